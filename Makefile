@@ -1,0 +1,48 @@
+# make          the program, build/forgejo-mcp
+# make test     unit and end-to-end tests, under ASan and UBSan
+# The other targets are in mk/, one file per subject.
+
+BUILD ?= build
+DEPS ?= build/deps
+# static: link libraries into the program where they have an archive, which halves start-up time.
+LINK ?= static
+CFLAGS ?= -O2 -g
+
+MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
+.DELETE_ON_ERROR:
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(DEP_CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) -MMD -MP -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
+LINK_PROGRAM = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed
+LIBS = $(DEP_LIBS) -lm
+
+SOURCES := $(sort $(shell find src -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/main.o,$(OBJECTS))
+PROGRAM := $(BUILD)/forgejo-mcp
+
+.PHONY: all clean
+all: $(PROGRAM)
+
+$(PROGRAM): $(OBJECTS)
+	@echo "LINK $@"
+	@$(LINK_PROGRAM) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c $(DEPS)/flags.mk
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -c -o $@ $<
+
+$(DEPS)/flags.mk: deps/libraries deps/resolve.sh deps/unpack-debs.sh
+	@mkdir -p $(@D)
+	CC='$(CC)' deps/resolve.sh $(DEPS) $(LINK) >$@
+
+clean:
+	rm -rf build
+
+ifneq ($(MAKECMDGOALS),clean)
+include $(DEPS)/flags.mk
+endif
+include $(sort $(wildcard mk/*.mk))
+-include $(OBJECTS:.o=.d)
