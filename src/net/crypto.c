@@ -1,0 +1,80 @@
+#include "net/crypto.h"
+
+#include <mbedtls/base64.h>
+#include <mbedtls/constant_time.h>
+#include <psa/crypto.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+
+static void require(psa_status_t status)
+{
+    if (status != PSA_SUCCESS) {
+        log_error("the cryptography library failed with status %d", (int)status);
+        abort();
+    }
+}
+
+void crypto_start(void)
+{
+    static bool started;
+    if (!started)
+        require(psa_crypto_init());
+    started = true;
+}
+
+void crypto_sha256(struct str data, unsigned char digest[SHA256_SIZE])
+{
+    size_t len;
+    crypto_start();
+    require(psa_hash_compute(PSA_ALG_SHA_256, (const uint8_t *)data.data, data.len, digest, SHA256_SIZE, &len));
+}
+
+void crypto_random(void *bytes, size_t len)
+{
+    crypto_start();
+    require(psa_generate_random(bytes, len));
+}
+
+void crypto_add_random_hex(struct buf *out, size_t len)
+{
+    unsigned char *bytes = alloc_zeroed(len);
+    crypto_random(bytes, len);
+    hex_encode(out, bytes, len);
+    free(bytes);
+}
+
+bool crypto_secrets_equal(struct str a, struct str b)
+{
+    unsigned char digest_a[SHA256_SIZE], digest_b[SHA256_SIZE];
+    crypto_sha256(a, digest_a);
+    crypto_sha256(b, digest_b);
+    return mbedtls_ct_memcmp(digest_a, digest_b, SHA256_SIZE) == 0;
+}
+
+void hex_encode(struct buf *out, const unsigned char *bytes, size_t len)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < len; i++) {
+        buf_add_char(out, digits[bytes[i] >> 4]);
+        buf_add_char(out, digits[bytes[i] & 0xF]);
+    }
+}
+
+void base64_encode(struct buf *out, struct str data)
+{
+    size_t room = (data.len + 2) / 3 * 4 + 1, len = 0;
+    mbedtls_base64_encode((unsigned char *)buf_reserve(out, room), room, &len, (const unsigned char *)data.data,
+                          data.len);
+    out->len += len;
+}
+
+bool base64_decode(struct buf *out, struct str text)
+{
+    size_t room = text.len / 4 * 3 + 3, len = 0;
+    if (mbedtls_base64_decode((unsigned char *)buf_reserve(out, room), room, &len, (const unsigned char *)text.data,
+                              text.len) != 0)
+        return false;
+    out->len += len;
+    return true;
+}

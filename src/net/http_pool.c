@@ -1,0 +1,324 @@
+#include "net/http_pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    IDLE_MS = 60000,
+    /* A server may close an idle connection just as a request arrives. A write cannot be repeated, so it only takes
+     * a connection that was in use a moment ago. */
+    FRESH_MS = 200,
+    /* The unwanted rest of a reply is read, to save the connection, when it is this little and this quick. */
+    DRAIN_BYTES = 64 * 1024,
+    DRAIN_MS = 250,
+};
+
+struct http_connection {
+    struct list link, idle_link;
+    struct http_pool *pool;
+    struct dial *dial; /* until there is a stream */
+    struct stream *stream;
+    struct http_attempt *attempt; /* NULL while dialing, idle or draining */
+    struct http_reply_parser parser;
+    struct timer timer;
+    uint64_t idle_since;
+    size_t unsent; /* when the timer was started */
+    int64_t body_bytes, drain_until;
+    bool reused, answered, paused;
+};
+
+static void dispatch(void *context);
+
+static void dispatch_soon(struct http_pool *pool)
+{
+    if (pool->waiting_count > 0)
+        loop_soon(&pool->dispatching, dispatch, pool);
+}
+
+static struct http_attempt *detach(struct http_connection *connection)
+{
+    struct http_attempt *attempt = connection->attempt;
+    if (attempt)
+        attempt->connection = NULL;
+    connection->attempt = NULL;
+    return attempt;
+}
+
+static void close_connection(struct http_connection *connection)
+{
+    struct http_pool *pool = connection->pool;
+    detach(connection);
+    if (connection->dial)
+        dial_cancel(connection->dial);
+    if (!connection->stream)
+        pool->dialing_count--;
+    stream_close(connection->stream);
+    list_remove(&connection->link);
+    list_remove(&connection->idle_link);
+    timer_free(&connection->timer);
+    http_reply_parser_free(&connection->parser);
+    free(connection);
+    pool->connection_count--;
+    dispatch_soon(pool);
+}
+
+static void fail_connection(struct http_connection *connection, struct net_failure *failure)
+{
+    struct http_attempt *attempt = connection->attempt;
+    if (attempt)
+        attempt->went_stale = connection->reused && !connection->answered && failure->fault == NET_RESET;
+    close_connection(connection);
+    failure->request_sent = true;
+    if (attempt)
+        attempt->handler->on_end(attempt, failure);
+}
+
+static void watch(struct http_connection *connection);
+
+static void on_timeout(void *context)
+{
+    struct http_connection *connection = context;
+    struct net_failure failure;
+    if (connection->attempt && stream_queued(connection->stream) < connection->unsent)
+        watch(connection);
+    else
+        fail_connection(connection,
+                        net_fail(&failure, NET_TIMEOUT, "timed out: the server sent nothing for %" PRIu64 " s",
+                                 connection->pool->timeout_ms / 1000));
+}
+
+static void start_timer(struct http_connection *connection, uint64_t delay_ms)
+{
+    timer_start(&connection->timer, delay_ms, on_timeout, connection);
+    timer_background(&connection->timer);
+}
+
+static void watch(struct http_connection *connection)
+{
+    connection->unsent = stream_queued(connection->stream);
+    if (connection->paused)
+        timer_stop(&connection->timer);
+    else
+        start_timer(connection, connection->pool->timeout_ms);
+}
+
+static void set_paused(struct http_connection *connection, bool paused)
+{
+    connection->paused = paused;
+    stream_pause(connection->stream, paused);
+}
+
+static void become_idle(struct http_connection *connection)
+{
+    set_paused(connection, false);
+    stream_background(connection->stream, true);
+    connection->idle_since = loop_now();
+    start_timer(connection, IDLE_MS);
+    list_append(&connection->pool->idle, &connection->idle_link);
+    dispatch_soon(connection->pool);
+}
+
+static void complete(struct http_connection *connection)
+{
+    struct http_attempt *attempt = detach(connection);
+    connection->reused = true;
+    if (connection->parser.reusable && stream_queued(connection->stream) == 0)
+        become_idle(connection);
+    else
+        close_connection(connection);
+    if (attempt)
+        attempt->handler->on_end(attempt, NULL);
+}
+
+static bool drain(struct http_connection *connection, int64_t length)
+{
+    detach(connection);
+    set_paused(connection, false);
+    connection->drain_until = connection->body_bytes + DRAIN_BYTES;
+    start_timer(connection, DRAIN_MS);
+    return length <= connection->drain_until;
+}
+
+static bool on_head(void *context, struct http_response *response)
+{
+    struct http_connection *connection = context;
+    int64_t length = response->length;
+    return connection->attempt->handler->on_head(connection->attempt, response) || drain(connection, length);
+}
+
+static bool on_body(void *context, struct str bytes)
+{
+    struct http_connection *connection = context;
+    connection->body_bytes += (int64_t)bytes.len;
+    if (!connection->attempt)
+        return connection->body_bytes <= connection->drain_until;
+    return connection->attempt->handler->on_body(connection->attempt, bytes) ||
+           drain(connection, connection->parser.response.length);
+}
+
+static void on_data(void *context, struct str bytes)
+{
+    struct http_connection *connection = context;
+    struct net_failure failure;
+    connection->answered = true;
+    if (connection->idle_link.next)
+        close_connection(connection);
+    else if (!http_reply_parser_feed(&connection->parser, bytes))
+        fail_connection(connection, net_fail(&failure, NET_PROTOCOL, "the reply is not valid HTTP: %.*s",
+                                             STR_ARG(str_of(connection->parser.error))));
+    else if (connection->parser.complete)
+        complete(connection);
+    else if (connection->attempt)
+        watch(connection);
+}
+
+static void on_end(void *context, const struct net_failure *cause)
+{
+    struct http_connection *connection = context;
+    struct net_failure failure = *cause;
+    if (connection->attempt && cause->fault == NET_CLOSED)
+        http_reply_parser_close(&connection->parser);
+    if (connection->attempt && connection->parser.complete) {
+        complete(connection);
+        return;
+    }
+    if (cause->fault == NET_CLOSED || cause->fault == NET_RESET)
+        net_fail(&failure, NET_RESET, "the connection was lost %s (%s)",
+                 connection->answered ? "and the reply was cut off" : "before a reply came", cause->text);
+    fail_connection(connection, &failure);
+}
+
+static void stop_waiting(struct http_attempt *attempt)
+{
+    if (attempt->link.next)
+        attempt->pool->waiting_count--;
+    list_remove(&attempt->link);
+}
+
+static struct http_attempt *first_waiting(const struct http_pool *pool)
+{
+    return CONTAINER_OF(pool->waiting.next, struct http_attempt, link);
+}
+
+static void begin(struct http_connection *connection, struct http_attempt *attempt)
+{
+    stop_waiting(attempt);
+    list_remove(&connection->idle_link);
+    connection->attempt = attempt;
+    attempt->connection = connection;
+    connection->answered = false;
+    connection->body_bytes = 0;
+    http_reply_parser_reset(&connection->parser);
+    stream_background(connection->stream, false);
+    stream_write_pair(connection->stream, attempt->head, attempt->body);
+    watch(connection);
+}
+
+static void on_dialed(void *context, struct stream *stream, const struct net_failure *failure)
+{
+    static const struct stream_handler handler = {.on_data = on_data, .on_end = on_end};
+    struct http_connection *connection = context;
+    struct http_pool *pool = connection->pool;
+    connection->dial = NULL;
+    if (stream) {
+        pool->dialing_count--;
+        connection->stream = stream;
+        stream_set_handler(stream, &handler, connection);
+        become_idle(connection);
+        return;
+    }
+    close_connection(connection);
+    /* One dial was for one request. When it was the last hope, the whole queue shares its fate. */
+    size_t doomed = pool->connection_count == 0 ? pool->waiting_count : pool->waiting_count > pool->dialing_count;
+    for (; doomed > 0 && pool->waiting_count > 0; doomed--) {
+        struct http_attempt *attempt = first_waiting(pool);
+        stop_waiting(attempt);
+        attempt->handler->on_end(attempt, failure);
+    }
+}
+
+static void open_connection(struct http_pool *pool)
+{
+    static const struct http_reply_handler handler = {on_head, on_body};
+    struct http_connection *connection = NEW(struct http_connection);
+    connection->pool = pool;
+    http_reply_parser_init(&connection->parser, &handler, connection);
+    list_append(&pool->connections, &connection->link);
+    pool->connection_count++;
+    pool->dialing_count++;
+    connection->dial = dial_start(&pool->endpoint, pool->timeout_ms, on_dialed, connection);
+}
+
+static void dispatch(void *context)
+{
+    struct http_pool *pool = context;
+    while (pool->waiting_count > 0 && !list_empty(&pool->idle)) {
+        struct http_connection *latest = CONTAINER_OF(pool->idle.prev, struct http_connection, idle_link);
+        struct http_attempt *attempt = first_waiting(pool);
+        if (attempt->is_write && loop_now() - latest->idle_since > FRESH_MS)
+            close_connection(latest);
+        else
+            begin(latest, attempt);
+    }
+    while (pool->dialing_count < pool->waiting_count && pool->connection_count < HTTP_POOL_MAX_CONNECTIONS)
+        open_connection(pool);
+    deferred_cancel(&pool->dispatching);
+}
+
+void http_pool_submit(struct http_pool *pool, struct http_attempt *attempt)
+{
+    attempt->pool = pool;
+    attempt->went_stale = false;
+    list_append(&pool->waiting, &attempt->link);
+    pool->waiting_count++;
+    dispatch_soon(pool);
+}
+
+void http_attempt_pause(struct http_attempt *attempt, bool paused)
+{
+    if (!attempt->connection || attempt->connection->paused == paused)
+        return;
+    set_paused(attempt->connection, paused);
+    watch(attempt->connection);
+}
+
+void http_attempt_cancel(struct http_attempt *attempt)
+{
+    stop_waiting(attempt);
+    if (attempt->connection)
+        close_connection(attempt->connection);
+}
+
+struct http_pool *http_pool_new(const struct url *origin, struct tls_context *tls, uint64_t timeout_ms,
+                                struct net_failure *failure)
+{
+    struct http_pool *pool = NEW(struct http_pool);
+    struct endpoint *endpoint = &pool->endpoint;
+    pool->timeout_ms = timeout_ms;
+    list_init(&pool->connections);
+    list_init(&pool->idle);
+    list_init(&pool->waiting);
+    endpoint->tls = tls;
+    endpoint->url = (struct url){origin->secure, arena_cstr(&pool->arena, str_of(origin->host)), origin->port,
+                                 arena_cstr(&pool->arena, str_of(origin->authority)), .target = "/"};
+    if (!proxy_for(&pool->arena, origin, &endpoint->proxy, failure)) {
+        http_pool_free(pool);
+        return NULL;
+    }
+    const struct url *next_hop = endpoint->proxy ? &endpoint->proxy->url : &endpoint->url;
+    dns_name_init(&endpoint->name, next_hop->host, next_hop->port);
+    return pool;
+}
+
+void http_pool_free(struct http_pool *pool)
+{
+    list_each (link, &pool->connections)
+        close_connection(CONTAINER_OF(link, struct http_connection, link));
+    deferred_cancel(&pool->dispatching);
+    list_remove(&pool->link);
+    dns_name_free(&pool->endpoint.name);
+    tls_memory_forget_ticket(&pool->endpoint.tls_memory);
+    tls_context_release(pool->endpoint.tls);
+    arena_free(&pool->arena);
+    free(pool);
+}
