@@ -5,7 +5,7 @@
 
 #ifdef __SANITIZE_ADDRESS__
 /* Every allocation gets its own block, so that ASan sees an overrun. */
-#define BLOCK_SIZE ((size_t)0)
+#define BLOCK_SIZE ((size_t)4)
 #else
 #define BLOCK_SIZE (8 * KIB)
 #endif

@@ -1,0 +1,109 @@
+#include "config/config.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "config/sources.h"
+
+const char *const forge_kind_names[] = {"unknown", "forgejo", "gitea", "github", "gitlab", NULL};
+
+struct connection *config_connection(const struct config *config, const char *name)
+{
+    struct connection *connection = config->connections;
+    while (connection && strcmp(connection->name, name) != 0)
+        connection = connection->next;
+    return connection;
+}
+
+static const char *find_file(struct config *config, const char *flag)
+{
+    const char *named[] = {flag, config_variable(config, "FORGEJO_MCP_CONFIG"),
+                           config_variable(config, "GITEA_API_MCP_CONFIG")};
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (named[i])
+            return config_path(config, named[i], NULL);
+    const char *usual[] = {config_xdg_path(config, "XDG_CONFIG_HOME", ".config", "forgejo-mcp/config.json"),
+                           config_path(config, "~/.gitea-api-mcp.json", NULL)};
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (usual[i] && usual[i][0] == '/' && access(usual[i], F_OK) == 0)
+            return usual[i];
+    return NULL;
+}
+
+static struct secret_source secret_variables(struct config *config, const char *name)
+{
+    const char *file = config_variable(config, arena_printf(&config->arena, "%s_FILE", name));
+    struct secret_source source = {config_variable(config, name), config_path(config, file, NULL)};
+    if (source.value && source.file)
+        config_fail(config, "%s and %s_FILE are both set; keep one", name, name);
+    return source;
+}
+
+static void read_connection_variables(struct config *config)
+{
+    struct secret_source token = secret_variables(config, "FORGEJO_TOKEN");
+    struct secret_source elevated = secret_variables(config, "FORGEJO_MCP_ELEVATED_TOKEN");
+    const char *base_url = config_variable(config, "FORGEJO_BASE_URL"), *problem = NULL;
+    if (!base_url) {
+        /* A token belongs to one origin, so these never attach to a connection from elsewhere. */
+        if (elevated.value || elevated.file || ((token.value || token.file) && !config->connections))
+            log_warn(
+                "a token in the environment is ignored, since FORGEJO_BASE_URL does not say which forge it is for");
+        return;
+    }
+    struct connection *connection = connection_new(&config->arena, "default", base_url, &problem);
+    if (!connection) {
+        config_fail(config, "FORGEJO_BASE_URL %s", problem);
+        return;
+    }
+    connection->token = config_secret(config, &token, "token", &connection->problem);
+    connection->elevated_token = config_secret(config, &elevated, "elevated token", &problem);
+    if (problem && config->elevated)
+        log_warn("connection \"default\": %s", problem);
+    config_add_connection(config, connection);
+    config->default_connection = connection->name;
+}
+
+static size_t read_size(struct config *config, const char *name, size_t fallback)
+{
+    int64_t size = (int64_t)fallback;
+    config_variable_int(config, name, (int64_t)KIB, (int64_t)(8 * MIB), &size);
+    return (size_t)size;
+}
+
+static void read_elevated_flag(struct config *config)
+{
+    const char *flag = config_variable(config, "FORGEJO_MCP_ELEVATED");
+    config->elevated = str_is(str_of(flag), "1");
+    if (flag && !config->elevated && strcmp(flag, "0") != 0)
+        log_warn("the elevated tier is off: FORGEJO_MCP_ELEVATED must be exactly 1");
+}
+
+struct config *config_load(const struct config_flags *flags)
+{
+    struct config *config = NEW(struct config);
+    read_elevated_flag(config);
+    config->path = find_file(config, flags->file);
+    if (config->path && !config_read_file(config))
+        return config;
+    read_connection_variables(config);
+    if (!config->default_connection && config->connections)
+        config->default_connection = config->connections->name;
+
+    config_variable_flag(config, "FORGEJO_MCP_READ_ONLY", &config->read_only);
+    config->read_only |= flags->read_only;
+    const char *toolsets = flags->toolsets ? flags->toolsets : config_variable(config, "FORGEJO_MCP_TOOLSETS");
+    config->toolsets = toolsets ? arena_words(&config->arena, str_of(toolsets)) : NULL;
+    config->excluded_tools = arena_words(&config->arena, str_of(flags->exclude_tools));
+    config->workspace = flags->workspace;
+    config->max_file_bytes = read_size(config, "MAX_FILE_BYTES", 512 * KIB);
+    config->max_diff_bytes = read_size(config, "MAX_DIFF_BYTES", MIB);
+    return config;
+}
+
+void config_free(struct config *config)
+{
+    arena_free(&config->arena);
+    free(config);
+}

@@ -1,0 +1,51 @@
+/* Flags, environment and file, merged into one structure in that order of precedence. */
+#pragma once
+
+#include "base/json.h"
+#include "net/tls.h"
+#include "net/url.h"
+
+enum forge_kind { FORGE_UNKNOWN, FORGE_FORGEJO, FORGE_GITEA, FORGE_GITHUB, FORGE_GITLAB };
+
+extern const char *const forge_kind_names[];
+
+struct connection {
+    struct connection *next;
+    const char *name;
+    struct url base; /* its target is the sub-path without a trailing slash, so usually "" */
+    enum forge_kind kind;
+    const char *token, *elevated_token; /* NULL when absent */
+    const char *headers;                /* whole lines, or NULL */
+    struct tls_options tls;
+    int64_t timeout_seconds;
+    bool read_only;
+    const char *const *repositories; /* owner/repo patterns; NULL allows all */
+    const char *problem;             /* why it cannot be used, such as a token file that is missing */
+};
+
+/* From the command line. NULL and false mean "not given". */
+struct config_flags {
+    const char *file, *toolsets, *exclude_tools, *workspace;
+    bool read_only;
+};
+
+struct config {
+    struct arena arena;
+    const char *path; /* of the file, or NULL */
+    struct connection *connections;
+    const char *default_connection; /* NULL when there are no connections */
+    const struct json *hosts;       /* host or SSH alias to a connection's name or a kind of forge */
+    bool elevated;                  /* the flag alone: see engine/policy.h */
+    bool read_only;
+    const char *const *toolsets; /* NULL for the default list */
+    const char *const *excluded_tools;
+    const char *workspace;
+    size_t max_file_bytes, max_diff_bytes;
+    struct daemon_config *daemon;
+    const char *error; /* the first thing that was wrong */
+};
+
+/* Never NULL: check `error`. Touches no network. */
+struct config *config_load(const struct config_flags *flags);
+void config_free(struct config *config);
+struct connection *config_connection(const struct config *config, const char *name);

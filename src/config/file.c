@@ -1,0 +1,67 @@
+/* The configuration file's top level. */
+#include "base/suggest.h"
+#include "base/utf8.h"
+#include "config/file_connection.h"
+
+#define MAX_CONFIG_BYTES MIB
+
+static bool check_hosts(const struct settings_file *file, const struct json *hosts)
+{
+    json_each (host, hosts)
+        if (host->type != JSON_STRING)
+            return settings_fail(file, host, "the host %s must map to a connection's name or a kind of forge",
+                                 quoted(&file->config->arena, host->key));
+    return settings_check_unique(file, hosts);
+}
+
+static bool check_default(const struct settings_file *file, const struct json *root)
+{
+    struct config *config = file->config;
+    const char *name = config->default_connection;
+    /* The environment's connection is added later. */
+    if (!name || config_connection(config, name) ||
+        (strcmp(name, "default") == 0 && config_variable(config, "FORGEJO_BASE_URL")))
+        return true;
+    struct suggestion suggestion = {.given = str_of(name)};
+    for (const struct connection *connection = config->connections; connection; connection = connection->next)
+        suggest_offer(&suggestion, str_of(connection->name));
+    return settings_fail(file, json_get(root, "defaultConnection"), "there is no connection named %s.%s",
+                         quoted(&config->arena, suggestion.given), suggest_sentence(&config->arena, &suggestion));
+}
+
+static bool read_root(const struct settings_file *file, const struct json *root)
+{
+    struct config *config = file->config;
+    const struct json *connections = NULL;
+    const struct setting table[] = {
+        {"defaultConnection", SETTING_STRING, &config->default_connection},
+        {"connections", SETTING_OBJECT, &connections},
+        {"hosts", SETTING_OBJECT, &config->hosts},
+        {0},
+    };
+    if (root->type != JSON_OBJECT)
+        return settings_fail(file, root, "the file must hold a JSON object");
+    if (!settings_read(file, root, table) || !settings_check_unique(file, connections))
+        return false;
+    json_each (entry, connections)
+        if (!file_read_connection(file, entry))
+            return false;
+    return check_hosts(file, config->hosts) && check_default(file, root);
+}
+
+bool config_read_file(struct config *config)
+{
+    struct buf *content = arena_buf(&config->arena);
+    int status = buf_read_file(content, config->path, MAX_CONFIG_BYTES);
+    if (status)
+        return config_fail(config, "%s: %s", config->path, strerror(status));
+    struct settings_file file = {config, str_without_bom(buf_str(content))};
+    if (!utf8_valid(file.text) || memchr(file.text.data, '\0', file.text.len))
+        return config_fail(config, "%s: the file is not UTF-8 text; save it as UTF-8", config->path);
+    struct json_error error;
+    const struct json *root = json_parse_commented(&config->arena, file.text, &error);
+    if (!root)
+        return config_fail(config, "%s:%zu: not valid JSON: %s", config->path, settings_line(&file, error.offset),
+                           error.cause);
+    return read_root(&file, root);
+}

@@ -1,0 +1,133 @@
+#include "config/sources.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/secrets.h"
+#include "base/suggest.h"
+
+#define MAX_SECRET_BYTES (16 * KIB)
+
+enum { DEFAULT_TIMEOUT_SECONDS = 30 };
+
+bool config_fail(struct config *config, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!config->error)
+        config->error = arena_vprintf(&config->arena, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+const char *config_variable(struct config *config, const char *name)
+{
+    struct str value = str_trim(str_of(getenv(name)));
+    return value.len > 0 ? arena_cstr(&config->arena, value) : NULL;
+}
+
+bool config_variable_flag(struct config *config, const char *name, bool *value)
+{
+    static const char *const spellings[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    const char *text = config_variable(config, name);
+    for (size_t i = 0; text && i < COUNT_OF(spellings); i++) {
+        if (str_is_nocase(str_of(text), spellings[i])) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return !text || config_fail(config, "%s must be 1 or 0, not %s", name, quoted(&config->arena, str_of(text)));
+}
+
+bool config_variable_int(struct config *config, const char *name, int64_t least, int64_t most, int64_t *value)
+{
+    const char *text = config_variable(config, name);
+    return !text || (str_to_int(str_of(text), value) && *value >= least && *value <= most) ||
+           config_fail(config, "%s must be a whole number from %" PRId64 " to %" PRId64 ", not %s", name, least, most,
+                       quoted(&config->arena, str_of(text)));
+}
+
+const char *config_xdg_path(struct config *config, const char *variable, const char *fallback, const char *rest)
+{
+    const char *base = config_variable(config, variable), *home = config_variable(config, "HOME");
+    if (base && base[0] == '/')
+        return arena_printf(&config->arena, "%s/%s", base, rest);
+    return home ? arena_printf(&config->arena, "%s/%s/%s", home, fallback, rest) : NULL;
+}
+
+const char *config_path(struct config *config, const char *path, const char *beside)
+{
+    const char *home = config_variable(config, "HOME");
+    const char *folder_end = beside ? strrchr(beside, '/') : NULL;
+    if (home && str_starts(str_of(path), "~/"))
+        return arena_printf(&config->arena, "%s%s", home, path + 1);
+    if (path && path[0] != '/' && folder_end)
+        return arena_printf(&config->arena, "%.*s/%s", (int)(folder_end - beside), beside, path);
+    return path;
+}
+
+const char *config_secret(struct config *config, const struct secret_source *source, const char *what,
+                          const char **problem)
+{
+    struct arena *arena = &config->arena;
+    struct str secret = str_of(source->value);
+    const char *origin = "the configured value";
+    if (source->value == NULL && source->file) {
+        struct buf *content = arena_buf(arena);
+        int error = buf_read_file(content, source->file, MAX_SECRET_BYTES);
+        if (error) {
+            *problem = arena_printf(arena, "its %s cannot be read from %s: %s", what, source->file, strerror(error));
+            return NULL;
+        }
+        secret = str_without_bom(buf_str(content));
+        origin = source->file;
+    } else if (source->value == NULL) {
+        if (!source->variable)
+            return NULL;
+        secret = str_of(getenv(source->variable));
+        origin = arena_printf(arena, "the variable %s", source->variable);
+    }
+    secret = str_trim(secret);
+    if (secret.len == 0)
+        *problem = arena_printf(arena, "its %s is missing: %s is empty", what, origin);
+    else if (!str_is_word(secret, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"))
+        *problem =
+            arena_printf(arena, "its %s is unusable: %s must hold the %s alone, on one line, as plain UTF-8 text", what,
+                         origin, what);
+    else
+        return secrets_keep(arena, secret);
+    return NULL;
+}
+
+struct connection *connection_new(struct arena *arena, const char *name, const char *base_url, const char **problem)
+{
+    struct connection *connection = ARENA_NEW(arena, struct connection);
+    struct url *base = &connection->base;
+    /* The URL is never quoted: it may hold a password. */
+    if (!url_parse(arena, str_trim(str_of(base_url)), base)) {
+        *problem = "must be a URL such as https://git.example.com";
+        return NULL;
+    }
+    if (base->userinfo || strchr(base->target, '?')) {
+        *problem = "must hold no user name, password or query; give a token instead";
+        return NULL;
+    }
+    struct str path = str_of(base->target);
+    while (str_take_suffix(&path, "/"))
+        continue;
+    if (!str_take_suffix(&path, "/api/v1") && !str_take_suffix(&path, "/api/v3"))
+        str_take_suffix(&path, "/api/v4");
+    base->target = arena_cstr(arena, path);
+    connection->name = name;
+    connection->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
+    return connection;
+}
+
+void config_add_connection(struct config *config, struct connection *connection)
+{
+    struct connection **slot = &config->connections;
+    while (*slot && strcmp((*slot)->name, connection->name) != 0)
+        slot = &(*slot)->next;
+    connection->next = *slot ? (*slot)->next : NULL;
+    *slot = connection;
+}

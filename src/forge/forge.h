@@ -1,0 +1,47 @@
+/* A connection in use: its HTTP client, and what has been learnt about the server. */
+#pragma once
+
+#include "base/list.h"
+#include "config/config.h"
+#include "net/http_client.h"
+
+struct forge_version {
+    int64_t major, minor;
+};
+
+struct forge {
+    struct list link; /* for the owner */
+    struct arena arena;
+    const struct connection *connection;
+    struct http_client *http;
+    struct url api;
+    enum forge_kind kind; /* FORGE_UNKNOWN until configured or detected */
+    char version_text[48];
+    struct forge_version version;
+    uint64_t version_valid_until;
+    int64_t page_cap; /* the most rows that a page holds */
+    uint64_t page_cap_valid_until;
+};
+
+/* How long a server's version and settings are taken to stay the same. */
+#define FORGE_FACTS_MS ((uint64_t)5 * 60 * 1000)
+
+/* The connection must outlive the forge. */
+struct forge *forge_new(const struct connection *connection);
+void forge_free(struct forge *forge);
+
+/* Forgejo or Gitea, or not yet known. */
+bool forge_is_native(const struct forge *forge);
+/* The route template that "~" stands for. */
+const char *forge_repository_route(const struct forge *forge);
+/* Adds the header lines that only the forge's own origin may see. `token` may be NULL. */
+void forge_add_credentials(const struct forge *forge, const char *token, struct buf *lines);
+
+/* Takes in the reply to GET /version. Only some versions reveal the kind. */
+void forge_learn_version(struct forge *forge, struct str text);
+bool forge_at_least(const struct forge *forge, struct forge_version version);
+
+/* Whether the connection's "repositories" allow "owner/repo". */
+bool forge_allows(const struct forge *forge, const char *full_name);
+/* The "owner/repo" that a URL on this forge's API or site leads to; NULL for a URL elsewhere. */
+const char *forge_repository_at(struct arena *arena, const struct forge *forge, const struct url *url);
