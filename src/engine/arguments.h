@@ -1,0 +1,9 @@
+/* Reads arguments as models send them, into the exact types that a tool's parameters state. */
+#pragma once
+
+#include "engine/params.h"
+
+/* Returns a new object that holds only real values, or NULL with `error` set. `given` may be NULL. */
+struct json *arguments_read(struct arena *arena, const struct tool *tool, const struct json *given, const char **error);
+/* The tool's defaults, as an object. */
+struct json *arguments_defaults(struct arena *arena, const struct tool *tool);

@@ -1,0 +1,110 @@
+/* A tool call, as its steps see it.
+ *
+ * A step starts operations and returns then(successor), which runs when all of them have settled. A failed operation
+ * ends the call, unless it was marked optional. Cancellation, deadline and failure all cancel what is pending, and no
+ * step runs afterwards. Whatever needs releasing belongs to the arena (arena_buf, arena_on_free). */
+#pragma once
+
+#include "engine/engine.h"
+#include "net/loop.h"
+
+struct next {
+    step *step; /* NULL: the steps are over once their operations have settled */
+};
+
+static inline struct next then(step *successor)
+{
+    return (struct next){successor};
+}
+
+static inline struct next done(void)
+{
+    return (struct next){NULL};
+}
+
+struct reply {
+    bool is_error;
+    struct buf head; /* the first text block: compact JSON, or an error's message */
+    bool has_body;
+    struct buf body;        /* the second block: raw text, or an image's bytes */
+    const char *image_type; /* a constant media type, when the body is an image */
+};
+
+/* How an operation ended. */
+struct outcome {
+    const char *error;   /* NULL on success */
+    int status;          /* of the HTTP reply, if there was one */
+    bool passing;        /* a network blip, a rate limit or a 5xx: worth another try later */
+    int64_t retry_after; /* the seconds that the forge asked for, if more than 0 */
+};
+
+/* Something that a call waits for. Embedded in memory that lasts until it is ended or cancelled. */
+struct op {
+    struct list link;
+    struct call *call;
+    void (*cancel)(struct op *op);
+};
+
+struct call {
+    struct arena *arena;
+    struct engine *engine;
+    const struct caller *caller;
+    const struct tool *tool;
+    struct forge *forge;   /* NULL for tools that need none */
+    struct json *args;     /* checked and typed; holds only real values, and owner and repo as resolved */
+    struct json *defaults; /* of the parameters that have one */
+    struct json *wire;     /* what preparation sends in an argument's place */
+    struct reply *reply;
+    void *state; /* the steps' own */
+
+    /* The rest is the engine's. */
+    struct job *job;
+    struct op as_op; /* in the parent, for a branch */
+    void (*on_end)(struct call *call);
+    struct outcome outcome, *report_to;
+    step *successor;
+    struct list ops;
+    struct deferred wake;
+    struct arena own_arena;
+};
+
+/* Gives the call zeroed state of that type, and returns it. */
+#define CALL_STATE(call, type) ((type *)((call)->state = ARENA_NEW((call)->arena, type)))
+
+/* Ends the call, or this branch of it, with a tool error. May also be used from an operation's callback. */
+struct next call_fail(struct call *call, const char *format, ...) PRINTF_LIKE(2);
+/* The same, with the failure of an optional operation. */
+struct next call_fail_with(struct call *call, const struct outcome *outcome);
+
+/* Operations. */
+void call_sleep(struct call *call, uint64_t ms);
+/* Lets the loop serve others between two slices of computation. Allocates nothing. */
+struct next call_yield(struct call *call, step *successor);
+/* Runs a chain of steps of its own, beside the other operations; this is how steps are shared between tools. It starts
+ * later, so the returned call's forge or args may still be changed. With `optional`, a failure goes there. */
+struct call *call_branch(struct call *call, step *first, void *state, struct outcome *optional);
+/* A branch with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
+struct call *call_round(struct call *call, step *first, void *state, struct outcome *optional);
+
+/* For new kinds of operation. `cancel` must release everything without calling back. */
+void op_begin(struct call *call, struct op *op, void (*cancel)(struct op *op));
+/* No step runs inside these. A failure goes to `optional`, or ends the call when that is NULL. */
+void op_end(struct op *op);
+void op_fail(struct op *op, const struct outcome *failure, struct outcome *optional);
+
+/* For the owner of a call with no parent: it fills in the first group of fields, and frees the call in on_end. */
+void call_launch(struct call *call, step *first, void (*on_end)(struct call *call));
+/* Cancels everything pending. on_end does not run. */
+void call_abort(struct call *call);
+
+/* An argument, or its default; else NULL, "", 0 or false. */
+struct json *arg(const struct call *call, const char *name);
+const char *arg_cstr(const struct call *call, const char *name);
+struct str arg_str(const struct call *call, const char *name);
+int64_t arg_int(const struct call *call, const char *name);
+bool arg_bool(const struct call *call, const char *name);
+bool arg_is(const struct call *call, const char *name, const char *value);
+/* Whether `clear` lists it. */
+bool arg_cleared(const struct call *call, const char *name);
+/* "owner/repo", or NULL. */
+const char *call_repository(const struct call *call);

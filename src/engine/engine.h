@@ -1,0 +1,58 @@
+/* One generation of configuration, with the forges and the tools that it makes available. */
+#pragma once
+
+#include "engine/tool.h"
+
+enum tier { TIER_READ, TIER_WRITE, TIER_ELEVATED };
+
+extern const char *const tier_names[];
+
+/* Who is calling, as the transport established it. */
+struct caller {
+    const char *name;               /* unique to this caller: it owns watches and tasks, and is audited */
+    enum tier tier;                 /* the most that they may do */
+    const char *const *connections; /* NULL for all */
+    const char *forge_token;        /* their own: the operator's tokens are then never used */
+};
+
+/* Whoever started the process. */
+extern const struct caller caller_operator;
+
+/* What a daemon adds to every call. Both are optional. */
+struct call_hooks {
+    /* After policy, before anything is sent. Returns why the call must not run, or NULL. */
+    const char *(*admit)(void *context, const struct call *call);
+    /* When a call ends, however it does. `call->args` and `call->forge` may be NULL. */
+    void (*audit)(void *context, const struct call *call, bool cancelled);
+    void *context;
+};
+
+struct engine {
+    size_t references; /* each call holds one, so a reload does not disturb calls in flight */
+    struct config *config;
+    const struct tool_group *const *catalog; /* NULL-terminated */
+    struct list forges;
+    struct workspace *workspace; /* NULL when there is none */
+    struct call_hooks hooks;
+};
+
+/* Takes over `config`. Check its `error` afterwards: toolset and tool names are checked here. */
+struct engine *engine_new(struct config *config, const struct tool_group *const *catalog);
+struct engine *engine_retain(struct engine *engine);
+void engine_release(struct engine *engine);
+
+/* For: for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);) */
+struct tool_cursor {
+    const struct tool_group *group;
+    const struct tool *tool;
+    size_t groups_done;
+};
+
+bool engine_next_tool(const struct engine *engine, struct tool_cursor *cursor);
+const struct tool *engine_tool(const struct engine *engine, struct str name);
+const char *engine_toolset(const struct engine *engine, const struct tool *tool);
+
+/* The forge after `previous`, or the first for NULL, among those that the caller may use. */
+struct forge *engine_next_forge(const struct engine *engine, const struct caller *caller, const struct forge *previous);
+/* A deep copy. */
+const struct caller *caller_copy(struct arena *arena, const struct caller *caller);

@@ -1,0 +1,335 @@
+#include "engine/fetch.h"
+
+#include "engine/policy.h"
+#include "forge/errors.h"
+
+#define MAX_ERROR_BODY (16 * KIB)
+/* Of what a view keeps of one reply, and of a reply that is read for a view or for nothing. */
+#define MAX_KEPT (32 * MIB)
+#define MAX_READ (1024 * MIB)
+
+enum reading { READ_VIEW, READ_SINK, READ_NOTHING, READ_ERROR, READ_PROBE };
+
+struct fetch {
+    struct op op;
+    struct request request;
+    struct http_request http;
+    struct forge_attempt attempt;
+    struct answer *answer;
+    struct text_answer *text;
+    bool wants_tree, has_repository, asks_for_repository;
+    struct http_exchange *exchange;
+    struct deferred refusing;
+    enum reading reading;
+    struct view_reader *reader;
+    size_t text_start, bytes_read;
+    struct buf *scratch; /* the current row, or an error's body */
+};
+
+struct json *json_from_lines(struct arena *arena, struct str lines)
+{
+    struct json *array = json_new(arena, JSON_ARRAY);
+    while (lines.len > 0) {
+        struct json *row = json_parse(arena, str_cut(&lines, '\n'), NULL);
+        if (!row)
+            return NULL;
+        json_append(array, row);
+    }
+    return array;
+}
+
+static void release(struct fetch *fetch)
+{
+    fetch->exchange = NULL;
+    deferred_cancel(&fetch->refusing);
+    if (fetch->reader)
+        view_reader_free(fetch->reader);
+}
+
+static void cancel(struct op *op)
+{
+    struct fetch *fetch = CONTAINER_OF(op, struct fetch, op);
+    if (fetch->exchange)
+        http_cancel(fetch->exchange);
+    release(fetch);
+}
+
+/* These end the operation, and return false for the HTTP client to stop. */
+static bool succeed(struct fetch *fetch)
+{
+    release(fetch);
+    op_end(&fetch->op);
+    return false;
+}
+
+static bool fail(struct fetch *fetch, const char *error)
+{
+    struct outcome *outcome = &fetch->answer->outcome;
+    outcome->error = error;
+    fetch->text->text->len = fetch->text_start;
+    release(fetch);
+    op_fail(&fetch->op, outcome, fetch->request.optional ? outcome : NULL);
+    return false;
+}
+
+static const struct forge_attempt *attempt_of(struct fetch *fetch)
+{
+    fetch->attempt.repository = fetch->has_repository ? call_repository(fetch->op.call) : NULL;
+    return &fetch->attempt;
+}
+
+static bool fail_garbled(struct fetch *fetch, const char *cause)
+{
+    fetch->answer->outcome.passing = true;
+    return fail(fetch, forge_explain_garbled(fetch->op.call->arena, attempt_of(fetch), cause));
+}
+
+static bool fail_parse(struct fetch *fetch)
+{
+    return fail_garbled(fetch, arena_printf(fetch->op.call->arena, "it is not the expected JSON (%s)",
+                                            view_reader_error(fetch->reader)));
+}
+
+static bool fail_too_large(struct fetch *fetch)
+{
+    return fail(
+        fetch,
+        "The forge's reply is too large to read: the limit is 1 GiB, of which 32 MiB may be kept. Narrow the request.");
+}
+
+static void on_row(void *context, struct str row)
+{
+    struct text_answer *text = ((struct fetch *)context)->text;
+    if (!text->keep || text->keep(text->context, text->row_count, row)) {
+        buf_add(text->text, row);
+        buf_add_char(text->text, '\n');
+    }
+    text->row_count++;
+}
+
+static void start_view(struct fetch *fetch, const struct http_headers *headers)
+{
+    const struct request *request = &fetch->request;
+    struct text_answer *text = fetch->text;
+    if (fetch->reader)
+        view_reader_free(fetch->reader);
+    else
+        fetch->reader = ARENA_NEW(fetch->op.call->arena, struct view_reader);
+    view_reader_init(fetch->reader,
+                     &(struct view_options){request->view, request->fields ? request->fields : FIELDS_ALL,
+                                            request->list ? on_row : NULL, fetch, request->route.paging.rows_key,
+                                            request->list ? fetch->scratch : text->text});
+    if (!request->list)
+        return;
+    struct str links = http_header(headers, "link");
+    text->has_links = links.len > 0;
+    text->links_next = str_contains(links, "rel=\"next\"");
+    if (!str_to_int(http_header(headers, "x-total-count"), &text->total))
+        str_to_int(http_header(headers, "x-total"), &text->total);
+}
+
+static bool on_probe_head(struct fetch *fetch, int probe_status);
+
+static bool on_head(void *context, const struct http_response *response)
+{
+    struct fetch *fetch = context;
+    const struct request *request = &fetch->request;
+    int status = response->status;
+    if (fetch->reading == READ_PROBE)
+        return on_probe_head(fetch, status);
+    fetch->answer->outcome.status = status;
+    fetch->text->text->len = fetch->text_start;
+    fetch->text->row_count = 0;
+    fetch->text->total = -1;
+    fetch->scratch->len = fetch->bytes_read = 0;
+    if (request->keep_headers) {
+        struct str lines = arena_str(fetch->op.call->arena, buf_str(&response->headers.lines));
+        fetch->answer->headers.lines = (struct buf){(char *)lines.data, lines.len};
+    }
+    if (status == request->tolerate)
+        return succeed(fetch);
+    if (status >= HTTP_STATUS_MULTIPLE_CHOICES) {
+        fetch->answer->outcome.retry_after = http_retry_after(&response->headers);
+        fetch->reading = READ_ERROR;
+        return true;
+    }
+    /* The forge serves even HTML files as plain text, so a page is somebody else answering. */
+    if (str_starts_nocase(http_header(&response->headers, "content-type"), "text/html"))
+        return fail_garbled(fetch, "it is an HTML page");
+    fetch->reading = request->view ? READ_VIEW : request->sink ? READ_SINK : READ_NOTHING;
+    if (request->view)
+        start_view(fetch, &response->headers);
+    return !request->sink || !request->sink->on_head || request->sink->on_head(request->context, response) ||
+           succeed(fetch);
+}
+
+static bool conclude_error(struct fetch *fetch);
+
+static bool on_body(void *context, struct str bytes)
+{
+    struct fetch *fetch = context;
+    if (fetch->reading == READ_SINK)
+        return fetch->request.sink->on_data(fetch->request.context, bytes) || succeed(fetch);
+    if (fetch->reading == READ_ERROR) {
+        buf_add(fetch->scratch, bytes);
+        return fetch->scratch->len < MAX_ERROR_BODY || conclude_error(fetch);
+    }
+    fetch->bytes_read += bytes.len;
+    if (fetch->reading == READ_VIEW && !view_reader_feed(fetch->reader, bytes))
+        return fail_parse(fetch);
+    return (fetch->bytes_read <= MAX_READ && fetch->text->text->len + fetch->scratch->len <= MAX_KEPT) ||
+           fail_too_large(fetch);
+}
+
+static bool conclude_view(struct fetch *fetch)
+{
+    struct arena *arena = fetch->op.call->arena;
+    if (fetch->bytes_read == 0 && (fetch->attempt.is_write || fetch->answer->outcome.status == HTTP_STATUS_NO_CONTENT))
+        return succeed(fetch);
+    if (!view_reader_finish(fetch->reader))
+        return fail_parse(fetch);
+    if (fetch->reader->total >= 0)
+        fetch->text->total = fetch->reader->total;
+    if (fetch->wants_tree) {
+        struct str kept = buf_str(fetch->text->text);
+        fetch->answer->json = fetch->request.list ? json_from_lines(arena, kept) : json_parse(arena, kept, NULL);
+        buf_free(fetch->text->text);
+        if (!fetch->answer->json)
+            return fail_too_large(fetch);
+    }
+    return succeed(fetch);
+}
+
+static void on_done(void *context, const struct net_failure *failure)
+{
+    struct fetch *fetch = context;
+    if (fetch->reading == READ_ERROR) {
+        conclude_error(fetch);
+    } else if (failure) {
+        fetch->attempt.is_write &= fetch->reading != READ_PROBE;
+        fetch->answer->outcome =
+            (struct outcome){.passing = failure->fault != NET_CERTIFICATE && failure->fault != NET_REDIRECT};
+        fail(fetch, forge_explain_network(fetch->op.call->arena, attempt_of(fetch), failure));
+    } else if (fetch->reading == READ_VIEW) {
+        conclude_view(fetch);
+    } else {
+        succeed(fetch);
+    }
+}
+
+static const char *check_redirect(void *context, const struct url *to)
+{
+    return policy_redirect_obstacle(((struct fetch *)context)->op.call, to);
+}
+
+static void send_request(struct fetch *fetch)
+{
+    static const struct http_handler handler = {check_redirect, on_head, on_body, on_done};
+    fetch->exchange = http_send(fetch->attempt.forge->http, &fetch->http, &handler, fetch);
+}
+
+static bool report_status(struct fetch *fetch)
+{
+    struct outcome *outcome = &fetch->answer->outcome;
+    if (outcome->status == fetch->request.route.paging.empty_status) {
+        fetch->text->total = 0;
+        fetch->answer->json = fetch->request.list ? json_new(fetch->op.call->arena, JSON_ARRAY) : NULL;
+        return succeed(fetch);
+    }
+    outcome->passing = outcome->status == HTTP_STATUS_TOO_MANY_REQUESTS ||
+                       outcome->status >= HTTP_STATUS_INTERNAL_SERVER_ERROR ||
+                       (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->retry_after >= 0);
+    return fail(fetch, forge_explain_status(fetch->op.call->arena, attempt_of(fetch), outcome->status,
+                                            buf_str(fetch->scratch), outcome->retry_after));
+}
+
+static bool report_missing_repository(struct fetch *fetch)
+{
+    return fail(fetch, forge_explain_missing_repository(fetch->op.call->arena, attempt_of(fetch)));
+}
+
+static bool on_probe_head(struct fetch *fetch, int probe_status)
+{
+    return probe_status == HTTP_STATUS_NOT_FOUND ? report_missing_repository(fetch) : report_status(fetch);
+}
+
+static bool conclude_error(struct fetch *fetch)
+{
+    if (fetch->answer->outcome.status != HTTP_STATUS_NOT_FOUND || !fetch->has_repository ||
+        !str_starts(buf_str(fetch->scratch), "{"))
+        return report_status(fetch);
+    if (fetch->asks_for_repository)
+        return report_missing_repository(fetch);
+    /* A missing repository and a missing thing in it give the same 404, so ask for the repository. */
+    struct built_request probe;
+    request_build(fetch->op.call, &(struct request){{HTTP_GET, "~"}}, &probe);
+    fetch->reading = READ_PROBE;
+    fetch->http = (struct http_request){HTTP_GET, fetch->http.url, .home_headers = fetch->http.home_headers};
+    fetch->http.url.target = probe.target;
+    send_request(fetch);
+    return false;
+}
+
+static void report_refusal(void *context)
+{
+    struct fetch *fetch = context;
+    fail(fetch, fetch->answer->outcome.error);
+}
+
+static struct fetch *start(struct call *call, const struct request *request, struct answer *answer,
+                           struct text_answer *text)
+{
+    struct fetch *fetch = ARENA_NEW(call->arena, struct fetch);
+    const char *token = policy_token(call), *path = request->route.path;
+    fetch->request = *request;
+    fetch->answer = answer;
+    fetch->text = text;
+    fetch->text_start = text->text->len;
+    fetch->scratch = arena_buf(call->arena);
+    fetch->has_repository = path[0] == '~';
+    fetch->asks_for_repository = strcmp(path, "~") == 0;
+    *answer = (struct answer){0};
+    op_begin(call, &fetch->op, cancel);
+
+    struct built_request built;
+    answer->outcome.error = request_build(call, request, &built);
+    fetch->attempt =
+        (struct forge_attempt){call->forge, request->route.method != HTTP_GET, token != NULL, .subject = built.subject};
+    if (fetch->attempt.is_write &&
+        (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
+        answer->outcome.error = "A write was refused in a call that may only read.";
+    if (answer->outcome.error) {
+        loop_soon(&fetch->refusing, report_refusal, fetch);
+        return fetch;
+    }
+    struct buf *headers = arena_buf(call->arena), *credentials = arena_buf(call->arena);
+    buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
+    buf_add_cstr(headers, built.body.len > 0 ? "Content-Type: application/json\r\n" : "");
+    buf_add_cstr(headers, request->headers);
+    forge_add_credentials(call->forge, token, credentials);
+    fetch->http = (struct http_request){request->route.method, call->forge->api, buf_str(headers),
+                                        buf_str(credentials),  built.body,       .restartable = !request->sink};
+    fetch->http.url.target = built.target;
+    send_request(fetch);
+    return fetch;
+}
+
+struct fetch *call_fetch_text(struct call *call, const struct request *request, struct text_answer *answer)
+{
+    return start(call, request, &answer->answer, answer);
+}
+
+struct fetch *call_fetch(struct call *call, const struct request *request, struct answer *answer)
+{
+    struct text_answer *text = ARENA_NEW(call->arena, struct text_answer);
+    text->text = arena_buf(call->arena);
+    struct fetch *fetch = start(call, request, answer ? answer : &text->answer, text);
+    fetch->wants_tree = true;
+    return fetch;
+}
+
+void fetch_pause(struct fetch *fetch, bool paused)
+{
+    if (fetch->exchange)
+        http_pause(fetch->exchange, paused);
+}

@@ -1,0 +1,48 @@
+#include "engine/flavour.h"
+
+#include "engine/fetch.h"
+
+struct detection {
+    struct answer version, forgejo;
+};
+
+static const struct view view_version = VIEW({"version"});
+
+static struct next record(struct call *call)
+{
+    struct detection *detection = call->state;
+    struct forge *forge = call->forge;
+    struct str version = json_get_str(detection->version.json, "version");
+    if (version.len == 0)
+        return call_fail(
+            call, "The connection \"%s\" does not lead to Forgejo or Gitea: it states no version. Check the base URL.",
+            forge->connection->name);
+    if (detection->forgejo.outcome.status || detection->forgejo.outcome.error) {
+        const struct outcome *probe = &detection->forgejo.outcome;
+        if (probe->passing && !str_contains(version, "+gitea-"))
+            return call_fail_with(call, probe);
+        forge->kind = json_get(detection->forgejo.json, "version") ? FORGE_FORGEJO : FORGE_GITEA;
+    }
+    forge_learn_version(forge, version);
+    return done();
+}
+
+struct next flavour_detect(struct call *call)
+{
+    if (!forge_is_native(call->forge))
+        return done();
+    struct detection *detection = CALL_STATE(call, struct detection);
+    call_fetch(call, &(struct request){{HTTP_GET, "/version"}, .view = &view_version}, &detection->version);
+    /* Version numbers overlap, and Forgejo's suffix can be missing, but only Forgejo has this route. */
+    if (call->forge->kind == FORGE_UNKNOWN)
+        call_fetch(call,
+                   &(struct request){{HTTP_GET, "^/api/forgejo/v1/version"}, .view = &view_version, .optional = true},
+                   &detection->forgejo);
+    return then(record);
+}
+
+void call_learn_flavour(struct call *call)
+{
+    if (loop_now() >= call->forge->version_valid_until)
+        call_branch(call, flavour_detect, NULL, NULL);
+}

@@ -1,0 +1,257 @@
+#include "engine/listing.h"
+
+#include <inttypes.h>
+
+enum { PAGES_AT_ONCE = 6 };
+#define MAX_ROWS_BYTES (64 * MIB)
+
+struct lister {
+    struct listing listing;
+    struct rows *rows;
+    struct call *call;
+    struct arena row_arena;
+    int64_t page_size, next_page, pages_read;
+    int64_t forge_total; /* rows before filtering, or -1 */
+    int64_t passed;      /* rows that have passed the filter */
+    bool at_end;
+    struct text_answer pages[PAGES_AT_ONCE];
+    size_t page_count;
+    struct answer settings;
+};
+
+static const struct view settings_view = VIEW({"max_response_items"});
+
+static struct next start_reading(struct call *call);
+static struct next read_pages(struct call *call);
+
+static const struct paging *paging_of(const struct lister *lister)
+{
+    return &lister->listing.request.route.paging;
+}
+
+static int64_t window_end(const struct lister *lister)
+{
+    return lister->listing.take ? lister->listing.skip + lister->listing.take : INT64_MAX;
+}
+
+/* Whether a row's place in the list follows from its page, so that earlier pages need not be read. */
+static bool can_seek(const struct lister *lister)
+{
+    return !lister->listing.keep && !paging_of(lister)->unpaged;
+}
+
+static void take_row(struct lister *lister, int64_t position, struct str row)
+{
+    struct rows *rows = lister->rows;
+    size_t max_bytes = lister->listing.max_bytes;
+    if (position >= window_end(lister) || (max_bytes && rows->text->len > max_bytes)) {
+        rows->more = true;
+    } else if (position >= lister->listing.skip) {
+        buf_add(rows->text, row);
+        buf_add_char(rows->text, '\n');
+        rows->count++;
+    }
+}
+
+static void forget_rows(struct lister *lister)
+{
+    struct rows *rows = lister->rows;
+    rows->text->len = 0;
+    rows->count = lister->passed = 0;
+    rows->more = false;
+}
+
+static bool passes(struct lister *lister, struct str row)
+{
+    if (!lister->listing.keep)
+        return true;
+    bool kept = lister->listing.keep(lister->call, lister->listing.context, json_parse(&lister->row_arena, row, NULL));
+    arena_free(&lister->row_arena);
+    return kept;
+}
+
+static bool on_row(void *context, int64_t index, struct str row)
+{
+    struct lister *lister = context;
+    if (!paging_of(lister)->unpaged)
+        return passes(lister, row);
+    /* A list that comes all at once is sliced as it streams. */
+    if (index == 0)
+        forget_rows(lister);
+    if (passes(lister, row) && lister->rows->text->len <= MAX_ROWS_BYTES)
+        take_row(lister, lister->passed++, row);
+    return false;
+}
+
+static struct next conclude(struct lister *lister)
+{
+    struct rows *rows = lister->rows;
+    if (rows->text->len > MAX_ROWS_BYTES)
+        return call_fail(lister->call, "The list is larger than 64 MiB. Narrow the request.");
+    if (can_seek(lister) && lister->forge_total >= 0)
+        rows->total = lister->forge_total;
+    else if (lister->at_end && (!can_seek(lister) || rows->count > 0 || lister->listing.skip == 0))
+        rows->total = lister->passed;
+    return done();
+}
+
+static struct next after_settings(struct call *call)
+{
+    struct lister *lister = call->state;
+    int64_t cap = json_get_int(lister->settings.json, "max_response_items");
+    /* Where the settings cannot be read, the page's own length is all there is to go by. */
+    if (lister->settings.outcome.passing)
+        return call_fail_with(call, &lister->settings.outcome);
+    call->forge->page_cap_valid_until = loop_now() + FORGE_FACTS_MS;
+    if (cap > 0)
+        call->forge->page_cap = cap;
+    return then(cap > 0 && cap < lister->page_size ? start_reading : read_pages);
+}
+
+/* A short page is the last one, or the sign of a server whose cap is lower than was asked for. */
+static bool may_be_capped(const struct lister *lister, const struct text_answer *page, int64_t number)
+{
+    bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
+    bool total_agrees =
+        !paging_of(lister)->ignore_total && page->total == (number - 1) * lister->page_size + page->row_count;
+    return is_short && !total_agrees && !paging_of(lister)->size && forge_is_native(lister->call->forge) &&
+           loop_now() >= lister->call->forge->page_cap_valid_until;
+}
+
+static void take_page(struct lister *lister, const struct text_answer *page, int64_t number)
+{
+    if (can_seek(lister))
+        lister->passed = (number - 1) * lister->page_size;
+    for (struct str lines = buf_str(page->text); lines.len > 0;)
+        take_row(lister, lister->passed++, str_cut(&lines, '\n'));
+    /* Some endpoints drop rows that the caller may not see after paging, so a total outranks a short page. */
+    bool trusts_headers = !paging_of(lister)->ignore_total;
+    if (trusts_headers && page->total >= 0) {
+        lister->forge_total = page->total;
+        lister->at_end = number * lister->page_size >= page->total;
+    } else {
+        lister->at_end = trusts_headers && page->has_links ? !page->links_next : page->row_count < lister->page_size;
+    }
+    bool knows_of_more = lister->forge_total >= 0 || (trusts_headers && page->links_next);
+    if (!lister->at_end && knows_of_more && can_seek(lister) && number * lister->page_size >= window_end(lister))
+        lister->rows->more = true;
+}
+
+static int64_t max_pages(const struct lister *lister)
+{
+    return lister->listing.max_pages ? lister->listing.max_pages : LISTING_MAX_PAGES;
+}
+
+static void request_page(struct lister *lister, struct text_answer *page, int64_t number)
+{
+    struct request request = lister->listing.request;
+    const struct paging *paging = paging_of(lister);
+    const char *size_key = paging->size_key                       ? paging->size_key
+                           : forge_is_native(lister->call->forge) ? "limit"
+                                                                  : "per_page";
+    if (!paging->unpaged)
+        request.route.path =
+            arena_printf(lister->call->arena, "%s%cpage=%" PRId64 "&%s=%" PRId64, request.route.path,
+                         strchr(request.route.path, '?') ? '&' : '?', number, size_key, lister->page_size);
+    struct buf *text = page->text ? page->text : arena_buf(lister->call->arena);
+    text->len = 0;
+    *page = (struct text_answer){.text = text, .keep = on_row, .context = lister};
+    call_fetch_text(lister->call, &request, page);
+}
+
+static struct next request_pages(struct lister *lister)
+{
+    int64_t last = lister->next_page;
+    if (lister->forge_total >= 0)
+        last = (lister->forge_total - 1) / lister->page_size + 1;
+    if (can_seek(lister) && lister->listing.take) {
+        int64_t window_last = (window_end(lister) - 1) / lister->page_size + 1;
+        last = lister->forge_total >= 0 ? MIN(last, window_last) : MIN(window_last, lister->next_page + 1);
+    } else if (lister->listing.take) {
+        /* A filter may be satisfied by any page, so read ahead only as far as has been read. */
+        last = MIN(last, lister->next_page + lister->pages_read - 1);
+    }
+    int64_t count = MIN(MIN(last - lister->next_page + 1, PAGES_AT_ONCE), max_pages(lister) - lister->pages_read);
+    lister->page_count = (size_t)MAX(count, 1);
+    for (size_t i = 0; i < lister->page_count; i++)
+        request_page(lister, &lister->pages[i], lister->next_page + (int64_t)i);
+    return then(read_pages);
+}
+
+static struct next read_pages(struct call *call)
+{
+    struct lister *lister = call->state;
+    if (paging_of(lister)->unpaged) {
+        lister->at_end = true;
+        return conclude(lister);
+    }
+    for (size_t i = 0; i < lister->page_count; i++) {
+        if (may_be_capped(lister, &lister->pages[i], lister->next_page + (int64_t)i)) {
+            call_fetch(call, &(struct request){{HTTP_GET, "/settings/api"}, .view = &settings_view, .optional = true},
+                       &lister->settings);
+            return then(after_settings);
+        }
+    }
+    /* Another call may have learnt of a lower cap meanwhile. */
+    if (!paging_of(lister)->size && call->forge->page_cap < lister->page_size)
+        return then(start_reading);
+    for (size_t i = 0; i < lister->page_count && !lister->at_end; i++, lister->pages_read++)
+        take_page(lister, &lister->pages[i], lister->next_page++);
+    if (lister->at_end || lister->rows->more || lister->rows->text->len > MAX_ROWS_BYTES)
+        return conclude(lister);
+    if (lister->pages_read < max_pages(lister))
+        return request_pages(lister);
+    if (!lister->listing.may_stop)
+        return call_fail(call, "The list is too long to read: it has more than %" PRId64 " rows. Narrow the request.",
+                         lister->pages_read * lister->page_size);
+    lister->rows->stopped = lister->pages_read;
+    return conclude(lister);
+}
+
+static struct next start_reading(struct call *call)
+{
+    struct lister *lister = call->state;
+    const struct listing *listing = &lister->listing;
+    int64_t cap = paging_of(lister)->size ? paging_of(lister)->size : call->forge->page_cap;
+    bool aligned = can_seek(lister) && listing->take && listing->skip % listing->take == 0 && !paging_of(lister)->fixed;
+    lister->call = call;
+    lister->page_size = aligned ? MIN(listing->take, cap) : cap;
+    lister->next_page = can_seek(lister) ? listing->skip / lister->page_size + 1 : 1;
+    lister->pages_read = 0;
+    lister->forge_total = -1;
+    lister->at_end = false;
+    forget_rows(lister);
+    return request_pages(lister);
+}
+
+static const struct var *copy_vars(struct arena *arena, const struct var *vars)
+{
+    size_t count = 0;
+    while (vars && vars[count].name)
+        count++;
+    struct var *copy = ARENA_ARRAY(arena, struct var, count + 1);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = vars[i];
+    return copy;
+}
+
+void call_list(struct call *call, const struct listing *listing, struct rows *rows)
+{
+    struct lister *lister = ARENA_NEW(call->arena, struct lister);
+    lister->listing = *listing;
+    lister->listing.request.vars = copy_vars(call->arena, listing->request.vars);
+    lister->listing.request.list = true;
+    lister->listing.request.optional = false;
+    lister->rows = rows;
+    *rows = (struct rows){.text = arena_buf(call->arena), .total = -1};
+    call_branch(call, start_reading, lister, listing->request.optional ? &rows->outcome : NULL);
+}
+
+struct json *rows_json(struct call *call, const struct rows *rows)
+{
+    struct json *array = json_from_lines(call->arena, buf_str(rows->text));
+    if (array)
+        return array;
+    call_fail(call, "A row of the forge's list is too large to read.");
+    return json_new(call->arena, JSON_ARRAY);
+}

@@ -1,0 +1,148 @@
+#include "engine/policy.h"
+
+#include "base/suggest.h"
+#include "engine/call.h"
+#include "engine/target.h"
+
+enum tier tool_tier(const struct tool *tool)
+{
+    return tool->effect == EFFECT_READ ? TIER_READ : tool->effect == EFFECT_ELEVATED ? TIER_ELEVATED : TIER_WRITE;
+}
+
+/* `forge` is NULL for what involves none. */
+static const char *write_obstacle(const struct engine *engine, const struct caller *caller, const struct forge *forge)
+{
+    if (engine->config->read_only)
+        return "the server runs read-only";
+    if (caller->tier < TIER_WRITE)
+        return "the caller's access is read-only";
+    if (forge && forge->connection->read_only)
+        return "the connection is read-only";
+    return forge && !forge_is_native(forge) ? "GitHub and GitLab are read-only here" : NULL;
+}
+
+const char *policy_elevated_obstacle(const struct engine *engine, const struct caller *caller,
+                                     const struct forge *forge)
+{
+    const char *obstacle = write_obstacle(engine, caller, forge);
+    if (obstacle)
+        return obstacle;
+    if (!engine->config->elevated)
+        return "it needs the elevated tier, and FORGEJO_MCP_ELEVATED is not 1";
+    if (caller->tier < TIER_ELEVATED)
+        return "the caller's access does not include the elevated tier";
+    if (!forge)
+        return "no connection is configured";
+    const struct connection *connection = forge->connection;
+    if (caller->forge_token)
+        return NULL;
+    if (!connection->token)
+        return "the connection has no ordinary token";
+    if (!connection->elevated_token)
+        return "the connection has no elevated token";
+    return strcmp(connection->token, connection->elevated_token) == 0
+               ? "the elevated token is the same as the ordinary one"
+               : NULL;
+}
+
+enum tier policy_tier(const struct engine *engine, const struct caller *caller, const struct forge *forge)
+{
+    return write_obstacle(engine, caller, forge)             ? TIER_READ
+           : policy_elevated_obstacle(engine, caller, forge) ? TIER_WRITE
+                                                             : TIER_ELEVATED;
+}
+
+static const char *forge_obstacle(const struct engine *engine, const struct caller *caller, const struct tool *tool,
+                                  const struct forge *forge)
+{
+    if (tool_tier(tool) == TIER_ELEVATED)
+        return policy_elevated_obstacle(engine, caller, forge);
+    if (tool_tier(tool) == TIER_WRITE)
+        return write_obstacle(engine, caller, forge);
+    return forge && !forge_is_native(forge) && !tool->any_forge ? "it serves only Forgejo and Gitea" : NULL;
+}
+
+static bool in_toolsets(const struct engine *engine, const struct tool *tool)
+{
+    const char *const *chosen = engine->config->toolsets;
+    if (!chosen || tool->effect == EFFECT_ELEVATED)
+        return true;
+    const char *toolset = engine_toolset(engine, tool);
+    return strcmp(toolset, TOOLSET_ALWAYS) == 0 || words_contain(chosen, toolset) ||
+           (words_contain(chosen, "all") && strcmp(toolset, TOOLSET_DISCOVERY) != 0);
+}
+
+const char *policy_tool_obstacle(const struct engine *engine, const struct caller *caller, const struct tool *tool)
+{
+    if (words_contain(engine->config->excluded_tools, tool->name))
+        return "the operator has excluded it";
+    if (!in_toolsets(engine, tool))
+        return "the operator has not enabled its toolset";
+    if (tool->scope == SCOPE_CHECKOUT && !target_has_checkout(engine))
+        return "the server is not running in a git checkout";
+    const struct forge *forge = engine_next_forge(engine, caller, NULL);
+    /* A write that needs no forge of its own, such as call_write_tool, is of use wherever any write is. */
+    bool local = tool->scope == SCOPE_CHECKOUT ||
+                 (tool->scope == SCOPE_SERVER && (tool->effect == EFFECT_READ || target_has_checkout(engine)));
+    const char *obstacle = forge_obstacle(engine, caller, tool, local ? NULL : forge);
+    while (obstacle && !local && forge && (forge = engine_next_forge(engine, caller, forge)))
+        if (!forge_obstacle(engine, caller, tool, forge))
+            return NULL;
+    return obstacle;
+}
+
+bool policy_lists(const struct engine *engine, const struct caller *caller, const struct tool *tool)
+{
+    return (tool->listed || engine->config->toolsets || tool->effect == EFFECT_ELEVATED) &&
+           !policy_tool_obstacle(engine, caller, tool);
+}
+
+const char *policy_unknown_tool(struct arena *arena, const struct engine *engine, const struct caller *caller,
+                                struct str name)
+{
+    struct suggestion suggestion = {.given = name};
+    for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);)
+        if (!policy_tool_obstacle(engine, caller, at.tool))
+            suggest_offer(&suggestion, str_of(at.tool->name));
+    return arena_printf(arena, "There is no tool named %s.%s", quoted(arena, name),
+                        suggest_sentence(arena, &suggestion));
+}
+
+const char *policy_repository_obstacle(const struct call *call, const char *full_name)
+{
+    const struct connection *connection = call->forge->connection;
+    if (forge_allows(call->forge, full_name))
+        return NULL;
+    return arena_printf(call->arena, "the repository %s is outside those that the connection \"%s\" allows (%s)",
+                        full_name, connection->name, words_joined(call->arena, connection->repositories));
+}
+
+const char *policy_target_obstacle(const struct call *call)
+{
+    if (!call->forge)
+        return NULL;
+    const char *obstacle = forge_obstacle(call->engine, call->caller, call->tool, call->forge);
+    if (obstacle || call->tool->scope != SCOPE_REPOSITORY || !call->forge->connection->repositories)
+        return obstacle;
+    return policy_repository_obstacle(call, call_repository(call));
+}
+
+const char *policy_redirect_obstacle(const struct call *call, const struct url *to)
+{
+    const char *repository = forge_repository_at(call->arena, call->forge, to);
+    if (repository && call->tool->scope == SCOPE_REPOSITORY && !forge_allows(call->forge, repository))
+        return "it leads outside the repositories that the connection allows; the repository may have been renamed or "
+               "moved";
+    if (call->tool->effect != EFFECT_ELEVATED)
+        return NULL;
+    return arena_printf(call->arena, "an elevated call acts only on the name that it was given, and this is now at %s",
+                        repository ? repository : "another origin");
+}
+
+const char *policy_token(const struct call *call)
+{
+    if (call->caller->forge_token)
+        return call->caller->forge_token;
+    const struct connection *connection = call->forge->connection;
+    return call->tool->effect == EFFECT_ELEVATED ? connection->elevated_token : connection->token;
+}

@@ -1,0 +1,229 @@
+#include "engine/reply.h"
+
+#include <inttypes.h>
+
+#include "base/json_write.h"
+#include "base/utf8.h"
+#include "engine/params.h"
+
+/* Kept free for the members around the content. */
+enum { ENVELOPE_BYTES = 200, CUT_NOTE_BYTES = 600, LEAST_PROGRESS = 256 };
+
+size_t call_budget(const struct call *call, size_t ceiling)
+{
+    size_t asked = (size_t)arg_int(call, param_max_bytes.name);
+    return MIN(asked ? asked : DEFAULT_BUDGET, ceiling);
+}
+
+struct buf *reply_open(struct call *call)
+{
+    json_open(&call->reply->head, '{');
+    return &call->reply->head;
+}
+
+struct next reply_close(struct call *call)
+{
+    json_close(&call->reply->head, '}');
+    return done();
+}
+
+struct buf *reply_body(struct call *call)
+{
+    call->reply->has_body = true;
+    return &call->reply->body;
+}
+
+void reply_next(struct call *call, struct buf *out, struct json *changes)
+{
+    struct json *next = json_copy(call->arena, call->args);
+    for (struct json *change = changes->first, *after; change; change = after) {
+        after = change->next;
+        if (change->type == JSON_NULL)
+            json_remove(next, change->key.data);
+        else
+            json_set(next, change->key.data, change);
+    }
+    json_put(out, "next", next);
+}
+
+/* Each of these writes a member from `from` on, in about `room` bytes, and returns where it stopped. */
+static size_t add_string_part(struct buf *out, struct str text, size_t from, size_t room)
+{
+    size_t start = out->len;
+    for (size_t limit = room;;) {
+        struct str part = utf8_head_lines(str_skip(text, from), limit);
+        json_add_str(out, part);
+        size_t written = out->len - start;
+        if (written <= room + 2)
+            return from + part.len;
+        out->len = start;
+        limit = part.len * room / written;
+    }
+}
+
+static size_t add_array_part(struct buf *out, const struct json *array, size_t from, size_t room)
+{
+    size_t start = out->len, index = 0;
+    json_open(out, '[');
+    for (const struct json *item = array->first; item; item = item->next, index++) {
+        size_t before = out->len;
+        if (index >= from)
+            json_add(out, item);
+        if (index > from && out->len - start > room) {
+            out->len = before;
+            break;
+        }
+    }
+    json_close(out, ']');
+    return index;
+}
+
+static const struct json *largest_member(struct call *call, const struct json *object, size_t *size)
+{
+    struct buf *scratch = arena_buf(call->arena);
+    const struct json *largest = NULL;
+    *size = 0;
+    json_each (member, object) {
+        scratch->len = 0;
+        if (member->type == JSON_STRING || member->type == JSON_ARRAY)
+            json_add(scratch, member);
+        if (scratch->len > *size) {
+            largest = member;
+            *size = scratch->len;
+        }
+    }
+    return largest;
+}
+
+/* Writes an object with only part of its largest member. Returns where that goes on, or 0 at its end. */
+static size_t add_cut_object(struct call *call, struct buf *out, struct str text, size_t budget)
+{
+    size_t size;
+    const struct json *object = json_parse(call->arena, text, NULL), *largest = largest_member(call, object, &size);
+    if (!largest) {
+        json_add_raw(out, text);
+        return 0;
+    }
+    size_t rest = text.len - size + CUT_NOTE_BYTES,
+           room = budget > rest + LEAST_PROGRESS ? budget - rest : LEAST_PROGRESS;
+    size_t whole = largest->type == JSON_STRING ? largest->text.len : largest->count;
+    size_t from = MIN((size_t)arg_int(call, param_resume_at.name), whole), to = whole;
+    json_open(out, '{');
+    json_each (member, object) {
+        json_key_escaped(out, member->key);
+        if (member != largest)
+            json_add(out, member);
+        else if (member->type == JSON_STRING)
+            to = add_string_part(out, member->text, from, room);
+        else
+            to = add_array_part(out, member, from, room);
+    }
+    json_open_at(out, "cut", '{');
+    json_put_str(out, "field", largest->key);
+    json_put_size(out, "from", from);
+    json_put_size(out, "to", to);
+    json_put_size(out, "of", whole);
+    json_close(out, '}');
+    json_close(out, '}');
+    return to < whole ? to : 0;
+}
+
+static struct json *resuming_at(struct call *call, size_t position)
+{
+    struct json *changes = json_new(call->arena, JSON_OBJECT);
+    json_set(changes, param_resume_at.name, json_new_int(call->arena, (int64_t)position));
+    return changes;
+}
+
+void reply_fit(struct call *call)
+{
+    struct reply *reply = call->reply;
+    size_t budget = MAX(call_budget(call, call->engine->config->max_diff_bytes), DEFAULT_BUDGET);
+    /* Pages and two-block replies fit themselves; a write is never to be repeated; another tool's reply is fitted
+     * already. */
+    if (reply->head.len <= budget || reply->has_body || reply->is_error || call->tool->reply == REPLY_PAGED ||
+        call->tool->effect != EFFECT_READ || call->tool->scope == SCOPE_SERVER)
+        return;
+    struct str whole = arena_str(call->arena, buf_str(&reply->head));
+    reply->head.len = 0;
+    size_t position = add_cut_object(call, &reply->head, whole, budget);
+    if (position > 0) {
+        json_reopen(&reply->head);
+        reply_next(call, &reply->head, resuming_at(call, position));
+        json_close(&reply->head, '}');
+    }
+}
+
+struct page {
+    int64_t number, limit, shown; /* `shown` rows of it were in earlier replies */
+};
+
+static struct page page_of(const struct call *call)
+{
+    int64_t asked = arg_int(call, param_page.name), limit = arg_int(call, param_limit.name);
+    return (struct page){MAX(asked % PAGE_RESUME_STEP, 1), limit, MIN(asked / PAGE_RESUME_STEP, limit - 1)};
+}
+
+void reply_page_window(const struct call *call, struct listing *listing)
+{
+    struct page page = page_of(call);
+    listing->skip = (page.number - 1) * page.limit + page.shown;
+    listing->take = page.limit - page.shown;
+    listing->max_bytes = DEFAULT_BUDGET;
+}
+
+void reply_add_page(struct call *call, const struct rows *rows)
+{
+    struct buf *out = &call->reply->head;
+    struct page page = page_of(call);
+    size_t used = out->len + ENVELOPE_BYTES, room = DEFAULT_BUDGET - MIN(used, DEFAULT_BUDGET / 2);
+    struct str lines = buf_str(rows->text);
+    int64_t count = 0;
+    for (struct str rest = lines; rest.len > 0; count++) {
+        str_cut(&rest, '\n');
+        if (lines.len - rest.len > room)
+            break;
+    }
+    bool oversized = count == 0 && rows->count > 0;
+    count += oversized;
+    bool was_cut = count < rows->count || (rows->more && lines.len > room && page.shown + count < page.limit);
+    if (rows->total >= 0)
+        json_put_int(out, "total_count", rows->total);
+    json_put_int(out, "count", count);
+    json_put_int(out, "page", page.number);
+    if (was_cut || rows->more)
+        json_put_int(out, "next_page",
+                     was_cut ? (page.shown + count) * PAGE_RESUME_STEP + page.number : page.number + 1);
+    if (was_cut)
+        json_put_cstr(out, "note", "Cut to fit; pass next_page as page, with the same limit, for the rest.");
+    if (rows->stopped)
+        json_put_cstr(out, "incomplete",
+                      arena_printf(call->arena,
+                                   "Stopped after %" PRId64
+                                   " pages of the forge's list; narrow the filters to see more.",
+                                   rows->stopped));
+    json_open_at(out, "items", '[');
+    size_t position = oversized ? add_cut_object(call, out, str_cut(&lines, '\n'), room) : 0;
+    for (int64_t i = oversized; i < count; i++)
+        json_add_raw(out, str_cut(&lines, '\n'));
+    json_close(out, ']');
+    if (position > 0)
+        reply_next(call, out, resuming_at(call, position));
+}
+
+void reply_add_page_of(struct call *call, struct str all_rows)
+{
+    struct listing window;
+    reply_page_window(call, &window);
+    struct rows rows = {.text = arena_buf(call->arena)};
+    for (; all_rows.len > 0; rows.total++) {
+        struct str row = str_cut(&all_rows, '\n');
+        if (rows.total >= window.skip && rows.count < window.take) {
+            buf_add(rows.text, row);
+            buf_add_char(rows.text, '\n');
+            rows.count++;
+        }
+    }
+    rows.more = rows.total > window.skip + window.take;
+    reply_add_page(call, &rows);
+}

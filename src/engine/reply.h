@@ -1,0 +1,26 @@
+/* Writes replies in the common shapes, within the budget. */
+#pragma once
+
+#include "engine/listing.h"
+
+/* The max_bytes argument, or the default, but no more than `ceiling`. */
+size_t call_budget(const struct call *call, size_t ceiling);
+
+/* Opens the reply's JSON object, and returns the buffer for its members. */
+struct buf *reply_open(struct call *call);
+struct next reply_close(struct call *call);
+/* The second block, for raw text. */
+struct buf *reply_body(struct call *call);
+/* Writes the member "next": the call's arguments with `changes` (an object, which is used up) set, or removed where
+ * null. */
+void reply_next(struct call *call, struct buf *out, struct json *changes);
+
+/* The stretch that the call's page and limit ask for. Only skip, take and max_bytes are set. */
+void reply_page_window(const struct call *call, struct listing *listing);
+/* Writes the members of a list reply, from rows that start at the window's first. */
+void reply_add_page(struct call *call, const struct rows *rows);
+/* The same, from all the rows of a list that was put together here, as lines of JSON. */
+void reply_add_page_of(struct call *call, struct str all_rows);
+
+/* For the engine: cuts a read's JSON reply that is over the budget, at its largest member, and says how to go on. */
+void reply_fit(struct call *call);

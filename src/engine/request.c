@@ -1,0 +1,192 @@
+#include "engine/request.h"
+
+#include <inttypes.h>
+
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "engine/params.h"
+
+struct builder {
+    const struct call *call;
+    const struct request *request;
+    struct buf *target;
+    bool has_query;
+    const char *subject, *error;
+};
+
+const char *var_int(const struct call *call, int64_t value)
+{
+    return arena_printf(call->arena, "%" PRId64, value);
+}
+
+static const struct json *wire_value(const struct call *call, const char *name)
+{
+    const struct json *prepared = json_get(call->wire, name);
+    return prepared ? prepared : arg(call, name);
+}
+
+/* Its `data` is NULL when the variable is absent. */
+static struct str look_up(const struct builder *builder, struct str name)
+{
+    for (const struct var *var = builder->request->vars; var && var->name; var++)
+        if (str_is(name, var->name))
+            return var->text ? str_of(var->text) : (struct str){0};
+    const struct json *value = wire_value(builder->call, arena_cstr(builder->call->arena, name));
+    return value ? value->text : (struct str){0};
+}
+
+/* Encoding is not enough: proxies decode a path before they resolve its dots. */
+static bool leaves_its_place(struct str value)
+{
+    do {
+        struct str segment = str_cut(&value, '/');
+        if (segment.len == 0 || str_is(segment, ".") || str_is(segment, ".."))
+            return true;
+    } while (value.len > 0);
+    return false;
+}
+
+/* Names what a path's last variable stands for, from the segment before it. */
+static void name_subject(struct builder *builder, struct str before, struct str name, struct str value)
+{
+    static const char *const nouns[][2] = {
+        {"/issues/", "issue"},
+        {"/pulls/", "pull request"},
+        {"/comments/", "comment"},
+        {"/labels/", "label"},
+        {"/milestones/", "milestone"},
+        {"/branches/", "branch"},
+        {"/commits/", "commit or ref"},
+        {"/tags/", "tag"},
+        {"/releases/", "release"},
+        {"/reviews/", "review"},
+        {"/runs/", "run"},
+        {"/jobs/", "job"},
+        {"/page/", "wiki page"},
+        {"/users/", "user or organisation"},
+        {"/orgs/", "organisation"},
+        {"/workflows/", "workflow"},
+    };
+    struct arena *arena = builder->call->arena;
+    for (size_t i = 0; i < COUNT_OF(nouns); i++)
+        if (str_ends(before, nouns[i][0]))
+            name = str_of(nouns[i][1]);
+    int64_t number;
+    const char *part =
+        arena_printf(arena, "%.*s %s", STR_ARG(name), str_to_int(value, &number) ? value.data : quoted(arena, value));
+    builder->subject = builder->subject ? arena_printf(arena, "%s of %s", part, builder->subject) : part;
+}
+
+static void expand_path(struct builder *builder, struct str template, bool names_subject)
+{
+    while (template.len > 0) {
+        struct str literal = str_cut(&template, '{'), name = str_cut(&template, '}');
+        buf_add(builder->target, literal);
+        if (name.len == 0)
+            continue;
+        bool keeps_slashes = str_take_prefix(&name, "+");
+        struct str value = look_up(builder, name);
+        if (leaves_its_place(value))
+            builder->error = arena_printf(builder->call->arena,
+                                          "\"%.*s\" cannot be %s: it must have no empty, \".\" or \"..\" part.",
+                                          STR_ARG(name), quoted(builder->call->arena, value));
+        else if (names_subject)
+            name_subject(builder, literal, name, value);
+        url_encode(builder->target, value, keeps_slashes ? "/" : "");
+    }
+}
+
+static void add_query_key(struct builder *builder, struct str key)
+{
+    buf_add_char(builder->target, builder->has_query ? '&' : '?');
+    buf_add(builder->target, key);
+    buf_add_char(builder->target, '=');
+    builder->has_query = true;
+}
+
+static void expand_query(struct builder *builder, struct str template)
+{
+    while (template.len > 0) {
+        struct str value = str_cut(&template, '&'), key = str_cut(&value, '=');
+        if (str_take_prefix(&value, "{") && str_take_suffix(&value, "}"))
+            value = look_up(builder, value);
+        if (value.data) {
+            add_query_key(builder, key);
+            url_encode(builder->target, value, "");
+        }
+    }
+}
+
+static void add_query_argument(struct builder *builder, const struct param *param, const char *key,
+                               const struct json *value)
+{
+    add_query_key(builder, str_of(key));
+    url_encode(builder->target, value->text, "");
+    json_each (item, value) {
+        if (item != value->first && param->repeated)
+            add_query_key(builder, str_of(key));
+        else if (item != value->first)
+            buf_add_char(builder->target, ',');
+        url_encode(builder->target, item->text, "");
+    }
+}
+
+static bool route_names(const struct route *route, const char *name)
+{
+    size_t len = strlen(name);
+    for (const char *at = route->path; (at = strchr(at, '{'));) {
+        at += 1 + (at[1] == '+');
+        if (strncmp(at, name, len) == 0 && at[len] == '}')
+            return true;
+    }
+    return false;
+}
+
+static void add_arguments(struct builder *builder, param_list params, struct buf *body)
+{
+    const struct route *route = &builder->request->route;
+    param_each (param, params) {
+        const struct json *value = wire_value(builder->call, param->name);
+        const char *key = param->wire ? param->wire : param->name;
+        if (body && param->clear_with && arg_cleared(builder->call, param->name))
+            json_add_raw(body, str_of(param->clear_with));
+        else if (!value || value->type == JSON_NULL || param->place == PLACE_LOCAL || route_names(route, param->name))
+            continue;
+        else if (body && param->place != PLACE_QUERY)
+            json_put(body, key, value);
+        else
+            add_query_argument(builder, param, key, value);
+    }
+}
+
+static struct str add_all_arguments(struct builder *builder)
+{
+    const struct request *request = builder->request;
+    struct buf *body = request->route.method == HTTP_GET ? NULL : arena_buf(builder->call->arena);
+    if (body) {
+        buf_add(body, request->body.len > 0 ? request->body : STR("{}"));
+        json_reopen(body);
+    }
+    add_arguments(builder, builder->call->tool->required, body);
+    add_arguments(builder, builder->call->tool->optional, body);
+    if (!body || (body->len == 1 && request->route.method == HTTP_DELETE))
+        return STR("");
+    json_close(body, '}');
+    return buf_str(body);
+}
+
+const char *request_build(const struct call *call, const struct request *request, struct built_request *built)
+{
+    struct builder builder = {call, request, arena_buf(call->arena)};
+    struct str query = str_of(request->route.path), path = str_cut(&query, '?');
+    buf_add_cstr(builder.target,
+                 str_take_prefix(&path, "^") ? call->forge->connection->base.target : call->forge->api.target);
+    if (str_take_prefix(&path, "~"))
+        expand_path(&builder, str_of(forge_repository_route(call->forge)), false);
+    expand_path(&builder, path, true);
+    expand_query(&builder, query);
+    built->body = request->with_args ? add_all_arguments(&builder) : request->body;
+    built->target = buf_cstr(builder.target);
+    built->subject = request->subject ? arena_cstr(call->arena, str_of(request->subject)) : builder.subject;
+    return builder.error;
+}

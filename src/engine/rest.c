@@ -1,0 +1,136 @@
+#include "engine/rest.h"
+
+#include "base/json_write.h"
+#include "engine/params.h"
+#include "engine/reply.h"
+
+struct request rest_request(const struct call *call)
+{
+    return (struct request){call->tool->route, .with_args = true, .view = call->tool->view};
+}
+
+static bool in_allowed_repository(struct call *call, void *context, const struct json *row)
+{
+    (void)context;
+    return forge_allows(call->forge, json_get_cstr(row, call->tool->repository_field));
+}
+
+struct listing rest_listing(const struct call *call)
+{
+    const struct view *view = call->tool->view;
+    struct listing listing = {rest_request(call), .may_stop = true};
+    const struct json *chosen = arg(call, param_fields.name);
+    listing.request.fields = view_fields_with(view, chosen ? FIELD_ID : FIELD_ID | FIELD_BRIEF);
+    json_each (name, chosen)
+        listing.request.fields |= view_field_named(view, name->text);
+    if (call->tool->repository_field && call->forge->connection->repositories)
+        listing.keep = in_allowed_repository;
+    reply_page_window(call, &listing);
+    return listing;
+}
+
+static struct next answer_page(struct call *call)
+{
+    reply_open(call);
+    reply_add_page(call, call->state);
+    return reply_close(call);
+}
+
+struct next rest_list(struct call *call, const struct listing *listing)
+{
+    call_list(call, listing, CALL_STATE(call, struct rows));
+    return then(answer_page);
+}
+
+static bool holds(const struct json *actual, const struct json *asked)
+{
+    json_each (item, actual)
+        if (holds(item, asked))
+            return true;
+    return actual && actual->type != JSON_ARRAY && str_equal_nocase(str_trim(actual->text), str_trim(asked->text));
+}
+
+/* The part of an argument that the result does not show, or NULL. */
+static struct json *unapplied(struct call *call, const struct param *param, const struct json *actual)
+{
+    const struct json *asked = json_get(call->args, param->name);
+    if (!asked)
+        return actual && param->clear_with && arg_cleared(call, param->name) ? json_new_str(call->arena, STR("clear"))
+                                                                             : NULL;
+    if (asked->type == JSON_ARRAY) {
+        struct json *missing = json_new(call->arena, JSON_ARRAY);
+        json_each (item, asked)
+            if (!holds(actual, item))
+                json_append(missing, json_copy(call->arena, item));
+        return missing->count > 0 ? missing : NULL;
+    }
+    /* The forge moves a due date to the end of its day, and a view leaves false out. */
+    bool applied = param->type == PARAM_TIME
+                       ? actual != NULL
+                       : holds(actual, asked) || (!actual && asked->type == JSON_BOOL && str_is(asked->text, "false"));
+    if (applied)
+        return NULL;
+    return param->type == PARAM_TEXT ? json_new_str(call->arena, STR("the new text")) : json_copy(call->arena, asked);
+}
+
+void rest_add_written(struct call *call, const struct view *view, const struct json *result)
+{
+    struct buf *out = &call->reply->head;
+    field_set identifying = view_fields_with(view, FIELD_ID);
+    json_each (member, result)
+        if (view_field_named(view, member->key) & identifying)
+            json_put(out, member->key.data, member);
+    struct signature signature;
+    tool_signature(call->tool, &signature);
+    struct json *dropped = json_new(call->arena, JSON_OBJECT);
+    param_each (param, signature.params) {
+        struct json *part = param->confirm ? unapplied(call, param, json_get(result, param->confirm)) : NULL;
+        if (part)
+            json_set(dropped, param->name, part);
+    }
+    if (dropped->count > 0) {
+        json_put(out, "not_applied", dropped);
+        json_put_cstr(out, "note",
+                      "The forge accepted the request but ignored these, usually for lack of write permission.");
+    }
+}
+
+struct written {
+    const struct view *view;
+    struct answer answer;
+};
+
+static struct next answer_write(struct call *call)
+{
+    const struct written *written = call->state;
+    struct buf *out = reply_open(call);
+    if (written->answer.json)
+        rest_add_written(call, written->view, written->answer.json);
+    else
+        json_put_bool(out, "ok", true);
+    return reply_close(call);
+}
+
+struct next rest_send(struct call *call, const struct request *request)
+{
+    if (request->route.method == HTTP_GET) {
+        struct text_answer *answer = CALL_STATE(call, struct text_answer);
+        answer->text = &call->reply->head;
+        call_fetch_text(call, request, answer);
+        return done();
+    }
+    struct written *written = CALL_STATE(call, struct written);
+    written->view = request->view;
+    call_fetch(call, request, &written->answer);
+    return then(answer_write);
+}
+
+struct next rest_run(struct call *call)
+{
+    if (call->tool->reply == REPLY_PAGED) {
+        struct listing listing = rest_listing(call);
+        return rest_list(call, &listing);
+    }
+    struct request request = rest_request(call);
+    return rest_send(call, &request);
+}

@@ -1,0 +1,116 @@
+#include "engine/target.h"
+
+#include "base/suggest.h"
+#include "engine/params.h"
+
+const char target_how_to_configure[] = "No forge is configured. Set FORGEJO_BASE_URL (such as https://codeberg.org) "
+                                       "and FORGEJO_TOKEN or FORGEJO_TOKEN_FILE in "
+                                       "this server's environment, or write ~/.config/forgejo-mcp/config.json, then "
+                                       "restart it. `forgejo-mcp doctor` checks the result.";
+
+bool target_has_checkout(const struct engine *engine)
+{
+    return engine->workspace != NULL;
+}
+
+bool target_has_repository(const struct engine *engine)
+{
+    return engine->workspace != NULL;
+}
+
+struct next target_await(struct call *call, step *successor)
+{
+    (void)call;
+    return then(successor);
+}
+
+static struct forge *forge_named(const struct engine *engine, const struct caller *caller, const char *name)
+{
+    struct forge *forge = NULL;
+    while ((forge = engine_next_forge(engine, caller, forge)) && !str_is(str_of(name), forge->connection->name))
+        continue;
+    return forge;
+}
+
+struct forge *target_default_forge(const struct engine *engine, const struct caller *caller)
+{
+    struct forge *forge = forge_named(engine, caller, engine->config->default_connection);
+    return forge ? forge : engine_next_forge(engine, caller, NULL);
+}
+
+static void refuse_connection(struct call *call, const char *name)
+{
+    struct suggestion suggestion = {.given = str_of(name)};
+    struct buf *names = arena_buf(call->arena);
+    for (const struct forge *forge = NULL; (forge = engine_next_forge(call->engine, call->caller, forge));) {
+        suggest_offer(&suggestion, str_of(forge->connection->name));
+        buf_join(names, ", ", str_of(forge->connection->name));
+    }
+    if (names->len == 0)
+        call_fail(call, "%s",
+                  call->caller->connections ? "None of the connections that the caller may use exists."
+                                            : target_how_to_configure);
+    else
+        call_fail(call, "There is no connection named %s.%s The connections are: %s.",
+                  quoted(call->arena, suggestion.given), suggest_sentence(call->arena, &suggestion), buf_cstr(names));
+}
+
+static bool choose_forge(struct call *call)
+{
+    const char *name = arg_cstr(call, param_connection.name);
+    call->forge =
+        name ? forge_named(call->engine, call->caller, name) : target_default_forge(call->engine, call->caller);
+    if (!call->forge)
+        refuse_connection(call, name);
+    else if (call->forge->connection->problem && !call->caller->forge_token)
+        call_fail(call, "The connection \"%s\" cannot be used: %s.", call->forge->connection->name,
+                  call->forge->connection->problem);
+    return !call->outcome.error;
+}
+
+static bool set_name(struct call *call, const struct param *param, struct str name)
+{
+    /* Only GitLab nests its owners. */
+    bool nests = param == &param_owner && call->forge->kind == FORGE_GITLAB;
+    struct str rest = name;
+    do {
+        struct str part = nests ? str_cut(&rest, '/') : name;
+        const char *expected = check_forge_name(call->arena, &part);
+        if (expected) {
+            call_fail(call, "The argument \"%s\" must be %s, not %s.", param->name, expected,
+                      quoted(call->arena, name));
+            return false;
+        }
+    } while (nests && rest.len > 0);
+    json_set(call->args, param->name, json_new_str(call->arena, name));
+    return true;
+}
+
+static void choose_repository(struct call *call)
+{
+    struct str owner = arg_str(call, param_owner.name), repo = arg_str(call, param_repo.name);
+    const char *slash = repo.len > 0 ? memrchr(repo.data, '/', repo.len) : NULL;
+    if (slash) {
+        struct str named_owner = str_head(repo, (size_t)(slash - repo.data));
+        if (owner.len > 0 && !str_equal_nocase(owner, named_owner)) {
+            call_fail(call, "The arguments \"owner\" (%s) and \"repo\" (%s) name different owners; keep one.",
+                      quoted(call->arena, owner), quoted(call->arena, repo));
+            return;
+        }
+        owner = named_owner;
+        repo = str_skip(repo, owner.len + 1);
+    }
+    if (owner.len == 0 || repo.len == 0)
+        call_fail(call, "%s needs a repository: give \"owner\" and \"repo\", or \"repo\" as owner/name.",
+                  call->tool->name);
+    else if (set_name(call, &param_owner, owner))
+        set_name(call, &param_repo, repo);
+}
+
+struct next target_choose(struct call *call, step *successor)
+{
+    enum scope scope = call->tool->scope;
+    if ((scope == SCOPE_REPOSITORY || scope == SCOPE_FORGE) && choose_forge(call) && scope == SCOPE_REPOSITORY)
+        choose_repository(call);
+    return then(successor);
+}
