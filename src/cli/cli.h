@@ -1,0 +1,43 @@
+/* The commands, and what they share. */
+#pragma once
+
+#include "engine/engine.h"
+
+enum exit_code { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+/* A table ends with an empty row. */
+struct cli_option {
+    const char *name;
+    const char *value; /* what the value is called, or NULL for a switch */
+    const char *help;
+};
+
+struct invocation {
+    struct arena arena;
+    const struct command *command;
+    struct config_flags flags;
+    struct json *options; /* by name; a switch has "" as its value */
+    char **operands;      /* what follows the command's name */
+    int operand_count;
+};
+
+struct command {
+    const char *name; /* NULL for the one that runs when none is named */
+    const char *operands, *summary;
+    const struct cli_option *options;
+    enum exit_code (*run)(struct invocation *invocation);
+};
+
+extern const struct command command_stdio, command_serve, command_call, command_tools, command_doctor, command_setup,
+    command_token;
+
+enum exit_code cli_main(int argc, char **argv);
+
+/* An option's value, or NULL when it was not given. */
+const char *cli_option(const struct invocation *invocation, const char *name);
+/* Prints the message and where to find help. */
+enum exit_code cli_usage_error(const char *format, ...) PRINTF_LIKE(1);
+/* Loads the configuration. NULL after logging what is wrong with it. */
+struct engine *cli_engine(const struct invocation *invocation);
+/* Writes to standard output, with a line break unless the text ends in one. */
+void cli_print(struct str text);

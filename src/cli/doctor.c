@@ -1,0 +1,8 @@
+#include "cli/cli.h"
+
+static enum exit_code run(struct invocation *invocation)
+{
+    return cli_usage_error("%s is not built yet.", invocation->command->name);
+}
+
+const struct command command_doctor = {"doctor", "", "check the configuration", NULL, run};

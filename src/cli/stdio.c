@@ -1,0 +1,22 @@
+#include "transport/stdio.h"
+
+#include "cli/cli.h"
+#include "net/loop.h"
+
+static void on_closed(void *server)
+{
+    mcp_server_free(server);
+}
+
+static enum exit_code run(struct invocation *invocation)
+{
+    struct engine *engine = cli_engine(invocation);
+    if (!engine)
+        return EXIT_USAGE;
+    struct mcp_server *server = mcp_server_new(engine);
+    stdio_start(server, on_closed, server);
+    loop_run();
+    return EXIT_OK;
+}
+
+const struct command command_stdio = {NULL, "", "serve MCP on standard input and output", NULL, run};

@@ -1,0 +1,78 @@
+/* tools/list and tools/call. */
+#include "base/json_write.h"
+#include "engine/job.h"
+#include "engine/policy.h"
+#include "engine/schema.h"
+#include "mcp/content.h"
+#include "mcp/feature.h"
+#include "mcp/tasks.h"
+
+static void list_tools(struct mcp_request *request)
+{
+    const struct engine *engine = request->server->engine;
+    if (json_get_str(request->params, "cursor").len > 0) {
+        mcp_fail(request, RPC_INVALID_PARAMS, NULL, "Unknown cursor: the list has one page");
+        return;
+    }
+    struct schema_context context = schema_context_for(request->arena, engine, request->caller);
+    struct buf *out = mcp_result_open(request);
+    json_open_at(out, "tools", '[');
+    for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);) {
+        if (!policy_lists(engine, request->caller, at.tool))
+            continue;
+        json_open(out, '{');
+        schema_add_tool(request->arena, out, &context, at.tool);
+        schema_add_annotations(out, at.tool);
+        tasks_add_tool_members(request, out, at.tool);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    mcp_add_cache_fields(request, out, 0);
+    mcp_result_close(request);
+}
+
+static void on_reply(void *request, const struct reply *reply)
+{
+    mcp_add_tool_result(mcp_result_open(request), reply);
+    mcp_result_close(request);
+}
+
+static void on_progress(void *request, const char *message)
+{
+    mcp_progress(request, message);
+}
+
+static void cancel_call(struct mcp_request *request)
+{
+    job_cancel(request->state);
+}
+
+static void call_named_tool(struct mcp_request *request)
+{
+    struct engine *engine = request->server->engine;
+    struct str name = json_get_str(request->params, "name");
+    const struct tool *tool = engine_tool(engine, name);
+    if (!tool) {
+        mcp_fail(request, RPC_INVALID_PARAMS, NULL, "%s",
+                 policy_unknown_tool(request->arena, engine, request->caller, name));
+    } else if (!tasks_take_call(request, tool)) {
+        request->cancel = cancel_call;
+        request->state =
+            job_start(&(struct job_request){engine, request->caller, tool, json_get(request->params, "arguments")},
+                      &(struct job_observer){on_reply, on_progress, request});
+    }
+}
+
+static void add_capabilities(const struct mcp_request *request, struct buf *out)
+{
+    (void)request;
+    json_put_raw(out, "tools", STR("{}"));
+}
+
+static const struct mcp_method methods[] = {
+    {"tools/list", list_tools},
+    {"tools/call", call_named_tool, .name_key = "name"},
+    {0},
+};
+
+const struct mcp_feature feature_tools = {methods, add_capabilities};

@@ -1,0 +1,74 @@
+#include "tools/code/refs.h"
+
+#include "base/suggest.h"
+
+const struct param param_ref = {"ref", .description = "Branch, tag or commit", .prepare = prepare_ref};
+
+static const struct view view_sha = VIEW({"sha"});
+
+struct resolution {
+    const char *ref;
+    const char **sha;
+    struct answer commit;
+};
+
+bool is_full_sha(struct str text)
+{
+    size_t digits = 0;
+    while (digits < text.len && text.data[digits] && strchr("0123456789abcdef", text.data[digits]))
+        digits++;
+    return digits == text.len && (digits == 40 || digits == 64);
+}
+
+static struct next record(struct call *call)
+{
+    struct resolution *resolution = call->state;
+    const struct outcome *outcome = &resolution->commit.outcome;
+    if (outcome->error && outcome->status != HTTP_STATUS_UNPROCESSABLE_ENTITY)
+        return call_fail_with(call, outcome);
+    *resolution->sha = json_get_cstr(resolution->commit.json, "sha");
+    if (!is_full_sha(str_of(*resolution->sha)))
+        return call_fail(call, "%s has no branch, tag or commit %s.", call_repository(call),
+                         quoted(call->arena, str_of(resolution->ref)));
+    return done();
+}
+
+static struct next ask(struct call *call)
+{
+    struct resolution *resolution = call->state;
+    call_fetch(call,
+               &(struct request){{HTTP_GET, "~/git/commits/{sha}?stat=false&files=false&verification=false"},
+                                 VARS({"sha", resolution->ref ? resolution->ref : "HEAD"}),
+                                 .subject = resolution->ref ? NULL : "any commit (the repository is empty)",
+                                 .view = &view_sha,
+                                 .optional = true},
+               &resolution->commit);
+    return then(record);
+}
+
+void call_resolve_ref(struct call *call, const char *ref, const char **sha)
+{
+    struct resolution *resolution = ARENA_NEW(call->arena, struct resolution);
+    *resolution = (struct resolution){ref, sha};
+    call_branch(call, ask, resolution, NULL);
+}
+
+static struct next send_sha(struct call *call)
+{
+    struct preparation *preparation = call->state;
+    preparation->wire = json_new_str(call->arena, str_of(*(const char **)preparation->state));
+    return done();
+}
+
+struct next prepare_ref(struct call *call)
+{
+    struct preparation *preparation = call->state;
+    preparation->state = ARENA_NEW(call->arena, const char *);
+    call_resolve_ref(call, preparation->value->text.data, preparation->state);
+    return then(send_sha);
+}
+
+const char *ref_commit(const struct call *call, const char *name)
+{
+    return json_get_cstr(call->wire, name);
+}

@@ -1,0 +1,3 @@
+#include "tools/catalog.h"
+
+const struct tool_group tools_milestones = {"labels"};

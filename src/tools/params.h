@@ -1,0 +1,9 @@
+/* Parameters that several toolsets share. */
+#pragma once
+
+#include "engine/params.h"
+
+extern const struct param param_index, param_id, param_title, param_body, param_due_date, param_since, param_before,
+    param_query;
+/* To set: open or closed. To filter by: those or all. */
+extern const struct param param_state, param_state_filter;
