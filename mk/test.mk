@@ -1,0 +1,34 @@
+# make test                                   everything
+# make test TESTS=tests/e2e/wiki.test.js      some files; WAYS=stdio-v2 picks one transport and client
+# make unit                                   the unit tests alone
+
+SANITIZED := build/sanitized
+SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
+UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+MAKE_SANITIZED = $(MAKE) --no-print-directory BUILD=$(SANITIZED) CFLAGS='$(SANITIZER_FLAGS)'
+
+.PHONY: test unit run-unit sanitized
+test: node_modules/.package-lock.json $(if $(TESTS),sanitized,unit)
+	FORGEJO_MCP=$(SANITIZED)/forgejo-mcp WAYS='$(WAYS)' node tests/run.js $(TESTS)
+
+sanitized:
+	+@$(MAKE_SANITIZED) all
+
+unit:
+	+@$(MAKE_SANITIZED) all run-unit
+
+run-unit: $(UNIT_PROGRAMS)
+	@set -e; for program in $^; do $$program; done
+
+$(BUILD)/library.a: $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+$(UNIT_PROGRAMS): %: %.o $(BUILD)/library.a
+	@$(LINK_PROGRAM) -o $@ $^ $(LIBS) $(TEST_LIBS)
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts
+
+-include $(UNIT_PROGRAMS:=.d)

@@ -1,0 +1,118 @@
+// Ordinary users and repositories on a real Gitea, made and checked through its own API.
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { PASSWORD } from './gitea.js';
+import { send } from './http.js';
+import { scratch } from './programs.js';
+
+/**
+ * The shared instances. `gitea` is plain HTTP and runs its queues at once; changing a repository's visibility hangs
+ * there. `secureGitea` has its own HTTPS, the usual delayed queues, and at most 20 rows a page.
+ */
+export const [gitea, secureGitea] = JSON.parse(process.env.TEST_GITEAS ?? '[]');
+
+export const unique = (prefix) => `${prefix}-${randomBytes(4).toString('hex')}`;
+export const base64 = (content) => Buffer.from(content).toString('base64');
+
+/** A function (method, path, body) that returns the parsed reply and throws on an error; its `raw` never throws. */
+export function apiFor(instance, authorization) {
+  const raw = (method, route, body) =>
+    send(`${instance.url}/api/v1${route}`, {
+      method,
+      caFile: instance.caFile,
+      headers: { authorization, 'content-type': 'application/json', 'content-length': Buffer.byteLength(JSON.stringify(body) ?? '') },
+      body: JSON.stringify(body),
+    });
+  const api = async (method, route, body) => {
+    const { status, headers, text } = await raw(method, route, body);
+    if (status >= 300) throw new Error(`${method} ${route}: ${status} ${text}`);
+    return text && headers['content-type']?.includes('json') ? JSON.parse(text) : text;
+  };
+  return Object.assign(api, { raw });
+}
+
+/** A new user who is no administrator: {name, token, api, newToken, instance, env, connection}. */
+export async function createUser(instance = gitea, name = unique('user')) {
+  const admin = apiFor(instance, `token ${instance.adminToken}`);
+  await admin('POST', '/admin/users', { username: name, email: `${name}@example.test`, password: PASSWORD, must_change_password: false });
+  const withPassword = apiFor(instance, `Basic ${base64(`${name}:${PASSWORD}`)}`);
+  const newToken = async (scopes = ['all']) => (await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes })).sha1;
+  const token = await newToken();
+  return {
+    name,
+    token,
+    newToken,
+    instance,
+    api: apiFor(instance, `token ${token}`),
+    env: { FORGEJO_BASE_URL: instance.url, FORGEJO_TOKEN: token, ...(instance.caFile && { SSL_CERT_FILE: instance.caFile }) },
+    connection: { baseUrl: instance.url, token, caFile: instance.caFile },
+  };
+}
+
+/** Runs git in `folder`, apart from this machine's git configuration, and returns its output. */
+export function git(folder, ...args) {
+  const identity = { GIT_AUTHOR_NAME: 'Test', GIT_AUTHOR_EMAIL: 'test@example.test', GIT_COMMITTER_NAME: 'Test', GIT_COMMITTER_EMAIL: 'test@example.test' };
+  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null', ...identity };
+  return execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', maxBuffer: 1 << 30, stdio: 'pipe' });
+}
+
+/** Writes {path: content} under `folder`; null deletes. */
+export function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    const file = path.join(folder, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    if (content === null) fs.rmSync(file);
+    else fs.writeFileSync(file, content);
+  }
+}
+
+/**
+ * A new repository: {name, fullName, api, clone, commit, push}. Its `api` takes paths below the repository.
+ * It is empty unless `files` are given, which are pushed to main. A push is slow, so make several commits, on
+ * several branches, and push once.
+ */
+export async function createRepository(user, { files, organization, ...options } = {}) {
+  const created = await user.api('POST', organization ? `/orgs/${organization}/repos` : '/user/repos', { name: unique('repo'), default_branch: 'main', ...options });
+  const prefix = `/repos/${created.full_name}`;
+  let folder;
+  const repository = {
+    name: created.name,
+    fullName: created.full_name,
+    api: Object.assign((method, route, body) => user.api(method, prefix + route, body), {
+      raw: (method, route, body) => user.api.raw(method, prefix + route, body),
+    }),
+    /** A local checkout whose origin is this repository. */
+    get clone() {
+      if (!folder) {
+        folder = scratch();
+        git(folder, 'init', '-q', '-b', 'main', `--object-format=${created.object_format_name}`);
+        git(folder, 'remote', 'add', 'origin', created.clone_url);
+      }
+      return folder;
+    },
+    /** Commits locally, on `branch`, which starts from main if it is new. Returns the SHA. */
+    commit(changes, { branch = 'main', message = 'Change files' } = {}) {
+      const { clone } = repository;
+      if (git(clone, 'branch', '--show-current').trim() !== branch) {
+        git(clone, 'switch', '-q', ...(git(clone, 'branch', '--list', branch) ? [branch] : ['-c', branch, 'main']));
+      }
+      writeFiles(clone, changes);
+      git(clone, 'add', '-A');
+      git(clone, 'commit', '-q', '--allow-empty', '-m', message);
+      return git(clone, 'rev-parse', 'HEAD').trim();
+    },
+    /** Pushes every branch, or the given refspecs. */
+    push(...refspecs) {
+      const { caFile } = user.instance;
+      const settings = ['-c', `http.extraHeader=Authorization: token ${user.token}`, ...(caFile ? ['-c', `http.sslCAInfo=${caFile}`] : [])];
+      git(repository.clone, ...settings, 'push', '-q', '--force', 'origin', ...(refspecs.length > 0 ? refspecs : ['--all']));
+    },
+  };
+  if (files) {
+    repository.commit(files, { message: 'Add the first files' });
+    repository.push();
+  }
+  return repository;
+}
