@@ -159,6 +159,7 @@ static struct json *read_one(struct reader *reader, const struct param *param, c
     case PARAM_TIME:
         return read_time(reader, name, given);
     case PARAM_OBJECT:
+    case PARAM_JSON:
         return read_object(reader, param, name, given);
     default:
         /* Something given by name or id has a zero id as its placeholder. */

@@ -1,5 +1,7 @@
 #include "engine/call.h"
 
+#include <inttypes.h>
+
 #include "engine/params.h"
 
 void call_abort(struct call *call)
@@ -9,6 +11,7 @@ void call_abort(struct call *call)
         op->cancel(op);
     }
     deferred_cancel(&call->wake);
+    timer_free(&call->deadline);
 }
 
 static void advance(void *context)
@@ -54,6 +57,21 @@ struct next call_fail(struct call *call, const char *format, ...)
     struct outcome outcome = {arena_vprintf(call->arena, format, arguments)};
     va_end(arguments);
     return call_fail_with(call, &outcome);
+}
+
+static void on_deadline(void *context)
+{
+    struct call *call = context;
+    const char *advice =
+        call->tool->effect == EFFECT_READ ? "" : " The outcome is unknown: read the current state before trying again.";
+    call_fail(call, "%s gave up waiting after %" PRIu64 " s.%s", call->tool->name, call->deadline_ms / 1000, advice);
+    call->outcome.passing = true;
+}
+
+void call_give_up_after(struct call *call, uint64_t ms)
+{
+    call->deadline_ms = ms;
+    timer_start(&call->deadline, ms, on_deadline, call);
 }
 
 void op_begin(struct call *call, struct op *op, void (*cancel)(struct op *op))

@@ -65,6 +65,8 @@ struct call {
     step *successor;
     struct list ops;
     struct deferred wake;
+    struct timer deadline;
+    uint64_t deadline_ms;
     struct arena own_arena;
 };
 
@@ -85,6 +87,8 @@ struct next call_yield(struct call *call, step *successor);
 struct call *call_branch(struct call *call, step *first, void *state, struct outcome *optional);
 /* A branch with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
 struct call *call_round(struct call *call, step *first, void *state, struct outcome *optional);
+/* Fails a call or branch that is still running after this long. Not an operation: nothing waits for it. */
+void call_give_up_after(struct call *call, uint64_t ms);
 
 /* For new kinds of operation. `cancel` must release everything without calling back. */
 void op_begin(struct call *call, struct op *op, void (*cancel)(struct op *op));

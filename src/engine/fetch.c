@@ -1,5 +1,6 @@
 #include "engine/fetch.h"
 
+#include "base/secrets.h"
 #include "engine/policy.h"
 #include "forge/errors.h"
 
@@ -65,7 +66,11 @@ static bool succeed(struct fetch *fetch)
 static bool fail(struct fetch *fetch, const char *error)
 {
     struct outcome *outcome = &fetch->answer->outcome;
-    outcome->error = error;
+    /* The forge may quote the token, and an optional failure's text may end up in a reply. */
+    struct buf *text = arena_buf(fetch->op.call->arena);
+    buf_add_cstr(text, error);
+    secrets_redact(text, fetch->op.call->caller->forge_token);
+    outcome->error = buf_cstr(text);
     fetch->text->text->len = fetch->text_start;
     release(fetch);
     op_fail(&fetch->op, outcome, fetch->request.optional ? outcome : NULL);

@@ -19,7 +19,6 @@ struct job {
     struct job_request request;
     struct job_observer observer;
     struct reply reply;
-    struct timer deadline;
     struct preparation *preparations;
     size_t preparation_count;
 };
@@ -108,7 +107,6 @@ static void audit(struct job *job, bool cancelled)
 
 static void job_free(struct job *job)
 {
-    timer_free(&job->deadline);
     free_reply(&job->reply);
     arena_free(job->call.arena);
     engine_release(job->call.engine);
@@ -139,15 +137,6 @@ static int deadline_minutes(const struct tool *tool)
     return tool->waits || tool->scope == SCOPE_SERVER ? WAITING_DEADLINE_MINUTES : DEADLINE_MINUTES;
 }
 
-static void on_deadline(void *context)
-{
-    struct call *call = context;
-    call_fail(call, "%s was stopped after %d minutes.%s", call->tool->name, deadline_minutes(call->tool),
-              call->tool->effect == EFFECT_READ
-                  ? ""
-                  : " Its outcome is unknown: read the current state before trying again.");
-}
-
 struct job *job_start(const struct job_request *request, const struct job_observer *observer)
 {
     struct job *job = NEW(struct job);
@@ -160,7 +149,7 @@ struct job *job_start(const struct job_request *request, const struct job_observ
     call->caller = caller_copy(call->arena, request->caller);
     call->tool = request->tool;
     call->reply = &job->reply;
-    timer_start(&job->deadline, (uint64_t)deadline_minutes(call->tool) * 60 * 1000, on_deadline, call);
+    call_give_up_after(call, (uint64_t)deadline_minutes(call->tool) * 60 * 1000);
     call_launch(call, await_workspace, on_end);
     return job;
 }

@@ -131,7 +131,7 @@ static void add_query_argument(struct builder *builder, const struct param *para
     }
 }
 
-static bool route_names(const struct route *route, const char *name)
+bool route_names(const struct route *route, const char *name)
 {
     size_t len = strlen(name);
     for (const char *at = route->path; (at = strchr(at, '{'));) {

@@ -47,5 +47,7 @@ struct built_request {
 
 /* Returns what is wrong with a value, or NULL. */
 const char *request_build(const struct call *call, const struct request *request, struct built_request *built);
+/* Whether a route's path or query has the variable. */
+bool route_names(const struct route *route, const char *name);
 /* The decimal digits of a number, for a variable. */
 const char *var_int(const struct call *call, int64_t value);

@@ -16,7 +16,8 @@ enum param_type {
     PARAM_INTEGER,
     PARAM_BOOLEAN,
     PARAM_TIME,   /* a date or time, read into RFC 3339 */
-    PARAM_OBJECT, /* with the members below, or else a map of strings */
+    PARAM_OBJECT, /* with the members below, or else with any */
+    PARAM_JSON,   /* any object; schemas say string, since strict clients refuse an object without members */
 };
 
 enum param_place {

@@ -2,7 +2,6 @@
 
 const struct param param_index = {"index", PARAM_INTEGER, "Issue or pull request number", .numbered = true};
 const struct param param_id = {"id", PARAM_INTEGER};
-/* The forge cuts a longer title short without saying so. */
 const struct param param_title = {"title", .confirm = "title"};
 const struct param param_body = {"body", PARAM_TEXT, .clear_with = "\"body\":\"\""};
 const struct param param_due_date = {"due_date", PARAM_TIME, .confirm = "due_date",

@@ -1,3 +1,100 @@
+#include "base/json_write.h"
+#include "base/version.h"
+#include "engine/flavour.h"
+#include "engine/policy.h"
+#include "engine/reply.h"
+#include "engine/target.h"
 #include "tools/catalog.h"
 
-const struct tool_group tools_server_info = {TOOLSET_ALWAYS};
+/* A forge that hangs must not hide the state of the others for long. */
+enum { PATIENCE_MS = 10000 };
+
+static const struct view view_login = VIEW({"login"}, {"username"});
+
+struct inquiry {
+    struct inquiry *next;
+    struct forge *forge;
+    struct outcome outcome;
+    struct answer user;
+};
+
+static struct next ask_forge(struct call *call)
+{
+    struct inquiry *inquiry = call->state;
+    if (call->forge->connection->problem && !call->caller->forge_token)
+        return call_fail(call, "The connection cannot be used: %s.", call->forge->connection->problem);
+    call_branch(call, flavour_detect, NULL, NULL);
+    if (policy_token(call) || !forge_is_native(call->forge))
+        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login, .optional = true}, &inquiry->user);
+    return done();
+}
+
+static void add_connection(struct call *call, struct buf *out, const struct inquiry *inquiry)
+{
+    const struct forge *forge = inquiry->forge;
+    const struct connection *connection = forge->connection;
+    const struct outcome *user = &inquiry->user.outcome;
+    json_open(out, '{');
+    json_put_cstr(out, "name", connection->name);
+    json_put_cstr(
+        out, "url",
+        arena_printf(call->arena, "%s%s", url_origin(call->arena, &connection->base), connection->base.target));
+    json_put_flag(out, "default", forge == target_default_forge(call->engine, call->caller));
+    json_put_cstr(out, "tier", tier_names[policy_tier(call->engine, call->caller, forge)]);
+    if (connection->repositories)
+        json_put_words(out, "repositories", connection->repositories);
+    if (!inquiry->outcome.error) {
+        json_put_cstr(out, "flavour", forge_kind_names[forge->kind]);
+        json_put_cstr(out, "version", forge->version_text);
+        json_put_cstr(out, "user",
+                      json_get_cstr(inquiry->user.json, forge->kind == FORGE_GITLAB ? "username" : "login"));
+        json_put_flag(out, "anonymous", !user->status && !user->error);
+    }
+    /* A token may well lack the scope for reading its own user. */
+    const char *error = inquiry->outcome.error                  ? inquiry->outcome.error
+                        : user->status == HTTP_STATUS_FORBIDDEN ? NULL
+                                                                : user->error;
+    json_put_cstr(out, "error", error);
+    json_close(out, '}');
+}
+
+static struct next report(struct call *call)
+{
+    struct buf *out = reply_open(call);
+    json_put_cstr(out, "server", PROGRAM_NAME " " PROGRAM_VERSION);
+    json_open_at(out, "connections", '[');
+    for (const struct inquiry *inquiry = call->state; inquiry; inquiry = inquiry->next)
+        add_connection(call, out, inquiry);
+    json_close(out, ']');
+    if (!call->state)
+        json_put_cstr(out, "note", target_how_to_configure);
+    return reply_close(call);
+}
+
+static struct next ask_all(struct call *call)
+{
+    struct inquiry *first = NULL, **slot = &first;
+    for (struct forge *forge = NULL; (forge = engine_next_forge(call->engine, call->caller, forge));
+         slot = &(*slot)->next) {
+        *slot = ARENA_NEW(call->arena, struct inquiry);
+        (*slot)->forge = forge;
+        struct call *branch = call_branch(call, ask_forge, *slot, &(*slot)->outcome);
+        branch->forge = forge;
+        call_give_up_after(branch, PATIENCE_MS);
+    }
+    call->state = first;
+    return then(report);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "get_server_info",
+        .summary = "Show each forge connection (URL, version, user, what is allowed, or why it is unreachable) and the "
+                   "local checkout.",
+        .scope = SCOPE_SERVER,
+        .listed = true,
+        .start = ask_all,
+    },
+};
+
+const struct tool_group tools_server_info = TOOL_GROUP(TOOLSET_ALWAYS, tools);
