@@ -93,7 +93,8 @@ export async function startGitea({ https = false, settings = {} } = {}) {
 /** The two instances that the test files share. */
 export function startTestGiteas() {
   return Promise.all([
-    startGitea({ settings: { queue: { TYPE: 'immediate' } } }),
+    // Run at once, a notification would wait for the transaction that caused it.
+    startGitea({ settings: { queue: { TYPE: 'immediate' }, 'queue.notification-service': { TYPE: 'channel' } } }),
     startGitea({ https: true, settings: { api: { MAX_RESPONSE_ITEMS: 20 } } }),
   ]);
 }
