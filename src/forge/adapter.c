@@ -1,0 +1,44 @@
+#include "forge/adapter.h"
+
+#include <inttypes.h>
+
+const struct adapter *adapter_for(const struct forge *forge)
+{
+    return forge->kind == FORGE_FORGEJO ? &adapter_forgejo : &adapter_gitea;
+}
+
+bool source_available(const struct forge *forge, const struct source *source)
+{
+    /* A build that states no number gets the benefit of the doubt. */
+    return source->path && (forge->version.major == 0 || forge_at_least(forge, source->since));
+}
+
+const char *source_obstacle(struct arena *arena, const struct forge *forge, const struct source *source,
+                            const char *action)
+{
+    const char *name = adapter_for(forge)->name;
+    if (source_available(forge, source))
+        return NULL;
+    if (!source->path)
+        return arena_printf(arena, "There is no way here to %s on %s.", action, name);
+    return arena_printf(arena, "The API of %s %s cannot %s: that needs %s %" PRId64 ".%" PRId64 " or later.", name,
+                        forge->version_text, action, name, source->since.major, source->since.minor);
+}
+
+struct json *source_adapt(struct arena *arena, const struct source *source, struct json *kept)
+{
+    if (!source->adapt)
+        return kept;
+    struct json *out = json_new(arena, JSON_ARRAY);
+    for (struct json *row = kept->first, *after; row; row = after) {
+        after = row->next;
+        row->next = NULL;
+        source->adapt(arena, row, out);
+    }
+    return out;
+}
+
+void row_set(struct arena *arena, struct json *row, const char *key, const char *text)
+{
+    json_set(row, key, json_new_str(arena, str_of(text)));
+}

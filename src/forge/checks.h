@@ -1,0 +1,32 @@
+/* The state of a run, job or check, and the verdict on several. */
+#pragma once
+
+#include "base/json.h"
+
+/* A row's status is queued, waiting (for another job or an approval), in_progress or completed. A completed row has a
+ * conclusion: success, skipped, neutral, cancelled, stale, or any other word for a failure. */
+enum bucket { BUCKET_PASS, BUCKET_FAIL, BUCKET_PENDING, BUCKET_SKIPPING, BUCKET_CANCEL, BUCKET_COUNT };
+
+/* Sets both members from one word: an unfinished status, or a conclusion. */
+void state_set(struct arena *arena, struct json *row, const char *word);
+/* That word again. */
+const char *state_word(const struct json *row);
+enum bucket state_bucket(const struct json *row);
+
+struct verdict {
+    const struct json **checks; /* the newest of each key, in order of key */
+    size_t count;
+    size_t in[BUCKET_COUNT];
+    bool torn; /* a row came twice: the list moved while its pages were read, so another may have been missed */
+};
+
+/* Borrows `checks`, an array of model rows. */
+struct verdict verdict_on(struct arena *arena, const struct json *checks);
+/* success, failure, cancelled, pending or no_checks. */
+const char *verdict_conclusion(const struct verdict *verdict);
+/* There are checks, and all have finished. */
+bool verdict_is_final(const struct verdict *verdict);
+/* Changes whenever a check appears, goes, or moves to another bucket, or a finished one is run again. */
+uint64_t verdict_digest(const struct verdict *verdict);
+/* Writes the members conclusion, terminal, counts, and the first of the failing, cancelled and pending checks. */
+void verdict_add(struct buf *out, const struct verdict *verdict, bool terminal);

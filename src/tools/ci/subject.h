@@ -1,0 +1,40 @@
+/* What a question about CI is about, and how its checks stand. */
+#pragma once
+
+#include "forge/checks.h"
+#include "tools/ci/runs.h"
+
+/* Optional, and local: what they stand for is found by the operations below. */
+extern const struct param param_pull_index, param_build_ref;
+
+/* A pull request, else a run, else a ref; with none, the default branch. */
+struct subject {
+    int64_t index, run_id;
+    const char *ref;
+};
+
+enum subject_default {
+    DEFAULT_PULL,        /* the current branch's pull request, or an error */
+    DEFAULT_PULL_OR_REF, /* that if there is one, else as below */
+    DEFAULT_REF,         /* the current branch in a checkout, else the default branch */
+};
+
+/* An operation: reads the arguments index, ref and run_id, of which at most one may be given. */
+void call_choose_subject(struct call *call, enum subject_default fallback, struct subject *subject);
+
+struct standing {
+    const char *sha;
+    const struct json *pull, *run; /* the subject's row, if it is one of these */
+    struct runs runs;              /* of the commit, if they were asked for and can be read */
+    struct verdict verdict;
+};
+
+/* An operation: finds the subject's commit as it is now, and judges all its checks; a run's checks are its jobs.
+ * `with_runs` also counts the commit's dispatched and scheduled runs, which leave no checks. That, and a subject that
+ * is a run, need the forge's flavour. */
+void call_read_standing(struct call *call, const struct subject *subject, bool with_runs, struct standing *standing);
+/* The same for a pull request's row that is at hand. */
+void call_judge_pull(struct call *call, const struct json *pull, struct standing *standing);
+void call_read_pull(struct call *call, int64_t index, struct found *pull);
+/* Writes the members that say what was judged: index, run_id or ref, and sha. */
+void subject_add(struct buf *out, const struct subject *subject, const char *sha);
