@@ -1,3 +1,81 @@
-#include "tools/catalog.h"
+#include "tools/code/commits.h"
 
-const struct tool_group tools_commits = {"code"};
+#include "base/json_write.h"
+#include "engine/reply.h"
+#include "engine/rest.h"
+#include "tools/catalog.h"
+#include "tools/code/refs.h"
+#include "tools/code/trees.h"
+
+#define COMMITS_ROUTE "~/commits?stat=false&files=false&verification=false"
+
+const struct view view_commit_row =
+    VIEW({"sha", FIELD_ID}, {"commit.message", FIELD_BRIEF, .as = "message", .convert = convert_first_line},
+         {"commit.author.name", FIELD_BRIEF, .as = "author"}, {"commit.author.date", FIELD_BRIEF, .as = "date"},
+         {"author.login", .as = "user"}, {"parents.sha"}, {"html_url"});
+
+static struct next list_commits(struct call *call)
+{
+    struct listing listing = rest_listing(call);
+    if (arg_str(call, "path").len > 0)
+        listing.request.route.paging =
+            (struct paging){.size = 50, .fixed = true, .ignore_total = true, .empty_status = HTTP_STATUS_NOT_FOUND};
+    return rest_list(call, &listing);
+}
+
+struct comparison {
+    struct rows ahead, behind;
+};
+
+static struct next answer_comparison(struct call *call)
+{
+    const struct comparison *comparison = call->state;
+    struct buf *out = reply_open(call);
+    json_put_cstr(out, "base_sha", ref_commit(call, "base"));
+    json_put_cstr(out, "head_sha", ref_commit(call, "head"));
+    if (comparison->behind.total >= 0)
+        json_put_int(out, "behind_by", comparison->behind.total);
+    reply_add_page(call, &comparison->ahead);
+    return reply_close(call);
+}
+
+/* The compare route is unpaged and works out every commit's files; the commit list does neither. */
+static struct next compare_refs(struct call *call)
+{
+    struct comparison *comparison = CALL_STATE(call, struct comparison);
+    struct listing listing = rest_listing(call);
+    call_list(call, &listing, &comparison->ahead);
+    listing.request.vars = VARS({"base", ref_commit(call, "head")}, {"head", ref_commit(call, "base")});
+    call_list(call, &(struct listing){listing.request, .take = 1}, &comparison->behind);
+    return then(answer_comparison);
+}
+
+static const struct param param_start = {"sha", .description = "Branch, tag or commit", .prepare = prepare_ref};
+static const struct param param_touching = {"path", .description = "Only commits that touch this",
+                                            .check = check_tree_path};
+static const struct param param_base = {"base", .description = "Branch, tag or commit", .prepare = prepare_ref};
+static const struct param param_head = {"head", .description = "Branch, tag or commit", .prepare = prepare_ref};
+
+static const struct tool tools[] = {
+    {
+        .name = "list_commits",
+        .summary = "List the history of a branch or path, newest first.",
+        .listed = true,
+        .optional = PARAMS(&param_start, &param_touching),
+        .route = {HTTP_GET, COMMITS_ROUTE, {.empty_status = HTTP_STATUS_CONFLICT}},
+        .reply = REPLY_PAGED,
+        .view = &view_commit_row,
+        .start = list_commits,
+    },
+    {
+        .name = "compare_refs",
+        .summary = "List the commits that head has and base lacks, newest first; behind_by counts the reverse.",
+        .required = PARAMS(&param_base, &param_head),
+        .route = {HTTP_GET, COMMITS_ROUTE "&sha={head}&not={base}"},
+        .reply = REPLY_PAGED,
+        .view = &view_commit_row,
+        .start = compare_refs,
+    },
+};
+
+const struct tool_group tools_commits = TOOL_GROUP("code", tools);

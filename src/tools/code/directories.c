@@ -1,3 +1,131 @@
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "engine/params.h"
+#include "engine/reply.h"
+#include "engine/rest.h"
 #include "tools/catalog.h"
+#include "tools/code/branches.h"
+#include "tools/code/refs.h"
+#include "tools/code/trees.h"
 
-const struct tool_group tools_directories = {"code"};
+static struct str convert_mode(struct str mode, struct buf *scratch)
+{
+    (void)scratch;
+    return str_of(entry_kind_name(entry_kind_of(mode)));
+}
+
+static const struct view view_entry =
+    VIEW({"path", FIELD_ID}, {"mode", FIELD_BRIEF, .as = "type", .convert = convert_mode}, {"size", FIELD_BRIEF}, {"sha"});
+
+struct directory_listing {
+    const char *commit;
+    struct outcome resolution;
+    struct answer repository;
+    struct tree_entry directory;
+    struct rows rows;
+};
+
+/* A tree names its entries from itself, and other tools take paths from the root. */
+static void prefix_paths(struct call *call, struct rows *rows, struct str directory)
+{
+    const struct json *entries = rows_json(call, rows);
+    rows->text->len = 0;
+    json_each (entry, entries) {
+        struct json *path = json_get(entry, "path");
+        if (path)
+            path->text = str_of(arena_printf(call->arena, "%.*s/%s", STR_ARG(directory), path->text.data));
+        struct buf row = {0};
+        json_add(&row, entry);
+        buf_printf(rows->text, "%s\n", buf_cstr(&row));
+        buf_free(&row);
+    }
+}
+
+static struct next answer_entries(struct call *call)
+{
+    struct directory_listing *state = call->state;
+    if (state->directory.path.len > 0)
+        prefix_paths(call, &state->rows, state->directory.path);
+    json_put_cstr(reply_open(call), "commit", state->commit);
+    reply_add_page(call, &state->rows);
+    return reply_close(call);
+}
+
+static struct next list_entries(struct call *call)
+{
+    struct directory_listing *state = call->state;
+    const struct tree_entry *directory = &state->directory;
+    if (directory->kind == ENTRY_ABSENT)
+        return call_fail(call, "%s has no directory %s at %s. List its parent to see what there is.",
+                         call_repository(call), quoted(call->arena, directory->path),
+                         arg(call, "ref") ? quoted(call->arena, arg_str(call, "ref")) : "the default branch");
+    if (directory->kind != ENTRY_DIRECTORY)
+        return call_fail(call, "%s is a %s, not a directory. Read it with get_file_content.",
+                         quoted(call->arena, directory->path), entry_kind_name(directory->kind));
+    struct listing listing = rest_listing(call);
+    listing.request.vars = VARS({"tree", directory->sha});
+    call_list(call, &listing, &state->rows);
+    return then(answer_entries);
+}
+
+static struct next find_directory(struct call *call)
+{
+    struct directory_listing *state = call->state;
+    state->directory.path = arg_str(call, "path");
+    call_find_entries(call, state->commit, &state->directory, 1);
+    return then(list_entries);
+}
+
+static struct next answer_if_empty(struct call *call)
+{
+    struct directory_listing *state = call->state;
+    if (!json_get_bool(state->repository.json, "empty") || arg(call, "ref") || arg_str(call, "path").len > 0)
+        return call_fail_with(call, &state->resolution);
+    json_put_cstr(reply_open(call), "note", "The repository is empty.");
+    reply_add_page_of(call, STR(""));
+    return reply_close(call);
+}
+
+static struct next check_commit(struct call *call)
+{
+    struct directory_listing *state = call->state;
+    if (!state->resolution.error)
+        return then(find_directory);
+    if (!state->resolution.passing)
+        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &state->repository);
+    return then(answer_if_empty);
+}
+
+static struct next resolve_commit(struct call *call)
+{
+    struct directory_listing *state = call->state;
+    call_resolve_ref(call, arg_cstr(call, "ref"), &state->commit);
+    return done();
+}
+
+static struct next list_directory(struct call *call)
+{
+    struct directory_listing *state = CALL_STATE(call, struct directory_listing);
+    call_branch(call, resolve_commit, state, &state->resolution);
+    return then(check_commit);
+}
+
+static const struct param param_directory = {"path", .description = "Default: the root", .check = check_tree_path,
+                                             .place = PLACE_LOCAL};
+static const struct param param_at = {"ref", .description = "Branch, tag or commit", .place = PLACE_LOCAL};
+static const struct param param_recursive = {"recursive", PARAM_BOOLEAN};
+
+static const struct tool tools[] = {
+    {
+        .name = "list_directory",
+        .summary = "List a directory's files and folders, or with recursive everything below it.",
+        .listed = true,
+        .optional = PARAMS(&param_directory, &param_at, &param_recursive),
+        .route = TREE_ROUTE,
+        .reply = REPLY_PAGED,
+        .view = &view_entry,
+        .start = list_directory,
+    },
+};
+
+const struct tool_group tools_directories = TOOL_GROUP("code", tools);

@@ -1,3 +1,166 @@
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "engine/policy.h"
+#include "engine/reply.h"
+#include "engine/rest.h"
 #include "tools/catalog.h"
+#include "tools/code/branches.h"
+#include "tools/params.h"
 
-const struct tool_group tools_administration = {TOOLSET_ELEVATED};
+static const struct view view_deleted_ref = VIEW({"name"}, {"commit.id", .as = "sha"});
+static const struct view view_deleted_tag = VIEW({"name"}, {"commit.sha", .as = "sha"});
+static const struct view view_deleted_release = VIEW({"id"}, {"name"}, {"tag_name"});
+static const struct view view_deleted_label = VIEW({"id"}, {"name"}, {"color"});
+static const struct view view_deleted_repository = VIEW({"full_name"});
+static const struct view view_repository =
+    VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"private", FIELD_ID | FIELD_ZERO}, {"description"},
+         {"website"}, {"default_branch"}, {"archived"}, {"has_issues"}, {"has_wiki"});
+static const struct view view_login = VIEW({"login"});
+
+static struct next answer_deleted(struct call *call)
+{
+    const struct answer *doomed = call->state;
+    struct buf *out = reply_open(call);
+    json_put_bool(out, "deleted", true);
+    json_add_members(out, doomed->json);
+    return reply_close(call);
+}
+
+static struct next send_deletion(struct call *call)
+{
+    call_fetch(call, &(struct request){call->tool->route}, NULL);
+    return then(answer_deleted);
+}
+
+/* Reads the thing first: the forge "deletes" a label that never existed, and a branch or tag can be restored from its
+ * SHA. */
+static struct next delete_existing(struct call *call)
+{
+    call_fetch(call, &(struct request){{HTTP_GET, call->tool->route.path}, .view = call->tool->view},
+               CALL_STATE(call, struct answer));
+    return then(send_deletion);
+}
+
+static struct next delete_repository(struct call *call)
+{
+    if (!arg_is(call, "confirm", call_repository(call)))
+        return call_fail(call, "\"confirm\" is %s, which is not exactly the owner/repo to delete. Nothing was done.",
+                         quoted(call->arena, arg_str(call, "confirm")));
+    return delete_existing(call);
+}
+
+static struct next send_new_repository(struct call *call)
+{
+    const struct answer *user = call->state;
+    const char *organization = arg_cstr(call, "organization");
+    struct str owner = organization ? str_of(organization) : json_get_str(user->json, "login");
+    const char *obstacle =
+        policy_repository_obstacle(call, arena_printf(call->arena, "%.*s/%s", STR_ARG(owner), arg_cstr(call, "name")));
+    if (obstacle)
+        return call_fail(call, "create_repo was refused: %s. Nothing was done.", obstacle);
+    struct request request = rest_request(call);
+    if (organization)
+        request.route.path = "/orgs/{organization}/repos";
+    return rest_send(call, &request);
+}
+
+static struct next create_repository(struct call *call)
+{
+    struct answer *user = CALL_STATE(call, struct answer);
+    if (call->forge->connection->repositories && !arg(call, "organization"))
+        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login}, user);
+    return then(send_new_repository);
+}
+
+static const struct param param_tag = {"tag"};
+static const struct param param_name = {"name", .check = check_forge_name};
+static const struct param param_organization = {"organization", .description = "Default: your own account",
+                                                .check = check_forge_name, .place = PLACE_LOCAL};
+static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
+                                               .clear_with = "\"description\":\"\""};
+static const struct param param_website = {"website", .confirm = "website", .clear_with = "\"website\":\"\""};
+static const struct param param_starts_private = {"private", PARAM_BOOLEAN, .fallback = "true", .confirm = "private"};
+static const struct param param_private = {"private", PARAM_BOOLEAN, .confirm = "private"};
+static const struct param param_auto_init = {"auto_init", PARAM_BOOLEAN, "Start with a README commit"};
+static const struct param param_first_branch = {"default_branch", .check = check_branch_name,
+                                                .confirm = "default_branch"};
+static const struct param param_default_branch = {"default_branch", .check = check_branch_name,
+                                                  .prepare = prepare_branch, .confirm = "default_branch"};
+static const struct param param_archived = {"archived", PARAM_BOOLEAN, .confirm = "archived"};
+static const struct param param_has_issues = {"has_issues", PARAM_BOOLEAN, .confirm = "has_issues"};
+static const struct param param_has_wiki = {"has_wiki", PARAM_BOOLEAN, .confirm = "has_wiki"};
+static const struct param param_confirm = {"confirm", .description = "Exactly owner/repo", .place = PLACE_LOCAL};
+
+static const struct tool tools[] = {
+    {
+        .name = "delete_branch",
+        .summary = "Delete a branch, merged or not; its open pull requests are closed. Answers with its last SHA.",
+        .effect = EFFECT_ELEVATED,
+        .required = PARAMS(&param_branch),
+        .route = {HTTP_DELETE, BRANCH_ROUTE},
+        .view = &view_deleted_ref,
+        .start = delete_existing,
+    },
+    {
+        .name = "delete_tag",
+        .summary = "Delete a tag. If it has a release, delete that first.",
+        .effect = EFFECT_ELEVATED,
+        .required = PARAMS(&param_tag),
+        .route = {HTTP_DELETE, "~/tags/{tag}"},
+        .view = &view_deleted_tag,
+        .start = delete_existing,
+    },
+    {
+        .name = "delete_release",
+        .summary = "Delete a release and its attachments. Its tag stays.",
+        .effect = EFFECT_ELEVATED,
+        .required = PARAMS(&param_id),
+        .route = {HTTP_DELETE, "~/releases/{id}"},
+        .view = &view_deleted_release,
+        .start = delete_existing,
+    },
+    {
+        .name = "delete_label",
+        .summary = "Delete a label, which takes it off every issue and pull request.",
+        .effect = EFFECT_ELEVATED,
+        .required = PARAMS(&param_id),
+        .route = {HTTP_DELETE, "~/labels/{id}"},
+        .view = &view_deleted_label,
+        .start = delete_existing,
+    },
+    {
+        .name = "create_repo",
+        .summary = "Create a repository, private unless told otherwise.",
+        .effect = EFFECT_ELEVATED,
+        .scope = SCOPE_FORGE,
+        .required = PARAMS(&param_name),
+        .optional = PARAMS(&param_organization, &param_description, &param_starts_private, &param_auto_init,
+                           &param_first_branch),
+        .route = {HTTP_POST, "/user/repos"},
+        .view = &view_repository,
+        .start = create_repository,
+    },
+    {
+        .name = "update_repo",
+        .summary = "Change a repository's settings; only the given ones change. private:false publishes its whole "
+                   "history.",
+        .effect = EFFECT_ELEVATED,
+        .idempotent = true,
+        .optional = PARAMS(&param_description, &param_website, &param_private, &param_default_branch, &param_archived,
+                           &param_has_issues, &param_has_wiki, &param_clear),
+        .route = {HTTP_PATCH, "~"},
+        .view = &view_repository,
+    },
+    {
+        .name = "delete_repo",
+        .summary = "Delete a repository with its issues, pull requests, releases and wiki. This cannot be undone.",
+        .effect = EFFECT_ELEVATED,
+        .no_workspace = true,
+        .required = PARAMS(&param_confirm),
+        .route = {HTTP_DELETE, "~"},
+        .view = &view_deleted_repository,
+        .start = delete_repository,
+    },
+};
+
+const struct tool_group tools_administration = TOOL_GROUP(TOOLSET_ELEVATED, tools);

@@ -1,3 +1,147 @@
+#include "base/json_write.h"
+#include "engine/reply.h"
 #include "tools/catalog.h"
+#include "tools/code/refs.h"
+#include "tools/params.h"
+#include "tools/pulls/pulls.h"
 
-const struct tool_group tools_merge = {TOOLSET_ELEVATED};
+/* "Try again later" stands both for a conflict check that is running and for a conflict that it found. */
+enum { MAX_ATTEMPTS = 6, RETRY_MS = 1000 };
+
+static const struct view view_merge_style = VIEW({"default_merge_style"});
+
+struct merge {
+    struct answer pull, repository, result;
+    int attempts;
+};
+
+static struct next send_merge(struct call *call);
+
+static bool head_is_pinned(const struct call *call, const struct json *pull)
+{
+    return str_equal(json_get_str(pull, "head_sha"), arg_str(call, "head_commit_id"));
+}
+
+static struct next refuse_moved_head(struct call *call)
+{
+    return call_fail(call,
+                     "Not merged: the head of pull request %s is not %s. Review its present commits, then merge with "
+                     "the head_sha of get_pull_request.",
+                     arg_cstr(call, "index"), arg_cstr(call, "head_commit_id"));
+}
+
+static struct next explain_refusal(struct call *call)
+{
+    struct merge *merge = call->state;
+    const struct outcome *outcome = &merge->result.outcome;
+    if (!head_is_pinned(call, merge->pull.json))
+        return refuse_moved_head(call);
+    if (!outcome->error)
+        return call_fail(call, "The forge accepted the merge, but the pull request is not merged. Read it again "
+                               "before retrying.");
+    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && arg_is(call, "style", "fast-forward-only"))
+        return call_fail(call, "Not merged: the forge failed, as it does when the branches have diverged and cannot "
+                               "be fast-forwarded. Choose another style.");
+    bool unsettled = outcome->status == HTTP_STATUS_METHOD_NOT_ALLOWED && strstr(outcome->error, "try again later");
+    if (unsettled && merge->attempts < MAX_ATTEMPTS) {
+        call_sleep(call, RETRY_MS);
+        return then(send_merge);
+    }
+    if (unsettled)
+        return call_fail(call, "Not merged: the pull request conflicts with its base branch, or the forge is still "
+                               "checking it. Resolve any conflicts, then try again.");
+    /* A request whose reply was lost may still be at work. */
+    return outcome->passing ? call_fail_with(call, outcome) : call_fail(call, "Not merged: %s", outcome->error);
+}
+
+static struct next conclude(struct call *call)
+{
+    const struct merge *merge = call->state;
+    const struct json *pull = merge->pull.json;
+    const struct outcome *outcome = &merge->result.outcome;
+    if (!pull && outcome->error)
+        return call_fail_with(call, outcome);
+    if (pull && (!json_get_bool(pull, "merged") || (outcome->error && !head_is_pinned(call, pull))))
+        return explain_refusal(call);
+    struct buf *out = reply_open(call);
+    json_put_bool(out, "merged", true);
+    json_put(out, "merge_commit_sha", json_get(pull, "merge_commit_sha"));
+    if (pull && arg_bool(call, "delete_branch_after_merge"))
+        json_put_bool(out, "branch_deleted", str_starts(json_get_str(pull, "head_ref"), "refs/pull/"));
+    if (outcome->error)
+        json_put_cstr(out, "note",
+                      arena_printf(call->arena, "It is merged, although the request ended with: %s", outcome->error));
+    return reply_close(call);
+}
+
+/* Success has no body, and Forgejo can answer with an error after merging, so the pull request has the last word. */
+static struct next read_back(struct call *call)
+{
+    struct merge *merge = call->state;
+    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_standing, .optional = true},
+               &merge->pull);
+    return then(conclude);
+}
+
+static struct next send_merge(struct call *call)
+{
+    struct merge *merge = call->state;
+    merge->attempts++;
+    call_fetch(call, &(struct request){call->tool->route, .with_args = true, .optional = true}, &merge->result);
+    return then(read_back);
+}
+
+static struct next check_pull(struct call *call)
+{
+    const struct merge *merge = call->state;
+    const struct json *pull = merge->pull.json;
+    if (!str_is(json_get_str(pull, "state"), "open"))
+        return call_fail(call, "Pull request %s is %s. Nothing was done.", arg_cstr(call, "index"),
+                         json_get_bool(pull, "merged") ? "already merged" : "closed");
+    if (!head_is_pinned(call, pull))
+        return refuse_moved_head(call);
+    if (!arg(call, "style")) {
+        struct str usual = json_get_str(merge->repository.json, "default_merge_style");
+        json_set(call->args, "style", json_new_str(call->arena, usual.len > 0 ? usual : STR("merge")));
+    }
+    return then(send_merge);
+}
+
+static struct next merge_pull(struct call *call)
+{
+    struct merge *merge = CALL_STATE(call, struct merge);
+    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_standing}, &merge->pull);
+    if (!arg(call, "style"))
+        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_merge_style}, &merge->repository);
+    return then(check_pull);
+}
+
+/* A prefix would not do: a commit can be made to share one. */
+static const char *check_full_sha(struct arena *arena, struct str *text)
+{
+    (void)arena;
+    return is_full_sha(*text) ? NULL : "a full commit SHA in lower case, such as the head_sha of get_pull_request";
+}
+
+static const struct param param_head_commit = {
+    "head_commit_id", .description = "Full SHA of the head that was reviewed", .check = check_full_sha};
+static const struct param param_style = {
+    "style", .description = "Default: the repository's",
+    .choices = WORDS("merge", "rebase", "rebase-merge", "squash", "fast-forward-only"), .wire = "Do"};
+static const struct param param_merge_title = {"title", .description = "Of the merge commit", .wire = "MergeTitleField"};
+static const struct param param_merge_message = {"message", PARAM_TEXT, .wire = "MergeMessageField"};
+static const struct param param_delete_branch = {"delete_branch_after_merge", PARAM_BOOLEAN, .fallback = "false"};
+
+static const struct tool tools[] = {
+    {
+        .name = "merge_pull_request",
+        .summary = "Merge a pull request now, only if its head is still head_commit_id.",
+        .effect = EFFECT_ELEVATED,
+        .required = PARAMS(&param_index, &param_head_commit),
+        .optional = PARAMS(&param_style, &param_merge_title, &param_merge_message, &param_delete_branch),
+        .route = {HTTP_POST, PULL_ROUTE "/merge"},
+        .start = merge_pull,
+    },
+};
+
+const struct tool_group tools_merge = TOOL_GROUP(TOOLSET_ELEVATED, tools);

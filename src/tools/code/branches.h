@@ -1,0 +1,15 @@
+/* Branches, for the tools that must have one and not just any ref. */
+#pragma once
+
+#include "engine/fetch.h"
+
+#define BRANCH_ROUTE "~/branches/{branch}"
+
+extern const struct param param_branch;
+/* Of a branch: name and sha, among others. Of a repository: default_branch and empty. */
+extern const struct view view_branch, view_default_branch;
+
+/* A parameter check: a name that git allows for a new branch. */
+const char *check_branch_name(struct arena *arena, struct str *text);
+/* The first step of a preparation that fails unless the branch exists. */
+struct next prepare_branch(struct call *call);
