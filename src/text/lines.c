@@ -1,0 +1,40 @@
+#include "text/lines.h"
+
+#include "base/memory.h"
+
+bool shows_binary(struct str bytes, uint64_t position)
+{
+    return position < BINARY_PROBE_BYTES && bytes.len > 0 &&
+           memchr(bytes.data, '\0', MIN(bytes.len, BINARY_PROBE_BYTES - (size_t)position));
+}
+
+bool is_lfs_pointer(struct str content)
+{
+    return content.len < KIB && str_starts(content, "version https://git-lfs.github.com/spec/v1\n") &&
+           str_contains(content, "\noid sha256:");
+}
+
+int64_t count_line_breaks(struct str text)
+{
+    /* The compiler turns a loop of fixed length into vector instructions. */
+    enum { BLOCK = 128 };
+    int64_t count = 0;
+    size_t at = 0;
+    for (; text.len - at >= BLOCK; at += BLOCK) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block = (uint8_t)(in_block + (text.data[at + i] == '\n'));
+        count += in_block;
+    }
+    for (; at < text.len; at++)
+        count += text.data[at] == '\n';
+    return count;
+}
+
+struct str take_line(struct str *rest)
+{
+    const char *end = rest->len ? memchr(rest->data, '\n', rest->len) : NULL;
+    struct str line = {rest->data, end ? (size_t)(end - rest->data) + 1 : rest->len};
+    *rest = (struct str){line.len ? rest->data + line.len : rest->data, rest->len - line.len};
+    return line;
+}

@@ -1,0 +1,16 @@
+/* What the readers of files have in common. */
+#pragma once
+
+#include "base/str.h"
+
+/* As for git, a file is binary when it has a NUL among this many first bytes. */
+#define BINARY_PROBE_BYTES ((size_t)8000)
+
+/* `bytes` lie at `position` in their file. */
+bool shows_binary(struct str bytes, uint64_t position);
+/* Whether a whole file only stands for one in Git LFS. */
+bool is_lfs_pointer(struct str content);
+
+int64_t count_line_breaks(struct str text);
+/* Returns the first line with its line break, or everything, and leaves in `rest` what follows. */
+struct str take_line(struct str *rest);

@@ -1,0 +1,128 @@
+#include "text/pattern.h"
+
+#include <time.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+/* PCRE2 counts its steps afresh at each starting place, so a long line is tried in stretches, with an eye on the clock.
+ * A short line is one unit of effort. */
+enum { STRETCH_BYTES = 256, EFFORT_PER_STRETCH = 16, EFFORT_PER_LOOK = 256 };
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_data *found;
+    pcre2_match_context *limits;
+    pcre2_jit_stack *stack;
+    bool is_regex, starts_with_line;
+    unsigned effort;
+    clock_t deadline; /* 0 until the clock is first read */
+};
+
+static void release(void *object)
+{
+    struct pattern *pattern = object;
+    pcre2_match_data_free(pattern->found);
+    pcre2_match_context_free(pattern->limits);
+    pcre2_jit_stack_free(pattern->stack);
+    pcre2_code_free(pattern->code);
+}
+
+struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flags, const char **error)
+{
+    if (str_contains(query, "\n")) {
+        *error = "it holds a line break, and lines are searched one by one";
+        return NULL;
+    }
+    uint32_t options = (flags & PATTERN_REGEX ? PCRE2_USE_OFFSET_LIMIT : PCRE2_LITERAL) |
+                       (flags & PATTERN_IGNORE_CASE ? PCRE2_CASELESS : 0) |
+                       (flags ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : 0);
+    int cause;
+    size_t offset;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)query.data, query.len, options, &cause, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR message[256];
+        pcre2_get_error_message(cause, message, sizeof message);
+        *error = arena_printf(arena, "%s at offset %zu", (const char *)message, offset);
+        return NULL;
+    }
+    /* Where there is no JIT, pcre2_match interprets the pattern. */
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    uint32_t first_type;
+    pcre2_pattern_info(code, PCRE2_INFO_FIRSTCODETYPE, &first_type);
+    pcre2_pattern_info(code, PCRE2_INFO_ALLOPTIONS, &options);
+    struct pattern *pattern = ARENA_NEW(arena, struct pattern);
+    *pattern = (struct pattern){code,
+                                must(pcre2_match_data_create(1, NULL)),
+                                must(pcre2_match_context_create(NULL)),
+                                pcre2_jit_stack_create(32 * KIB, MIB, NULL),
+                                .is_regex = flags & PATTERN_REGEX,
+                                .starts_with_line = first_type == 2 || options & PCRE2_ANCHORED};
+    arena_on_free(arena, release, pattern);
+    pcre2_jit_stack_assign(pattern->limits, NULL, pattern->stack);
+    pcre2_set_match_limit(pattern->limits, PATTERN_MAX_STEPS);
+    pcre2_set_heap_limit(pattern->limits, (uint32_t)(4 * KIB));
+    return pattern;
+}
+
+static enum pattern_result attempt(struct pattern *pattern, struct str text, size_t from, size_t *at)
+{
+    int status = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.len, from, 0, pattern->found, pattern->limits);
+    if (status < 0)
+        return status == PCRE2_ERROR_NOMATCH ? PATTERN_ABSENT : PATTERN_TOO_COSTLY;
+    *at = MIN(pcre2_get_ovector_pointer(pattern->found)[0], text.len);
+    return PATTERN_FOUND;
+}
+
+static bool out_of_time(struct pattern *pattern, unsigned effort)
+{
+    pattern->effort += effort;
+    if (pattern->effort < EFFORT_PER_LOOK)
+        return false;
+    pattern->effort = 0;
+    clock_t now = clock();
+    if (!pattern->deadline)
+        pattern->deadline = now + CLOCKS_PER_SEC / 1000 * PATTERN_MAX_MS;
+    return now > pattern->deadline;
+}
+
+static enum pattern_result match_line(struct pattern *pattern, struct pattern_match *match)
+{
+    for (size_t from = 0;; from += STRETCH_BYTES) {
+        bool is_last = pattern->starts_with_line || match->line.len - from <= STRETCH_BYTES;
+        if (out_of_time(pattern, match->line.len > STRETCH_BYTES ? EFFORT_PER_STRETCH : 1))
+            return PATTERN_TOO_COSTLY;
+        pcre2_set_offset_limit(pattern->limits, is_last ? PCRE2_UNSET : from + STRETCH_BYTES);
+        enum pattern_result result = attempt(pattern, match->line, from, &match->column);
+        if (result != PATTERN_ABSENT || is_last)
+            return result;
+    }
+}
+
+/* A literal cannot span lines, so all of them are searched at once. */
+static enum pattern_result find_literal(struct pattern *pattern, struct str lines, struct pattern_match *match)
+{
+    size_t at = 0;
+    enum pattern_result result = lines.len ? attempt(pattern, lines, 0, &at) : PATTERN_ABSENT;
+    if (result != PATTERN_FOUND)
+        return result;
+    const char *break_before = memrchr(lines.data, '\n', at);
+    size_t start = break_before ? (size_t)(break_before - lines.data) + 1 : 0;
+    lines = str_skip(lines, start);
+    *match = (struct pattern_match){str_cut(&lines, '\n'), at - start};
+    return result;
+}
+
+enum pattern_result pattern_find(struct pattern *pattern, struct str lines, struct pattern_match *match)
+{
+    if (!pattern->is_regex)
+        return find_literal(pattern, lines, match);
+    pattern->effort = 0;
+    pattern->deadline = 0;
+    enum pattern_result result = PATTERN_ABSENT;
+    while (lines.len > 0 && result == PATTERN_ABSENT) {
+        match->line = str_cut(&lines, '\n');
+        result = match_line(pattern, match);
+    }
+    return result;
+}

@@ -1,0 +1,22 @@
+/* Finds lines by a literal or a PCRE2 regular expression, at a bounded cost. Any bytes may be searched. */
+#pragma once
+
+#include "base/arena.h"
+
+/* One call of pattern_find gives up past either: steps of backtracking from one place, and processor time. */
+#define PATTERN_MAX_STEPS 1000000
+#define PATTERN_MAX_MS 100
+
+enum pattern_flag { PATTERN_REGEX = 1, PATTERN_IGNORE_CASE = 2 };
+enum pattern_result { PATTERN_ABSENT, PATTERN_FOUND, PATTERN_TOO_COSTLY };
+
+struct pattern_match {
+    struct str line; /* without its line feed */
+    size_t column;   /* bytes of the line before the match */
+};
+
+/* Lives as long as the arena. NULL with `error` set to a phrase such as "missing closing parenthesis at offset 4". */
+struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flags, const char **error);
+/* Finds the first line that matches, among any number of whole lines; the last may lack its line feed. An empty text
+ * has no lines. */
+enum pattern_result pattern_find(struct pattern *pattern, struct str lines, struct pattern_match *match);

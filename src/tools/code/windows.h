@@ -1,0 +1,38 @@
+/* Files and diffs as two-block replies: their parameters, their windows, and their headers.
+ *
+ * Make a window, feed it from any source, open the reply, write your own members, and end with reply_lines or
+ * reply_diff. `pins` is NULL, or an object of arguments that keep `next` on the same content, such as a full SHA. */
+#pragma once
+
+#include "engine/params.h"
+#include "engine/request.h"
+#include "text/diff_window.h"
+#include "text/line_window.h"
+
+/* A file in a repository, without a leading "/" or "./". */
+extern const struct param param_file_path;
+/* For glob_chooses. */
+extern const struct param param_paths;
+extern const struct param param_start_line, param_end_line, param_line_offset;
+extern const struct param param_diff_offset, param_diff_generated, param_diff_fingerprint;
+
+/* What a row must list among its optional parameters. It may add param_max_bytes. */
+#define LINE_WINDOW_PARAMS &param_start_line, &param_end_line, &param_line_offset
+#define DIFF_WINDOW_PARAMS &param_paths, &param_diff_offset, &param_diff_generated, &param_diff_fingerprint
+
+/* From the call's arguments and budget. */
+struct line_window *call_line_window(struct call *call);
+struct diff_window *call_diff_window(struct call *call);
+/* Their context is the window. */
+extern const struct sink line_window_sink, diff_window_sink;
+
+/* These finish the window, write its members and the body, and close the reply; or they fail the call. */
+struct next reply_lines(struct call *call, struct line_window *window, struct json *pins);
+struct next reply_diff(struct call *call, struct diff_window *window, struct json *pins);
+
+/* An object with one string. */
+struct json *pin_argument(struct call *call, const char *name, const char *value);
+/* For a reply that only begins a diff: sets the arguments with which a diff tool goes on from there. */
+void diff_position_set(struct arena *arena, struct json *arguments, const struct diff_position *position);
+/* Adds text to the body, and says in the open header if it had to be escaped. */
+void reply_add_text(struct call *call, struct str text);
