@@ -1,3 +1,248 @@
-#include "tools/catalog.h"
+/* get_action_job_logs: the end of a job's log, the lines from some point on, or the lines that match. */
+#include <inttypes.h>
 
-const struct tool_group tools_logs = {"ci"};
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "engine/params.h"
+#include "engine/reply.h"
+#include "text/log_grep.h"
+#include "text/log_window.h"
+#include "tools/catalog.h"
+#include "tools/ci/failures.h"
+
+#define MAX_CHARS (5 * MIB)
+
+static const struct param param_max_chars = {"max_chars", PARAM_INTEGER, .fallback = "20000", .place = PLACE_LOCAL};
+static const struct param param_offset = {"offset", PARAM_INTEGER, "Line to start at", .place = PLACE_LOCAL};
+static const struct param param_grep = {"grep", PARAM_TEXT, "Regular expression, any letter case", .max = 1000,
+                                        .place = PLACE_LOCAL};
+static const struct param param_context = {
+    "context", PARAM_INTEGER, .fallback = "2", .max = LOG_MAX_CONTEXT, .from_zero = true, .place = PLACE_LOCAL};
+
+struct log_read {
+    struct call *call;
+    struct request request;
+    struct answer answer;
+    step *report;
+    struct found job;
+    /* One of these three, the last two through the reader. */
+    struct log_tail tail;
+    struct log_range range;
+    struct log_grep *grep;
+    struct log_reader reader;
+    bool stopped;
+};
+
+static void free_log_read(void *context)
+{
+    struct log_read *read = context;
+    log_tail_free(&read->tail);
+    log_reader_free(&read->reader);
+}
+
+static size_t budget_of(const struct call *call)
+{
+    return MIN(MAX((size_t)arg_int(call, param_max_chars.name), (size_t)LOG_LEAST_BUDGET), MAX_CHARS);
+}
+
+static struct buf *open_header(struct call *call, int64_t first_line, int64_t last_line)
+{
+    struct buf *out = reply_open(call);
+    json_put(out, "job_id", arg(call, param_job_id.name));
+    if (last_line > 0) {
+        json_put_int(out, "start_line", first_line);
+        json_put_int(out, "end_line", last_line);
+    }
+    return out;
+}
+
+/* 0 removes an argument. */
+static void add_next(struct call *call, struct buf *out, int64_t offset, int64_t resume_at)
+{
+    struct arena *arena = call->arena;
+    struct json *changes = json_new(arena, JSON_OBJECT);
+    json_set(changes, param_offset.name, offset ? json_new_int(arena, offset) : json_new(arena, JSON_NULL));
+    json_set(changes, param_resume_at.name, resume_at ? json_new_int(arena, resume_at) : json_new(arena, JSON_NULL));
+    reply_next(call, out, changes);
+}
+
+static struct next report_tail(struct call *call)
+{
+    struct log_read *read = call->state;
+    struct log_stretch stretch = log_tail_finish(&read->tail, reply_body(call));
+    struct buf *out = open_header(call, stretch.first_line, stretch.last_line);
+    if (stretch.start > 0) {
+        json_put_int(out, "earlier_bytes", stretch.start);
+        add_next(call, out, 0, stretch.start);
+    }
+    return reply_close(call);
+}
+
+static struct next report_range(struct call *call)
+{
+    struct log_read *read = call->state;
+    const struct log_range *range = &read->range;
+    if (!read->stopped)
+        log_reader_finish(&read->reader);
+    struct buf *out = open_header(call, range->from_line, range->last_line);
+    if (range->next_line > 0)
+        add_next(call, out, range->next_line, (int64_t)range->next_byte);
+    else
+        json_put_int(out, "total_lines", read->reader.lines);
+    return reply_close(call);
+}
+
+static struct next report_grep(struct call *call)
+{
+    struct log_read *read = call->state;
+    const struct log_grep *grep = read->grep;
+    if (!read->stopped)
+        log_reader_finish(&read->reader);
+    if (grep->gave_up_at > 0)
+        return call_fail(call, "grep %s takes too long on line %" PRId64 " of the log: simplify it.",
+                         quoted(call->arena, arg_str(call, param_grep.name)), grep->gave_up_at);
+    struct buf *out = open_header(call, 0, 0);
+    json_put_int(out, "matches", grep->matches);
+    if (read->reader.long_lines > 0)
+        json_put_cstr(out, "note", "Lines over 256 KiB were searched in pieces: a match across two would be missed.");
+    if (grep->next_line > 0)
+        add_next(call, out, grep->next_line, 0);
+    else
+        json_put_int(out, "total_lines", read->reader.lines);
+    return reply_close(call);
+}
+
+static struct next explain_missing_log(struct call *call)
+{
+    struct log_read *read = call->state;
+    const char *job = var_int(call, arg_int(call, param_job_id.name)), *state = state_word(read->job.json);
+    if (read->answer.outcome.status == HTTP_STATUS_NOT_FOUND)
+        return call_fail(call, "Job %s (%s) has no log: it has not started, or its log has expired.", job, state);
+    return call_fail(call, "Job %s (%s) has probably written no output, which the forge reports as a fault: %s", job,
+                     state, read->answer.outcome.error);
+}
+
+static struct next fetch_log(struct call *call);
+
+static struct next check_answer(struct call *call)
+{
+    struct log_read *read = call->state;
+    const struct outcome *outcome = &read->answer.outcome;
+    const struct source *job = &call_adapter(call)->job;
+    if (!outcome->error)
+        return read->report(call);
+    /* The log is empty, or is kept in a store that takes no such range. */
+    if (outcome->status == HTTP_STATUS_RANGE_NOT_SATISFIABLE && read->request.headers) {
+        read->request.headers = NULL;
+        return fetch_log(call);
+    }
+    /* Gitea answers 500 for a job that does not exist, and for one that has written nothing. */
+    if ((outcome->status != HTTP_STATUS_NOT_FOUND && outcome->status != HTTP_STATUS_INTERNAL_SERVER_ERROR) ||
+        !source_available(call->forge, job))
+        return call_fail_with(call, outcome);
+    call_read_row(call, &(struct reading){job, read->request.vars}, &read->job);
+    return then(explain_missing_log);
+}
+
+static struct next fetch_log(struct call *call)
+{
+    struct log_read *read = call->state;
+    call_fetch(call, &read->request, &read->answer);
+    return then(check_answer);
+}
+
+static bool on_tail_head(void *context, const struct http_response *response)
+{
+    struct log_read *read = context;
+    struct str range = http_header(&response->headers, "content-range");
+    if (response->status != HTTP_STATUS_PARTIAL_CONTENT ||
+        (str_take_prefix(&range, "bytes ") && str_to_int(str_cut(&range, '-'), &read->tail.start) &&
+         (read->tail.end == 0 || read->tail.start < read->tail.end)))
+        return true;
+    call_fail(read->call,
+              "The forge sent a part of the log without saying rightly which. Read it with offset or grep.");
+    return false;
+}
+
+static bool on_tail_data(void *context, struct str bytes)
+{
+    return log_tail_feed(&((struct log_read *)context)->tail, bytes);
+}
+
+static bool on_lines_data(void *context, struct str bytes)
+{
+    struct log_read *read = context;
+    read->stopped = !log_reader_feed(&read->reader, bytes);
+    return !read->stopped;
+}
+
+static void choose_tail(struct call *call, struct log_read *read)
+{
+    static const struct sink sink = {on_tail_head, on_tail_data};
+    int64_t end = arg_int(call, param_resume_at.name), span = (int64_t)log_tail_span(budget_of(call));
+    read->tail = (struct log_tail){budget_of(call), .end = end};
+    read->request.sink = &sink;
+    read->request.headers =
+        end ? arena_printf(call->arena, "Range: bytes=%" PRId64 "-%" PRId64 "\r\n", MAX(end - span, 0), end - 1)
+            : arena_printf(call->arena, "Range: bytes=-%" PRId64 "\r\n", span);
+    read->report = report_tail;
+}
+
+static void choose_range(struct call *call, struct log_read *read)
+{
+    read->range = (struct log_range){arg_int(call, param_offset.name), (size_t)arg_int(call, param_resume_at.name),
+                                     budget_of(call), reply_body(call)};
+    read->reader = (struct log_reader){log_range_add, &read->range};
+    read->report = report_range;
+}
+
+/* Returns what is wrong with the pattern, or NULL. */
+static const char *choose_grep(struct call *call, struct log_read *read)
+{
+    const char *error = NULL;
+    struct pattern *pattern = log_grep_pattern(call->arena, arg_str(call, param_grep.name), &error);
+    read->grep = ARENA_NEW(call->arena, struct log_grep);
+    *read->grep = (struct log_grep){pattern, arg_int(call, param_offset.name), arg_int(call, param_context.name),
+                                    budget_of(call), reply_body(call)};
+    read->reader = (struct log_reader){log_grep_add, read->grep};
+    read->report = report_grep;
+    return error;
+}
+
+static struct next read_log(struct call *call)
+{
+    static const struct sink lines_sink = {.on_data = on_lines_data};
+    struct log_read *read = CALL_STATE(call, struct log_read);
+    arena_on_free(call->arena, free_log_read, read);
+    if (!job_log_request(call, arg_int(call, param_job_id.name), &read->request))
+        return done();
+    read->call = call;
+    read->request.sink = &lines_sink;
+    read->request.context = read;
+    read->request.optional = true;
+    const char *error = NULL;
+    if (arg(call, param_grep.name))
+        error = choose_grep(call, read);
+    else if (arg(call, param_offset.name))
+        choose_range(call, read);
+    else
+        choose_tail(call, read);
+    if (error)
+        return call_fail(call, "grep is not a valid regular expression: %s. For plain text, begin it with \\Q.", error);
+    return fetch_log(call);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "get_action_job_logs",
+        .summary = "Read a CI job's log: its end, from a line on, or the lines that match grep.",
+        .listed = true,
+        .required = PARAMS(&param_job_id),
+        .optional = PARAMS(&param_max_chars, &param_offset, &param_grep, &param_context),
+        .start = read_log,
+        .needs_flavour = true,
+        .any_forge = true,
+    },
+};
+
+const struct tool_group tools_logs = TOOL_GROUP("ci", tools);
