@@ -1,10 +1,13 @@
 #include "config/config.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "config/sources.h"
+#include "config/tea.h"
 
 const char *const forge_kind_names[] = {"unknown", "forgejo", "gitea", "github", "gitlab", NULL};
 
@@ -80,6 +83,24 @@ static void read_elevated_flag(struct config *config)
         log_warn("the elevated tier is off: FORGEJO_MCP_ELEVATED must be exactly 1");
 }
 
+static void read_tea_logins(struct config *config)
+{
+    for (const struct tea_login *login = tea_logins(config, tea_path(config)); login; login = login->next)
+        if (!config_connection(config, login->connection->name))
+            config_add_connection(config, login->connection);
+}
+
+static const char *find_workspace(struct config *config, const char *flag)
+{
+    char path[PATH_MAX];
+    if (realpath(arena_printf(&config->arena, "%s/.", config_path(config, *flag ? flag : ".", NULL)), path))
+        return arena_cstr(&config->arena, str_of(path));
+    /* A working directory that has been removed is simply no workspace. */
+    if (strcmp(flag, ".") != 0)
+        config_fail(config, "--workspace %s: %s", flag, strerror(errno));
+    return NULL;
+}
+
 struct config *config_load(const struct config_flags *flags)
 {
     struct config *config = NEW(struct config);
@@ -88,6 +109,8 @@ struct config *config_load(const struct config_flags *flags)
     if (config->path && !config_read_file(config))
         return config;
     read_connection_variables(config);
+    if (!config->connections && !config->error)
+        read_tea_logins(config);
     if (!config->default_connection && config->connections)
         config->default_connection = config->connections->name;
 
@@ -96,7 +119,7 @@ struct config *config_load(const struct config_flags *flags)
     const char *toolsets = flags->toolsets ? flags->toolsets : config_variable(config, "FORGEJO_MCP_TOOLSETS");
     config->toolsets = toolsets ? arena_words(&config->arena, str_of(toolsets)) : NULL;
     config->excluded_tools = arena_words(&config->arena, str_of(flags->exclude_tools));
-    config->workspace = flags->workspace;
+    config->workspace = flags->workspace ? find_workspace(config, flags->workspace) : NULL;
     config->max_file_bytes = read_size(config, "MAX_FILE_BYTES", 512 * KIB);
     config->max_diff_bytes = read_size(config, "MAX_DIFF_BYTES", MIB);
     return config;

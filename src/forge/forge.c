@@ -8,14 +8,30 @@
 
 enum { USUAL_PAGE_CAP = 50 };
 
+static struct url api_of(struct arena *arena, const struct connection *connection)
+{
+    struct url api = connection->base;
+    /* GitHub's own hosting has its API on a host apart; only its self-hosted server uses a path. */
+    bool hosted = connection->kind == FORGE_GITHUB &&
+                  (strcmp(api.host, "github.com") == 0 || strcmp(api.host, "api.github.com") == 0 ||
+                   str_ends(str_of(api.host), ".ghe.com"));
+    if (!hosted) {
+        int version = connection->kind == FORGE_GITHUB ? 3 : connection->kind == FORGE_GITLAB ? 4 : 1;
+        api.target = arena_printf(arena, "%s/api/v%d", api.target, version);
+    } else if (!str_starts(str_of(api.host), "api.")) {
+        api.host = arena_printf(arena, "api.%s", api.host);
+        api.authority = arena_printf(arena, "api.%s", api.authority);
+    }
+    return api;
+}
+
 struct forge *forge_new(const struct connection *connection)
 {
     struct forge *forge = NEW(struct forge);
     forge->connection = connection;
     forge->kind = connection->kind;
     forge->page_cap = USUAL_PAGE_CAP;
-    forge->api = connection->base;
-    forge->api.target = arena_printf(&forge->arena, "%s/api/v1", connection->base.target);
+    forge->api = api_of(&forge->arena, connection);
     forge->http = http_client_new(
         &(struct http_client_options){forge->api, connection->tls, (uint64_t)connection->timeout_seconds * 1000});
     return forge;

@@ -21,6 +21,9 @@ struct forge {
     uint64_t version_valid_until;
     int64_t page_cap; /* the most rows that a page holds */
     uint64_t page_cap_valid_until;
+    bool from_workspace;        /* found through a remote, not configured */
+    bool retired;               /* no remote leads to it now; it stays for the calls that still use it */
+    const char *borrowed_token; /* from gh or glab: see engine/login.h */
 };
 
 /* How long a server's version and settings are taken to stay the same. */

@@ -1,0 +1,10 @@
+/* Borrows the token that gh or glab holds, for a GitHub or GitLab connection that has none of its own. */
+#pragma once
+
+#include "engine/call.h"
+
+/* Whether the call's token comes from such a program. */
+bool login_applies(const struct call *call);
+/* The first step of a branch that asks the program, and sets the forge's `borrowed_token`. It fails when there is no
+ * token, unless the connection is a configured one, which then reads public data. */
+struct next login_ask(struct call *call);

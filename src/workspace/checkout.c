@@ -1,0 +1,184 @@
+#include "workspace/checkout.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "net/process.h"
+
+static bool is_file(const char *directory, size_t len, const char *name)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    return snprintf(path, sizeof path, "%.*s/%s", (int)len, directory, name) < PATH_MAX && stat(path, &status) == 0 &&
+           S_ISREG(status.st_mode);
+}
+
+const char *checkout_find_root(struct arena *arena, const char *directory)
+{
+    for (const char *end = directory + strlen(directory); end;
+         end = memrchr(directory, '/', (size_t)(end - directory))) {
+        size_t len = (size_t)(end - directory);
+        if (is_file(directory, len, ".git/HEAD") || is_file(directory, len, ".git"))
+            return len > 0 ? arena_cstr(arena, (struct str){directory, len}) : "/";
+    }
+    return NULL;
+}
+
+static const char *path_from(struct arena *arena, const char *directory, struct str path)
+{
+    return str_starts(path, "/") ? arena_cstr(arena, path) : arena_printf(arena, "%s/%.*s", directory, STR_ARG(path));
+}
+
+/* Where a file such as a linked worktree's .git points, or NULL. */
+static const char *follow(struct arena *arena, const char *directory, const char *name, const char *prefix)
+{
+    struct buf *content = arena_buf(arena);
+    if (buf_read_file(content, path_from(arena, directory, str_of(name)), PATH_MAX) != 0)
+        return NULL;
+    struct str path = str_trim(buf_str(content));
+    return str_take_prefix(&path, prefix) ? path_from(arena, directory, path) : NULL;
+}
+
+const char *const *checkout_own_files(struct arena *arena, const char *root)
+{
+    const char *linked = follow(arena, root, ".git", "gitdir: ");
+    const char *own = linked ? linked : path_from(arena, root, STR(".git"));
+    const char *common = follow(arena, own, "commondir", "");
+    struct buf *files = arena_buf(arena);
+    /* HEAD, since configuration can be included for one branch. */
+    argv_add(files, WORDS(path_from(arena, common ? common : own, STR("config")),
+                          path_from(arena, own, STR("config.worktree")), path_from(arena, own, STR("HEAD"))));
+    return argv_of(files);
+}
+
+/* Whether the key is "section.SUBSECTION.name". Git lists sections and names in lower case. */
+static bool split_key(const char *key, const char *section, const char *name, struct str *subsection)
+{
+    *subsection = str_of(key);
+    return str_take_prefix(subsection, section) && str_take_suffix(subsection, name) &&
+           str_take_prefix(subsection, ".") && (subsection->len == 0 || str_take_suffix(subsection, "."));
+}
+
+const char *checkout_setting(const struct checkout *checkout, const char *section, const char *subsection,
+                             const char *key)
+{
+    struct str middle;
+    for (const struct git_setting *setting = checkout->settings; setting; setting = setting->next)
+        if (split_key(setting->key, section, key, &middle) && str_is(middle, subsection))
+            return setting->value;
+    return NULL;
+}
+
+static struct str rewritten(const struct checkout *checkout, struct arena *arena, const char *url)
+{
+    struct str base, best = STR("");
+    size_t longest = 0;
+    for (const struct git_setting *setting = checkout->settings; setting; setting = setting->next) {
+        if (split_key(setting->key, "url", "insteadof", &base) && str_starts(str_of(url), setting->value) &&
+            strlen(setting->value) >= longest) {
+            best = base;
+            longest = strlen(setting->value);
+        }
+    }
+    return str_of(arena_printf(arena, "%.*s%s", STR_ARG(best), url + longest));
+}
+
+/* Splits [user@]host:path, where the host may be in brackets. */
+static bool split_scp_style(struct str text, struct str *authority, struct str *path)
+{
+    size_t at = strcspn(text.data, ":/[");
+    if (text.data[at] == '[')
+        at += strcspn(text.data + at, "]");
+    at += strcspn(text.data + at, ":/");
+    *authority = str_head(text, at);
+    *path = str_skip(text, at + 1);
+    return text.data[at] == ':' && !str_starts(*path, ":") && !str_starts(*path, "//");
+}
+
+bool checkout_read_address(const struct checkout *checkout, struct arena *arena, const char *url,
+                           struct remote_address *address)
+{
+    static const char *const schemes[] = {"http://", "https://", "ssh://", "git+ssh://", "ssh+git://", "git://"};
+    struct str text = rewritten(checkout, arena, url), authority, path;
+    size_t scheme = 0;
+    while (scheme < COUNT_OF(schemes) && !str_starts_nocase(text, schemes[scheme]))
+        scheme++;
+    if (scheme < COUNT_OF(schemes)) {
+        path = str_skip(text, strlen(schemes[scheme]));
+        authority = str_cut(&path, '/');
+    } else if (!split_scp_style(text, &authority, &path)) {
+        return false;
+    }
+    while (str_contains(authority, "@"))
+        str_cut(&authority, '@');
+    address->scheme = MIN(scheme, REMOTE_SSH);
+    struct url parsed;
+    /* A password with a bare slash in it spills into the path, and nothing of such a URL is safe to show. */
+    if (str_contains(path, "@") ||
+        !url_parse(arena, str_of(arena_printf(arena, "%s%.*s", schemes[MIN(scheme, REMOTE_HTTPS)], STR_ARG(authority))),
+                   &parsed))
+        return false;
+    path = url_decode(arena, str_cut(&path, '?'), false);
+    while (str_take_prefix(&path, "/") || str_take_suffix(&path, "/"))
+        continue;
+    str_take_suffix(&path, ".git");
+    *address = (struct remote_address){address->scheme, parsed.host, parsed.authority, parsed.port, path};
+    return true;
+}
+
+static int rank(const char *remote)
+{
+    return strcmp(remote, "origin") == 0 ? 0 : strcmp(remote, "upstream") == 0 ? 1 : 2;
+}
+
+static void add_remote(struct checkout *checkout, const char *name, const char *url)
+{
+    struct remote *remote = ARENA_NEW(&checkout->arena, struct remote), **slot = &checkout->remotes;
+    remote->name = name;
+    if (!checkout_read_address(checkout, &checkout->arena, url, &remote->address))
+        return;
+    while (*slot && rank((*slot)->name) < rank(name))
+        slot = &(*slot)->next;
+    remote->next = *slot;
+    *slot = remote;
+}
+
+/* Git fetches from the first of a remote's URLs. */
+static bool repeats_a_key(const struct git_setting *setting)
+{
+    const struct git_setting *earlier = setting->next;
+    while (earlier && strcmp(earlier->key, setting->key) != 0)
+        earlier = earlier->next;
+    return earlier != NULL;
+}
+
+static void add_once(struct buf *list, const char *word)
+{
+    if (!words_contain(argv_of(list), word))
+        argv_add(list, WORDS(word));
+}
+
+const char *const *checkout_read_settings(struct checkout *checkout, struct str listing)
+{
+    struct arena *arena = &checkout->arena;
+    struct buf *files = arena_buf(arena), *filters = arena_buf(arena);
+    while (listing.len > 0) {
+        struct str origin = str_cut(&listing, '\0'), value = str_cut(&listing, '\0'), key = str_cut(&value, '\n');
+        if (str_take_prefix(&origin, "file:"))
+            add_once(files, path_from(arena, checkout->root, origin));
+        struct git_setting *setting = ARENA_NEW(arena, struct git_setting);
+        *setting = (struct git_setting){checkout->settings, arena_cstr(arena, key), arena_cstr(arena, value)};
+        checkout->settings = setting;
+    }
+    struct str name;
+    for (const struct git_setting *setting = checkout->settings; setting; setting = setting->next) {
+        if (split_key(setting->key, "remote", "url", &name) && !repeats_a_key(setting))
+            add_remote(checkout, arena_cstr(arena, name), setting->value);
+        else if (split_key(setting->key, "filter", "clean", &name) ||
+                 split_key(setting->key, "filter", "process", &name))
+            add_once(filters, arena_cstr(arena, name));
+    }
+    checkout->filters = argv_of(filters);
+    return argv_of(files);
+}

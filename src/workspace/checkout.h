@@ -1,0 +1,50 @@
+/* What is known about a git checkout at one moment. */
+#pragma once
+
+#include "config/config.h"
+
+/* A remote's URL, taken apart. It never holds the URL's credentials. */
+struct remote_address {
+    enum { REMOTE_HTTP, REMOTE_HTTPS, REMOTE_SSH } scheme;
+    const char *host;      /* lower case */
+    const char *authority; /* the host, and the port if one is stated */
+    uint16_t port;
+    struct str path; /* without outer slashes and ".git" */
+};
+
+struct remote {
+    struct remote *next;
+    const char *name;
+    struct remote_address address;
+    const struct connection *connection; /* NULL when no connection serves it */
+    const char *owner, *repo;            /* with a connection */
+    const char *problem;                 /* without: why, and what to add */
+};
+
+struct git_setting {
+    struct git_setting *next;
+    const char *key, *value;
+};
+
+struct checkout {
+    struct arena arena;
+    const char *root;
+    struct git_setting *settings; /* latest first */
+    const char *const *filters;   /* the names of the content filters that the settings define */
+    struct remote *remotes;       /* those on another host, the leading one first */
+    const char *problem;          /* why git's configuration could not be read */
+};
+
+/* The root of the checkout that holds an absolute directory, or NULL. Only looks at files. */
+const char *checkout_find_root(struct arena *arena, const char *directory);
+/* The files, there or not, that hold the checkout's own configuration and its HEAD. */
+const char *const *checkout_own_files(struct arena *arena, const char *root);
+
+/* Takes in the output of `git config --list --show-origin -z`, and returns the files that it came from. */
+const char *const *checkout_read_settings(struct checkout *checkout, struct str listing);
+/* The value in force for "section.subsection.key", or NULL. `subsection` may be NULL. */
+const char *checkout_setting(const struct checkout *checkout, const char *section, const char *subsection,
+                             const char *key);
+/* False for a URL that names no host, such as a local path. `insteadOf` is applied first. */
+bool checkout_read_address(const struct checkout *checkout, struct arena *arena, const char *url,
+                           struct remote_address *address);

@@ -1,0 +1,46 @@
+#include "workspace/git.h"
+
+/* Inherited from a hook or an alias, the first of these would point git at another repository. */
+static const char *const common_environment[] = {"GIT_DIR",
+                                                 "GIT_WORK_TREE",
+                                                 "GIT_COMMON_DIR",
+                                                 "GIT_INDEX_FILE",
+                                                 "GIT_OBJECT_DIRECTORY",
+                                                 "GIT_CONFIG",
+                                                 "GIT_DIFF_OPTS",
+                                                 "GIT_LITERAL_PATHSPECS",
+                                                 "GIT_GLOB_PATHSPECS",
+                                                 "GIT_NOGLOB_PATHSPECS",
+                                                 "GIT_ICASE_PATHSPECS",
+                                                 "GIT_TERMINAL_PROMPT=0",
+                                                 NULL};
+
+/* A partial clone would otherwise fetch what it lacks, through whatever transport program is configured. */
+static const char *const read_environment[] = {"GIT_FLUSH=0",         "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
+                                               "GIT_ALLOW_PROTOCOL=", "GIT_BLANK=",           NULL};
+static const char *const read_settings[] = {"-c", "core.fsmonitor=false",    "-c", "core.hooksPath=/dev/null",
+                                            "-c", "log.showSignature=false", "-c", "core.quotePath=false",
+                                            NULL};
+
+static const char *const write_environment[] = {
+    "GIT_EDITOR=true", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GPG_TTY", "WAYLAND_DISPLAY", "DISPLAY", NULL};
+
+struct process_options git_options(struct arena *arena, const struct checkout *checkout, enum git_mode mode,
+                                   const char *const *arguments)
+{
+    static const char *const filter_keys[] = {"clean", "smudge", "process", "required"};
+    struct buf *argv = arena_buf(arena), *environment = arena_buf(arena);
+    argv_add(argv, WORDS("git", "--no-pager"));
+    argv_add(environment, common_environment);
+    argv_add(environment, mode == GIT_READ ? read_environment : write_environment);
+    if (mode == GIT_READ) {
+        argv_add(argv, read_settings);
+        /* No switch turns filters off, and -c cannot spell a name that holds "=". */
+        for (const char *const *filter = checkout->filters; filter && *filter; filter++)
+            for (size_t i = 0; i < COUNT_OF(filter_keys); i++)
+                argv_add(argv,
+                         WORDS(arena_printf(arena, "--config-env=filter.%s.%s=GIT_BLANK", *filter, filter_keys[i])));
+    }
+    argv_add(argv, arguments);
+    return (struct process_options){argv_of(argv), checkout->root, argv_of(environment)};
+}

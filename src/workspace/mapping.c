@@ -1,0 +1,225 @@
+#include "workspace/mapping.h"
+
+#include "base/suggest.h"
+#include "config/sources.h"
+
+static const struct public_host {
+    const char *host, *ssh_host;
+    enum forge_kind kind;
+} public_hosts[] = {
+    {"github.com", "ssh.github.com", FORGE_GITHUB},
+    {"gitlab.com", "altssh.gitlab.com", FORGE_GITLAB},
+    {"codeberg.org", "codeberg.org", FORGE_FORGEJO},
+};
+
+/* The best of the connections offered for one remote. */
+struct contest {
+    const struct remote_address *address;
+    struct connection *best;
+    size_t score;
+    bool tied; /* with a connection to another server */
+};
+
+static bool same_server(const struct connection *a, const struct connection *b)
+{
+    return url_same_origin(&a->base, &b->base) && strcmp(a->base.target, b->base.target) == 0;
+}
+
+/* Removes the connection's sub-path from the front of a remote's path. */
+static bool take_sub_path(struct str *path, const struct connection *connection)
+{
+    struct str rest = *path;
+    const char *sub_path = connection->base.target;
+    if (*sub_path && !(str_take_prefix(&rest, sub_path + 1) && str_take_prefix(&rest, "/")))
+        return false;
+    *path = rest;
+    return true;
+}
+
+/* 0 when the connection does not serve the address. */
+static size_t score(const struct remote_address *address, const struct connection *connection, struct str ssh_host)
+{
+    struct str path = address->path;
+    if (address->scheme != REMOTE_SSH)
+        return strcmp(address->authority, connection->base.authority) == 0 && take_sub_path(&path, connection)
+                   ? 1 + strlen(connection->base.target)
+                   : 0;
+    if (strchr(address->authority, ':') && str_is_nocase(ssh_host, address->authority))
+        return 2;
+    return strcmp(address->host, connection->base.host) == 0 || str_is_nocase(str_cut(&ssh_host, ':'), address->host);
+}
+
+static void offer(struct contest *contest, struct connection *connection, struct str ssh_host)
+{
+    size_t points = score(contest->address, connection, ssh_host);
+    if (points > contest->score)
+        *contest = (struct contest){contest->address, connection, points};
+    else if (contest->best && points == contest->score && !same_server(contest->best, connection))
+        contest->tied = true;
+}
+
+static struct tea_login *logins(struct mapping *mapping)
+{
+    if (!mapping->logins_read)
+        mapping->logins = tea_logins(mapping->config, mapping->tea_path);
+    mapping->logins_read = true;
+    return mapping->logins;
+}
+
+/* A configured connection to the same server comes first, so that its restrictions cannot be stepped around. */
+static struct connection *adopt(struct mapping *mapping, struct connection *found)
+{
+    struct config *config = mapping->config;
+    struct connection *namesake = config_connection(config, found->name);
+    if (namesake && same_server(namesake, found))
+        return namesake;
+    for (struct connection *configured = config->connections; configured; configured = configured->next)
+        if (same_server(configured, found))
+            return configured;
+    if (namesake)
+        found->name = arena_printf(&config->arena, "%s (workspace)", found->name);
+    return found;
+}
+
+static struct connection *host_connection(struct mapping *mapping, struct str authority, bool secure,
+                                          enum forge_kind kind)
+{
+    struct arena *arena = &mapping->config->arena;
+    struct connection *connection = mapping->hosts;
+    while (connection && !str_is_nocase(authority, connection->base.authority))
+        connection = connection->next;
+    if (!connection) {
+        const char *problem, *url = arena_printf(arena, "%s://%.*s", secure ? "https" : "http", STR_ARG(authority));
+        if (!(connection = connection_new(arena, NULL, url, &problem)))
+            return NULL;
+        connection->name = connection->base.authority;
+        connection->kind = kind;
+        connection->next = mapping->hosts;
+        mapping->hosts = connection;
+    }
+    return adopt(mapping, connection);
+}
+
+static struct connection *public_connection(struct mapping *mapping, const char *host)
+{
+    for (const struct public_host *each = public_hosts; each < public_hosts + COUNT_OF(public_hosts); each++)
+        if (strcmp(host, each->host) == 0 || strcmp(host, each->ssh_host) == 0)
+            return host_connection(mapping, str_of(each->host), true, each->kind);
+    return NULL;
+}
+
+static struct connection *connection_named(struct mapping *mapping, const char *name)
+{
+    struct connection *configured = config_connection(mapping->config, name);
+    if (configured)
+        return configured;
+    for (const struct tea_login *login = logins(mapping); login; login = login->next)
+        if (strcmp(login->connection->name, name) == 0)
+            return adopt(mapping, login->connection);
+    return public_connection(mapping, name);
+}
+
+/* An entry without a port stands for the host's usual web ports, and for SSH on any. */
+static const struct json *hosts_entry(const struct config *config, const struct remote_address *address)
+{
+    const struct json *found = NULL;
+    json_each (entry, config->hosts) {
+        if (str_is_nocase(entry->key, address->authority))
+            return entry;
+        if (address->scheme == REMOTE_SSH && str_is_nocase(entry->key, address->host))
+            found = entry;
+    }
+    return found;
+}
+
+static enum forge_kind kind_named(struct str name)
+{
+    enum forge_kind kind = FORGE_GITLAB;
+    while (kind > FORGE_UNKNOWN && !str_is_nocase(name, forge_kind_names[kind]))
+        kind--;
+    return kind;
+}
+
+static struct contest match_known(struct mapping *mapping, const struct remote_address *address)
+{
+    struct config *config = mapping->config;
+    struct contest contest = {address};
+    if (config->default_connection)
+        offer(&contest, config_connection(config, config->default_connection), STR(""));
+    for (struct connection *connection = config->connections; connection; connection = connection->next)
+        offer(&contest, connection, STR(""));
+    if (contest.best && !contest.tied)
+        return contest;
+    /* A login's SSH host and port can also settle a tie. */
+    struct contest by_tea = {address, .score = contest.tied ? contest.score : 0};
+    for (const struct tea_login *login = logins(mapping); login; login = login->next)
+        offer(&by_tea, login->connection, login->ssh_host);
+    if (!by_tea.best)
+        return contest;
+    by_tea.best = adopt(mapping, by_tea.best);
+    return by_tea;
+}
+
+static struct connection *choose(struct mapping *mapping, struct arena *arena, struct remote *remote,
+                                 const char *chosen)
+{
+    const struct remote_address *address = &remote->address;
+    const struct json *entry = hosts_entry(mapping->config, address);
+    enum forge_kind kind = kind_named(json_text(entry));
+    if (chosen || (entry && (!kind || config_connection(mapping->config, entry->text.data)))) {
+        const char *name = chosen ? chosen : entry->text.data;
+        remote->problem = arena_printf(arena, "%s names the connection %s, and there is none of that name",
+                                       chosen ? "git config forgejo-mcp.connection" : "its entry in \"hosts\"",
+                                       quoted(arena, str_of(name)));
+        return connection_named(mapping, name);
+    }
+    struct contest contest = match_known(mapping, address);
+    if (contest.tied) {
+        remote->problem = arena_printf(
+            arena, "several connections are on %s; choose one with `git config forgejo-mcp.connection NAME`",
+            address->host);
+        return NULL;
+    }
+    remote->problem = arena_printf(arena,
+                                   "no connection serves %s; run `tea login add`, configure a connection, or map the "
+                                   "host in the configuration file, as in \"hosts\":{\"%s\":\"CONNECTION\"}",
+                                   address->authority, address->authority);
+    if (contest.best)
+        return contest.best;
+    /* A remote cannot talk a token onto an unencrypted network. */
+    if (entry)
+        return host_connection(mapping, entry->key, address->scheme != REMOTE_HTTP || !host_is_loopback(address->host),
+                               kind);
+    return public_connection(mapping, address->scheme == REMOTE_SSH ? address->host : address->authority);
+}
+
+static void map_remote(struct mapping *mapping, struct arena *arena, struct remote *remote, const char *chosen)
+{
+    const struct connection *connection = choose(mapping, arena, remote, chosen);
+    if (!connection)
+        return;
+    struct str path = remote->address.path, rest = path;
+    /* Over SSH, an owner may be called the same as the sub-path. */
+    if (take_sub_path(&rest, connection) && str_contains(rest, "/"))
+        path = rest;
+    const char *slash = memrchr(path.data, '/', path.len);
+    struct str owner = str_head(path, slash ? (size_t)(slash - path.data) : 0);
+    if (!slash || !str_is_word(path, "-_./") || (connection->kind != FORGE_GITLAB && str_contains(owner, "/"))) {
+        remote->problem =
+            arena_printf(arena, "its path is not of the form owner/repo on the connection \"%s\"", connection->name);
+        return;
+    }
+    remote->connection = connection;
+    remote->owner = arena_cstr(arena, owner);
+    remote->repo = arena_cstr(arena, str_skip(path, owner.len + 1));
+    remote->problem = NULL;
+}
+
+void mapping_apply(struct mapping *mapping, struct checkout *checkout)
+{
+    const char *chosen = checkout_setting(checkout, "forgejo-mcp", NULL, "connection");
+    for (struct remote *remote = checkout->remotes; remote; remote = remote->next) {
+        bool beside_leader = strcmp(remote->address.host, checkout->remotes->address.host) == 0;
+        map_remote(mapping, &checkout->arena, remote, chosen && *chosen && beside_leader ? chosen : NULL);
+    }
+}

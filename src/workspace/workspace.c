@@ -1,0 +1,232 @@
+#include "workspace/workspace.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "config/sources.h"
+#include "workspace/git.h"
+
+#define MAX_LISTING (8 * MIB)
+
+enum { PATIENCE_MS = 10000, FIRST_RETRY_MS = 1000, LAST_RETRY_MS = 60000 };
+
+struct file_stamp {
+    const char *path;
+    uint64_t stamp;
+};
+
+/* Differs once the file has been written, replaced, made or removed. */
+static uint64_t stamp_of(const char *path)
+{
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return 0;
+    const uint64_t parts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        stamp = (stamp + parts[i]) * 0x9E3779B97F4A7C15U;
+    return stamp;
+}
+
+static void watch(struct workspace *workspace, const char *const *paths)
+{
+    for (; *paths; paths++) {
+        struct file_stamp file = {*paths, stamp_of(*paths)};
+        buf_add(&workspace->stamps, (struct str){(const char *)&file, sizeof file});
+    }
+}
+
+static bool files_changed(const struct workspace *workspace)
+{
+    const struct file_stamp *files = (const void *)workspace->stamps.data;
+    for (size_t i = 0; i < workspace->stamps.len / sizeof *files; i++)
+        if (stamp_of(files[i].path) != files[i].stamp)
+            return true;
+    return stamp_of(workspace->mapping.tea_path) != workspace->tea_stamp;
+}
+
+static void checkout_free(struct checkout *checkout)
+{
+    if (checkout)
+        arena_free(&checkout->arena);
+    free(checkout);
+}
+
+static struct checkout *locate(const struct workspace *workspace)
+{
+    struct checkout *checkout = NEW(struct checkout);
+    checkout->root = checkout_find_root(&checkout->arena, workspace->mapping.config->workspace);
+    if (checkout->root)
+        return checkout;
+    checkout_free(checkout);
+    return NULL;
+}
+
+static void add_outline(struct buf *out, const struct checkout *checkout)
+{
+    buf_printf(out, "%s %s", checkout->root, checkout->problem ? checkout->problem : "");
+    for (const struct remote *remote = checkout->remotes; remote; remote = remote->next) {
+        if (remote->connection)
+            buf_printf(out, "\n%s %s %s/%s", remote->name, remote->connection->name, remote->owner, remote->repo);
+        else
+            buf_printf(out, "\n%s %s", remote->name, remote->problem);
+    }
+}
+
+static void log_problems(const struct checkout *checkout)
+{
+    if (checkout->problem)
+        log_warn("the checkout %s cannot be used: %s", checkout->root, checkout->problem);
+    for (const struct remote *remote = checkout->remotes; remote; remote = remote->next)
+        if (remote->problem)
+            log_warn("the remote \"%s\" is not used: %s", remote->name, remote->problem);
+}
+
+static void publish(struct workspace *workspace, struct checkout *checkout)
+{
+    checkout_free(workspace->checkout);
+    workspace->checkout = checkout;
+    struct buf outline = {0};
+    if (checkout)
+        add_outline(&outline, checkout);
+    if (!str_equal(buf_str(&outline), buf_str(&workspace->outline))) {
+        workspace->generation += workspace->discovered;
+        if (checkout)
+            log_problems(checkout);
+    }
+    buf_free(&workspace->outline);
+    workspace->outline = outline;
+    workspace->discovered = true;
+    workspace->on_discovery(workspace->context);
+}
+
+static bool refresh(struct workspace *workspace);
+
+static void conclude(struct workspace *workspace, struct str problem)
+{
+    struct checkout *checkout = workspace->pending;
+    workspace->pending = NULL;
+    workspace->git = NULL;
+    timer_free(&workspace->patience);
+    if (problem.len == 0) {
+        watch(workspace, checkout_read_settings(checkout, buf_str(&workspace->listing)));
+        mapping_apply(&workspace->mapping, checkout);
+        workspace->retry_ms = 0;
+    } else {
+        checkout->problem = arena_cstr(&checkout->arena, problem);
+        workspace->retry_ms = MIN(MAX(workspace->retry_ms * 2, FIRST_RETRY_MS), LAST_RETRY_MS);
+        workspace->retry_at = loop_now() + workspace->retry_ms;
+    }
+    buf_free(&workspace->listing);
+    publish(workspace, checkout);
+    /* A waiter may have come after a change that this round was too early to see. */
+    if (!refresh(workspace))
+        return;
+    for (struct list *link; (link = list_shift(&workspace->waiters));) {
+        struct deferred *wake = &CONTAINER_OF(link, struct workspace_waiter, link)->wake;
+        loop_soon(wake, wake->run, wake->context);
+    }
+}
+
+static bool on_listing(void *context, struct str bytes)
+{
+    struct workspace *workspace = context;
+    buf_add(&workspace->listing, bytes);
+    if (workspace->listing.len <= MAX_LISTING)
+        return true;
+    conclude(workspace, STR("git's configuration is larger than 8 MiB"));
+    return false;
+}
+
+static void on_listed(void *workspace, int status, struct str errors)
+{
+    conclude(workspace, status == 0 ? STR("") : errors.len > 0 ? errors : STR("git config failed"));
+}
+
+static void on_impatience(void *context)
+{
+    struct workspace *workspace = context;
+    process_cancel(workspace->git);
+    conclude(workspace, STR("git config did not answer within 10 s"));
+}
+
+static void discover(struct workspace *workspace, struct checkout *checkout)
+{
+    static const struct process_handler handler = {on_listing, on_listed};
+    uint64_t tea_stamp = stamp_of(workspace->mapping.tea_path);
+    workspace->mapping.logins_read &= tea_stamp == workspace->tea_stamp;
+    workspace->tea_stamp = tea_stamp;
+    workspace->stamps.len = 0;
+    watch(workspace, workspace->user_files);
+    watch(workspace, checkout_own_files(&checkout->arena, checkout->root));
+    struct process_options options =
+        git_options(&checkout->arena, checkout, GIT_READ, WORDS("config", "--list", "--show-origin", "-z"));
+    workspace->pending = checkout;
+    workspace->git = process_start(&options, &handler, workspace);
+    timer_start(&workspace->patience, PATIENCE_MS, on_impatience, workspace);
+}
+
+/* False while discovery is under way. */
+static bool refresh(struct workspace *workspace)
+{
+    if (workspace->pending)
+        return false;
+    struct checkout *found = locate(workspace), *known = workspace->checkout;
+    if (!found) {
+        if (known || !workspace->discovered)
+            publish(workspace, NULL);
+        return true;
+    }
+    if (workspace->discovered && known && strcmp(found->root, known->root) == 0 && !files_changed(workspace) &&
+        !(known->problem && loop_now() >= workspace->retry_at)) {
+        checkout_free(found);
+        return true;
+    }
+    discover(workspace, found);
+    return false;
+}
+
+bool workspace_await(struct workspace *workspace, struct workspace_waiter *waiter, void (*ready)(void *), void *context)
+{
+    if (refresh(workspace))
+        return true;
+    *waiter = (struct workspace_waiter){.wake = {.run = ready, .context = context}};
+    list_append(&workspace->waiters, &waiter->link);
+    return false;
+}
+
+void workspace_cancel_wait(struct workspace_waiter *waiter)
+{
+    list_remove(&waiter->link);
+    deferred_cancel(&waiter->wake);
+}
+
+struct workspace *workspace_new(struct config *config, void (*on_discovery)(void *context), void *context)
+{
+    struct workspace *workspace = NEW(struct workspace);
+    workspace->mapping = (struct mapping){config, tea_path(config)};
+    workspace->on_discovery = on_discovery;
+    workspace->context = context;
+    list_init(&workspace->waiters);
+    struct buf *files = arena_buf(&config->arena);
+    argv_add(files, WORDS(config_path(config, "~/.gitconfig", NULL),
+                          config_xdg_path(config, "XDG_CONFIG_HOME", ".config", "git/config")));
+    workspace->user_files = argv_of(files);
+    workspace->checkout = locate(workspace);
+    return workspace;
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    if (workspace->git)
+        process_cancel(workspace->git);
+    timer_free(&workspace->patience);
+    checkout_free(workspace->pending);
+    checkout_free(workspace->checkout);
+    buf_free(&workspace->listing);
+    buf_free(&workspace->stamps);
+    buf_free(&workspace->outline);
+    free(workspace);
+}
