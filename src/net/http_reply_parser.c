@@ -47,8 +47,11 @@ static int on_body(llhttp_t *llhttp, const char *at, size_t len)
 static int on_message_end(llhttp_t *llhttp)
 {
     struct http_reply_parser *parser = owner(llhttp);
-    if (!parser->has_head)
+    if (!parser->has_head) {
+        /* An interim reply's headers say nothing about the final one. */
+        parser->response.headers.lines.len = 0;
         return HPE_OK;
+    }
     parser->complete = true;
     parser->reusable = llhttp_should_keep_alive(llhttp);
     return HPE_PAUSED;
