@@ -217,6 +217,9 @@ static void follow(struct http_exchange *exchange, int status, struct str locati
         fail_soon(exchange, &failure);
         return;
     }
+    /* Once away, the request is steered by another server, which must not get to use the credentials at home. */
+    if (!url_same_origin(&to, &exchange->client->options.home))
+        exchange->request.home_headers = STR("");
     exchange->request.url = to;
     loop_soon(&exchange->later, submit, exchange);
 }
