@@ -39,6 +39,18 @@ struct json *json_from_lines(struct arena *arena, struct str lines)
     return array;
 }
 
+struct str json_to_lines(struct arena *arena, const struct json *array)
+{
+    struct buf *lines = arena_buf(arena), *row = arena_buf(arena);
+    json_each (item, array) {
+        row->len = 0;
+        json_add(row, item);
+        buf_add(lines, buf_str(row));
+        buf_add_char(lines, '\n');
+    }
+    return buf_str(lines);
+}
+
 static void release(struct fetch *fetch)
 {
     fetch->exchange = NULL;

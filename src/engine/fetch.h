@@ -31,3 +31,5 @@ struct text_answer {
 struct fetch *call_fetch_text(struct call *call, const struct request *request, struct text_answer *answer);
 /* Lines of JSON as an array. */
 struct json *json_from_lines(struct arena *arena, struct str lines);
+/* The reverse. */
+struct str json_to_lines(struct arena *arena, const struct json *array);
