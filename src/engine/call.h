@@ -55,7 +55,8 @@ struct call {
     struct json *defaults; /* of the parameters that have one */
     struct json *wire;     /* what preparation sends in an argument's place */
     struct reply *reply;
-    void *state; /* the steps' own */
+    struct memo *memo; /* set by steps that poll; branches inherit it */
+    void *state;       /* the steps' own */
 
     /* The rest is the engine's. */
     struct job *job;

@@ -1,6 +1,7 @@
 #include "engine/fetch.h"
 
 #include "base/secrets.h"
+#include "engine/memo.h"
 #include "engine/policy.h"
 #include "forge/errors.h"
 
@@ -25,6 +26,7 @@ struct fetch {
     struct view_reader *reader;
     size_t text_start, bytes_read;
     struct buf *scratch; /* the current row, or an error's body */
+    struct memo_reply *remembered;
 };
 
 struct json *json_from_lines(struct arena *arena, struct str lines)
@@ -116,7 +118,12 @@ static bool fail_too_large(struct fetch *fetch)
 
 static void on_row(void *context, struct str row)
 {
-    struct text_answer *text = ((struct fetch *)context)->text;
+    const struct fetch *fetch = context;
+    struct text_answer *text = fetch->text;
+    if (fetch->remembered && fetch->reading == READ_VIEW) {
+        buf_add(&fetch->remembered->kept, row);
+        buf_add_char(&fetch->remembered->kept, '\n');
+    }
     if (!text->keep || text->keep(text->context, text->row_count, row)) {
         buf_add(text->text, row);
         buf_add_char(text->text, '\n');
@@ -145,6 +152,46 @@ static void start_view(struct fetch *fetch, const struct http_headers *headers)
         str_to_int(http_header(headers, "x-total"), &text->total);
 }
 
+static bool deliver(struct fetch *fetch)
+{
+    if (fetch->wants_tree) {
+        struct arena *arena = fetch->op.call->arena;
+        struct str kept = buf_str(fetch->text->text);
+        fetch->answer->json = fetch->request.list ? json_from_lines(arena, kept) : json_parse(arena, kept, NULL);
+        buf_free(fetch->text->text);
+        if (!fetch->answer->json)
+            return fail_too_large(fetch);
+    }
+    return succeed(fetch);
+}
+
+static void remember(struct fetch *fetch)
+{
+    struct memo_reply *reply = fetch->remembered;
+    const struct text_answer *text = fetch->text;
+    if (!fetch->request.list)
+        buf_add(&reply->kept, str_skip(buf_str(text->text), fetch->text_start));
+    reply->total = text->total;
+    reply->has_links = text->has_links;
+    reply->links_next = text->links_next;
+    memo_reply_close(reply);
+}
+
+static bool replay(struct fetch *fetch)
+{
+    const struct memo_reply *reply = fetch->remembered;
+    struct text_answer *text = fetch->text;
+    struct str kept = buf_str(&reply->kept);
+    fetch->reading = READ_NOTHING;
+    while (fetch->request.list && kept.len > 0)
+        on_row(fetch, str_cut(&kept, '\n'));
+    buf_add(text->text, kept);
+    text->total = reply->total;
+    text->has_links = reply->has_links;
+    text->links_next = reply->links_next;
+    return deliver(fetch);
+}
+
 static bool on_probe_head(struct fetch *fetch, int probe_status);
 
 static bool on_head(void *context, const struct http_response *response)
@@ -163,6 +210,12 @@ static bool on_head(void *context, const struct http_response *response)
         struct str lines = arena_str(fetch->op.call->arena, buf_str(&response->headers.lines));
         fetch->answer->headers.lines = (struct buf){(char *)lines.data, lines.len};
     }
+    if (fetch->op.call->memo)
+        memo_observe(fetch->op.call->memo, response);
+    if (fetch->remembered && fetch->remembered->whole && status == HTTP_STATUS_NOT_MODIFIED)
+        return replay(fetch);
+    if (fetch->remembered && status == HTTP_STATUS_OK)
+        memo_reply_open(fetch->remembered, &response->headers);
     if (status == request->tolerate)
         return succeed(fetch);
     if (status >= HTTP_STATUS_MULTIPLE_CHOICES) {
@@ -200,21 +253,15 @@ static bool on_body(void *context, struct str bytes)
 
 static bool conclude_view(struct fetch *fetch)
 {
-    struct arena *arena = fetch->op.call->arena;
     if (fetch->bytes_read == 0 && (fetch->attempt.is_write || fetch->answer->outcome.status == HTTP_STATUS_NO_CONTENT))
         return succeed(fetch);
     if (!view_reader_finish(fetch->reader))
         return fail_parse(fetch);
     if (fetch->reader->total >= 0)
         fetch->text->total = fetch->reader->total;
-    if (fetch->wants_tree) {
-        struct str kept = buf_str(fetch->text->text);
-        fetch->answer->json = fetch->request.list ? json_from_lines(arena, kept) : json_parse(arena, kept, NULL);
-        buf_free(fetch->text->text);
-        if (!fetch->answer->json)
-            return fail_too_large(fetch);
-    }
-    return succeed(fetch);
+    if (fetch->remembered && fetch->answer->outcome.status == HTTP_STATUS_OK)
+        remember(fetch);
+    return deliver(fetch);
 }
 
 static void on_done(void *context, const struct net_failure *failure)
@@ -323,6 +370,8 @@ static struct fetch *start(struct call *call, const struct request *request, str
     buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
     buf_add_cstr(headers, built.body.len > 0 ? "Content-Type: application/json\r\n" : "");
     buf_add_cstr(headers, request->headers);
+    if (call->memo && request->view && !fetch->attempt.is_write)
+        fetch->remembered = memo_recall(call->memo, built.target, request->view, headers);
     forge_add_credentials(call->forge, token, credentials);
     fetch->http = (struct http_request){request->route.method, call->forge->api, buf_str(headers),
                                         buf_str(credentials),  built.body,       .restartable = !request->sink};
