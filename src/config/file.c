@@ -1,6 +1,7 @@
 /* The configuration file's top level. */
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "config/daemon.h"
 #include "config/file_connection.h"
 
 #define MAX_CONFIG_BYTES MIB
@@ -32,11 +33,15 @@ static bool check_default(const struct settings_file *file, const struct json *r
 static bool read_root(const struct settings_file *file, const struct json *root)
 {
     struct config *config = file->config;
-    const struct json *connections = NULL;
+    /* The daemon's keys are only checked for their type here. */
+    const struct json *connections = NULL, *daemon_object;
+    const char *public_url;
     const struct setting table[] = {
         {"defaultConnection", SETTING_STRING, &config->default_connection},
         {"connections", SETTING_OBJECT, &connections},
         {"hosts", SETTING_OBJECT, &config->hosts},
+        {"daemon", SETTING_OBJECT, &daemon_object},
+        {"publicUrl", SETTING_STRING, &public_url},
         {0},
     };
     if (root->type != JSON_OBJECT)
@@ -46,7 +51,7 @@ static bool read_root(const struct settings_file *file, const struct json *root)
     json_each (entry, connections)
         if (!file_read_connection(file, entry))
             return false;
-    return check_hosts(file, config->hosts) && check_default(file, root);
+    return check_hosts(file, config->hosts) && check_default(file, root) && daemon_read_settings(file, root);
 }
 
 bool config_read_file(struct config *config)
