@@ -16,7 +16,7 @@ const filesIn = (folder) =>
 async function runFiles(title, files, env) {
   if (files.length === 0) return [];
   console.log(`\n# ${title}`);
-  const args = ['--test', '--test-concurrency=3', '--test-reporter=spec', '--test-timeout=400000', ...files];
+  const args = ['--test', '--test-concurrency=3', '--test-reporter=spec', `--test-timeout=${process.env.TEST_TIMEOUT_MS ?? 400000}`, ...files];
   const [code] = await once(spawn(process.execPath, args, { cwd: root, env: { ...process.env, ...env }, stdio: 'inherit' }), 'exit');
   return code === 0 ? [] : [`tests failed: ${title}`];
 }

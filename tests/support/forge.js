@@ -8,8 +8,8 @@ import { send } from './http.js';
 import { scratch } from './programs.js';
 
 /**
- * The shared instances. `gitea` is plain HTTP and runs its queues at once; changing a repository's visibility hangs
- * there. `secureGitea` has its own HTTPS, the usual delayed queues, and at most 20 rows a page.
+ * The shared instances. `gitea` is plain HTTP, and its queues lag a tenth of a second.
+ * `secureGitea` has its own HTTPS, the usual slower queues, and at most 20 rows a page.
  */
 export const [gitea, secureGitea] = JSON.parse(process.env.TEST_GITEAS ?? '[]');
 

@@ -93,8 +93,8 @@ export async function startGitea({ https = false, settings = {} } = {}) {
 /** The two instances that the test files share. */
 export function startTestGiteas() {
   return Promise.all([
-    // Run at once, a notification would wait for the transaction that caused it.
-    startGitea({ settings: { queue: { TYPE: 'immediate' }, 'queue.notification-service': { TYPE: 'channel' } } }),
+    // Queues in memory are quick. The immediate kind deadlocks, for example when an issue has assignees.
+    startGitea({ settings: { queue: { TYPE: 'channel' }, indexer: { ISSUE_INDEXER_TYPE: 'db' } } }),
     startGitea({ https: true, settings: { api: { MAX_RESPONSE_ITEMS: 20 } } }),
   ]);
 }
