@@ -10,9 +10,9 @@
  *   note      kind (comment, review, inline), id, user, body, created_at.
  *             A review has state (APPROVED, REQUEST_CHANGES, COMMENT), stale, dismissed and comments_count.
  *             An inline note has path, line or old_line, resolved, and thread where the forge has threads.
- *   check     id, name, STATE, description, html_url, and job_id and run_id where it is a job. Of the checks with
- *             one key (by default the name), the highest id counts. Where a check only links to its job's page,
- *             page_run and page_job are the numbers in that link.
+ *   check     id, name, STATE, description, completed_at, html_url, and job_id and run_id where it is a job. Of the
+ *             checks with one key (by default the name), the highest id counts. Where a check only links to its job's
+ *             page, page_run and page_job are the numbers in that link.
  *   run       id, run_number, display_title, workflow, event, STATE, head_branch, head_sha, actor, started_at,
  *             completed_at, html_url
  *   job       id, run_id, name, STATE, allow_failure, head_sha, started_at, completed_at, html_url

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json_write.h"
+#include "base/timestamp.h"
 #include "base/utf8.h"
 #include "forge/adapter.h"
 
@@ -65,7 +66,7 @@ struct verdict verdict_on(struct arena *arena, const struct json *checks)
             verdict.checks[verdict.count++] = check;
             verdict.in[state_bucket(check)]++;
         } else if (json_get_int(previous, "id") == json_get_int(check, "id")) {
-            verdict.torn = true;
+            verdict.incomplete = true;
         }
         previous = check;
     }
@@ -83,7 +84,7 @@ const char *verdict_conclusion(const struct verdict *verdict)
 
 bool verdict_is_final(const struct verdict *verdict)
 {
-    return verdict->count > 0 && verdict->in[BUCKET_PENDING] == 0 && !verdict->torn;
+    return verdict->count > 0 && verdict->in[BUCKET_PENDING] == 0 && !verdict->incomplete;
 }
 
 uint64_t verdict_digest(const struct verdict *verdict)
@@ -99,6 +100,17 @@ uint64_t verdict_digest(const struct verdict *verdict)
         digest = digest * MULTIPLIER + (bucket == BUCKET_PENDING ? 0 : (uint64_t)json_get_int(check, "id"));
     }
     return digest;
+}
+
+int64_t verdict_changed_at(const struct verdict *verdict)
+{
+    int64_t latest = 0, seconds;
+    for (size_t i = 0; i < verdict->count; i++) {
+        if (!timestamp_parse(json_get_str(verdict->checks[i], "completed_at"), &seconds))
+            return INT64_MAX;
+        latest = MAX(latest, seconds);
+    }
+    return latest;
 }
 
 static void add_check(struct buf *out, const struct json *check, enum bucket bucket)

@@ -17,7 +17,9 @@ struct verdict {
     const struct json **checks; /* the newest of each key, in order of key */
     size_t count;
     size_t in[BUCKET_COUNT];
-    bool torn; /* a row came twice: the list moved while its pages were read, so another may have been missed */
+    /* There may be checks that are not here, so nothing is final. Set when a row came twice, which means that the list
+     * moved while its pages were read. */
+    bool incomplete;
 };
 
 /* Borrows `checks`, an array of model rows. */
@@ -28,5 +30,7 @@ const char *verdict_conclusion(const struct verdict *verdict);
 bool verdict_is_final(const struct verdict *verdict);
 /* Changes whenever a check appears, goes, or moves to another bucket, or a finished one is run again. */
 uint64_t verdict_digest(const struct verdict *verdict);
+/* When the checks last changed, in seconds since 1970; INT64_MAX if one does not say. */
+int64_t verdict_changed_at(const struct verdict *verdict);
 /* Writes the members conclusion, terminal, counts, and the first of the failing, cancelled and pending checks. */
 void verdict_add(struct buf *out, const struct verdict *verdict, bool terminal);

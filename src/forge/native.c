@@ -6,7 +6,7 @@ const char *const native_unchecked_events[] = {"workflow_dispatch", "schedule", 
 
 const struct view native_view_commit = VIEW({"sha"});
 const struct view native_view_status =
-    VIEW({"id"}, {"context", .as = "name"}, {"status"}, {"description"}, {"target_url", .as = "html_url"});
+    VIEW({"id"}, {"context", .as = "name"}, {"status"}, {"description"}, {"target_url", .as = "html_url"}, {"updated_at", .as = "completed_at"});
 const struct view native_view_task =
     VIEW({"name"}, {"run_number"}, {"display_title"}, {"workflow_id", .as = "workflow"}, {"event"}, {"status"},
          {"head_branch"}, {"head_sha"}, {"run_started_at", FIELD_TIME, "started_at"}, {"url", .as = "html_url"});

@@ -87,14 +87,14 @@ static struct next judge_checks(struct call *call)
             row_set(call->arena, check, "html_url",
                     arena_printf(call->arena, "%s%s", url_origin(call->arena, &call->forge->connection->base), link));
     }
-    bool torn = verdict_on(call->arena, checks).torn;
+    bool torn = verdict_on(call->arena, checks).incomplete;
     if (torn && judge->reads < MAX_READS)
         return then(read_checks);
     json_each (run, standing->runs.found.json)
         if (words_contain(call_adapter(call)->unchecked_events, json_get_str(run, "event").data))
             json_append(checks, check_for_run(call, run));
     standing->verdict = verdict_on(call->arena, checks);
-    standing->verdict.torn = torn;
+    standing->verdict.incomplete = torn;
     return done();
 }
 

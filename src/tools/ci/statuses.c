@@ -1,3 +1,70 @@
 #include "tools/catalog.h"
+#include "engine/reply.h"
+#include "tools/ci/subject.h"
+#include "tools/code/refs.h"
 
-const struct tool_group tools_statuses = {"ci"};
+static const struct view view_status =
+    VIEW({"id", FIELD_ID}, {"context", FIELD_ID}, {"status", FIELD_ID}, {"description", FIELD_BRIEF},
+         {"target_url", FIELD_BRIEF}, {"created_at", FIELD_BRIEF}, {"creator.login"});
+
+static const char *const states[] = {"pending", "success", "error", "failure", "warning", NULL};
+static const struct param param_status_state = {"state", .choices = states};
+static const struct param param_sha = {"sha", .description = "Commit, branch or tag", .prepare = prepare_ref};
+static const struct param param_context = {"context", .description = "The check's name; its latest status counts"};
+static const struct param param_description = {"description"};
+static const struct param param_target_url = {"target_url", .description = "Link to the details"};
+
+struct judgement {
+    struct subject subject;
+    struct standing standing;
+};
+
+static struct next answer(struct call *call)
+{
+    const struct judgement *judgement = call->state;
+    const struct verdict *verdict = &judgement->standing.verdict;
+    struct buf *out = reply_open(call);
+    subject_add(out, &judgement->subject, judgement->standing.sha);
+    verdict_add(out, verdict, verdict_is_final(verdict));
+    return reply_close(call);
+}
+
+static struct next judge_commit(struct call *call)
+{
+    struct judgement *judgement = CALL_STATE(call, struct judgement);
+    judgement->subject.ref = arg_cstr(call, param_build_ref.name);
+    call_read_standing(call, &judgement->subject, false, &judgement->standing);
+    return then(answer);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "get_commit_status",
+        .summary = "Judge all the checks of a commit, and name those that fail.",
+        .required = PARAMS(&param_build_ref),
+        .route = {HTTP_GET, "~/commits/{ref}/status"},
+        .start = judge_commit,
+        .any_forge = true,
+    },
+    {
+        .name = "list_commit_statuses",
+        .summary = "List every status posted on a commit, newest first, superseded ones included.",
+        .required = PARAMS(&param_ref),
+        .optional = PARAMS(&param_status_state),
+        /* The forge's name for falling order. Its default order, by the second, does not page reliably. */
+        .route = {HTTP_GET, "~/commits/{ref}/statuses?sort=leastindex"},
+        .reply = REPLY_PAGED,
+        .view = &view_status,
+    },
+    {
+        .name = "create_commit_status",
+        .summary = "Post the result of a check on a commit.",
+        .effect = EFFECT_WRITE,
+        .required = PARAMS(&param_sha, &param_status_state, &param_context),
+        .optional = PARAMS(&param_description, &param_target_url),
+        .route = {HTTP_POST, "~/statuses/{sha}"},
+        .view = &view_status,
+    },
+};
+
+const struct tool_group tools_statuses = TOOL_GROUP("ci", tools);

@@ -1,0 +1,77 @@
+#include "engine/memo.h"
+
+#include <stdlib.h>
+
+#include "base/timestamp.h"
+
+/* The last requests of a rate limit are left for calls that somebody is waiting for. */
+enum { REQUESTS_SPARED = 10, LONGEST_PAUSE_SECONDS = 3600, EARLIEST_EPOCH = 1000000000 };
+
+void memo_forget(struct memo *memo)
+{
+    for (struct memo_reply *reply; (reply = memo->replies);) {
+        memo->replies = reply->next;
+        buf_free(&reply->target);
+        buf_free(&reply->etag);
+        buf_free(&reply->kept);
+        free(reply);
+    }
+}
+
+struct memo_reply *memo_recall(struct memo *memo, const char *target, const struct view *view, struct buf *headers)
+{
+    struct memo_reply *reply = memo->replies;
+    while (reply && !(reply->view == view && str_is(buf_str(&reply->target), target)))
+        reply = reply->next;
+    if (!reply) {
+        reply = NEW(struct memo_reply);
+        *reply = (struct memo_reply){memo->replies, view};
+        buf_add_cstr(&reply->target, target);
+        memo->replies = reply;
+    }
+    if (reply->whole)
+        buf_printf(headers, "If-None-Match: %s\r\n", buf_cstr(&reply->etag));
+    return reply;
+}
+
+void memo_reply_open(struct memo_reply *reply, const struct http_headers *headers)
+{
+    reply->whole = false;
+    reply->kept.len = reply->etag.len = 0;
+    buf_add(&reply->etag, http_header(headers, "etag"));
+}
+
+void memo_reply_close(struct memo_reply *reply)
+{
+    reply->whole = reply->etag.len > 0 && !str_has_control(buf_str(&reply->etag));
+    if (!reply->whole)
+        buf_free(&reply->kept);
+}
+
+int64_t rate_limit_pause(const struct http_headers *headers, int64_t now)
+{
+    int64_t remaining = INT64_MAX, reset = 0;
+    if (!str_to_int(http_header(headers, "x-ratelimit-remaining"), &remaining))
+        str_to_int(http_header(headers, "ratelimit-remaining"), &remaining);
+    if (!str_to_int(http_header(headers, "x-ratelimit-reset"), &reset))
+        str_to_int(http_header(headers, "ratelimit-reset"), &reset);
+    /* RateLimit: "baseline";r=1990;t=600 */
+    struct str policies = http_header(headers, "ratelimit");
+    for (struct str rest = str_cut(&policies, ','); rest.len > 0;) {
+        struct str part = str_trim(str_cut(&rest, ';'));
+        if (str_take_prefix(&part, "r="))
+            str_to_int(part, &remaining);
+        else if (str_take_prefix(&part, "t="))
+            str_to_int(part, &reset);
+    }
+    int64_t until_reset = remaining > REQUESTS_SPARED ? 0 : reset >= EARLIEST_EPOCH ? reset - now : reset;
+    int64_t pause = MAX(until_reset, http_retry_after(headers));
+    return MIN(MAX(pause, 0), LONGEST_PAUSE_SECONDS);
+}
+
+void memo_observe(struct memo *memo, const struct http_response *response)
+{
+    int64_t pause = rate_limit_pause(&response->headers, timestamp_now());
+    memo->charged += response->status != HTTP_STATUS_NOT_MODIFIED;
+    memo->pause_seconds = MAX(memo->pause_seconds, pause);
+}
