@@ -1,8 +1,149 @@
+/* Makes, lists and revokes the daemon's personal tokens. */
+#include <stdio.h>
+
+#include "auth/tokens.h"
+#include "base/log.h"
+#include "base/suggest.h"
+#include "base/timestamp.h"
 #include "cli/cli.h"
+#include "config/daemon.h"
+
+enum { MAX_NAME_BYTES = 64 };
+
+struct token_command {
+    struct invocation *invocation;
+    struct arena *arena;
+    struct config *config;
+    const char *name;
+    struct store *store; /* NULL until opened, and when there is none */
+};
+
+static bool open_store(struct token_command *command, bool create)
+{
+    const char *error;
+    command->store = store_open(command->arena, daemon_state_dir(command->config), create, &error);
+    if (error)
+        log_error("%s", error);
+    return !error;
+}
+
+static enum exit_code read_connections(const struct token_command *command, struct token_terms *terms)
+{
+    const char *list = cli_option(command->invocation, "connections");
+    if (!list)
+        return EXIT_OK;
+    const char *const *names = arena_words(command->arena, str_of(list));
+    if (!*names)
+        return cli_usage_error("--connections needs at least one name.");
+    terms->connections = list;
+    for (; *names; names++) {
+        struct suggestion suggestion = {.given = str_of(*names)};
+        for (const struct connection *known = command->config->connections; known; known = known->next)
+            suggest_offer(&suggestion, str_of(known->name));
+        if (!config_connection(command->config, *names))
+            return cli_usage_error("The configuration has no connection named %s.%s",
+                                   quoted(command->arena, suggestion.given),
+                                   suggest_sentence(command->arena, &suggestion));
+    }
+    return EXIT_OK;
+}
+
+static enum exit_code read_terms(const struct token_command *command, struct token_terms *terms)
+{
+    const char *scope = cli_option(command->invocation, "scope"), *days = cli_option(command->invocation, "days");
+    struct str name = str_of(command->name);
+    *terms = (struct token_terms){command->name, TIER_WRITE, .days = TOKEN_DEFAULT_DAYS};
+    if (name.len == 0 || name.len > MAX_NAME_BYTES || !str_is_word(name, "-_.@"))
+        return cli_usage_error("A token's name has 1 to %d ASCII letters, digits and -_.@ in it.", MAX_NAME_BYTES);
+    if (scope && !token_scope_parse(str_of(scope), &terms->scope))
+        return cli_usage_error("--scope takes one of: %s.", words_joined(command->arena, tier_names));
+    if (days && (!str_to_int(str_of(days), &terms->days) || terms->days < 1 || terms->days > TOKEN_MAX_DAYS))
+        return cli_usage_error("--days takes a whole number from 1 to %d.", TOKEN_MAX_DAYS);
+    return read_connections(command, terms);
+}
+
+static enum exit_code create(struct token_command *command)
+{
+    struct token_terms terms;
+    enum exit_code code = read_terms(command, &terms);
+    if (code != EXIT_OK)
+        return code;
+    const char *secret = token_generate(command->arena, TOKEN_PREFIX);
+    const struct json *rows =
+        open_store(command, true) ? tokens_add(command->store, command->arena, &terms, secret) : NULL;
+    if (rows && !json_first(rows))
+        log_error("there is already a token named \"%s\"; revoke it first, or choose another name", terms.name);
+    if (!json_first(rows))
+        return EXIT_FAILED;
+    cli_print(str_of(secret));
+    log_info("the token \"%s\" has the scope %s and expires at %s; it is not shown again", terms.name,
+             tier_names[terms.scope], timestamp_format(command->arena, json_get_int(json_first(rows), "expires")));
+    return EXIT_OK;
+}
+
+static void print_token(struct arena *arena, int width, const struct json *token)
+{
+    int64_t expires = json_get_int(token, "expires"), used = json_get_int(token, "last_used");
+    const char *connections = json_get_cstr(token, "connections");
+    printf("%-*s  %-8s  %-20s  %-20s  %s\n", width, json_get_cstr(token, "name"), json_get_cstr(token, "scope"),
+           expires > timestamp_now() ? timestamp_format(arena, expires) : "expired",
+           used ? timestamp_format(arena, used) : "never", connections ? connections : "all");
+}
+
+static enum exit_code list(struct token_command *command)
+{
+    if (!open_store(command, false))
+        return EXIT_FAILED;
+    const struct json *tokens = command->store ? tokens_list(command->store, command->arena) : NULL;
+    if (command->store && !tokens)
+        return EXIT_FAILED;
+    size_t width = strlen("NAME");
+    json_each (token, tokens)
+        width = MAX(width, json_get_str(token, "name").len);
+    printf("%-*s  %-8s  %-20s  %-20s  %s\n", (int)width, "NAME", "SCOPE", "EXPIRES", "LAST USED", "CONNECTIONS");
+    json_each (token, tokens)
+        print_token(command->arena, (int)width, token);
+    return EXIT_OK;
+}
+
+static enum exit_code revoke_named(struct token_command *command)
+{
+    if (!open_store(command, false))
+        return EXIT_FAILED;
+    const struct json *rows = command->store ? tokens_revoke(command->store, command->arena, command->name) : NULL;
+    if (json_first(rows))
+        return EXIT_OK;
+    /* The name is left out: it may be the token itself. */
+    if (rows || !command->store)
+        log_error("there is no token of that name; `token list` shows the names");
+    return EXIT_FAILED;
+}
 
 static enum exit_code run(struct invocation *invocation)
 {
-    return cli_usage_error("%s is not built yet.", invocation->command->name);
+    struct str action = str_of(invocation->operand_count > 0 ? invocation->operands[0] : NULL);
+    enum exit_code (*act)(struct token_command *) = str_is(action, "create")   ? create
+                                                    : str_is(action, "revoke") ? revoke_named
+                                                    : str_is(action, "list")   ? list
+                                                                               : NULL;
+    if (!act || invocation->operand_count != (act == list ? 1 : 2))
+        return cli_usage_error("Use token create NAME, token list or token revoke NAME.");
+    struct token_command command = {invocation, &invocation->arena, config_load(&invocation->flags),
+                                    act == list ? NULL : invocation->operands[1]};
+    if (command.config->error)
+        log_error("%s", command.config->error);
+    enum exit_code code = command.config->error ? EXIT_USAGE : act(&command);
+    store_close(command.store);
+    config_free(command.config);
+    return code;
 }
 
-const struct command command_token = {"token", "", "manage the daemon's personal tokens", NULL, run};
+static const struct cli_option options[] = {
+    {"scope", "SCOPE", "read, write (the default) or elevated"},
+    {"days", "N", "how long the new token lasts (90)"},
+    {"connections", "LIST", "confine it to these connections"},
+    {0},
+};
+
+const struct command command_token = {"token", "create|revoke NAME, list", "manage the daemon's personal tokens",
+                                      options, run};

@@ -1,0 +1,113 @@
+#include "auth/auth.h"
+
+#include "auth/forge_token.h"
+#include "auth/tokens.h"
+#include "base/log.h"
+#include "base/timestamp.h"
+#include "base/version.h"
+#include "net/crypto.h"
+
+const char *auth_configure(struct auth *auth, struct engine *engine)
+{
+    const struct daemon_config *config = engine->config->daemon;
+    const char *error = NULL;
+    struct store *store =
+        config->auth == AUTH_TOKENS ? store_open(&engine->config->arena, config->state_dir, false, &error) : NULL;
+    if (error)
+        return error;
+    store_close(auth->store);
+    auth->store = store;
+    auth->engine = engine;
+    tallies_free(&auth->forge_tokens);
+    return NULL;
+}
+
+bool auth_is_possible(struct auth *auth)
+{
+    struct arena arena = {0};
+    bool possible = auth_config(auth)->auth != AUTH_TOKENS || auth_config(auth)->bearer_token;
+    json_each (token, auth->store ? tokens_list(auth->store, &arena) : NULL)
+        possible = possible || json_get_int(token, "expires") > timestamp_now();
+    arena_free(&arena);
+    return possible;
+}
+
+void auth_free(struct auth *auth)
+{
+    store_close(auth->store);
+    tallies_free(&auth->requests);
+    tallies_free(&auth->rejections);
+    tallies_free(&auth->creations);
+    tallies_free(&auth->forge_tokens);
+}
+
+void admission_grant(struct admission *admission, struct caller caller)
+{
+    admission->caller = caller;
+    if (admission_spend(admission, 1))
+        admission->on_admitted(admission->context, admission);
+}
+
+void admission_reject(struct admission *admission, const char *message)
+{
+    http_add_header(admission->exchange, "WWW-Authenticate",
+                    admission->token.len > 0 ? "Bearer realm=\"" PROGRAM_NAME "\", error=\"invalid_token\""
+                                             : "Bearer realm=\"" PROGRAM_NAME "\"");
+    auth_refuse(admission->auth, admission->exchange, HTTP_STATUS_UNAUTHORIZED, message);
+}
+
+static void identify_personal_token(struct admission *admission)
+{
+    struct auth *auth = admission->auth;
+    struct arena *arena = &admission->exchange->arena;
+    const char *error = NULL;
+    /* The first token may be made while the daemon runs. */
+    if (!auth->store)
+        auth->store = store_open(arena, auth_config(auth)->state_dir, false, &error);
+    if (error)
+        log_error("%s", error);
+    const struct json *rows = auth->store ? tokens_use(auth->store, arena, admission->token) : NULL;
+    if (error || (auth->store && !rows))
+        http_refuse(admission->exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "The token store cannot be read");
+    else if (json_first(rows))
+        admission_grant(admission, token_caller(arena, json_first(rows)));
+    else
+        admission_reject(admission, "The token is unknown, has expired or was revoked");
+}
+
+/* "token" is how the forges spell it. */
+static struct str presented_token(const struct http_incoming *request, enum auth_mode mode)
+{
+    struct str value = http_header(&request->headers, "authorization");
+    if (!value.data)
+        return STR("");
+    struct str scheme = str_cut(&value, ' ');
+    bool known = str_is_nocase(scheme, "bearer") || (mode == AUTH_FORGE_TOKEN && str_is_nocase(scheme, "token"));
+    return known ? str_trim(value) : STR("");
+}
+
+void auth_admit(struct auth *auth, struct server_exchange *exchange,
+                void (*on_admitted)(void *context, struct admission *admission), void *context)
+{
+    const struct daemon_config *config = auth_config(auth);
+    struct str token = presented_token(exchange->request, config->auth);
+    bool is_static = config->auth == AUTH_TOKENS && config->bearer_token &&
+                     crypto_secrets_equal(token, str_of(config->bearer_token));
+    struct admission *admission = ARENA_NEW(&exchange->arena, struct admission);
+    *admission = (struct admission){auth,
+                                    exchange,
+                                    token,
+                                    .metered = !is_static && config->auth != AUTH_NONE,
+                                    .on_admitted = on_admitted,
+                                    .context = context};
+    if (!admission->metered)
+        admission_grant(admission, (struct caller){is_static ? "bearer-token" : "anonymous", TIER_ELEVATED});
+    else if (token.len == 0)
+        admission_reject(admission, "This needs a token, in the header \"Authorization: Bearer TOKEN\"");
+    else if (config->auth == AUTH_FORGE_TOKEN)
+        forge_token_identify(admission);
+    else if (str_starts(token, TOKEN_PREFIX))
+        identify_personal_token(admission);
+    else
+        admission_reject(admission, "The token is not one of this server's");
+}

@@ -1,0 +1,53 @@
+/* Who gets in, and how often. */
+#pragma once
+
+#include "auth/store.h"
+#include "auth/tally.h"
+#include "config/daemon.h"
+#include "engine/engine.h"
+
+/* Zeroed, then given its engine, it is ready. The tallies outlast reloads. */
+struct auth {
+    struct engine *engine; /* the current one, borrowed: retain it to use it after returning to the loop */
+    struct store *store;   /* NULL until it exists */
+    struct tallies requests, rejections, creations, forge_tokens;
+};
+
+/* One request's way in. It lives in the exchange's arena. */
+struct admission {
+    struct auth *auth;
+    struct server_exchange *exchange;
+    struct str token;
+    /* Limits are counted by account: the name up to its first slash, as in "user:alice/laptop". */
+    struct caller caller;
+    bool metered; /* whether the limit on requests applies */
+    void (*on_admitted)(void *context, struct admission *admission);
+    void *context;
+};
+
+static inline const struct daemon_config *auth_config(const struct auth *auth)
+{
+    return auth->engine->config->daemon;
+}
+
+/* Turns to this engine's configuration and reopens the store. On failure, returns why and changes nothing. */
+const char *auth_configure(struct auth *auth, struct engine *engine);
+/* Whether anybody at all could get in. */
+bool auth_is_possible(struct auth *auth);
+void auth_free(struct auth *auth);
+
+/* Answers the request with a refusal, or calls `on_admitted`; either now or later. */
+void auth_admit(struct auth *auth, struct server_exchange *exchange,
+                void (*on_admitted)(void *context, struct admission *admission), void *context);
+/* An authenticator ends with one of these, or with http_refuse when it cannot tell. */
+void admission_grant(struct admission *admission, struct caller caller);
+void admission_reject(struct admission *admission, const char *message);
+/* Counts further requests, such as the rest of a batch. False after answering 429. */
+bool admission_spend(struct admission *admission, int64_t requests);
+
+/* Refuses a request, and counts that against its address: past the limit the answer is 429 instead. */
+void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status, const char *message);
+/* The client's address, seen through the trusted proxies, as a key for limits. */
+const char *auth_client_address(const struct auth *auth, struct server_exchange *exchange);
+/* Why an account's limits forbid the call, or NULL. */
+const char *auth_call_obstacle(struct auth *auth, const struct call *call);

@@ -1,0 +1,85 @@
+#include "auth/tokens.h"
+
+#include "base/timestamp.h"
+#include "net/crypto.h"
+
+enum { SECRET_BYTES = 32, DAY_SECONDS = 24 * 60 * 60 };
+/* Recording a use waits for the disk, so it is not done for every request. */
+enum { LAST_USE_PRECISION_SECONDS = 60 };
+
+const char *token_generate(struct arena *arena, const char *prefix)
+{
+    struct buf *secret = arena_buf(arena);
+    buf_add_cstr(secret, prefix);
+    crypto_add_random_hex(secret, SECRET_BYTES);
+    return buf_cstr(secret);
+}
+
+struct str token_hash(struct arena *arena, struct str secret)
+{
+    unsigned char digest[SHA256_SIZE];
+    struct buf *hex = arena_buf(arena);
+    crypto_sha256(secret, digest);
+    hex_encode(hex, digest, sizeof digest);
+    return buf_str(hex);
+}
+
+bool token_scope_parse(struct str name, enum tier *scope)
+{
+    for (enum tier tier = TIER_READ; tier_names[tier]; tier++) {
+        if (str_is(name, tier_names[tier])) {
+            *scope = tier;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct json *tokens_add(struct store *store, struct arena *arena, const struct token_terms *terms, const char *secret)
+{
+    int64_t now = timestamp_now();
+    struct str connections = terms->connections ? str_of(terms->connections) : (struct str){0};
+    return store_query(store, arena,
+                       "INSERT INTO tokens (name, hash, scope, connections, created, expires) VALUES (?, ?, ?, ?, ?, ?)"
+                       " ON CONFLICT DO NOTHING RETURNING expires",
+                       SQL_VALUES(SQL_TEXT(str_of(terms->name)), SQL_TEXT(token_hash(arena, str_of(secret))),
+                                  SQL_TEXT(str_of(tier_names[terms->scope])), SQL_TEXT(connections), SQL_INT(now),
+                                  SQL_INT(now + terms->days * DAY_SECONDS)));
+}
+
+struct json *tokens_list(struct store *store, struct arena *arena)
+{
+    return store_query(store, arena,
+                       "SELECT id, name, scope, connections, created, expires, last_used FROM tokens ORDER BY name",
+                       NULL);
+}
+
+struct json *tokens_revoke(struct store *store, struct arena *arena, const char *name)
+{
+    return store_query(store, arena, "DELETE FROM tokens WHERE name = ? RETURNING id",
+                       SQL_VALUES(SQL_TEXT(str_of(name))));
+}
+
+struct json *tokens_use(struct store *store, struct arena *arena, struct str secret)
+{
+    int64_t now = timestamp_now();
+    struct json *rows = store_query(
+        store, arena, "SELECT id, name, scope, connections, last_used FROM tokens WHERE hash = ? AND expires > ?",
+        SQL_VALUES(SQL_TEXT(token_hash(arena, secret)), SQL_INT(now)));
+    const struct json *row = json_first(rows);
+    if (row && now - json_get_int(row, "last_used") >= LAST_USE_PRECISION_SECONDS)
+        store_query(store, arena, "UPDATE tokens SET last_used = ? WHERE id = ?",
+                    SQL_VALUES(SQL_INT(now), SQL_INT(json_get_int(row, "id"))));
+    return rows;
+}
+
+struct caller token_caller(struct arena *arena, const struct json *row)
+{
+    /* With the id, a later token of the same name inherits nothing. */
+    struct caller caller = {
+        arena_printf(arena, "token:%s#%.*s", json_get_cstr(row, "name"), STR_ARG(json_get_str(row, "id"))), TIER_READ};
+    token_scope_parse(json_get_str(row, "scope"), &caller.tier);
+    if (json_get(row, "connections"))
+        caller.connections = arena_words(arena, json_get_str(row, "connections"));
+    return caller;
+}

@@ -1,0 +1,36 @@
+/* Personal tokens: named, and stored only as their SHA-256. */
+#pragma once
+
+#include "auth/store.h"
+#include "engine/engine.h"
+
+#define TOKEN_PREFIX "fmcp_"
+
+enum { TOKEN_DEFAULT_DAYS = 90, TOKEN_MAX_DAYS = 3650 };
+
+struct token_terms {
+    const char *name;
+    enum tier scope;
+    const char *connections; /* joined by commas; NULL for all */
+    int64_t days;
+};
+
+/* A new secret: the prefix and 256 random bits. */
+const char *token_generate(struct arena *arena, const char *prefix);
+/* SHA-256, in hexadecimal. */
+struct str token_hash(struct arena *arena, struct str secret);
+bool token_scope_parse(struct str name, enum tier *scope);
+
+/* Each returns rows as store_query does, so NULL when the store failed. */
+
+/* No row when the name is taken. */
+struct json *tokens_add(struct store *store, struct arena *arena, const struct token_terms *terms, const char *secret);
+/* Every column but the hash. */
+struct json *tokens_list(struct store *store, struct arena *arena);
+/* No row when there is no such token. */
+struct json *tokens_revoke(struct store *store, struct arena *arena, const char *name);
+/* No row when it is unknown or has expired. Records the use. */
+struct json *tokens_use(struct store *store, struct arena *arena, struct str secret);
+
+/* Who the holder of the token in this row is. */
+struct caller token_caller(struct arena *arena, const struct json *row);
