@@ -1,0 +1,232 @@
+/* POST /mcp: one message in, and its answer out as JSON or as an event stream. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "net/crypto.h"
+#include "transport/http_endpoints.h"
+
+#define JSON_TYPE "application/json"
+#define EVENTS_TYPE "text/event-stream"
+
+enum { SESSION_ID_BYTES = 16 };
+
+/* The forms of reply that the client takes. One that merely tolerates a stream gets none for keep-alives alone. */
+struct accepted {
+    bool json, events, names_events;
+};
+
+/* It is freed when both the work and the HTTP exchange are over, which can happen in either order. */
+struct message {
+    struct list link; /* in the transport's messages while it is worked on */
+    struct http_transport *transport;
+    struct admission *admission;
+    struct server_exchange *http; /* NULL once it is gone */
+    struct mcp_exchange *work;
+    struct accepted accepted;
+    struct tally *in_flight; /* the caller's, while this message counts in it */
+    int64_t weight;
+    uint64_t started;
+    bool streaming;
+    struct timer keep_alive;
+};
+
+static struct str media_type(struct str value)
+{
+    return str_trim(str_cut(&value, ';'));
+}
+
+static struct accepted read_accept(const struct http_headers *headers)
+{
+    struct accepted accepted = {0};
+    bool stated = false;
+    for (struct str lines = buf_str(&headers->lines), list; http_header_next(&lines, "accept", &list);) {
+        while (list.len > 0) {
+            struct str type = media_type(str_cut(&list, ','));
+            bool any = str_is(type, "*/*");
+            stated = true;
+            accepted.json |= any || str_is_nocase(type, JSON_TYPE) || str_is_nocase(type, "application/*");
+            accepted.names_events |= str_is_nocase(type, EVENTS_TYPE);
+            accepted.events |= any || accepted.names_events || str_is_nocase(type, "text/*");
+        }
+    }
+    return stated ? accepted : (struct accepted){.json = true, .events = true};
+}
+
+static void send_piece(struct message *message, struct str piece);
+
+static void on_silence(void *message)
+{
+    send_piece(message, STR(": keep-alive\n\n"));
+}
+
+static void await_silence(struct message *message)
+{
+    int64_t seconds = auth_config(&message->transport->auth)->limits.keep_alive_seconds;
+    timer_start(&message->keep_alive, (uint64_t)seconds * 1000, on_silence, message);
+}
+
+static void send_piece(struct message *message, struct str piece)
+{
+    if (!message->streaming) {
+        http_add_header(message->http, "X-Accel-Buffering", "no");
+        http_stream_begin(message->http, EVENTS_TYPE);
+        message->streaming = true;
+    }
+    http_stream_send(message->http, piece);
+    await_silence(message);
+}
+
+static void send_event(void *context, struct str json)
+{
+    struct message *message = context;
+    if (!message->http || !message->accepted.events)
+        return;
+    struct buf event = {0};
+    buf_add(&event, STR("event: message\ndata: "));
+    buf_add(&event, json);
+    buf_add(&event, STR("\n\n"));
+    send_piece(message, buf_str(&event));
+    buf_free(&event);
+}
+
+static void send_answer(struct message *message, const struct mcp_answer *answer)
+{
+    struct server_exchange *http = message->http;
+    bool has_body = answer->message.len > 0;
+    /* The id only scopes cancellations, together with the caller. Nothing is stored, so any daemon can take it. */
+    if (answer->initialized && !message->streaming) {
+        struct buf *id = arena_buf(&http->arena);
+        crypto_add_random_hex(id, SESSION_ID_BYTES);
+        http_add_header(http, "Mcp-Session-Id", buf_cstr(id));
+    }
+    if (!message->streaming && (message->accepted.json || answer->http_status != HTTP_STATUS_OK)) {
+        http_respond(http, answer->http_status, has_body ? JSON_TYPE : NULL, answer->message);
+        return;
+    }
+    if (has_body)
+        send_event(message, answer->message);
+    http_stream_end(http);
+}
+
+static void end_work(struct message *message)
+{
+    struct http_transport *transport = message->transport;
+    list_remove(&message->link);
+    timer_free(&message->keep_alive);
+    if (message->in_flight && (message->in_flight->count -= message->weight) == 0)
+        tally_remove(&transport->in_flight, message->in_flight);
+    metrics_count_duration(&transport->metrics, loop_now() - message->started);
+    http_transport_check_soon(transport);
+    if (!message->http)
+        free(message);
+}
+
+static void on_answer(void *context, const struct mcp_answer *answer)
+{
+    struct message *message = context;
+    if (message->http)
+        send_answer(message, answer);
+    end_work(message);
+}
+
+static void cancel(struct message *message)
+{
+    mcp_exchange_cancel(message->work);
+    end_work(message);
+}
+
+void messages_cancel_all(struct http_transport *transport)
+{
+    list_each (link, &transport->messages)
+        cancel(CONTAINER_OF(link, struct message, link));
+}
+
+/* In the handshake era a lost connection is no cancellation: the work goes on, and its answer is dropped. */
+static void on_exchange_gone(void *context)
+{
+    struct message *message = context;
+    message->http = NULL;
+    timer_free(&message->keep_alive);
+    if (!message->link.next)
+        free(message);
+    else if (mcp_exchange_is_modern(message->work))
+        cancel(message);
+}
+
+static int64_t count_requests(struct str text)
+{
+    struct arena arena = {0};
+    const struct json *root = json_parse(&arena, text, NULL);
+    int64_t count = json_get(root, "id") != NULL;
+    json_each (member, json_is(root, JSON_ARRAY) ? root : NULL)
+        count += json_get(member, "id") != NULL;
+    arena_free(&arena);
+    return count;
+}
+
+/* A batch weighs as much as its requests, and a cancellation passes even at the cap. Only those two cases pay for a
+ * second parse. False after refusing the message. */
+static bool take_capacity(struct message *message, struct str text)
+{
+    struct http_transport *transport = message->transport;
+    struct str caller = str_of(message->admission->caller.name);
+    const struct tally *running = tally_find(&transport->in_flight, caller);
+    int64_t most = auth_config(&transport->auth)->limits.calls_in_flight, room = most - (running ? running->count : 0);
+    text = str_trim(str_without_bom(text));
+    message->weight = room < 1 || !str_starts(text, "{") ? count_requests(text) : 1;
+    if (message->weight == 0)
+        return true;
+    if (message->weight > room) {
+        http_refuse_for(
+            message->http, HTTP_STATUS_TOO_MANY_REQUESTS, 1,
+            arena_printf(&message->http->arena, "At most %" PRId64 " calls may be in flight at once", most));
+        return false;
+    }
+    if (message->weight > 1 && !admission_spend(message->admission, message->weight - 1))
+        return false;
+    message->in_flight = tally_get(&transport->in_flight, caller, TALLY_FOREVER);
+    message->in_flight->count += message->weight;
+    return true;
+}
+
+static void on_body(void *context, struct server_exchange *http)
+{
+    static const struct mcp_channel channel = {send_event, on_answer};
+    struct message *message = context;
+    struct http_transport *transport = message->transport;
+    const struct http_headers *headers = &http->request->headers;
+    struct str text = buf_str(&http->request->body), session = http_header(headers, "mcp-session-id");
+    if (!take_capacity(message, text))
+        return;
+    struct mcp_headers routing = {http_header(headers, "mcp-protocol-version"), http_header(headers, "mcp-method"),
+                                  http_header(headers, "mcp-name")};
+    struct mcp_peer peer = {&message->admission->caller, session.len > 0 ? arena_cstr(&http->arena, session) : NULL,
+                            &routing};
+    list_append(&transport->messages, &message->link);
+    message->started = loop_now();
+    message->work = mcp_receive(transport->server, &peer, text, &channel, message);
+    if (message->work && message->accepted.names_events)
+        await_silence(message);
+    if (transport->draining)
+        mcp_server_drain(transport->server);
+}
+
+void endpoint_mcp(void *context, struct admission *admission)
+{
+    struct server_exchange *http = admission->exchange;
+    const struct http_headers *headers = &http->request->headers;
+    struct accepted accepted = read_accept(headers);
+    struct str type = http_header(headers, "content-type"), encoding = http_header(headers, "content-encoding");
+    if (!type.data || !str_is_nocase(media_type(type), JSON_TYPE)) {
+        http_refuse(http, HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE, "Content-Type must be " JSON_TYPE);
+    } else if (encoding.len > 0 && !str_is_nocase(encoding, "identity")) {
+        http_refuse(http, HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE, "The body must not be compressed");
+    } else if (!accepted.json && !accepted.events) {
+        http_refuse(http, HTTP_STATUS_NOT_ACCEPTABLE, "Accept must allow " JSON_TYPE " or " EVENTS_TYPE);
+    } else {
+        struct message *message = NEW(struct message);
+        *message = (struct message){.transport = context, .admission = admission, .http = http, .accepted = accepted};
+        arena_on_free(&http->arena, on_exchange_gone, message);
+        http_read_body(http, (size_t)auth_config(admission->auth)->limits.message_bytes, on_body, message);
+    }
+}
