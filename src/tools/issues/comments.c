@@ -1,8 +1,51 @@
+#include "engine/reply.h"
+#include "engine/rest.h"
 #include "tools/catalog.h"
 #include "tools/params.h"
 
-static const struct view view_comment = VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF},
-                                             {"created_at", FIELD_BRIEF}, {"updated_at"}, {"html_url"});
+static const struct view view_comment =
+    VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF}, {"created_at", FIELD_BRIEF},
+         {"assets.browser_download_url", FIELD_BRIEF}, {"updated_at"}, {"html_url"});
+static const struct view view_written_comment = VIEW({"id", FIELD_ID}, {"html_url", FIELD_ID});
+
+/* Given the id of an event or a review's comment, the forge may answer 204 and do nothing. */
+static struct next refuse_other_kind(struct call *call)
+{
+    return call_fail(call,
+                     "%s is not a comment in the conversation, but an event or part of a review. Nothing was "
+                     "changed. Take the id from list_issue_comments.",
+                     arg_cstr(call, "id"));
+}
+
+static struct next answer_edit(struct call *call)
+{
+    const struct answer *answer = call->state;
+    if (!answer->json)
+        return refuse_other_kind(call);
+    reply_open(call);
+    rest_add_written(call, call->tool->view, answer->json);
+    return reply_close(call);
+}
+
+static struct next edit_comment(struct call *call)
+{
+    struct request request = rest_request(call);
+    call_fetch(call, &request, CALL_STATE(call, struct answer));
+    return then(answer_edit);
+}
+
+static struct next delete_if_comment(struct call *call)
+{
+    const struct answer *answer = call->state;
+    return answer->json ? rest_run(call) : refuse_other_kind(call);
+}
+
+static struct next delete_comment(struct call *call)
+{
+    call_fetch(call, &(struct request){{HTTP_GET, "~/issues/comments/{id}"}, .view = &view_written_comment},
+               CALL_STATE(call, struct answer));
+    return then(delete_if_comment);
+}
 
 static const struct tool tools[] = {
     {
@@ -22,7 +65,26 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_index, &param_body),
         .route = {HTTP_POST, "~/issues/{index}/comments"},
-        .view = &view_comment,
+        .view = &view_written_comment,
+    },
+    {
+        .name = "edit_issue_comment",
+        .summary = "Replace the text of a comment on an issue or pull request.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_id, &param_body),
+        .route = {HTTP_PATCH, "~/issues/comments/{id}"},
+        .view = &view_written_comment,
+        .start = edit_comment,
+    },
+    {
+        .name = "delete_issue_comment",
+        .summary = "Delete a comment on an issue or pull request, for good.",
+        .effect = EFFECT_DESTRUCTIVE,
+        .idempotent = true,
+        .required = PARAMS(&param_id),
+        .route = {HTTP_DELETE, "~/issues/comments/{id}"},
+        .start = delete_comment,
     },
 };
 

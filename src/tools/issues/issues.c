@@ -1,25 +1,76 @@
 #include "tools/catalog.h"
+#include "tools/edit.h"
+#include "tools/issues/queries.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
 
-static const struct view view_issue =
-    VIEW({"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"user.login", FIELD_BRIEF},
-         {"labels.name", FIELD_BRIEF}, {"assignees.login", FIELD_BRIEF}, {"comments", FIELD_BRIEF},
-         {"updated_at", FIELD_BRIEF}, {"milestone.title"}, {"body"}, {"html_url"}, {"is_locked"}, {"created_at"},
-         {"closed_at"}, {"due_date", FIELD_TIME});
+/* Only a pull request has this member. */
+static const struct view view_pull = VIEW({"merged", FIELD_ZERO}, {"draft"});
+
+#define ISSUE_FIELDS                                                                                                   \
+    {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"user.login", FIELD_BRIEF},                 \
+        {"labels.name", FIELD_BRIEF}, {"assignees.login", FIELD_BRIEF}, {"comments", FIELD_BRIEF},                     \
+        {"updated_at", FIELD_BRIEF}, {"pull_request", FIELD_BRIEF, .view = &view_pull}, {"milestone.title"}, {"body"}, \
+        {"html_url"}, {"is_locked"}, {"assets.browser_download_url"}, {"created_at"}, {"closed_at", FIELD_TIME},       \
+    {                                                                                                                  \
+        "due_date", FIELD_TIME                                                                                         \
+    }
+
+static const struct view view_issue = VIEW(ISSUE_FIELDS);
+static const struct view view_found_issue = VIEW({"repository.full_name", FIELD_ID}, ISSUE_FIELDS);
+static const struct view view_written_issue =
+    VIEW({"number", FIELD_ID}, {"state", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"labels.name"},
+         {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME});
 
 static const struct param param_type = {"type", .choices = WORDS("issues", "pulls", "all"), .fallback = "\"issues\""};
-static const struct param param_label_filter = {"labels", .list = true, .prepare = prepare_label_names};
+static const struct param param_label_filter = {"labels", .description = "Has all of", .list = true, .numbered = true};
+static const struct param param_milestone_filter = {"milestones", .list = true, .numbered = true};
+static const struct param param_created_by = {"created_by", .check = check_user_name};
+static const struct param param_assigned_by = {"assigned_by", .description = "Assignee", .check = check_user_name};
+static const struct param param_mentioned_by = {"mentioned_by", .check = check_user_name};
+static const struct param param_owner_filter = {"owner", .description = "User or organisation",
+                                                .check = check_user_name};
+static const struct param param_assigned = {"assigned", PARAM_BOOLEAN, "Assigned to you"};
+static const struct param param_created = {"created", PARAM_BOOLEAN, "Created by you"};
+static const struct param param_mentioned = {"mentioned", PARAM_BOOLEAN, "Mentioning you"};
+static const struct param param_review_requested = {"review_requested", PARAM_BOOLEAN,
+                                                    "Pull requests that await your review"};
+static const struct param param_search_type = {"type", .description = "Default issues",
+                                               .choices = WORDS("issues", "pulls", "all")};
+
+static struct next search_issues(struct call *call)
+{
+    if (!arg(call, "type"))
+        json_set(call->defaults, "type",
+                 json_new_str(call->arena, arg_bool(call, "review_requested") ? STR("pulls") : STR("issues")));
+    return issues_search(call);
+}
 
 static const struct tool tools[] = {
     {
         .name = "list_issues",
-        .summary = "List a repository's issues, newest first, without bodies.",
+        .summary = "List or search a repository's issues, newest first, without bodies.",
         .listed = true,
-        .optional = PARAMS(&param_state_filter, &param_label_filter, &param_type, &param_query),
+        .optional = PARAMS(&param_state_filter, &param_label_filter, &param_type, &param_query, &param_milestone_filter,
+                           &param_created_by, &param_assigned_by, &param_mentioned_by, &param_since, &param_before,
+                           &param_issue_sort),
         .route = {HTTP_GET, "~/issues"},
         .reply = REPLY_PAGED,
         .view = &view_issue,
+        .start = issues_list,
+    },
+    {
+        .name = "search_issues",
+        .summary = "Search issues or pull requests across repositories, such as those assigned to you.",
+        .scope = SCOPE_FORGE,
+        .optional =
+            PARAMS(&param_query, &param_owner_filter, &param_state_filter, &param_search_type, &param_label_filter,
+                   &param_assigned, &param_created, &param_mentioned, &param_review_requested),
+        .route = {HTTP_GET, "/repos/issues/search"},
+        .reply = REPLY_PAGED,
+        .view = &view_found_issue,
+        .repository_field = "repository",
+        .start = search_issues,
     },
     {
         .name = "get_issue",
@@ -37,7 +88,29 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_title),
         .optional = PARAMS(&param_body, &param_labels, &param_assignees, &param_milestone, &param_due_date),
         .route = {HTTP_POST, "~/issues"},
-        .view = &view_issue,
+        .view = &view_written_issue,
+    },
+    {
+        .name = "edit_issue",
+        .summary = "Replace the given fields of an issue, or close it. For labels, use triage_issues.",
+        .effect = EFFECT_WRITE,
+        .listed = true,
+        .idempotent = true,
+        .required = PARAMS(&param_index),
+        .optional = PARAMS(&param_title, &param_body, &param_state, &param_assignees, &param_milestone, &param_due_date,
+                           &param_clear),
+        .route = {HTTP_PATCH, "~/issues/{index}"},
+        .view = &view_written_issue,
+        .start = edit_run,
+    },
+    {
+        .name = "set_issue_state",
+        .summary = "Close or reopen an issue or pull request.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_index, &param_state),
+        .route = {HTTP_PATCH, "~/issues/{index}"},
+        .view = &view_written_issue,
     },
 };
 

@@ -1,3 +1,121 @@
+/* One issue's labels and assignees. */
+#include "base/json_write.h"
+#include "engine/reply.h"
 #include "tools/catalog.h"
+#include "tools/edit.h"
+#include "tools/issues/changes.h"
+#include "tools/labels/names.h"
+#include "tools/params.h"
 
-const struct tool_group tools_issue_membership = {"issues"};
+static const struct view view_label_name = VIEW({"name"});
+
+static struct next answer_labels(struct call *call)
+{
+    const struct answer *answer = call->state;
+    struct json *names = json_new(call->arena, JSON_ARRAY), *issue = json_new(call->arena, JSON_OBJECT);
+    json_each (label, answer->json)
+        json_append(names, json_new_str(call->arena, json_get_str(label, "name")));
+    if (names->count > 0)
+        json_set(issue, "labels", names);
+    struct buf *out = reply_open(call);
+    json_put(out, "number", arg(call, "index"));
+    json_put(out, "labels", names);
+    /* The view identifies nothing, so this adds only what was not applied. */
+    rest_add_written(call, &view_label_name, issue);
+    return reply_close(call);
+}
+
+static struct next send_labels(struct call *call)
+{
+    struct request request = rest_request(call);
+    request.list = true;
+    if (arg(call, "labels") || edit_has_change(call))
+        call_fetch(call, &request, CALL_STATE(call, struct answer));
+    return then(answer_labels);
+}
+
+static struct next answer_change(struct call *call)
+{
+    const struct issue_change *change = call->state;
+    if (change->outcome.error)
+        return call_fail_with(call, &change->outcome);
+    struct buf *out = reply_open(call);
+    json_put(out, "number", arg(call, "index"));
+    json_put(out, "removed", json_get(change->asked, "remove_labels"));
+    json_put(out, "assignees", change->assignees);
+    if (change->not_applied->count > 0) {
+        json_open_at(out, "not_applied", '{');
+        json_put(out, "assignees", change->not_applied->first);
+        json_close(out, '}');
+    }
+    return reply_close(call);
+}
+
+static struct next change_issue(struct call *call, const char *member, struct json *names)
+{
+    struct issue_change *change = CALL_STATE(call, struct issue_change);
+    change->asked = json_new(call->arena, JSON_OBJECT);
+    json_set(change->asked, "index", json_copy(call->arena, arg(call, "index")));
+    json_set(change->asked, member, names);
+    call_change_issues(call, change, 1);
+    return then(answer_change);
+}
+
+static struct next remove_label(struct call *call)
+{
+    struct json *labels = json_new(call->arena, JSON_ARRAY);
+    json_append(labels, json_copy(call->arena, arg(call, "label")));
+    return change_issue(call, "remove_labels", labels);
+}
+
+static struct next add_assignees(struct call *call)
+{
+    return change_issue(call, "add_assignees", json_copy(call->arena, arg(call, "assignees")));
+}
+
+static const struct param param_label = {"label", .description = "Name or id", .numbered = true};
+static const struct param param_more_assignees = {"assignees", .list = true, .check = check_user_name};
+
+static const struct tool tools[] = {
+    {
+        .name = "add_labels",
+        .summary = "Add labels to an issue or pull request, keeping those that it has.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_index, &param_labels),
+        .route = {HTTP_POST, "~/issues/{index}/labels"},
+        .view = &view_label_name,
+        .start = send_labels,
+    },
+    {
+        .name = "set_labels",
+        .summary = "Replace all the labels of an issue or pull request, or clear them.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_index),
+        .optional = PARAMS(&param_labels, &param_clear),
+        .route = {HTTP_PUT, "~/issues/{index}/labels"},
+        .view = &view_label_name,
+        .start = send_labels,
+    },
+    {
+        .name = "remove_label",
+        .summary = "Take one label off an issue or pull request.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_index, &param_label),
+        .route = {HTTP_DELETE, "~/issues/{index}/labels/{label}"},
+        .start = remove_label,
+    },
+    {
+        .name = "add_assignees",
+        .summary = "Assign users to an issue or pull request, keeping those who are assigned.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_index, &param_more_assignees),
+        .route = {HTTP_PATCH, "~/issues/{index}"},
+        .start = add_assignees,
+    },
+};
+
+const struct tool_group tools_issue_membership = TOOL_GROUP("issues", tools);

@@ -1,3 +1,99 @@
+#include "engine/flavour.h"
 #include "tools/catalog.h"
+#include "tools/edit.h"
+#include "tools/labels/names.h"
+#include "tools/params.h"
 
-const struct tool_group tools_milestones = {"labels"};
+static const struct view view_milestone =
+    VIEW({"id", FIELD_ID}, {"title", FIELD_ID}, {"state", FIELD_ID}, {"open_issues", FIELD_BRIEF | FIELD_ZERO},
+         {"closed_issues", FIELD_BRIEF | FIELD_ZERO}, {"due_on", FIELD_BRIEF | FIELD_TIME}, {"description"},
+         {"created_at"}, {"updated_at", FIELD_TIME}, {"closed_at", FIELD_TIME});
+
+static const struct param param_name = {"name", .description = "Part of the title"};
+static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
+                                               .clear_with = "\"description\":\"\""};
+static const struct param param_due_on = {"due_on", PARAM_TIME, .confirm = "due_on",
+                                          .clear_with = "\"due_on\":\"1970-01-01T00:00:00Z\""};
+
+/* Forgejo, and Gitea before 1.23, store "no due date" as the year 9999. */
+static void clear_due_date_as_far_future(struct call *call)
+{
+    json_each (cleared, arg(call, param_clear.name))
+        if (str_is(cleared->text, param_due_on.name))
+            cleared->text = STR("");
+    json_set(call->wire, param_due_on.name, json_new_str(call->arena, STR("9999-12-31T23:59:59Z")));
+}
+
+static struct next send_edit(struct call *call)
+{
+    const struct answer *current = call->state;
+    const struct json *due_on = json_get(current->json, "due_on");
+    if (arg_cleared(call, param_due_on.name)) {
+        if (call->forge->kind == FORGE_FORGEJO || !forge_at_least(call->forge, (struct forge_version){1, 23}))
+            clear_due_date_as_far_future(call);
+    } else if (due_on) {
+        json_set(call->wire, param_due_on.name, json_copy(call->arena, due_on));
+    }
+    return rest_run(call);
+}
+
+static struct next edit_milestone(struct call *call)
+{
+    struct answer *current = CALL_STATE(call, struct answer);
+    if (!edit_has_change(call))
+        return done();
+    /* Gitea erases the due date in an edit that does not repeat it. */
+    if (arg_cleared(call, param_due_on.name))
+        call_learn_flavour(call);
+    else if (!arg(call, param_due_on.name))
+        call_fetch(call, &(struct request){{HTTP_GET, "~/milestones/{id}"}, .view = &view_milestone}, current);
+    return then(send_edit);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "list_milestones",
+        .summary = "List a repository's milestones, with their due dates and issue counts.",
+        .optional = PARAMS(&param_state_filter, &param_name),
+        .route = {HTTP_GET, "~/milestones"},
+        .reply = REPLY_PAGED,
+        .view = &view_milestone,
+    },
+    {
+        .name = "get_milestone",
+        .summary = "Read one milestone with its description.",
+        .required = PARAMS(&param_milestone_id),
+        .route = {HTTP_GET, "~/milestones/{id}"},
+        .view = &view_milestone,
+    },
+    {
+        .name = "create_milestone",
+        .summary = "Create a milestone.",
+        .effect = EFFECT_WRITE,
+        .required = PARAMS(&param_title),
+        .optional = PARAMS(&param_description, &param_due_on, &param_state),
+        .route = {HTTP_POST, "~/milestones"},
+        .view = &view_milestone,
+    },
+    {
+        .name = "edit_milestone",
+        .summary = "Change, close or reopen a milestone. Only the given fields change.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_milestone_id),
+        .optional = PARAMS(&param_title, &param_description, &param_due_on, &param_state, &param_clear),
+        .route = {HTTP_PATCH, "~/milestones/{id}"},
+        .view = &view_milestone,
+        .start = edit_milestone,
+    },
+    {
+        .name = "delete_milestone",
+        .summary = "Delete a milestone. Its issues stay, without one.",
+        .effect = EFFECT_DESTRUCTIVE,
+        .idempotent = true,
+        .required = PARAMS(&param_milestone_id),
+        .route = {HTTP_DELETE, "~/milestones/{id}"},
+    },
+};
+
+const struct tool_group tools_milestones = TOOL_GROUP("labels", tools);

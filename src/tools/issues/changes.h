@@ -1,0 +1,18 @@
+/* Changes to the labels, assignees, milestone and state of several issues. */
+#pragma once
+
+#include "engine/call.h"
+
+struct issue_change {
+    /* An item of triage_issues' "changes". Its names are rewritten to their proper spelling. */
+    struct json *asked;
+    struct outcome outcome;
+    struct json *applied;     /* the names of the members of `asked` that took effect */
+    struct json *not_applied; /* the members, or their parts, that the forge accepted and ignored */
+    struct json *assignees;   /* afterwards */
+    int64_t comment_id;
+};
+
+/* An operation. It fails, with nothing changed, unless every name and issue exists. From then on, an issue's failure
+ * is its own outcome. */
+void call_change_issues(struct call *call, struct issue_change *changes, size_t count);

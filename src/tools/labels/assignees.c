@@ -1,0 +1,100 @@
+/* An edit with an assignee that the forge refuses is left half done, with the old assignees gone. So they are checked
+ * first. */
+#include "base/suggest.h"
+#include "engine/params.h"
+#include "tools/labels/names.h"
+
+static const struct view view_login = VIEW({"login"});
+static const struct view view_privacy = VIEW({"private"}, {"internal"});
+
+struct vetting {
+    const struct json *user; /* the one being checked, in its list */
+    struct answer offered, account, repository;
+};
+
+static struct next find_outsider(struct call *call);
+
+/* Anybody can be assigned in a public repository, though the forge offers only its members. */
+static struct next judge_outsider(struct call *call)
+{
+    struct vetting *vetting = call->state;
+    const struct outcome *outcome = &vetting->account.outcome;
+    if (outcome->passing)
+        return call_fail_with(call, outcome);
+    if (!outcome->error && json_count(vetting->repository.json) == 0) {
+        vetting->user = vetting->user->next;
+        return then(find_outsider);
+    }
+    struct suggestion suggestion = {.given = vetting->user->text};
+    json_each (member, vetting->offered.json)
+        suggest_offer(&suggestion, json_get_str(member, "login"));
+    return call_fail(call, "%s is not a user who can be assigned in %s.%s Nothing was changed.",
+                     quoted(call->arena, suggestion.given), call_repository(call),
+                     suggest_sentence(call->arena, &suggestion));
+}
+
+static bool is_offered(const struct vetting *vetting)
+{
+    json_each (member, vetting->offered.json)
+        if (str_equal_nocase(json_get_str(member, "login"), vetting->user->text))
+            return true;
+    return false;
+}
+
+static struct next find_outsider(struct call *call)
+{
+    struct vetting *vetting = call->state;
+    const struct outcome *outcome = &vetting->offered.outcome;
+    /* A token with only the issue scope may assign users, but not list them. */
+    if (outcome->error)
+        return outcome->status == HTTP_STATUS_FORBIDDEN ? done() : call_fail_with(call, outcome);
+    while (vetting->user && is_offered(vetting))
+        vetting->user = vetting->user->next;
+    if (!vetting->user)
+        return done();
+    call_fetch(call,
+               &(struct request){{HTTP_GET, "/users/{username}"},
+                                 VARS({"username", vetting->user->text.data}),
+                                 .view = &view_login,
+                                 .optional = true},
+               &vetting->account);
+    if (!vetting->repository.json)
+        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_privacy}, &vetting->repository);
+    return then(judge_outsider);
+}
+
+static struct next list_offered(struct call *call)
+{
+    struct vetting *vetting = call->state;
+    call_fetch(call, &(struct request){{HTTP_GET, "~/assignees"}, .view = &view_login, .list = true, .optional = true},
+               &vetting->offered);
+    return then(find_outsider);
+}
+
+void call_check_assignees(struct call *call, const struct json *users)
+{
+    struct vetting *vetting = ARENA_NEW(call->arena, struct vetting);
+    vetting->user = json_first(users);
+    if (vetting->user)
+        call_branch(call, list_offered, vetting, NULL);
+}
+
+static struct next prepare_assignees(struct call *call)
+{
+    const struct preparation *preparation = call->state;
+    call_check_assignees(call, preparation->value);
+    return done();
+}
+
+const char *check_user_name(struct arena *arena, struct str *text)
+{
+    str_take_prefix(text, "@");
+    return check_forge_name(arena, text);
+}
+
+const struct param param_assignees = {"assignees",
+                                      .list = true,
+                                      .check = check_user_name,
+                                      .prepare = prepare_assignees,
+                                      .confirm = "assignees",
+                                      .clear_with = "\"assignees\":[]"};
