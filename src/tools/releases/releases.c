@@ -1,3 +1,172 @@
+#include "base/suggest.h"
 #include "tools/catalog.h"
+#include "tools/code/branches.h"
+#include "tools/code/refs.h"
+#include "tools/edit.h"
+#include "tools/params.h"
 
-const struct tool_group tools_releases = {"releases"};
+static const struct view view_asset = VIEW({"name"}, {"size"}, {"download_count"}, {"browser_download_url"});
+static const struct view view_release = VIEW(
+    {"id", FIELD_ID}, {"tag_name", FIELD_ID}, {"name", FIELD_BRIEF, .convert = convert_first_line},
+    {"draft", FIELD_BRIEF}, {"prerelease", FIELD_BRIEF}, {"published_at", FIELD_BRIEF | FIELD_TIME}, {"author.login"},
+    {"target_commitish"}, {"body"}, {"assets", .view = &view_asset}, {"html_url"}, {"tarball_url"});
+static const struct view view_written_release =
+    VIEW({"id", FIELD_ID}, {"tag_name", FIELD_ID}, {"draft", FIELD_ID}, {"html_url", FIELD_ID}, {"prerelease"},
+         {"name", .convert = convert_first_line});
+static const struct view view_tag =
+    VIEW({"name", FIELD_ID}, {"commit.sha", FIELD_ID, "sha"}, {"commit.created", FIELD_BRIEF | FIELD_TIME, "created"},
+         {"message"}, {"tarball_url"});
+
+static struct next get_release_described(struct call *call)
+{
+    struct request request = rest_request(call);
+    request.subject = arg(call, "tag") ? arena_printf(call->arena, "a release for the tag %s",
+                                                      quoted(call->arena, arg_str(call, "tag")))
+                                       : "a published release that is no pre-release";
+    return rest_send(call, &request);
+}
+
+/* The forge ignores a release's target when the tag exists. */
+struct targeting {
+    struct answer release, tag;
+    const char *sha;
+};
+
+static struct next write_if_on_target(struct call *call)
+{
+    const struct targeting *targeting = call->state;
+    const struct json *tag = targeting->tag.json;
+    if (!tag || str_is(json_get_str(tag, "sha"), targeting->sha))
+        return rest_run(call);
+    return call_fail(call,
+                     "The tag %s is already at %s, not at %s (%s), and a release cannot move it. Leave out "
+                     "\"target_commitish\", or choose another tag. Nothing was changed.",
+                     quoted(call->arena, json_get_str(tag, "name")), json_get_str(tag, "sha").data,
+                     quoted(call->arena, arg_str(call, "target_commitish")), targeting->sha);
+}
+
+static struct next read_tag(struct call *call)
+{
+    struct targeting *targeting = call->state;
+    const char *name = json_get_cstr(arg(call, "tag_name") ? call->args : targeting->release.json, "tag_name");
+    call_resolve_ref(call, arg_cstr(call, "target_commitish"), &targeting->sha);
+    call_fetch(
+        call,
+        &(struct request){
+            {HTTP_GET, "~/tags/{tag}"}, VARS({"tag", name}), .view = &view_tag, .tolerate = HTTP_STATUS_NOT_FOUND},
+        &targeting->tag);
+    return then(write_if_on_target);
+}
+
+static struct next write_release(struct call *call)
+{
+    if (!arg(call, "target_commitish"))
+        return arg(call, "id") ? edit_run(call) : rest_run(call);
+    struct targeting *targeting = CALL_STATE(call, struct targeting);
+    if (!arg(call, "tag_name"))
+        call_fetch(call, &(struct request){{HTTP_GET, "~/releases/{id}"}, .view = &view_written_release},
+                   &targeting->release);
+    return then(read_tag);
+}
+
+static const char *check_tag_name(struct arena *arena, struct str *text)
+{
+    str_take_prefix(text, "refs/tags/");
+    struct str as_branch = *text;
+    return check_branch_name(arena, &as_branch) ? "a tag name that git allows, without spaces or any of ~^:?*[\\"
+                                                : NULL;
+}
+
+static const struct param param_tag = {"tag"};
+static const struct param param_tag_name = {"tag_name", .check = check_tag_name};
+static const struct param param_commitish = {
+    "target_commitish",
+    .description = "Branch or commit for a tag that does not exist yet; default: the default branch"};
+/* The forge takes "" for "unchanged", so a space is the least that it will store. */
+static const struct param param_name = {"name", .description = "The release's title", .confirm = "name",
+                                        .clear_with = "\"name\":\" \""};
+static const struct param param_notes = {"body", PARAM_TEXT, .clear_with = "\"body\":\" \""};
+static const struct param param_draft = {"draft", PARAM_BOOLEAN, .confirm = "draft"};
+static const struct param param_prerelease = {"prerelease", PARAM_BOOLEAN, .confirm = "prerelease"};
+static const struct param param_target = {"target", .description = "Branch, tag or commit; default: the default branch",
+                                          .prepare = prepare_ref};
+static const struct param param_message = {"message", PARAM_TEXT, "Makes it an annotated tag"};
+
+static const struct tool tools[] = {
+    {
+        .name = "list_releases",
+        .summary = "List a repository's releases, newest first.",
+        .route = {HTTP_GET, "~/releases"},
+        .reply = REPLY_PAGED,
+        .view = &view_release,
+    },
+    {
+        .name = "get_release",
+        .summary = "Read a release by its id, with its notes and assets.",
+        .required = PARAMS(&param_id),
+        .route = {HTTP_GET, "~/releases/{id}"},
+        .view = &view_release,
+    },
+    {
+        .name = "get_release_by_tag",
+        .summary = "Read the release of a tag, with its notes and assets.",
+        .required = PARAMS(&param_tag),
+        .route = {HTTP_GET, "~/releases/tags/{tag}"},
+        .view = &view_release,
+        .start = get_release_described,
+    },
+    {
+        .name = "get_latest_release",
+        .summary = "Read the newest release that is neither a draft nor a pre-release.",
+        .route = {HTTP_GET, "~/releases/latest"},
+        .view = &view_release,
+        .start = get_release_described,
+    },
+    {
+        .name = "create_release",
+        .summary = "Publish or draft a release. Publishing creates its tag if that does not exist.",
+        .effect = EFFECT_WRITE,
+        .required = PARAMS(&param_tag_name),
+        .optional = PARAMS(&param_commitish, &param_name, &param_notes, &param_draft, &param_prerelease),
+        .route = {HTTP_POST, "~/releases"},
+        .view = &view_written_release,
+        .start = write_release,
+    },
+    {
+        .name = "edit_release",
+        .summary = "Change a release, or publish a draft with draft: false. Only the given fields change.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_id),
+        .optional = PARAMS(&param_tag_name, &param_commitish, &param_name, &param_notes, &param_draft,
+                           &param_prerelease, &param_clear),
+        .route = {HTTP_PATCH, "~/releases/{id}"},
+        .view = &view_written_release,
+        .start = write_release,
+    },
+    {
+        .name = "list_tags",
+        .summary = "List a repository's tags, newest first, with their commits.",
+        .route = {HTTP_GET, "~/tags"},
+        .reply = REPLY_PAGED,
+        .view = &view_tag,
+    },
+    {
+        .name = "get_tag",
+        .summary = "Read a tag's commit and message.",
+        .required = PARAMS(&param_tag),
+        .route = {HTTP_GET, "~/tags/{tag}"},
+        .view = &view_tag,
+    },
+    {
+        .name = "create_tag",
+        .summary = "Tag a commit.",
+        .effect = EFFECT_WRITE,
+        .required = PARAMS(&param_tag_name),
+        .optional = PARAMS(&param_target, &param_message),
+        .route = {HTTP_POST, "~/tags"},
+        .view = &view_tag,
+    },
+};
+
+const struct tool_group tools_releases = TOOL_GROUP("releases", tools);
