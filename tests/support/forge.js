@@ -77,6 +77,7 @@ export async function createRepository(user, { files, organization, ...options }
   const created = await user.api('POST', organization ? `/orgs/${organization}/repos` : '/user/repos', { name: unique('repo'), default_branch: 'main', ...options });
   const prefix = `/repos/${created.full_name}`;
   let folder;
+  let { empty } = created;
   const repository = {
     name: created.name,
     fullName: created.full_name,
@@ -108,6 +109,12 @@ export async function createRepository(user, { files, organization, ...options }
       const { caFile } = user.instance;
       const settings = ['-c', `http.extraHeader=Authorization: token ${user.token}`, ...(caFile ? ['-c', `http.sslCAInfo=${caFile}`] : [])];
       git(repository.clone, ...settings, 'push', '-q', '--force', 'origin', ...(refspecs.length > 0 ? refspecs : ['--all']));
+      // Gitea goes on calling the repository empty until a queue has seen the first push.
+      const curl = ['-sS', '--noproxy', '*', '-H', `Authorization: token ${user.token}`, ...(caFile ? ['--cacert', caFile] : []), created.url];
+      for (let tries = 0; empty && tries < 600; tries++) {
+        empty = JSON.parse(execFileSync('curl', curl)).empty;
+        if (empty) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+      }
     },
   };
   if (files) {
