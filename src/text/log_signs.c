@@ -20,49 +20,47 @@ static const struct log_sign table[] = {
     {.pattern = "^\\s*+(?:\\d++ *)?\\|(?: |$)|^(?:\\++ |::group::|##\\[(?:group|command)\\])|\\(ignored\\)$|# TODO\\b"},
     /* The runner's own report: what the step printed last is the best guess for an unknown tool. */
     {72, 12, 0, 200,
-     "^(?:##\\[error\\]Process completed|ERROR: Job failed|\\s*❌ +Failure - |(?:\\S+ +\\[runner\\]: )?exitcode "
-     "'\\d+')"},
+     "^(?:##\\[error\\]Process completed|ERROR: Job failed|\\s*+❌ +Failure - "
+     "|(?:[^ ]++ +\\[runner\\]: )?exitcode '\\d+')"},
     /* A driver or a summary, which says that something failed but not why. */
     {46, 4, 0, 40,
-     "^(?:\\S*make(?:\\[\\d+\\])?: \\*\\*\\* \\[|collect2: |error: (?:could not compile|test failed|aborting)|FAILED "
-     "\\("
-     "|test result: FAILED|(?:#|ℹ) fail [1-9]|[1-9]\\d* errors?\\b|compilation terminated|BUILD FAILED|Tests: +\\d+ "
-     "failed)"},
-    /* A failed test. */
+     "^(?:\\S*make(?:\\[\\d+\\])?: \\*\\*\\* \\[|collect2: |error: (?:could not compile|test failed|aborting)"
+     "|FAILED \\(|test result: FAILED|(?:#|ℹ) fail [1-9]|[1-9]\\d* errors?\\b|compilation terminated"
+     "|BUILD FAILED|Tests: +\\d+ failed)"},
+    /* A failed test, with its details or only in a list. */
     {85, 0, 14, 0,
-     "^\\s*+(?:not ok\\b|✖|✗|✕|● |--- FAIL|FAIL(?:ED)?[: \\t]|ERROR: \\w+ \\(|\\[ +FAILED +\\]|_{3,} \\S+ _{3,}$"
-     "|\\d+\\) (?:Failure|Error):)"},
-    {65, 0, 0, 0, " (?:FAIL|FAILED|ERROR)(?: +\\[[ \\d]+%\\])?$"},
-    /* A compiler's or linker's error. */
+     "^\\s*+(?:not ok\\b|✖(?! \\d+ problem)|✗|✕|● |--- FAIL|FAIL(?:ED)?[: \\t]|ERROR: \\w+ \\(|\\[ +FAILED +\\]"
+     "|_{3,} \\S+ _{3,}$|\\d+\\) (?:Failure|Error):|# +Failed test )"},
+    {65, 0, 0, 0, " (?:FAIL|FAILED|ERROR)(?: +\\[[ \\d]+%\\])?$|\\*\\*\\*(?:Failed|Timeout|Exception)"},
+    /* A compiler's error. */
     {90, 2, 5, 0,
      "(?i)" LOCATION ":? *+(?:- )?(?:fatal |runtime |syntax )?error\\b|^error(?:\\[\\w+\\]| [a-z]+\\d+):"
      "|^(?:##\\[error\\]|::error[ :])"},
-    /* A crash. */
+    /* A linker's error, or a crash. */
     {90, 2, 10, 0,
      "undefined (?:reference|symbol)|multiple definition of|(?:ERROR|WARNING): \\w+Sanitizer|panicked at|^panic: "
-     "|[Aa]ssertion\\b.* failed|Segmentation fault|SIG(?:SEGV|ABRT|BUS|KILL)|core dumped|\\bKilled\\b|[Oo]ut of "
-     "memory"},
+     "|[Aa]ssertion\\b.* failed|Segmentation fault|SIG(?:SEGV|ABRT|BUS|KILL)|core dumped|\\bKilled\\b"
+     "|[Oo]ut of memory|== Invalid (?:read|write|free)"},
     /* An exception, whose trace comes before it in some languages and after it in others. */
     {76, 6, 5, 0,
-     "^(?:E +|\\s*+)(?:Uncaught |Caused by: |Exception in thread \"[^\"]*\" )?[\\w.$]*(?:Error|Exception)(?: "
-     "\\[\\w+\\])?"
-     "(?::|$)"},
+     "^(?:E +|\\s*+)(?:Uncaught |Caused by: |Exception in thread \"[^\"]*\" )?"
+     "[\\w.$]*(?:Error|Exception)(?: \\[\\w+\\])?(?::|$)"},
     /* A program that calls its own message an error. */
     {68, 3, 6, 0,
-     "(?i)^\\s*+(?:[\\w./+-]++:? )?(?:\\[error\\]|err!|fatal(?: error)?: |error(?:: | at | in ))|^E(?::| "
-     "{3})|\\*\\*\\* "},
+     "(?i)^\\s*+(?:[\\w./+-]++:? ++)?(?:\\[error\\]|err!|fatal: |(?:fatal |runtime )?error(?:: | at | in ))"
+     "|^E(?::| {3})|\\*\\*\\* "},
     {.pattern = "(?i)^\\s*+(?:[^\\s:]++:\\S*+ )?(?:npm |\\[|##\\[|::)?(?:warn(?:ing)?|note|in function)\\b"},
     /* The system's words for a failure. */
     {60, 3, 3, 0,
      "No such file or directory|: (?:command )?not found|Permission denied|No space left|Connection refused"
      "|Could not resolve|[Tt]imed out"},
-    /* A complaint about a place in a file, as from a linter. */
-    {55, 1, 3, 0, LOCATION ":? +(?!required from|In )\\w|^\\s*+\\d+:\\d+ +error\\b"},
+    /* A complaint about a place in a file, as from a linter or an interpreter. */
+    {55, 2, 3, 0,
+     LOCATION ":? +(?!required from)\\w|^\\s*+\\d+:\\d+ +error\\b|^\\s*+\\^[-^]++ \\w| at \\S+ line \\d+\\.$"},
     {.pattern = "(?i)\\b0 (?:fail|error)|\\b(?:fail\\w*|errors?)[:= ]+0\\b"},
     {30, 3, 4, 0,
-     "(?i)(?<![\\w/.=-])(?:errors?|fail(?:ed|ure)|fatal|abort(?:ed|ing)|cannot|can't|could not|unable "
-     "to|invalid|illegal"
-     "|missing|undefined|unknown|unexpected|denied|not found)(?![\\w/-]|\\.\\w)"},
+     "(?i)(?<![\\w/.=-])(?:errors?|fail(?:ed|ure)|fatal|abort(?:ed|ing)|cannot|can't|could not|unable to"
+     "|invalid|illegal|missing|undefined|unknown|unexpected|denied|not found)(?![\\w/-]|\\.\\w)"},
 };
 
 struct log_signs {
