@@ -8,7 +8,7 @@ import { startTestGiteas } from './support/gitea.js';
 import { run } from './support/process.js';
 import { root, scratch } from './support/programs.js';
 
-const ALL_WAYS = ['stdio-v1', 'stdio-v2'];
+const ALL_WAYS = ['stdio-v1', 'stdio-v2', 'http-v1', 'http-v2'];
 
 const filesIn = (folder) =>
   fs.readdirSync(path.join(root, folder)).filter((name) => name.endsWith('.test.js')).map((name) => `${folder}/${name}`);
