@@ -124,7 +124,8 @@ bool json_events_feed(struct json_events *events, struct str chunk)
 
 bool json_events_finish(struct json_events *events, struct str chunk)
 {
-    return parse(events, chunk) && check(events, yajl_complete_parse(events->yajl));
+    /* yajl overlooks an unfinished string after the document, until a line break makes it invalid. */
+    return parse(events, chunk) && check(events, yajl_complete_parse(events->yajl)) && parse(events, STR("\n"));
 }
 
 size_t json_events_offset(const struct json_events *events)
