@@ -107,8 +107,9 @@ static bool read_options(struct invocation *invocation, int argc, char **argv)
     invocation->options = json_new(&invocation->arena, JSON_OBJECT);
     opterr = 0;
     for (int index = 0, found; (found = getopt_long(argc, argv, ":h", table, &index)) != -1;) {
-        struct str word = str_of(argv[optind - 1]);
         if (found == ':' || found == '?') {
+            /* Within a run of short options, optind has not moved on yet. */
+            struct str word = str_of(optopt ? arena_printf(&invocation->arena, "-%c", optopt) : argv[optind - 1]);
             /* The value is left out of the message: it may be a secret that was put here by mistake. */
             struct suggestion suggestion = {.given = str_cut(&word, '=')};
             for (size_t i = 0; found == '?' && i < count; i++)
