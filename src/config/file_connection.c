@@ -78,8 +78,8 @@ bool file_read_connection(const struct settings_file *file, const struct json *e
         {"clientKeyFile", SETTING_PATH, &connection->tls.key_file},
         {"headers", SETTING_OBJECT, &headers},
         {"timeoutSeconds", SETTING_COUNT, &connection->timeout_seconds},
-        {"readOnly", SETTING_FLAG, &connection->read_only},
-        {"repositories", SETTING_WORDS, &connection->repositories},
+        {"readOnly", SETTING_FLAG, &connection->read_only, .restricts = true},
+        {"repositories", SETTING_WORDS, &connection->repositories, .restricts = true},
         {0},
     };
     if (!settings_read(file, entry, table) || !read_kind(file, entry, kind, connection) ||

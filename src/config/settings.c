@@ -74,24 +74,41 @@ static const char *read_value(struct config *config, const struct setting *setti
     return NULL;
 }
 
-bool settings_read(const struct settings_file *file, const struct json *object, const struct setting *table)
+static const struct setting *find_setting(const struct setting *table, struct str key)
+{
+    while (table->key && !str_is(key, table->key))
+        table++;
+    return table->key ? table : NULL;
+}
+
+/* Warns of an unknown key, and returns the restriction that it stands for, if any. */
+static const struct setting *read_unknown(const struct settings_file *file, const struct json *object,
+                                          const struct json *member, const struct setting *table)
 {
     struct config *config = file->config;
+    struct suggestion suggestion = {.given = member->key};
+    for (const struct setting *setting = table; setting->key; setting++)
+        suggest_offer(&suggestion, str_of(setting->key));
+    const struct setting *nearest = find_setting(table, suggestion.nearest[0]);
+    bool taken = nearest && nearest->restricts && !json_get(object, nearest->key);
+    log_warn("%s:%zu: the unknown key %s is %s.%s", config->path, settings_line(file, member->offset),
+             quoted(&config->arena, member->key), taken ? "taken as a restriction, to be safe" : "ignored",
+             suggest_sentence(&config->arena, &suggestion));
+    return taken ? nearest : NULL;
+}
+
+bool settings_read(const struct settings_file *file, const struct json *object, const struct setting *table)
+{
     if (!settings_check_unique(file, object))
         return false;
     json_each (member, object) {
-        struct suggestion suggestion = {.given = member->key};
-        const struct setting *setting = table;
-        for (; setting->key && !str_is(member->key, setting->key); setting++)
-            suggest_offer(&suggestion, str_of(setting->key));
-        if (!setting->key) {
-            log_warn("%s:%zu: the unknown key %s is ignored.%s", config->path, settings_line(file, member->offset),
-                     quoted(&config->arena, member->key), suggest_sentence(&config->arena, &suggestion));
-        } else if (member->type != JSON_NULL && !(member->type == JSON_STRING && member->text.len == 0)) {
-            const char *expected = read_value(config, setting, member);
-            if (expected)
-                return settings_fail(file, member, "\"%s\" must be %s", setting->key, expected);
-        }
+        const struct setting *setting = find_setting(table, member->key);
+        if (!setting)
+            setting = read_unknown(file, object, member, table);
+        bool is_placeholder = member->type == JSON_NULL || (member->type == JSON_STRING && member->text.len == 0);
+        const char *expected = setting && !is_placeholder ? read_value(file->config, setting, member) : NULL;
+        if (expected)
+            return settings_fail(file, member, "\"%s\" must be %s", setting->key, expected);
     }
     return true;
 }

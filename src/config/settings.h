@@ -16,7 +16,8 @@ enum setting_type {
 struct setting {
     const char *key;
     enum setting_type type;
-    void *into; /* left alone when the key is absent, null or "" */
+    void *into;     /* left alone when the key is absent, null or "" */
+    bool restricts; /* a near miss of the key counts as the key, since ignoring it would lift the restriction */
 };
 
 struct settings_file {
