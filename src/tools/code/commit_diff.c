@@ -1,3 +1,101 @@
+#include "base/json_write.h"
+#include "base/utf8.h"
+#include "engine/reply.h"
 #include "tools/catalog.h"
+#include "tools/code/refs.h"
+#include "tools/code/windows.h"
 
-const struct tool_group tools_commit_diff = {"code"};
+/* Of a message that shares its reply with a diff. */
+enum { MAX_MESSAGE_BYTES = 2000 };
+
+static const struct view view_changed_file = VIEW({"filename"}, {"status"});
+static const struct view view_commit =
+    VIEW({"sha", FIELD_ID}, {"commit.message", FIELD_BRIEF, .as = "message"},
+         {"commit.author.name", FIELD_BRIEF, .as = "author"}, {"commit.author.date", FIELD_BRIEF, .as = "date"},
+         {"author.login", FIELD_BRIEF, .as = "user"}, {"parents.sha", FIELD_BRIEF},
+         {"commit.verification.verified", .as = "verified"}, {"html_url"}, {"stats.additions", .as = "additions"},
+         {"stats.deletions", .as = "deletions"}, {"files", .view = &view_changed_file});
+
+struct commit {
+    struct answer answer;
+    const char *diff_of;
+    struct diff_window *window;
+};
+
+static void read_diff(struct call *call, const char *sha)
+{
+    struct commit *commit = call->state;
+    commit->diff_of = sha;
+    commit->window = call_diff_window(call);
+    call_fetch(call,
+               &(struct request){{HTTP_GET, "~/git/commits/{sha}.diff"},
+                                 VARS({"sha", sha}),
+                                 .sink = &diff_window_sink,
+                                 .context = commit->window},
+               NULL);
+}
+
+static struct next answer_with_diff(struct call *call)
+{
+    const struct commit *commit = call->state;
+    const char *sha = json_get_cstr(commit->answer.json, "sha");
+    if (!is_full_sha(str_of(sha)))
+        return call_fail(call, "The forge's reply does not name a commit.");
+    if (!commit->diff_of || strcmp(commit->diff_of, sha) != 0) {
+        read_diff(call, sha);
+        return then(answer_with_diff);
+    }
+    struct buf *out = reply_open(call);
+    struct json *message = json_get(commit->answer.json, "message");
+    bool is_long = json_text(message).len > MAX_MESSAGE_BYTES;
+    if (is_long)
+        message->text = utf8_head_lines(message->text, MAX_MESSAGE_BYTES);
+    json_add_members(out, commit->answer.json);
+    json_put_cstr(out, "message_cut", is_long ? "Call without diff for all of it." : NULL);
+    return reply_diff(call, commit->window, pin_argument(call, "sha", sha));
+}
+
+static struct next answer_alone(struct call *call)
+{
+    const struct commit *commit = call->state;
+    json_add(&call->reply->head, commit->answer.json);
+    /* Should the engine cut the reply, `next` stays on this commit. */
+    json_set(call->args, "sha", json_new_str(call->arena, json_get_str(commit->answer.json, "sha")));
+    return done();
+}
+
+static struct next get_commit(struct call *call)
+{
+    struct commit *commit = CALL_STATE(call, struct commit);
+    bool continues = arg(call, param_diff_offset.name) || arg_bool(call, param_diff_generated.name);
+    if (!arg_bool(call, "diff") && !arg(call, param_paths.name) && !continues) {
+        call_fetch(call, &(struct request){call->tool->route, .view = &view_commit}, &commit->answer);
+        return then(answer_alone);
+    }
+    call_fetch(call,
+               &(struct request){{HTTP_GET, "~/git/commits/{sha}?stat=false&files=false&verification=false"},
+                                 .view = &view_commit,
+                                 .fields = view_fields_with(&view_commit, FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
+               &commit->answer);
+    if (is_full_sha(arg_str(call, "sha")))
+        read_diff(call, arg_cstr(call, "sha"));
+    return then(answer_with_diff);
+}
+
+static const struct param param_commit = {"sha", .description = "Commit, branch or tag"};
+static const struct param param_diff = {"diff", PARAM_BOOLEAN, .place = PLACE_LOCAL};
+
+static const struct tool tools[] = {
+    {
+        .name = "get_commit",
+        .summary = "Read a commit and the files it changed; with diff or paths, its patch.",
+        .listed = true,
+        .required = PARAMS(&param_commit),
+        .optional = PARAMS(&param_diff, DIFF_WINDOW_PARAMS, &param_max_bytes),
+        .route = {HTTP_GET, "~/git/commits/{sha}"},
+        .view = &view_commit,
+        .start = get_commit,
+    },
+};
+
+const struct tool_group tools_commit_diff = TOOL_GROUP("code", tools);

@@ -5,23 +5,15 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "text/escape.h"
+#include "tools/code/trees.h"
 
 /* Of the default budget. A max_bytes that was given is all for the text, so that a file's size is enough to get it. */
 enum { HEADER_BYTES = 1000 };
 
 static const char *check_file_path(struct arena *arena, struct str *text)
 {
-    if (!str_take_prefix(text, "./"))
-        str_take_prefix(text, "/");
-    str_take_suffix(text, "/");
-    *text = arena_str(arena, *text);
-    struct str rest = *text;
-    do {
-        struct str name = str_cut(&rest, '/');
-        if (name.len == 0 || str_is(name, ".") || str_is(name, ".."))
-            return "a file's path from the repository's root, with no empty, \".\" or \"..\" part";
-    } while (rest.len > 0);
-    return NULL;
+    const char *expected = check_tree_path(arena, text);
+    return expected || text->len > 0 ? expected : "the path of a file, not the repository's root";
 }
 
 const struct param param_file_path = {"path", .check = check_file_path};
