@@ -34,7 +34,8 @@ struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flag
         *error = "it holds a line break, and lines are searched one by one";
         return NULL;
     }
-    uint32_t options = (flags & PATTERN_REGEX ? PCRE2_USE_OFFSET_LIMIT : PCRE2_LITERAL) |
+    /* Without UCP, PCRE2 before 10.43 lets no character beyond ASCII match \D, \S or \W in possibly invalid UTF-8. */
+    uint32_t options = (flags & PATTERN_REGEX ? PCRE2_USE_OFFSET_LIMIT | PCRE2_UCP : PCRE2_LITERAL) |
                        (flags & PATTERN_IGNORE_CASE ? PCRE2_CASELESS : 0) |
                        (flags ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : 0);
     int cause;
