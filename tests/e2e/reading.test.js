@@ -43,7 +43,7 @@ before(async () => {
   const changes = { 'Cargo.lock': lines(3000, 'crate'), 'src/big.c': lines(5000), 'src/app.c': lines(101), 'moved.txt': null, 'to é.txt': lines(20, 'moved') };
   topic = repository.commit(changes, { branch: 'topic', message: 'Add a lot\n\nAnd say why.' });
   repository.push('main', 'topic', 'v1');
-  await repository.api('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' });
+  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the push to be taken in');
   const upload = await send(`${user.instance.url}/${repository.fullName}.git/info/lfs/objects/${sha256(IN_LFS)}/${IN_LFS.length}`, {
     method: 'PUT',
     headers: { authorization: `Basic ${base64(`${user.name}:${PASSWORD}`)}` },
