@@ -25,6 +25,7 @@ static const struct view view_features = VIEW({"has_wiki"}, {"external_wiki.exte
 
 struct wiki {
     const char *address; /* the page's sub_url: already encoded, and one segment */
+    struct str listed_title;
     struct answer page, namesake, repository;
     struct rows pages;
     step *with_pages, *with_page;
@@ -100,7 +101,9 @@ static struct next read_pages(struct call *call, const struct listing *listing, 
 
 static struct next answer_pages(struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    struct wiki *wiki = call->state;
+    /* The forge's total counts images and folders too. */
+    wiki->pages.total = arg_int(call, param_page.name) == 1 && !wiki->pages.more ? wiki->pages.count : -1;
     reply_open(call);
     reply_add_page(call, &wiki->pages);
     return reply_close(call);
@@ -122,13 +125,27 @@ static struct next require_page(struct call *call)
                      quoted(call->arena, arg_str(call, "title")));
 }
 
+/* A pushed page whose file name has spaces or accents is not at its sub_url, and an edit there would make a twin. */
+static struct next try_file_name(struct call *call)
+{
+    struct wiki *wiki = call->state;
+    if (!wiki->page.json) {
+        struct buf *address = arena_buf(call->arena);
+        url_encode(address, wiki->listed_title, "");
+        buf_add_cstr(address, ".md");
+        wiki->address = buf_cstr(address);
+        fetch_page(call, wiki->address, &wiki->page);
+    }
+    return then(require_page);
+}
+
 static bool is_plain_address(struct arena *arena, struct str address)
 {
     struct str decoded = url_decode(arena, address, false);
     return address.len > 0 && str_is_word(address, "%+-._~") && !check_page_title(arena, &decoded);
 }
 
-/* For a page that was pushed under another file name, or is asked for in other letters or by its address. */
+/* For a page that was pushed with git, or is asked for in other letters or by its address. */
 static struct next choose_listed_page(struct call *call)
 {
     struct wiki *wiki = call->state;
@@ -139,6 +156,7 @@ static struct next choose_listed_page(struct call *call)
         if ((str_equal_nocase(title, suggestion.given) || str_equal(address, suggestion.given)) &&
             is_plain_address(call->arena, address)) {
             wiki->address = address.data;
+            wiki->listed_title = title;
             matches++;
         }
         suggest_offer(&suggestion, title);
@@ -148,7 +166,7 @@ static struct next choose_listed_page(struct call *call)
                          matches ? "more than one" : "no", quoted(call->arena, suggestion.given),
                          suggest_sentence(call->arena, &suggestion));
     fetch_page(call, wiki->address, &wiki->page);
-    return then(require_page);
+    return then(try_file_name);
 }
 
 static struct next search_unless_found(struct call *call)
