@@ -171,11 +171,13 @@ test('triage_issues checks everything first, and goes on past one that fails', a
   await refused('triage_issues', { changes: [{ ...first, remove_labels: 'UI' }] }, /both added to and removed/);
   await refused('triage_issues', { changes: [first, { index: 2, remove_assignees: 'no-such-user' }] }, /no-such-user/);
   await repository.api('POST', '/issues/1/dependencies', { owner: organization, repo: repository.name, index: 2 });
-  const { results } = await mcp.call('triage_issues', { changes: [{ ...first, state: 'closed', comment: 'Closing' }, { index: 4, remove_labels: ['twin', 'bug'] }] });
+  const { results } = await mcp.call('triage_issues', { changes: [{ ...first, milestone: 'One, two', state: 'closed', comment: 'Closing' }, { index: 4, remove_labels: ['twin', 'bug'] }] });
   assert.match(results[0].error, /open dependencies/);
-  assert.deepEqual([results[0].applied, results[1]], [['add_labels'], { index: 4, ok: true }]);
+  assert.deepEqual([results[0].applied, results[1]], [['add_labels', 'milestone'], { index: 4, ok: true }]);
   assert.deepEqual(await repository.api('GET', '/issues/1/comments'), []);
   assert.deepEqual(await labelsOf(4), [`${label.docs}`, 'inherited']);
+  assert.match(await mcp.fail('edit_issue', { index: 1, title: 'Changed', state: 'closed' }), /open dependencies.*may have changed/);
+  assert.equal((await repository.api('GET', '/issues/1')).title, 'Changed');
 });
 
 test('70 comments, and 120 labels with limit 100, come exactly once', async () => {

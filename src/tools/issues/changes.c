@@ -74,6 +74,25 @@ static struct next post_comment(struct call *call)
     return then(record_comment);
 }
 
+static struct next confirm_state(struct call *call)
+{
+    const struct task *task = call->state;
+    const struct json *state = asked(task, "state");
+    record(call, task, "state", str_equal(json_get_str(task->answer.json, "state"), state->text) ? NULL : state);
+    return then(post_comment);
+}
+
+/* A request of its own: the forge may refuse to close an issue after it has changed the other fields. */
+static struct next set_state(struct call *call)
+{
+    const struct json *state = asked(call->state, "state");
+    if (!state)
+        return then(post_comment);
+    send_change(call, (struct request){{HTTP_PATCH, "~/issues/{index}"}, .view = &view_standing},
+                object_of(call, "state", json_copy(call->arena, state)));
+    return then(confirm_state);
+}
+
 /* Appends the users of `from` who are, or are not, among `others`. */
 static struct json *add_users(struct call *call, struct json *to, const struct json *from, const struct json *others,
                               bool among)
@@ -96,10 +115,8 @@ static struct next confirm_fields(struct call *call)
                add_users(call, json_new(call->arena, JSON_ARRAY), asked(task, name), task->change->assignees, removed));
     }
     bool in_milestone = json_get_int(issue, "milestone") == json_get_int(task->milestone, "id");
-    bool in_state = str_equal(json_get_str(issue, "state"), json_text(asked(task, "state")));
     record(call, task, "milestone", in_milestone ? NULL : asked(task, "milestone"));
-    record(call, task, "state", in_state ? NULL : asked(task, "state"));
-    return then(post_comment);
+    return then(set_state);
 }
 
 static struct next edit_fields(struct call *call)
@@ -114,10 +131,8 @@ static struct next edit_fields(struct call *call)
     }
     if (task->milestone)
         json_set(body, "milestone", json_copy(call->arena, json_get(task->milestone, "id")));
-    if (asked(task, "state"))
-        json_set(body, "state", json_copy(call->arena, asked(task, "state")));
     if (body->count == 0)
-        return then(post_comment);
+        return then(set_state);
     send_change(call, (struct request){{HTTP_PATCH, "~/issues/{index}"}, .view = &view_standing}, body);
     return then(confirm_fields);
 }

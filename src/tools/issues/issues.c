@@ -46,6 +46,21 @@ static struct next search_issues(struct call *call)
     return issues_search(call);
 }
 
+static struct next explain_edit(struct call *call)
+{
+    const struct outcome *outcome = call->state;
+    /* The forge changes one field after another, and undoes nothing when it refuses to close the issue. */
+    if (outcome->status == HTTP_STATUS_PRECONDITION_FAILED)
+        return call_fail(call, "%s Any other field that was given may have changed: see get_issue.", outcome->error);
+    return outcome->error ? call_fail_with(call, outcome) : done();
+}
+
+static struct next edit_issue(struct call *call)
+{
+    call_branch(call, edit_run, NULL, CALL_STATE(call, struct outcome));
+    return then(explain_edit);
+}
+
 static const struct tool tools[] = {
     {
         .name = "list_issues",
@@ -101,7 +116,7 @@ static const struct tool tools[] = {
                            &param_clear),
         .route = {HTTP_PATCH, "~/issues/{index}"},
         .view = &view_written_issue,
-        .start = edit_run,
+        .start = edit_issue,
     },
     {
         .name = "set_issue_state",
