@@ -185,6 +185,9 @@ static enum exit_code run(struct invocation *invocation, int argc, char **argv)
     invocation->flags = (struct config_flags){
         cli_option(invocation, "config"), cli_option(invocation, "toolsets"), cli_option(invocation, "exclude-tools"),
         cli_option(invocation, "workspace"), cli_option(invocation, "read-only") != NULL};
+    /* A daemon's working directory is an accident of how it was started. */
+    if (!invocation->flags.workspace && invocation->command != &command_serve)
+        invocation->flags.workspace = ".";
     return invocation->command->run(invocation);
 }
 

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "config/sources.h"
 #include "engine/policy.h"
+#include "engine/target.h"
 
 const char *const tier_names[] = {"read", "write", "elevated", NULL};
 const struct caller caller_operator = {"operator", TIER_ELEVATED};
@@ -44,6 +45,9 @@ struct forge *engine_next_forge(const struct engine *engine, const struct caller
     for (struct list *link = previous ? previous->link.next : engine->forges.next; link != &engine->forges;
          link = link->next) {
         struct forge *forge = CONTAINER_OF(link, struct forge, link);
+        /* A caller's own token is for a configured forge, never for one that the operator's checkout leads to. */
+        if (forge->retired || (forge->from_workspace && caller->forge_token))
+            continue;
         if (!caller->connections || words_contain(caller->connections, forge->connection->name))
             return forge;
     }
@@ -107,6 +111,7 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
         if (obstacle && (config->elevated || connection->elevated_token))
             log_warn("the elevated tier is off for connection \"%s\": %s", connection->name, obstacle);
     }
+    target_open_workspace(engine);
     return engine;
 }
 
@@ -120,6 +125,8 @@ void engine_release(struct engine *engine)
 {
     if (--engine->references > 0)
         return;
+    if (engine->workspace)
+        workspace_free(engine->workspace);
     list_each (link, &engine->forges)
         forge_free(CONTAINER_OF(link, struct forge, link));
     config_free(engine->config);

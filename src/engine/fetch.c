@@ -1,6 +1,7 @@
 #include "engine/fetch.h"
 
 #include "base/secrets.h"
+#include "engine/login.h"
 #include "engine/memo.h"
 #include "engine/policy.h"
 #include "forge/errors.h"
@@ -19,7 +20,8 @@ struct fetch {
     struct forge_attempt attempt;
     struct answer *answer;
     struct text_answer *text;
-    bool wants_tree, has_repository, asks_for_repository;
+    bool wants_tree, has_repository, asks_for_repository, asked_for_token;
+    const char *token;
     struct http_exchange *exchange;
     struct deferred refusing;
     enum reading reading;
@@ -292,9 +294,60 @@ static void send_request(struct fetch *fetch)
     fetch->exchange = http_send(fetch->attempt.forge->http, &fetch->http, &handler, fetch);
 }
 
+static void send_with_token(struct fetch *fetch)
+{
+    struct call *call = fetch->op.call;
+    struct buf *credentials = arena_buf(call->arena);
+    fetch->token = policy_token(call);
+    fetch->attempt.has_token = fetch->token != NULL;
+    forge_add_credentials(call->forge, fetch->token, credentials);
+    fetch->http.home_headers = buf_str(credentials);
+    fetch->reading = READ_NOTHING;
+    send_request(fetch);
+}
+
+static bool report_status(struct fetch *fetch);
+
+struct borrowing {
+    struct fetch *fetch;
+    struct outcome outcome;
+};
+
+static struct next use_borrowed_token(struct call *call)
+{
+    const struct borrowing *borrowing = call->state;
+    struct fetch *fetch = borrowing->fetch;
+    if (borrowing->outcome.error)
+        fail(fetch, borrowing->outcome.error);
+    else if (fetch->reading == READ_ERROR && policy_token(call) == fetch->token)
+        report_status(fetch);
+    else
+        send_with_token(fetch);
+    return done();
+}
+
+static struct next ask_for_token(struct call *call)
+{
+    call_branch(call, login_ask, NULL, &((struct borrowing *)call->state)->outcome);
+    return then(use_borrowed_token);
+}
+
+/* Before the first request that needs it, and once more when the forge turns it down. */
+static bool borrow_token(struct fetch *fetch)
+{
+    struct borrowing *borrowing = ARENA_NEW(fetch->op.call->arena, struct borrowing);
+    borrowing->fetch = fetch;
+    fetch->asked_for_token = true;
+    fetch->exchange = NULL;
+    call_branch(fetch->op.call, ask_for_token, borrowing, NULL);
+    return false;
+}
+
 static bool report_status(struct fetch *fetch)
 {
     struct outcome *outcome = &fetch->answer->outcome;
+    if (outcome->status == HTTP_STATUS_UNAUTHORIZED && !fetch->asked_for_token && login_applies(fetch->op.call))
+        return borrow_token(fetch);
     if (outcome->status == fetch->request.route.paging.empty_status) {
         fetch->text->total = 0;
         fetch->answer->json = fetch->request.list ? json_new(fetch->op.call->arena, JSON_ARRAY) : NULL;
@@ -344,7 +397,7 @@ static struct fetch *start(struct call *call, const struct request *request, str
                            struct text_answer *text)
 {
     struct fetch *fetch = ARENA_NEW(call->arena, struct fetch);
-    const char *token = policy_token(call), *path = request->route.path;
+    const char *path = request->route.path;
     fetch->request = *request;
     fetch->answer = answer;
     fetch->text = text;
@@ -357,8 +410,7 @@ static struct fetch *start(struct call *call, const struct request *request, str
 
     struct built_request built;
     answer->outcome.error = request_build(call, request, &built);
-    fetch->attempt =
-        (struct forge_attempt){call->forge, request->route.method != HTTP_GET, token != NULL, .subject = built.subject};
+    fetch->attempt = (struct forge_attempt){call->forge, request->route.method != HTTP_GET, .subject = built.subject};
     if (fetch->attempt.is_write &&
         (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
         answer->outcome.error = "A write was refused in a call that may only read.";
@@ -366,17 +418,19 @@ static struct fetch *start(struct call *call, const struct request *request, str
         loop_soon(&fetch->refusing, report_refusal, fetch);
         return fetch;
     }
-    struct buf *headers = arena_buf(call->arena), *credentials = arena_buf(call->arena);
+    struct buf *headers = arena_buf(call->arena);
     buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
     buf_add_cstr(headers, built.body.len > 0 ? "Content-Type: application/json\r\n" : "");
     buf_add_cstr(headers, request->headers);
     if (call->memo && request->view && !fetch->attempt.is_write)
         fetch->remembered = memo_recall(call->memo, built.target, request->view, headers);
-    forge_add_credentials(call->forge, token, credentials);
-    fetch->http = (struct http_request){request->route.method, call->forge->api, buf_str(headers),
-                                        buf_str(credentials),  built.body,       .restartable = !request->sink};
+    fetch->http = (struct http_request){request->route.method, call->forge->api, buf_str(headers), .body = built.body,
+                                        .restartable = !request->sink};
     fetch->http.url.target = built.target;
-    send_request(fetch);
+    if (login_applies(call) && !policy_token(call))
+        borrow_token(fetch);
+    else
+        send_with_token(fetch);
     return fetch;
 }
 

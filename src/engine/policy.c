@@ -78,12 +78,12 @@ const char *policy_tool_obstacle(const struct engine *engine, const struct calle
         return "the operator has excluded it";
     if (!in_toolsets(engine, tool))
         return "the operator has not enabled its toolset";
-    if (tool->scope == SCOPE_CHECKOUT && !target_has_checkout(engine))
+    if (tool->scope == SCOPE_CHECKOUT && !target_checkout(engine, caller))
         return "the server is not running in a git checkout";
     const struct forge *forge = engine_next_forge(engine, caller, NULL);
     /* A write that needs no forge of its own, such as call_write_tool, is of use wherever any write is. */
     bool local = tool->scope == SCOPE_CHECKOUT ||
-                 (tool->scope == SCOPE_SERVER && (tool->effect == EFFECT_READ || target_has_checkout(engine)));
+                 (tool->scope == SCOPE_SERVER && (tool->effect == EFFECT_READ || target_checkout(engine, caller)));
     const char *obstacle = forge_obstacle(engine, caller, tool, local ? NULL : forge);
     while (obstacle && !local && forge && (forge = engine_next_forge(engine, caller, forge)))
         if (!forge_obstacle(engine, caller, tool, forge))
@@ -144,5 +144,7 @@ const char *policy_token(const struct call *call)
     if (call->caller->forge_token)
         return call->caller->forge_token;
     const struct connection *connection = call->forge->connection;
-    return call->tool->effect == EFFECT_ELEVATED ? connection->elevated_token : connection->token;
+    if (call->tool->effect == EFFECT_ELEVATED)
+        return connection->elevated_token;
+    return connection->token ? connection->token : call->forge->borrowed_token;
 }

@@ -18,7 +18,7 @@ struct schema_context schema_context_for(struct arena *arena, const struct engin
     const char **names = ARENA_ARRAY(arena, const char *, count + 1), **end = names;
     for (const struct forge *forge = NULL; (forge = engine_next_forge(engine, caller, forge));)
         *end++ = forge->connection->name;
-    return (struct schema_context){count > 1 ? names : NULL, target_has_repository(engine)};
+    return (struct schema_context){count > 1 ? names : NULL, target_remote(engine, caller) != NULL};
 }
 
 bool schema_shows(const struct schema_context *context, const struct tool *tool, const struct param *param)

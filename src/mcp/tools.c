@@ -3,11 +3,12 @@
 #include "engine/job.h"
 #include "engine/policy.h"
 #include "engine/schema.h"
+#include "mcp/await.h"
 #include "mcp/content.h"
 #include "mcp/feature.h"
 #include "mcp/tasks.h"
 
-static void list_tools(struct mcp_request *request)
+static void write_list(struct mcp_request *request)
 {
     const struct engine *engine = request->server->engine;
     if (json_get_str(request->params, "cursor").len > 0) {
@@ -29,6 +30,11 @@ static void list_tools(struct mcp_request *request)
     json_close(out, ']');
     mcp_add_cache_fields(request, out, 0);
     mcp_result_close(request);
+}
+
+static void list_tools(struct mcp_request *request)
+{
+    mcp_await_workspace(request, write_list);
 }
 
 static void on_reply(void *request, const struct reply *reply)

@@ -58,6 +58,28 @@ static void add_connection(struct call *call, struct buf *out, const struct inqu
     json_close(out, '}');
 }
 
+static void add_workspace(struct call *call, struct buf *out, const struct checkout *checkout)
+{
+    json_open_at(out, "workspace", '{');
+    json_put_cstr(out, "root", checkout->root);
+    json_put_cstr(out, "error", checkout->problem);
+    json_open_at(out, "remotes", '[');
+    for (const struct remote *remote = checkout->remotes; remote; remote = remote->next) {
+        json_open(out, '{');
+        json_put_cstr(out, "name", remote->name);
+        json_put_cstr(out, "host", remote->address.authority);
+        if (remote->connection) {
+            json_put_cstr(out, "connection", remote->connection->name);
+            json_put_cstr(out, "repo", arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
+        }
+        json_put_flag(out, "default", remote == target_remote(call->engine, call->caller));
+        json_put_cstr(out, "error", remote->problem);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
 static struct next report(struct call *call)
 {
     struct buf *out = reply_open(call);
@@ -66,6 +88,9 @@ static struct next report(struct call *call)
     for (const struct inquiry *inquiry = call->state; inquiry; inquiry = inquiry->next)
         add_connection(call, out, inquiry);
     json_close(out, ']');
+    const struct checkout *checkout = target_checkout(call->engine, call->caller);
+    if (checkout)
+        add_workspace(call, out, checkout);
     if (!call->state)
         json_put_cstr(out, "note", target_how_to_configure);
     return reply_close(call);
