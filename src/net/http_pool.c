@@ -252,8 +252,9 @@ static void open_connection(struct http_pool *pool)
 static void dispatch(void *context)
 {
     struct http_pool *pool = context;
-    while (pool->waiting_count > 0 && !list_empty(&pool->idle)) {
-        struct http_connection *latest = CONTAINER_OF(pool->idle.prev, struct http_connection, idle_link);
+    for (struct list *link = pool->idle.prev; link != &pool->idle && pool->waiting_count > 0;) {
+        struct http_connection *latest = CONTAINER_OF(link, struct http_connection, idle_link);
+        link = link->prev;
         struct http_attempt *attempt = first_waiting(pool);
         if (attempt->is_write && loop_now() - latest->idle_since > FRESH_MS)
             close_connection(latest);

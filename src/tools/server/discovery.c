@@ -37,9 +37,8 @@ static const char *stem(struct arena *arena, struct str word)
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (str_is_nocase(word, synonyms[i][0]))
             return synonyms[i][1];
-    if (word.len > 4 && !str_take_suffix(&word, "ies") && !str_take_suffix(&word, "es"))
-        str_take_suffix(&word, "s");
-    else if (word.len == 4)
+    bool shortened = word.len > 4 && (str_take_suffix(&word, "ies") || str_take_suffix(&word, "es"));
+    if (!shortened && word.len > 3)
         str_take_suffix(&word, "s");
     return arena_cstr(arena, word);
 }
