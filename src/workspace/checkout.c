@@ -40,11 +40,15 @@ static const char *follow(struct arena *arena, const char *directory, const char
     return str_take_prefix(&path, prefix) ? path_from(arena, directory, path) : NULL;
 }
 
-const char *const *checkout_own_files(struct arena *arena, const char *root)
+const char *checkout_git_directory(struct arena *arena, const char *root)
 {
     const char *linked = follow(arena, root, ".git", "gitdir: ");
-    const char *own = linked ? linked : path_from(arena, root, STR(".git"));
-    const char *common = follow(arena, own, "commondir", "");
+    return linked ? linked : path_from(arena, root, STR(".git"));
+}
+
+const char *const *checkout_own_files(struct arena *arena, const char *root)
+{
+    const char *own = checkout_git_directory(arena, root), *common = follow(arena, own, "commondir", "");
     struct buf *files = arena_buf(arena);
     /* HEAD, since configuration can be included for one branch. */
     argv_add(files, WORDS(path_from(arena, common ? common : own, STR("config")),

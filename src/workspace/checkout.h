@@ -37,6 +37,7 @@ struct checkout {
 
 /* The root of the checkout that holds an absolute directory, or NULL. Only looks at files. */
 const char *checkout_find_root(struct arena *arena, const char *directory);
+const char *checkout_git_directory(struct arena *arena, const char *root);
 /* The files, there or not, that hold the checkout's own configuration and its HEAD. */
 const char *const *checkout_own_files(struct arena *arena, const char *root);
 

@@ -1,3 +1,69 @@
 #include "tools/catalog.h"
+#include "tools/code/windows.h"
+#include "tools/git/arguments.h"
+#include "tools/git/steps.h"
 
-const struct tool_group tools_git_reads = {"git"};
+static const struct param param_scope = {"scope", .description = "Default worktree: unstaged changes",
+                                         .choices = WORDS("worktree", "staged", "all"), .fallback = "\"worktree\""};
+static const struct param param_format = {"format", .choices = WORDS("patch", "stat", "paths"),
+                                          .fallback = "\"patch\""};
+static const struct param param_base = {"base", .description = "Compare with this commit, or a range: main...HEAD",
+                                        .check = check_revision_or_range};
+static const struct param param_range = {"rev", .description = "Commit or range (main..HEAD)",
+                                         .check = check_revision_or_range};
+static const struct param param_hidden_offset = {"offset", PARAM_INTEGER, .hidden = true};
+
+static const struct tool tools[] = {
+    {
+        .name = "git_status",
+        .summary = "Show the local checkout's branch, its distance from upstream, and changed, conflicted and "
+                   "untracked files.",
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .start = git_status_start,
+    },
+    {
+        .name = "git_diff",
+        .summary = "Diff the local checkout. Untracked files are not included.",
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .optional = PARAMS(&param_scope, &param_format, &param_base, DIFF_WINDOW_PARAMS, &param_max_bytes),
+        .start = git_diff_start,
+    },
+    {
+        .name = "git_log",
+        .summary = "List local commits, newest first.",
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .optional = PARAMS(&param_range, &param_git_path, &param_limit),
+        .start = git_log_start,
+    },
+    {
+        .name = "git_show",
+        .summary = "Read a local commit (default HEAD): its message, and its diff against its first parent.",
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .optional = PARAMS(&param_git_revision, &param_hidden_offset, DIFF_WINDOW_PARAMS),
+        .start = git_show_start,
+    },
+    {
+        .name = "git_show_file",
+        .summary = "Read a file as it is in a local commit (default HEAD).",
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .required = PARAMS(&param_git_path),
+        .optional = PARAMS(&param_git_revision, LINE_WINDOW_PARAMS),
+        .start = git_show_file_start,
+    },
+    {
+        .name = "git_blame",
+        .summary = "Show which commit last changed each line of a local file (default: the working copy).",
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .required = PARAMS(&param_git_path),
+        .optional = PARAMS(&param_git_revision, LINE_WINDOW_PARAMS),
+        .start = git_blame_start,
+    },
+};
+
+const struct tool_group tools_git_reads = TOOL_GROUP("git", tools);

@@ -1,3 +1,218 @@
-#include "tools/catalog.h"
+#include <limits.h>
 
-const struct tool_group tools_git_writes = {"git"};
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "base/utf8.h"
+#include "engine/child.h"
+#include "engine/reply.h"
+#include "tools/catalog.h"
+#include "tools/git/arguments.h"
+#include "tools/git/steps.h"
+
+enum { MAX_QUOTED_OUTPUT = 4000 };
+
+static const char *check_trailer_token(struct arena *arena, struct str *text)
+{
+    str_take_suffix(text, ":");
+    *text = arena_str(arena, *text);
+    return text->len > 0 && str_is_word(*text, "-") ? NULL : "one word, such as Reviewed-by";
+}
+
+/* Git would take the last for another branch's name; it checks the rest itself. */
+static const char *check_branch_name(struct arena *arena, struct str *text)
+{
+    (void)arena;
+    str_take_prefix(text, "refs/heads/");
+    bool plain =
+        !str_starts(*text, "-") && !str_is(*text, "@") && !strpbrk(text->data, "~^: ") && !str_contains(*text, "@{");
+    return plain ? NULL : "a branch's name";
+}
+
+static const struct param param_add_paths = {"paths",      PARAM_TEXT,      "Files or folders; \".\" for all",
+                                             .list = true, .max = PATH_MAX, .max_items = 1000};
+static const struct param param_message = {"message", PARAM_TEXT, .max = (int64_t)MIB};
+static const struct param param_token = {"token", .check = check_trailer_token};
+static const struct param param_value = {"value"};
+static const struct param param_trailers = {"trailers", PARAM_OBJECT, .list = true,
+                                            .required = PARAMS(&param_token, &param_value)};
+static const struct param param_amend = {"amend", PARAM_BOOLEAN};
+static const struct param param_operation = {"operation", .choices = WORDS("create", "delete")};
+static const struct param param_name = {"name", .check = check_branch_name};
+static const struct param param_start_point = {"start_point", .check = check_revision};
+static const struct param param_checkout = {"checkout", PARAM_BOOLEAN, "Switch to the new branch"};
+
+struct change {
+    struct child git, commit, branch;
+    struct buf *pathspecs;
+};
+
+static struct next report_added(struct call *call)
+{
+    const struct change *change = call->state;
+    /* Status 1 is for ignored files, which git leaves out after staging the rest. */
+    if (change->git.status != 0)
+        return call_fail(call, "git add failed%s: %s",
+                         change->git.status == 1 ? ", but may have staged some of the paths" : "", change->git.errors);
+    return git_list_staged(call, argv_of(change->pathspecs));
+}
+
+static struct next add(struct call *call)
+{
+    struct change *change = CALL_STATE(call, struct change);
+    if (!confine_paths(call, &param_add_paths))
+        return done();
+    struct buf *argv = arena_buf(call->arena);
+    change->pathspecs = arena_buf(call->arena);
+    json_each (path, arg(call, param_add_paths.name))
+        argv_add(change->pathspecs, WORDS(literal_pathspec(call, path->text)));
+    argv_add(argv, WORDS("add", "--"));
+    argv_add(argv, argv_of(change->pathspecs));
+    change->git.optional = true;
+    call_git(call, GIT_WRITE, argv_of(argv), STR(""), &change->git);
+    return then(report_added);
+}
+
+static struct next report_commit(struct call *call)
+{
+    const struct change *change = call->state;
+    struct buf *out = reply_open(call);
+    const char *branch = child_text(call, &change->branch);
+    json_put_cstr(out, "sha", child_text(call, &change->commit));
+    json_put_cstr(out, "branch", branch);
+    json_put_flag(out, "detached", change->branch.status == 0 && !*branch);
+    return reply_close(call);
+}
+
+static struct next read_commit(struct call *call)
+{
+    struct change *change = call->state;
+    /* Hooks write to standard error; "nothing to commit" comes on standard output. */
+    struct str output = str_trim(buf_str(change->git.output)), shown = utf8_head_lines(output, MAX_QUOTED_OUTPUT);
+    if (change->git.status != 0)
+        return call_fail(call, "git commit failed with status %d.%s\n%s%s%.*s%s", change->git.status,
+                         output.len == 0 && !*change->git.errors ? " A hook refused it without saying why." : "",
+                         change->git.errors, *change->git.errors && output.len > 0 ? "\n" : "", STR_ARG(shown),
+                         shown.len < output.len ? "[the rest is left out]" : "");
+    change->commit.optional = change->branch.optional = true;
+    call_git(call, GIT_READ, WORDS("rev-parse", "--verify", "HEAD"), STR(""), &change->commit);
+    call_git(call, GIT_READ, WORDS("branch", "--show-current"), STR(""), &change->branch);
+    return then(report_commit);
+}
+
+static struct next commit(struct call *call)
+{
+    struct change *change = CALL_STATE(call, struct change);
+    struct buf *argv = arena_buf(call->arena);
+    /* Any other clean-up could drop a line such as "#12 is fixed". */
+    argv_add(argv, WORDS("commit", "--quiet", "--cleanup=whitespace", "--file=-",
+                         arg_bool(call, param_amend.name) ? "--amend" : NULL));
+    json_each (trailer, arg(call, param_trailers.name))
+        argv_add(argv, WORDS(arena_printf(call->arena, "--trailer=%s=%s", json_get_cstr(trailer, param_token.name),
+                                          json_get_cstr(trailer, param_value.name))));
+    change->git.optional = true;
+    call_git(call, GIT_WRITE, argv_of(argv), arg_str(call, param_message.name), &change->git);
+    return then(read_commit);
+}
+
+static const char *branch_ref(struct call *call)
+{
+    return arena_printf(call->arena, "refs/heads/%s", arg_cstr(call, param_name.name));
+}
+
+static void read_tip(struct call *call, struct change *change)
+{
+    change->commit.optional = true;
+    call_git(call, GIT_READ, WORDS("show-ref", "--verify", "--hash", branch_ref(call)), STR(""), &change->commit);
+}
+
+static struct next report_branch(struct call *call)
+{
+    const struct change *change = call->state;
+    struct buf *out = reply_open(call);
+    json_put_str(out, arg_is(call, param_operation.name, "create") ? "created" : "deleted",
+                 arg_str(call, param_name.name));
+    json_put_cstr(out, "sha", child_text(call, &change->commit));
+    json_put_flag(out, "checked_out", arg_bool(call, param_checkout.name));
+    return reply_close(call);
+}
+
+static struct next read_created(struct call *call)
+{
+    read_tip(call, call->state);
+    return then(report_branch);
+}
+
+static struct next create_branch(struct call *call)
+{
+    struct change *change = call->state;
+    const char *name = arg_cstr(call, param_name.name), *start = arg_cstr(call, param_start_point.name);
+    /* Left to itself, a switch overwrites ignored files that the other branch tracks. */
+    call_git(call, GIT_WRITE,
+             arg_bool(call, param_checkout.name)
+                 ? WORDS("switch", "--quiet", "--no-overwrite-ignore", "--create", name, start)
+                 : WORDS("branch", "--quiet", name, start),
+             STR(""), &change->git);
+    return then(read_created);
+}
+
+static struct next delete_if_merged(struct call *call)
+{
+    struct change *change = call->state;
+    const char *name = arg_cstr(call, param_name.name);
+    if (change->commit.status != 0)
+        return call_fail(call, "There is no local branch %s.", quoted(call->arena, str_of(name)));
+    if (change->branch.status != 0)
+        return call_fail(call, "The branch %s is not merged into HEAD, so it was not deleted.",
+                         quoted(call->arena, str_of(name)));
+    call_git(call, GIT_WRITE, WORDS("branch", "--quiet", "--delete", name), STR(""), &change->git);
+    return then(report_branch);
+}
+
+static struct next change_branch(struct call *call)
+{
+    struct change *change = CALL_STATE(call, struct change);
+    if (arg_is(call, param_operation.name, "create"))
+        return then(create_branch);
+    if (arg(call, param_start_point.name) || arg_bool(call, param_checkout.name))
+        return call_fail(call, "\"start_point\" and \"checkout\" go only with the operation create.");
+    read_tip(call, change);
+    /* Git's own test is weaker: it passes a branch that was merely pushed. */
+    change->branch.optional = true;
+    call_git(call, GIT_READ, WORDS("merge-base", "--is-ancestor", branch_ref(call), "HEAD"), STR(""), &change->branch);
+    return then(delete_if_merged);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "git_add",
+        .summary = "Stage local changes, deletions included.",
+        .effect = EFFECT_WRITE,
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .idempotent = true,
+        .required = PARAMS(&param_add_paths),
+        .start = add,
+    },
+    {
+        .name = "git_commit",
+        .summary = "Commit what is staged, locally, with the repository's hooks and signing. Nothing is pushed.",
+        .effect = EFFECT_WRITE,
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .required = PARAMS(&param_message),
+        .optional = PARAMS(&param_trailers, &param_amend),
+        .start = commit,
+    },
+    {
+        .name = "git_branch",
+        .summary = "Create or delete a local branch. An unmerged branch is not deleted.",
+        .effect = EFFECT_DESTRUCTIVE,
+        .scope = SCOPE_CHECKOUT,
+        .listed = true,
+        .required = PARAMS(&param_operation, &param_name),
+        .optional = PARAMS(&param_start_point, &param_checkout),
+        .start = change_branch,
+    },
+};
+
+const struct tool_group tools_git_writes = TOOL_GROUP("git", tools);
