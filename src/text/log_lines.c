@@ -1,6 +1,7 @@
 #include "text/log_lines.h"
 
 #include <ctype.h>
+#include <endian.h>
 
 #define EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
@@ -21,8 +22,7 @@ static const char *skip_timestamp(const char *start, const char *end)
     if (end - start <= FRACTION_AT || start[4] != '-' || start[7] != '-' || start[10] != 'T' || start[13] != ':' ||
         start[16] != ':' || start[19] != '.' || start[0] != '2')
         return start;
-    if (end - start > USUAL_ZONE_AT + 1 && memcmp(start + USUAL_ZONE_AT, "Z ", 2) == 0 &&
-        skip_range(start + FRACTION_AT, end, '0', '9') == start + USUAL_ZONE_AT)
+    if (end - start > USUAL_ZONE_AT + 1 && memcmp(start + USUAL_ZONE_AT, "Z ", 2) == 0)
         return start + USUAL_ZONE_AT + 2;
     const char *zone = skip_range(start + FRACTION_AT, end, '0', '9');
     bool is_gitlab = end - zone >= 6 && memcmp(zone, "Z ", 2) == 0 && isxdigit((unsigned char)zone[2]) &&
@@ -37,9 +37,11 @@ static size_t copy_printable(char *to, const char *from, size_t available)
     size_t len = 0;
     for (uint64_t word; len + sizeof word <= available; len += sizeof word) {
         memcpy(&word, from + len, sizeof word);
-        if ((word - EVERY_BYTE(' ')) & ~word & EVERY_BYTE(0x80))
-            break;
         memcpy(to + len, &word, sizeof word);
+        word = le64toh(word);
+        uint64_t controls = (word - EVERY_BYTE(' ')) & ~word & EVERY_BYTE(0x80);
+        if (controls)
+            return len + (size_t)__builtin_ctzll(controls) / 8;
     }
     for (; len < available && (unsigned char)from[len] >= ' '; len++)
         to[len] = from[len];
