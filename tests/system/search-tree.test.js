@@ -16,7 +16,7 @@ const SEARCHES = [
   [{ query: '^export class [A-Z][a-z]+Error ', regex: true }, ['-E']],
   [{ query: '(FIXME|XXX):.*[a-z]$', regex: true }, ['-E']],
   [{ query: 'sha(256|512)[^a-z]*hex', regex: true, ignore_case: true }, ['-E']],
-  [{ query: '^$', regex: true, paths: ['acorn/*.md'] }, ['-E'], [':(glob)acorn/*.md']],
+  [{ query: '^.{1,3}$', regex: true, paths: ['acorn/*.md'] }, ['-E'], [':(glob)acorn/*.md']],
   [{ query: 'Deprecated', paths: ['*.{md,json}', '!eslint/'] }, ['-F'], ['*.md', '*.json', ':(exclude,glob)**/eslint/**']],
 ];
 
