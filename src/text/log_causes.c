@@ -165,10 +165,10 @@ bool log_causes_add(void *context, const struct log_block *block)
 {
     struct log_causes *causes = context;
     struct str rest = block->text;
-    if (block->first_line == causes->last_line)
-        return true;
     for (int64_t number = block->first_line; rest.len > 0; number++) {
         struct str line = str_cut(&rest, '\n');
+        if (number == causes->last_line) /* a further piece of a long line */
+            continue;
         causes->last_line = number;
         log_history_add(&causes->history, number, line);
         if (number <= causes->collecting_until)

@@ -13,7 +13,7 @@ int64_t log_clean(struct str raw, struct buf *out);
 struct log_block {
     struct str text;
     int64_t first_line; /* from 1 */
-    bool unfinished;    /* it is one piece of a line that goes on in the next block */
+    bool unfinished;    /* it is one piece of a line, whose next piece begins the next block */
 };
 
 /* Zeroed but for on_block and context is ready for use. */

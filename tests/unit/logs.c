@@ -217,6 +217,14 @@ static void a_flood_of_errors_does_not_push_out_the_first(void **state)
     assert_true(str_starts(str_of(shown), "1:a.c:1: error: about aaa\n"));
 }
 
+static void a_cause_just_after_a_huge_line_is_found(void **state)
+{
+    (void)state;
+    const char *log = arena_printf(&arena, "%*s\na.c:1: error: no\n", (int)LOG_MAX_LINE + 9, "x");
+    assert_true(
+        str_ends(str_of(explain(log_signs_new(&arena), str_of(log), 0, 4000, true)), "…\n2:a.c:1: error: no\n"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +237,7 @@ int main(void)
         cmocka_unit_test(the_likeliest_cause_comes_first_and_passing_tests_are_left_out),
         cmocka_unit_test(what_an_unknown_tool_said_is_found_by_the_runners_report),
         cmocka_unit_test(a_flood_of_errors_does_not_push_out_the_first),
+        cmocka_unit_test(a_cause_just_after_a_huge_line_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }
