@@ -39,6 +39,7 @@ static bool read_root(const struct settings_file *file, const struct json *root)
     const struct setting table[] = {
         {"defaultConnection", SETTING_STRING, &config->default_connection},
         {"connections", SETTING_OBJECT, &connections},
+        {"readOnly", SETTING_FLAG, &config->read_only, .restricts = true},
         {"hosts", SETTING_OBJECT, &config->hosts},
         {"daemon", SETTING_OBJECT, &daemon_object},
         {"publicUrl", SETTING_STRING, &public_url},
