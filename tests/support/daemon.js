@@ -8,6 +8,9 @@ import { eventually } from './programs.js';
 const RAISED = { requestsPerMinute: 1e6, createRepoPerHour: 1e6, callsInFlight: 1e4 };
 const FINDS_ITS_OWN_FILE = ['FORGEJO_MCP_CONFIG', 'GITEA_API_MCP_CONFIG', 'XDG_CONFIG_HOME', 'HOME'];
 
+const running = new Set();
+process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
+
 /**
  * Starts a daemon with {env, args, config, cwd} and a static token: {url, origin, port, token, child, log, logged,
  * exited, stop}. `daemon` and `limits` are merged into the configuration. With `t`, it is stopped after that test.
@@ -21,20 +24,19 @@ export async function startDaemon({ t, env = {}, args = [], config, cwd, daemon,
     config: ownFile ? undefined : { ...config, daemon: settings },
     cwd,
   });
-  const kill = () => child.kill('SIGKILL');
-  process.on('exit', kill);
+  running.add(child);
   let log = '';
   let closed = false;
   child.stderr.setEncoding('utf8').on('data', (chunk) => (log += chunk));
   const exited = once(child, 'close').then(([code, signal]) => {
     closed = true;
-    process.off('exit', kill);
+    running.delete(child);
     return code ?? signal;
   });
   /** Waits for the log to match, and returns the match. */
   const logged = (pattern) => eventually(() => log.match(pattern) ?? (closed && assert.fail(`the daemon ended:\n${log}`)), `${pattern} in the log`);
   const stop = async () => {
-    if (!child.killed || !log.includes('stopping once')) child.kill('SIGTERM');
+    if (!log.includes('stopping once')) child.kill('SIGTERM');
     assert.equal(await exited, 0, log);
   };
   const [, url] = await logged(/listening on (\S+)\n/);
