@@ -7,6 +7,7 @@
 #include "mcp/content.h"
 #include "mcp/feature.h"
 #include "mcp/tasks.h"
+#include "tools/ci/watch.h"
 
 static void write_list(struct mcp_request *request)
 {
@@ -75,10 +76,21 @@ static void add_capabilities(const struct mcp_request *request, struct buf *out)
     json_put_raw(out, "tools", STR("{}"));
 }
 
+static void on_engine(struct mcp_server *server)
+{
+    watches_use_engine(server->engine);
+}
+
+static void on_stop(struct mcp_server *server)
+{
+    (void)server;
+    watches_end();
+}
+
 static const struct mcp_method methods[] = {
     {"tools/list", list_tools},
     {"tools/call", call_named_tool, .name_key = "name"},
     {0},
 };
 
-const struct mcp_feature feature_tools = {methods, add_capabilities};
+const struct mcp_feature feature_tools = {methods, add_capabilities, on_engine, on_stop};
