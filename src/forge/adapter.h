@@ -39,9 +39,8 @@ struct source {
 /* Routes take {index}, unless noted. */
 struct pull_adapter {
     struct source pull;
-    /* Most recently updated first; closed includes merged. They may be narrowed by {branch}. */
+    /* Most recently updated first; closed includes merged. They may be narrowed by {branch} or {owner_branch}. */
     struct source open_pulls, closed_pulls;
-    struct source viewer; /* the token's user, as "user" */
     struct source files, diff;
     struct source notes[3];
     struct source review_notes; /* where inline notes come only by {review_id} */

@@ -67,8 +67,7 @@ static const struct view view_pull =
          {"base.ref"}, {"labels.name"}, {"requested_reviewers.login"}, {"additions"}, {"deletions"}, {"changed_files"},
          {"comments"}, {"review_comments"}, {"updated_at"}, {"html_url"});
 static const struct view view_pull_head =
-    VIEW({"number"}, {"user.login"}, {"head.label", .as = "head"}, {"head.repo.full_name", .as = "head_repo"});
-static const struct view view_viewer = VIEW({"login", .as = "user"});
+    VIEW({"number"}, {"head.label", .as = "head"}, {"head.repo.full_name", .as = "head_repo"});
 static const struct view view_file = VIEW({"filename"}, {"previous_filename"}, {"status"}, {"additions"}, {"deletions"});
 static const struct view view_comment = VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"});
 static const struct view view_review = VIEW({"id"}, {"user.login"}, {"state"}, {"body"}, {"stale"}, {"dismissed"},
@@ -113,7 +112,6 @@ const struct pull_adapter native_pulls = {
     .pull = {"~/pulls/{index}", &view_pull, adapt_pull},
     .open_pulls = {"~/pulls?state=open&sort=recentupdate", &view_pull_head},
     .closed_pulls = {"~/pulls?state=closed&sort=recentupdate", &view_pull_head},
-    .viewer = {"/user", &view_viewer},
     .files = {"~/pulls/{index}/files", &view_file},
     .diff = {"~/pulls/{index}.diff"},
     .notes = {{"~/issues/{index}/comments", &view_comment, adapt_comment, .unpaged = true},

@@ -1,3 +1,245 @@
+#include "base/json_write.h"
+#include "base/timestamp.h"
+#include "engine/job.h"
+#include "engine/memo.h"
+#include "engine/reply.h"
 #include "tools/catalog.h"
+#include "tools/ci/pacing.h"
+#include "tools/ci/subject.h"
+#include "tools/ci/waiting.h"
 
-const struct tool_group tools_builds = {"ci"};
+/* A forge that has never answered is more likely misconfigured than having a blip. */
+enum { MAX_FAILURES_AT_START = 3 };
+/* What a round gets even when the wait is over. */
+#define FIRST_ROUND_MS (30 * SECOND_MS)
+#define LAST_ROUND_MS (5 * SECOND_MS)
+
+static const struct param param_run_limit = {"limit", PARAM_INTEGER, "Most runs to list",
+                                             .fallback = "5", .max = 50, .place = PLACE_LOCAL};
+static const struct param param_fail_fast = {"fail_fast", PARAM_BOOLEAN, .fallback = "true", .place = PLACE_LOCAL};
+static const struct param param_timeout_secs = WAIT_PARAM("timeout_secs");
+
+struct build {
+    struct subject subject;
+    struct standing standing; /* in a wait, it lasts for one round */
+
+    uint64_t began, deadline;
+    struct settling settling;
+    uint64_t settling_left;
+    struct memo memo;
+    struct timer round_limit;
+    struct outcome round;
+    int failures;
+    bool over;
+    char first_sha[sizeof((struct settling *)0)->sha];
+    struct buf *snapshot; /* members, from the last round that succeeded */
+};
+
+static bool counts_runs(const struct call *call, const struct subject *subject)
+{
+    return !subject->index && call_adapter(call)->unchecked_events;
+}
+
+static void add_run(struct buf *out, const struct json *run)
+{
+    json_open(out, '{');
+    for (const char *const *key = WORDS("id", "run_number", "workflow", "event", "status", "conclusion"); *key; key++)
+        json_put(out, *key, json_get(run, *key));
+    json_close(out, '}');
+}
+
+static void add_standing(struct buf *out, const struct build *build, bool terminal)
+{
+    const struct standing *standing = &build->standing;
+    subject_add(out, &build->subject, standing->sha);
+    verdict_add(out, &standing->verdict, terminal);
+    if (standing->pull && !str_is(json_get_str(standing->pull, "state"), "open"))
+        json_put(out, "state", json_get(standing->pull, "state"));
+    if (standing->runs.only_started_jobs)
+        json_put_cstr(out, "limited",
+                      "Runs cannot be listed here, so a dispatched or scheduled job counts only once it has started.");
+}
+
+static struct next answer_status(struct call *call)
+{
+    const struct build *build = call->state;
+    const struct standing *standing = &build->standing;
+    const struct json *runs = standing->runs.only_started_jobs ? NULL : standing->runs.found.json;
+    const struct json *run = runs ? runs->first : standing->run;
+    struct buf *out = reply_open(call);
+    add_standing(out, build, verdict_is_final(&standing->verdict));
+    if (!run)
+        return reply_close(call);
+    json_open_at(out, "runs", '[');
+    for (int64_t room = arg_int(call, param_run_limit.name); run && room > 0; run = run->next, room--)
+        add_run(out, run);
+    json_close(out, ']');
+    json_put_flag(out, "more_runs", run != NULL);
+    return reply_close(call);
+}
+
+static struct next read_status(struct call *call)
+{
+    struct build *build = call->state;
+    call_read_standing(call, &build->subject, true, &build->standing);
+    return then(answer_status);
+}
+
+static struct next start_status(struct call *call)
+{
+    call_choose_subject(call, DEFAULT_REF, &CALL_STATE(call, struct build)->subject);
+    return then(read_status);
+}
+
+static struct next judge_round(struct call *call)
+{
+    struct build *build = call->state;
+    struct verdict *verdict = &build->standing.verdict;
+    const char *sha = build->standing.sha ? build->standing.sha : "unknown";
+    /* A run knows its own jobs, so it has nothing to settle. */
+    struct verdict copy = *verdict;
+    build->settling_left =
+        settling_observe(&build->settling, sha, build->subject.run_id ? &copy : verdict, loop_now(), timestamp_now());
+    if (!build->first_sha[0])
+        memcpy(build->first_sha, build->settling.sha, sizeof build->first_sha);
+    bool terminal = verdict->count == 0 ? build->settling_left == 0 : verdict_is_final(verdict);
+    build->over = terminal || (verdict->in[BUCKET_FAIL] > 0 && arg_bool(call, param_fail_fast.name));
+
+    struct buf *out = build->snapshot;
+    out->len = 0;
+    json_open(out, '{');
+    add_standing(out, build, terminal);
+    if (strcmp(build->first_sha, build->settling.sha) != 0)
+        json_put_cstr(out, "superseded_sha", build->first_sha);
+    if (!build->over && build->settling_left > 0)
+        json_put_cstr(out, "note", "More checks may yet appear.");
+    if (!build->over)
+        call_progress(call, "%zu of %zu checks finished on %.10s", verdict->count - verdict->in[BUCKET_PENDING],
+                      verdict->count, sha);
+    return done();
+}
+
+static void on_round_limit(void *round)
+{
+    call_fail_with(round, &(struct outcome){"The forge did not answer in time. Try again.", .passing = true});
+}
+
+static void free_timer(void *timer)
+{
+    timer_free(timer);
+}
+
+static struct next begin_round(struct call *call)
+{
+    struct build *build = call->state;
+    uint64_t now = loop_now(), least = build->snapshot->len > 0 ? LAST_ROUND_MS : FIRST_ROUND_MS;
+    arena_on_free(call->arena, free_timer, &build->round_limit);
+    timer_start(&build->round_limit, MAX(build->deadline, now + least) - now, on_round_limit, call);
+    call->memo = &build->memo;
+    call_read_standing(call, &build->subject, counts_runs(call, &build->subject), &build->standing);
+    return then(judge_round);
+}
+
+static struct next answer_wait(struct call *call)
+{
+    const struct build *build = call->state;
+    struct buf *out = &call->reply->head;
+    buf_add(out, buf_str(build->snapshot));
+    json_put_flag(out, "timed_out", !build->over);
+    json_put_cstr(out, "last_error", build->round.error);
+    json_put_int(out, "waited_secs", (int64_t)((loop_now() - build->began) / SECOND_MS));
+    return reply_close(call);
+}
+
+static struct next poll_checks(struct call *call);
+
+static struct next after_round(struct call *call)
+{
+    struct build *build = call->state;
+    uint64_t now = loop_now(), pause = (uint64_t)build->memo.pause_seconds * SECOND_MS;
+    bool out_of_time = now + pause >= build->deadline;
+    build->memo.pause_seconds = 0;
+    if (build->round.error && (!build->round.passing || (build->snapshot->len == 0 &&
+                                                         (out_of_time || ++build->failures == MAX_FAILURES_AT_START))))
+        return call_fail_with(call, &build->round);
+    if (build->over || now >= build->deadline)
+        return answer_wait(call);
+    if (out_of_time) {
+        /* Answering now would only bring the next call sooner. */
+        call_sleep(call, build->deadline - now);
+        return then(answer_wait);
+    }
+    uint64_t delay = build->snapshot->len > 0 ? wait_interval(&build->settling, now) : SECOND_MS;
+    if (build->settling_left > 0 && !build->round.error)
+        delay = MIN(delay, build->settling_left);
+    delay = MIN(delay, build->deadline - now);
+    call_sleep(call, MAX(delay, pause));
+    return then(poll_checks);
+}
+
+static struct next poll_checks(struct call *call)
+{
+    struct build *build = call->state;
+    call_round(call, begin_round, build, &build->round);
+    return then(after_round);
+}
+
+static void forget(void *memo)
+{
+    memo_forget(memo);
+}
+
+static struct next start_wait(struct call *call, enum subject_default fallback, const struct param *seconds)
+{
+    struct build *build = CALL_STATE(call, struct build);
+    build->began = loop_now();
+    build->deadline = wait_deadline(call, seconds);
+    build->snapshot = arena_buf(call->arena);
+    arena_on_free(call->arena, forget, &build->memo);
+    call_choose_subject(call, fallback, &build->subject);
+    return then(poll_checks);
+}
+
+static struct next wait_for_build(struct call *call)
+{
+    return start_wait(call, DEFAULT_REF, &param_wait_secs);
+}
+
+static struct next wait_for_pull(struct call *call)
+{
+    return start_wait(call, DEFAULT_PULL, &param_timeout_secs);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "build_status",
+        .summary = "Say how CI stands now for a ref (default: the current branch) or a run, with the failing checks.",
+        .listed = true,
+        .optional = PARAMS(&param_build_ref, &param_run_id, &param_run_limit),
+        .start = start_status,
+        .needs_flavour = true,
+        .any_forge = true,
+    },
+    {
+        .name = "build_watch",
+        .summary = "Wait until CI finishes for a ref (default: the current branch) or a run. If timed_out, call again.",
+        .listed = true,
+        .optional = PARAMS(&param_build_ref, &param_run_id, &param_wait_secs),
+        .start = wait_for_build,
+        .needs_flavour = true,
+        .any_forge = true,
+        .waits = true,
+    },
+    {
+        .name = "pr_build_wait",
+        .summary = "Wait until a pull request's checks finish or one fails, following new pushes. If timed_out, call "
+                   "again.",
+        .listed = true,
+        .optional = PARAMS(&param_pull_index, &param_fail_fast, &param_timeout_secs),
+        .start = wait_for_pull,
+        .any_forge = true,
+        .waits = true,
+    },
+};
+
+const struct tool_group tools_builds = TOOL_GROUP("ci", tools);

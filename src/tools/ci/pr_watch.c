@@ -1,3 +1,189 @@
+#include "base/json_write.h"
+#include "base/utf8.h"
+#include "engine/params.h"
+#include "engine/reply.h"
+#include "engine/target.h"
+#include "net/crypto.h"
 #include "tools/catalog.h"
+#include "tools/ci/subject.h"
+#include "tools/ci/waiting.h"
+#include "tools/ci/watch.h"
 
-const struct tool_group tools_pr_watch = {"ci"};
+enum { MAX_ERROR_SHOWN = 300, MAX_WATCHING_BYTES = 12000 };
+#define PROGRESS_MS (10 * SECOND_MS)
+/* A short wait asks what is new now, so it lasts until the polls that it started have answered, or this long. */
+#define FRESH_WITHIN_MS (8 * SECOND_MS)
+
+/* In the order of enum wake. */
+static const char *const wake_names[] = {"comment", "review", "checks", "push", NULL};
+static const struct param param_until = {"until", .description = "Default all", .list = true, .choices = wake_names};
+static const struct param param_watch = {"watch", .description = "Handle from an earlier call"};
+/* Unlike a repository tool's, these may be left out. */
+static const struct param param_any_owner = {"owner"}, param_any_repo = {"repo"};
+
+struct waiter {
+    struct watch *watch;
+    unsigned until;
+    uint64_t began, deadline;
+    bool must_add;
+    struct reply added;
+    struct op nap;
+    struct timer timer;
+};
+
+static void add_watching(struct buf *out, const struct watch *watch)
+{
+    size_t start = out->len, unlisted = 0;
+    json_open_at(out, "watching", '[');
+    list_each (link, &watch->pulls) {
+        const struct watched *pull = CONTAINER_OF(link, struct watched, link);
+        unlisted += !pull->left && out->len - start > MAX_WATCHING_BYTES;
+        if (pull->left || unlisted)
+            continue;
+        json_open(out, '{');
+        watched_add_name(out, pull);
+        json_put_cstr(out, "checks", pull->conclusion);
+        json_put_str(out, "last_error", utf8_head(buf_str(&pull->error), MAX_ERROR_SHOWN));
+        json_put_flag(out, "rate_limited", pull->allowance->held_until > loop_now());
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    if (unlisted)
+        json_put_size(out, "not_listed", unlisted);
+}
+
+static struct buf *open_answer(struct call *call, const struct watch *watch)
+{
+    struct buf *out = reply_open(call);
+    json_put_str(out, "watch", buf_str(&watch->handle));
+    return out;
+}
+
+static struct next answer(struct call *call, bool timed_out)
+{
+    struct watch *watch = ((struct waiter *)call->state)->watch;
+    struct buf *out = open_answer(call, watch);
+    watch_deliver(watch, out);
+    json_put_flag(out, "timed_out", timed_out);
+    add_watching(out, watch);
+    return reply_close(call);
+}
+
+static void cancel_nap(struct op *op)
+{
+    timer_stop(&CONTAINER_OF(op, struct waiter, nap)->timer);
+}
+
+static void wake(void *context)
+{
+    struct waiter *waiter = context;
+    if (waiter->nap.link.next) {
+        cancel_nap(&waiter->nap);
+        op_end(&waiter->nap);
+    }
+}
+
+static bool awaits_poll(const struct watch *watch)
+{
+    list_each (link, &watch->pulls) {
+        const struct watched *pull = CONTAINER_OF(link, struct watched, link);
+        if (pull->wanted && pull->allowance->held_until <= loop_now())
+            return true;
+    }
+    return false;
+}
+
+static struct next wait_for_news(struct call *call)
+{
+    struct waiter *waiter = call->state;
+    const struct watch *watch = waiter->watch;
+    uint64_t now = loop_now();
+    uint64_t end = awaits_poll(watch) ? MAX(waiter->deadline, waiter->began + FRESH_WITHIN_MS) : waiter->deadline;
+    if (watch_has_news(watch, waiter->until) || watch->pull_count == 0)
+        return answer(call, false);
+    if (now >= end)
+        return answer(call, true);
+    call_progress(call, "Watching %zu pull request%s", watch->pull_count, watch->pull_count == 1 ? "" : "s");
+    op_begin(call, &waiter->nap, cancel_nap);
+    timer_start(&waiter->timer, MIN(end - now, PROGRESS_MS), wake, waiter);
+    return then(wait_for_news);
+}
+
+static void stop_blocking(void *context)
+{
+    struct waiter *waiter = context;
+    waiter->watch->on_poll = NULL;
+    timer_free(&waiter->timer);
+}
+
+static struct next block(struct call *call)
+{
+    struct waiter *waiter = call->state;
+    struct watch *watch = waiter->watch;
+    if (waiter->added.is_error && waiter->must_add)
+        return call_fail(call, "%s", buf_cstr(&waiter->added.head));
+    if (watch->on_poll) {
+        struct buf *out = open_answer(call, watch);
+        json_put_cstr(out, "note", "Another call is waiting on this watch, and will receive the events.");
+        add_watching(out, watch);
+        return reply_close(call);
+    }
+    watch->on_poll = wake;
+    watch->context = waiter;
+    arena_on_free(call->arena, stop_blocking, waiter);
+    bool is_short = waiter->deadline <= waiter->began + watch_interval(0, true, false);
+    list_each (link, &watch->pulls) {
+        struct watched *pull = CONTAINER_OF(link, struct watched, link);
+        watched_hasten(pull, is_short && pull->added_at < waiter->began);
+    }
+    return then(wait_for_news);
+}
+
+static unsigned wakes_asked(const struct call *call)
+{
+    unsigned until = 0;
+    json_each (name, arg(call, param_until.name))
+        for (unsigned i = 0; wake_names[i]; i++)
+            until |= (unsigned)str_is(name->text, wake_names[i]) << i;
+    return until ? until : ~0U;
+}
+
+static struct next start(struct call *call)
+{
+    struct waiter *waiter = CALL_STATE(call, struct waiter);
+    const struct watch *known = watch_of(call->caller);
+    struct str handle = arg_str(call, param_watch.name);
+    if (handle.len > 0 && !(known && crypto_secrets_equal(handle, buf_str(&known->handle))))
+        return call_fail(call, "There is no such watch: one ends after 30 minutes without a call, and when the server "
+                               "restarts. Start another without \"watch\", and see get_pull_request_context for what "
+                               "happened meanwhile.");
+    waiter->watch = watch_hold(call);
+    waiter->until = wakes_asked(call);
+    waiter->began = loop_now();
+    waiter->deadline = wait_deadline(call, &param_wait_secs);
+    waiter->must_add = arg(call, param_pull_index.name) || (handle.len == 0 && waiter->watch->pull_count == 0);
+    if (waiter->must_add || (handle.len == 0 && target_has_repository(call->engine))) {
+        struct json *arguments = json_copy(call->arena, call->args);
+        for (const char *const *own = WORDS("until", "wait_secs", "watch"); *own; own++)
+            json_remove(arguments, *own);
+        call_tool(call, &tool_watch_add, arguments, &waiter->added);
+    }
+    return then(block);
+}
+
+static const struct tool tools[] = {
+    {
+        .name = "pr_watch",
+        .summary = "Add a pull request to your watch, and wait for news on any in it. Events between calls are kept: "
+                   "call again with watch.",
+        .scope = SCOPE_FORGE,
+        .listed = true,
+        .optional = PARAMS(&param_any_owner, &param_any_repo, &param_pull_index, &param_until, &param_wait_secs,
+                           &param_watch),
+        .start = start,
+        .any_forge = true,
+        .waits = true,
+    },
+};
+
+const struct tool_group tools_pr_watch = TOOL_GROUP("ci", tools);

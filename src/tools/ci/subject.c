@@ -13,9 +13,9 @@ const struct param param_build_ref = {"ref", .description = "Branch, tag or comm
 struct chooser {
     struct subject *subject;
     enum subject_default fallback;
-    const char *branch;
+    struct current_branch branch;
     bool tried_closed;
-    struct found pulls, viewer;
+    struct found pulls;
 };
 
 static struct next pick_pull(struct call *call);
@@ -23,72 +23,66 @@ static struct next pick_pull(struct call *call);
 static bool is_from_branch(struct call *call, void *context, const struct json *pull)
 {
     (void)call;
-    return str_is(json_get_str(pull, "head"), ((struct chooser *)context)->branch);
+    const struct current_branch *branch = context;
+    /* A stranger's fork may have a branch of the same name. */
+    struct str owner = json_get_str(pull, "head_repo");
+    const char *slash = memrchr(owner.data, '/', owner.len);
+    return str_is(json_get_str(pull, "head"), branch->name) &&
+           (!slash || str_is_nocase(str_head(owner, (size_t)(slash - owner.data)), branch->owner));
 }
 
 static struct next list_pulls(struct call *call, const struct source *source, int64_t max_pages)
 {
     struct chooser *chooser = call->state;
+    struct current_branch *branch = &chooser->branch;
     call_read_rows(call,
-                   &(struct reading){source, VARS({"branch", chooser->branch}), .max_pages = max_pages,
-                                     .keep = is_from_branch, .context = chooser},
+                   &(struct reading){source,
+                                     VARS({"branch", branch->name},
+                                          {"owner_branch", arena_printf(call->arena, "%s:%s", branch->owner, branch->name)}),
+                                     .max_pages = max_pages, .keep = is_from_branch, .context = branch},
                    &chooser->pulls);
     return then(pick_pull);
-}
-
-/* A stranger's fork may have a branch of the same name. */
-static bool is_ours(struct call *call, const struct json *pull)
-{
-    const struct json *viewer = ((struct chooser *)call->state)->viewer.json;
-    return !json_get(pull, "head_repo") || str_is_nocase(json_get_str(pull, "head_repo"), call_repository(call)) ||
-           (viewer && str_equal(json_get_str(pull, "user"), json_get_str(viewer, "user")));
 }
 
 static struct next pick_pull(struct call *call)
 {
     struct chooser *chooser = call->state;
-    const struct pull_adapter *adapter = call_adapter(call)->pulls;
-    struct buf *numbers = arena_buf(call->arena);
-    size_t count = 0;
-    json_each (pull, chooser->pulls.json) {
-        if (!is_ours(call, pull))
-            continue;
-        if (count++ == 0)
-            chooser->subject->index = json_get_int(pull, "number");
-        buf_join(numbers, ", ", json_get_str(pull, "number"));
-    }
-    const char *branch = quoted(call->arena, str_of(chooser->branch));
-    if (count > 1 && !chooser->tried_closed)
+    const struct json *pulls = chooser->pulls.json;
+    const char *branch = quoted(call->arena, str_of(chooser->branch.name));
+    if (pulls->count > 1 && !chooser->tried_closed) {
+        struct buf *numbers = arena_buf(call->arena);
+        json_each (pull, pulls)
+            buf_join(numbers, ", ", json_get_str(pull, "number"));
         return call_fail(call, "The branch %s has several open pull requests (%s): give \"index\".", branch,
                          buf_cstr(numbers));
-    if (count > 0)
+    }
+    if (pulls->count > 0) {
+        chooser->subject->index = json_get_int(pulls->first, "number");
         return done();
-    if (chooser->pulls.json->count > 0 && !chooser->viewer.json && !chooser->viewer.outcome.error) {
-        call_read_row(call, &(struct reading){&adapter->viewer, .optional = true}, &chooser->viewer);
-        return then(pick_pull);
     }
     if (chooser->fallback == DEFAULT_PULL_OR_REF) {
-        chooser->subject->ref = chooser->branch;
+        chooser->subject->ref = chooser->branch.name;
         return done();
     }
     if (chooser->tried_closed)
         return call_fail(call, "No pull request was found in %s for the current branch, %s. Give \"index\", or open one.",
                          call_repository(call), branch);
     chooser->tried_closed = true;
-    return list_pulls(call, &adapter->closed_pulls, MAX_CLOSED_PAGES);
+    return list_pulls(call, &call_adapter(call)->pulls->closed_pulls, MAX_CLOSED_PAGES);
 }
 
 static struct next use_branch(struct call *call)
 {
     struct chooser *chooser = call->state;
-    if (chooser->branch && chooser->fallback != DEFAULT_REF)
+    const struct current_branch *branch = &chooser->branch;
+    if (branch->name && chooser->fallback != DEFAULT_REF)
         return list_pulls(call, &call_adapter(call)->pulls->open_pulls, MAX_OPEN_PAGES);
-    if (chooser->fallback == DEFAULT_PULL)
-        return call_fail(call,
-                         "%s needs \"index\", the pull request's number: it has a default only on a branch in a "
-                         "checkout of %s.",
-                         call->tool->name, call_repository(call));
-    chooser->subject->ref = chooser->branch;
+    /* In a checkout, the default branch's result would be taken for that of the work at hand. */
+    if (!branch->name && (chooser->fallback == DEFAULT_PULL || target_is_workspace(call)))
+        return call_fail(call, "%s needs %s, because %s.", call->tool->name,
+                         chooser->fallback == DEFAULT_PULL ? "\"index\", the pull request's number" : "\"ref\"",
+                         branch->why_not);
+    chooser->subject->ref = branch->name;
     return done();
 }
 
@@ -104,6 +98,7 @@ static struct next choose(struct call *call)
                          subject->run_id ? "run_id" : "ref");
     if (given == 1)
         return done();
+    call_current_branch(call, &chooser->branch);
     return then(use_branch);
 }
 
