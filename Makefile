@@ -6,15 +6,16 @@ BUILD ?= build
 DEPS ?= build/deps
 # static: link libraries into the program where they have an archive, which halves start-up time.
 LINK ?= static
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 
 MAKEFLAGS += --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(DEP_CFLAGS)
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) -MMD -MP -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
-LINK_PROGRAM = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(HARDENING) -MMD -MP -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
+LINK_PROGRAM = $(CC) $(CFLAGS) $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections,--as-needed
 LIBS = $(DEP_LIBS) -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))

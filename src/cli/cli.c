@@ -11,10 +11,11 @@
 
 enum { MAX_OPTIONS = 48 };
 
-static const struct command *const commands[] = {&command_stdio,  &command_serve, &command_call, &command_tools,
-                                                 &command_doctor, &command_setup, &command_token};
+const struct command *const cli_commands[] = {&command_stdio, &command_serve,    &command_call,
+                                              &command_tools, &command_doctor,   &command_setup,
+                                              &command_token, &command_complete, NULL};
 
-static const struct cli_option common_options[] = {
+const struct cli_option cli_common_options[] = {
     {"config", "FILE", "the configuration file"},
     {"toolsets", "LIST", "list exactly these toolsets, or \"all\""},
     {"exclude-tools", "LIST", "turn these tools off"},
@@ -70,15 +71,17 @@ static void print_options(struct arena *arena, const struct cli_option *option, 
 static enum exit_code print_help(struct arena *arena)
 {
     printf("Usage: " PROGRAM_NAME " [COMMAND] [OPTION...]\n\nAn MCP server for Forgejo and Gitea.\n\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        const struct command *command = commands[i];
+    for (size_t i = 0; cli_commands[i]; i++) {
+        const struct command *command = cli_commands[i];
+        if (!command->summary)
+            continue;
         printf("  %-28s %s\n",
                arena_printf(arena, "%s %s", command->name ? command->name : "(none)", command->operands),
                command->summary);
         print_options(arena, command->options, 6);
     }
     printf("\nOptions for every command:\n");
-    print_options(arena, common_options, 2);
+    print_options(arena, cli_common_options, 2);
     printf("\nThe quickest configuration is FORGEJO_BASE_URL with FORGEJO_TOKEN or FORGEJO_TOKEN_FILE.\n");
     return EXIT_OK;
 }
@@ -101,9 +104,9 @@ static size_t add_options(struct option *table, size_t count, const struct cli_o
 static bool read_options(struct invocation *invocation, int argc, char **argv)
 {
     struct option table[MAX_OPTIONS + 1] = {0};
-    size_t count = add_options(table, 0, common_options);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        count = add_options(table, count, commands[i]->options);
+    size_t count = add_options(table, 0, cli_common_options);
+    for (size_t i = 0; cli_commands[i]; i++)
+        count = add_options(table, count, cli_commands[i]->options);
     invocation->options = json_new(&invocation->arena, JSON_OBJECT);
     opterr = 0;
     for (int index = 0, found; (found = getopt_long(argc, argv, ":h", table, &index)) != -1;) {
@@ -133,14 +136,14 @@ static bool read_options(struct invocation *invocation, int argc, char **argv)
 
 static bool choose_command(struct invocation *invocation)
 {
-    invocation->command = commands[0];
+    invocation->command = cli_commands[0];
     if (invocation->operand_count > 0) {
         struct suggestion suggestion = {.given = str_of(*invocation->operands++)};
         invocation->operand_count--;
-        for (size_t i = 1; i < COUNT_OF(commands); i++) {
-            suggest_offer(&suggestion, str_of(commands[i]->name));
-            if (str_is(suggestion.given, commands[i]->name))
-                invocation->command = commands[i];
+        for (size_t i = 1; cli_commands[i]; i++) {
+            suggest_offer(&suggestion, str_of(cli_commands[i]->name));
+            if (str_is(suggestion.given, cli_commands[i]->name))
+                invocation->command = cli_commands[i];
         }
         if (!invocation->command->name) {
             cli_usage_error("There is no command %s.%s", quoted(&invocation->arena, suggestion.given),
@@ -149,7 +152,7 @@ static bool choose_command(struct invocation *invocation)
         }
     }
     json_each (option, invocation->options) {
-        if (!has_option(common_options, option->key) && !has_option(invocation->command->options, option->key)) {
+        if (!has_option(cli_common_options, option->key) && !has_option(invocation->command->options, option->key)) {
             cli_usage_error("The option --%s belongs to another command.", option->key.data);
             return false;
         }

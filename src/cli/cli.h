@@ -22,14 +22,17 @@ struct invocation {
 };
 
 struct command {
-    const char *name; /* NULL for the one that runs when none is named */
-    const char *operands, *summary;
+    const char *name;               /* NULL for the one that runs when none is named */
+    const char *operands, *summary; /* without a summary it is not for people, and the help leaves it out */
     const struct cli_option *options;
     enum exit_code (*run)(struct invocation *invocation);
 };
 
 extern const struct command command_stdio, command_serve, command_call, command_tools, command_doctor, command_setup,
-    command_token;
+    command_token, command_complete;
+/* NULL-terminated; the first is the one without a name. */
+extern const struct command *const cli_commands[];
+extern const struct cli_option cli_common_options[];
 
 enum exit_code cli_main(int argc, char **argv);
 
