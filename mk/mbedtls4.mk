@@ -5,9 +5,9 @@ TLS_TESTS = $(wildcard tests/system/*tls*.test.js)
 
 .PHONY: test-mbedtls4
 test-mbedtls4: node_modules/.package-lock.json
-	+prefix=$$(node --input-type=module -e "console.log((await import('./tests/support/programs.js')).condaPrefix('mbedtls=4.1') ?? '')") && \
+	+@prefix=$$(node --input-type=module -e "console.log((await import('./tests/support/programs.js')).condaPrefix('mbedtls=4.1') ?? '')") && \
 	test -n "$$prefix" || { echo 'This needs micromamba, mamba or conda.' >&2; exit 1; }; \
 	PKG_CONFIG_PATH=$$prefix/lib/pkgconfig $(MAKE) --no-print-directory BUILD=$(MBEDTLS4) DEPS=$(MBEDTLS4)/deps \
-	    CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS="-Wl,-rpath,$$prefix/lib" WERROR=-Werror all
-	grep -q tfpsacrypto $(MBEDTLS4)/deps/flags.mk
+	    CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS="-Wl,-rpath,$$prefix/lib" WERROR=-Werror all && \
+	grep -qF "$$prefix/lib" $(MBEDTLS4)/deps/flags.mk
 	FORGEJO_MCP=$(MBEDTLS4)/forgejo-mcp node tests/run.js $(TLS_TESTS)
