@@ -109,13 +109,12 @@ static struct next after_settings(struct call *call)
 }
 
 /* A short page is the last one, or the sign of a server whose cap is lower than was asked for. */
-static bool may_be_capped(const struct lister *lister, const struct text_answer *page, int64_t number)
+static bool is_oddly_short(const struct lister *lister, const struct text_answer *page, int64_t number)
 {
     bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
     bool total_agrees =
         !paging_of(lister)->ignore_total && page->total == (number - 1) * lister->page_size + page->row_count;
-    return is_short && !total_agrees && !paging_of(lister)->size && forge_is_native(lister->call->forge) &&
-           loop_now() >= lister->call->forge->page_cap_valid_until;
+    return is_short && !total_agrees && forge_is_native(lister->call->forge);
 }
 
 static void take_page(struct lister *lister, const struct text_answer *page, int64_t number)
@@ -186,7 +185,16 @@ static struct next read_pages(struct call *call)
         return conclude(lister);
     }
     for (size_t i = 0; i < lister->page_count; i++) {
-        if (may_be_capped(lister, &lister->pages[i], lister->next_page + (int64_t)i)) {
+        const struct text_answer *page = &lister->pages[i];
+        struct paging *paging = &lister->listing.request.route.paging;
+        if (!is_oddly_short(lister, page, lister->next_page + (int64_t)i))
+            continue;
+        /* An endpoint's own cap can be lowered too, and the page shows to what. */
+        if (paging->size && !paging->fixed && !paging->ignore_total && page->total >= 0) {
+            paging->size = page->row_count;
+            return then(start_reading);
+        }
+        if (!paging->size && loop_now() >= call->forge->page_cap_valid_until) {
             call_fetch(call, &(struct request){{HTTP_GET, "/settings/api"}, .view = &settings_view, .optional = true},
                        &lister->settings);
             return then(after_settings);
