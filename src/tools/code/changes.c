@@ -1,3 +1,332 @@
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "base/utf8.h"
+#include "engine/reply.h"
+#include "engine/params.h"
+#include "net/crypto.h"
+#include "text/patch.h"
 #include "tools/catalog.h"
+#include "tools/code/branches.h"
+#include "tools/code/change_set.h"
+#include "tools/pulls/pulls.h"
 
-const struct tool_group tools_changes = {"code"};
+#define COMMIT_ROUTE {HTTP_POST, "~/contents"}
+
+static const struct view view_written_file = VIEW({"path"}, {"sha"});
+static const struct view view_commit = VIEW({"commit.sha", FIELD_ID}, {"files", FIELD_ID, .view = &view_written_file});
+
+struct commit {
+    struct change_set set;
+    struct answer repository, branch, new_branch, written, pull;
+};
+
+static const char *default_branch(const struct commit *commit)
+{
+    return json_get_str(commit->repository.json, "default_branch").data;
+}
+
+static const char *head_branch(const struct call *call)
+{
+    return arg_cstr(call, arg(call, "new_branch") ? "new_branch" : "branch");
+}
+
+static const char *base_branch(const struct call *call)
+{
+    return arg(call, "new_branch") ? arg_cstr(call, "branch") : default_branch(call->state);
+}
+
+static void put_unchanged(struct call *call, struct buf *out, const struct change_set *set)
+{
+    struct json *paths = json_new(call->arena, JSON_ARRAY);
+    for (size_t i = 0; i < set->count; i++)
+        if (!change_has_effect(&set->changes[i]))
+            json_append(paths, json_new_str(call->arena, set->changes[i].path));
+    json_put(out, "unchanged", paths->count > 0 ? paths : NULL);
+}
+
+/* False, with nothing added, when the patch is no text or does not fit. */
+static bool add_patch(struct buf *diff, const struct change *change, size_t room)
+{
+    if (change->before_is_partial)
+        return false;
+    enum entry_kind kind = change->source->kind;
+    struct file_version before = {change->source->path, buf_str(change->before)}, after = {change->path, buf_str(change->after)};
+    before.path.len *= change->operation != OPERATION_CREATE;
+    after.path.len *= change->operation != OPERATION_DELETE;
+    size_t start = diff->len;
+    patch_add(diff, &before, &after, kind == ENTRY_EXECUTABLE ? "100755" : kind == ENTRY_SYMLINK ? "120000" : "100644");
+    struct str patch = str_skip(buf_str(diff), start);
+    bool shown = diff->len <= room && utf8_valid(patch) && !memchr(patch.data, '\0', patch.len);
+    if (!shown)
+        diff->len = start;
+    return shown;
+}
+
+static struct next answer_dry_run(struct call *call)
+{
+    const struct change_set *set = &((const struct commit *)call->state)->set;
+    size_t room = DEFAULT_BUDGET - KIB; /* what the header can take is set aside */
+    for (size_t i = 0; i < set->count; i++)
+        room -= MIN(room, set->changes[i].path.len + strlen("\"\","));
+    struct buf *diff = reply_body(call), *out = reply_open(call);
+    struct json *left_out = json_new(call->arena, JSON_ARRAY);
+    for (const struct change *change = set->changes; change < set->changes + set->count; change++)
+        if (change_has_effect(change) && !add_patch(diff, change, room))
+            json_append(left_out, json_new_str(call->arena, change->path));
+    json_put_bool(out, "dry_run", true);
+    json_put_cstr(out, "parent", set->commit);
+    put_unchanged(call, out, set);
+    if (left_out->count > 0) {
+        json_put(out, "not_shown", left_out);
+        json_put_cstr(out, "note", "These pass every check and would change too, but their diff is not UTF-8 text or does not fit.");
+    }
+    return reply_close(call);
+}
+
+static struct next answer_commit(struct call *call)
+{
+    const struct commit *commit = call->state;
+    struct buf *out = reply_open(call);
+    json_put(out, "commit", json_get(commit->written.json, "commit"));
+    json_put_cstr(out, "branch", head_branch(call));
+    json_put(out, "files", json_get(commit->written.json, "files"));
+    put_unchanged(call, out, &commit->set);
+    json_put(out, "pull_request", commit->pull.json);
+    if (commit->pull.outcome.error)
+        json_put_cstr(out, "pull_request_error",
+                      arena_printf(call->arena, "The commit was made; do not repeat it. Opening the pull request failed "
+                                   "(create_pull_request does only that): %s", commit->pull.outcome.error));
+    return reply_close(call);
+}
+
+static struct next open_pull(struct call *call)
+{
+    struct commit *commit = call->state;
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    json_put(body, "title", arg(call, "pr_title"));
+    json_put(body, "body", arg(call, "pr_body"));
+    json_put_cstr(body, "head", head_branch(call));
+    json_put_cstr(body, "base", base_branch(call));
+    json_close(body, '}');
+    call_fetch(call,
+               &(struct request){{HTTP_POST, "~/pulls"}, .body = buf_str(body), .view = &view_pull_written,
+                                 .fields = view_fields_with(&view_pull_written, FIELD_ID), .optional = true},
+               &commit->pull);
+    return then(answer_commit);
+}
+
+static struct next check_written(struct call *call)
+{
+    const struct commit *commit = call->state;
+    const struct outcome *outcome = &commit->written.outcome;
+    if (!outcome->error)
+        return then(arg(call, "pr_title") ? open_pull : answer_commit);
+    if (strstr(outcome->error, "sha does not match"))
+        return call_fail(call, "A file has changed: another commit arrived while this one was being made. Read it again, "
+                               "and redo the change. Nothing was changed.");
+    if (outcome->status == HTTP_STATUS_FORBIDDEN && !arg(call, "new_branch"))
+        return call_fail(call, "%s If the branch is protected, commit to a new_branch.", outcome->error);
+    return call_fail_with(call, outcome);
+}
+
+/* Forgejo has no operation for a move; on both forges it is an update, with the content sent again. */
+static void add_change(struct buf *body, const struct change *change)
+{
+    json_open(body, '{');
+    json_put_cstr(body, "operation", operation_names[change->operation == OPERATION_MOVE ? OPERATION_UPDATE : change->operation]);
+    json_put_str(body, "path", change->path);
+    if (change->operation == OPERATION_MOVE)
+        json_put_str(body, "from_path", change->source->path);
+    json_put_cstr(body, "sha", change->source->sha);
+    if (change->operation != OPERATION_DELETE) {
+        json_open_at(body, "content", '"');
+        base64_encode(body, buf_str(change->after));
+        buf_add_char(body, '"');
+    }
+    json_close(body, '}');
+}
+
+static struct next send_commit(struct call *call)
+{
+    struct commit *commit = call->state;
+    struct buf *body = arena_buf(call->arena);
+    bool has_effect = false;
+    json_open(body, '{');
+    json_open_at(body, "files", '[');
+    for (size_t i = 0; i < commit->set.count; i++) {
+        if (change_has_effect(&commit->set.changes[i])) {
+            add_change(body, &commit->set.changes[i]);
+            has_effect = true;
+        }
+    }
+    json_close(body, ']');
+    json_close(body, '}');
+    if (!has_effect) {
+        put_unchanged(call, reply_open(call), &commit->set);
+        json_put_cstr(&call->reply->head, "note", "The files are already so: no commit, branch or pull request was made.");
+        return reply_close(call);
+    }
+    call_fetch(call, &(struct request){COMMIT_ROUTE, .with_args = true, .body = buf_str(body), .view = &view_commit, .optional = true},
+               &commit->written);
+    return then(check_written);
+}
+
+static struct next work_out(struct call *call)
+{
+    struct commit *commit = call->state;
+    const struct outcome *outcome = &commit->branch.outcome;
+    bool is_first = outcome->status == HTTP_STATUS_NOT_FOUND && json_get_bool(commit->repository.json, "empty");
+    if (outcome->error && !is_first)
+        return call_fail_with(call, outcome);
+    if (commit->new_branch.json)
+        return call_fail(call, "The branch %s already exists. To add to it, give it as \"branch\" instead of \"new_branch\". Nothing was changed.",
+                         quoted(call->arena, arg_str(call, "new_branch")));
+    if (arg(call, "pr_title") && (is_first || strcmp(head_branch(call), base_branch(call)) == 0))
+        return call_fail(call, "A pull request needs %s. Nothing was changed.",
+                         is_first ? "a base, and the repository is empty" : "a branch of its own: give new_branch");
+    commit->set.commit = json_get_cstr(commit->branch.json, "sha");
+    commit->set.for_diff = arg_bool(call, "dry_run");
+    call_work_out_changes(call, &commit->set);
+    return then(commit->set.for_diff ? answer_dry_run : send_commit);
+}
+
+static void read_branch(struct call *call, struct commit *commit)
+{
+    call_fetch(call, &(struct request){{HTTP_GET, BRANCH_ROUTE}, .view = &view_branch, .optional = true}, &commit->branch);
+}
+
+static struct next read_default_branch(struct call *call)
+{
+    json_set(call->args, "branch", json_new_str(call->arena, str_of(default_branch(call->state))));
+    read_branch(call, call->state);
+    return then(work_out);
+}
+
+static struct next commit_files(struct call *call, const struct json *files)
+{
+    struct commit *commit = CALL_STATE(call, struct commit);
+    if (arg(call, "pr_body") && !arg(call, "pr_title"))
+        return call_fail(call, "pr_body needs a pr_title. Nothing was changed.");
+    if (!change_set_read(call, &commit->set, files))
+        return done();
+    call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &commit->repository);
+    if (arg(call, "new_branch"))
+        call_fetch(call, &(struct request){{HTTP_GET, "~/branches/{new_branch}"}, .view = &view_branch, .tolerate = HTTP_STATUS_NOT_FOUND},
+                   &commit->new_branch);
+    if (!arg(call, "branch"))
+        return then(read_default_branch);
+    read_branch(call, commit);
+    return then(work_out);
+}
+
+static struct next commit_changes(struct call *call)
+{
+    return commit_files(call, arg(call, "files"));
+}
+
+/* A single-file tool's arguments are one entry of `files`. */
+static struct next commit_one(struct call *call, enum operation operation)
+{
+    struct json *files = json_new(call->arena, JSON_ARRAY), *file = json_copy(call->arena, call->args);
+    json_set(file, "operation", json_new_str(call->arena, str_of(operation_names[operation])));
+    json_append(files, file);
+    return commit_files(call, files);
+}
+
+static struct next create_file(struct call *call)
+{
+    return commit_one(call, OPERATION_CREATE);
+}
+
+static struct next update_file(struct call *call)
+{
+    return commit_one(call, OPERATION_UPDATE);
+}
+
+static struct next delete_file(struct call *call)
+{
+    return commit_one(call, OPERATION_DELETE);
+}
+
+static const char *check_changed_path(struct arena *arena, struct str *text)
+{
+    const char *expected = str_ends(*text, "/") ? "the path of a file" : check_tree_path(arena, text);
+    for (struct str rest = *text; rest.len > 0;)
+        if (str_is_nocase(str_cut(&rest, '/'), ".git"))
+            return "a path without a \".git\" part";
+    return expected || text->len > 0 ? expected : "the path of a file";
+}
+
+/* The forge's own limit. */
+enum { MAX_PATH_BYTES = 500 };
+
+static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path, .place = PLACE_LOCAL};
+static const struct param param_from_path = {"from_path", .description = "To move from", .max = MAX_PATH_BYTES,
+                                             .check = check_changed_path, .place = PLACE_LOCAL};
+static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .place = PLACE_LOCAL};
+static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .place = PLACE_LOCAL};
+static const struct param param_sha = {"sha", .description = "From get_file_content", .place = PLACE_LOCAL};
+static const struct param param_operation = {"operation", .choices = operation_names};
+static const struct param param_old_text = {"old_text", PARAM_TEXT};
+static const struct param param_new_text = {"new_text", PARAM_TEXT, .may_be_empty = true};
+static const struct param param_edits = {"edits", PARAM_OBJECT, .list = true, .required = PARAMS(&param_old_text, &param_new_text)};
+static const struct param param_files = {
+    "files", PARAM_OBJECT, .list = true, .required = PARAMS(&param_path),
+    .optional = PARAMS(&param_operation, &param_edits, &param_content, &param_encoding, &param_from_path, &param_sha),
+    .place = PLACE_LOCAL};
+static const struct param param_message = {"message", PARAM_TEXT};
+static const struct param param_new_branch = {"new_branch", .check = check_branch_name};
+static const struct param param_signoff = {"signoff", PARAM_BOOLEAN};
+static const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, "Only show the diff", .place = PLACE_LOCAL};
+static const struct param param_pr_title = {"pr_title", .max = 255, .place = PLACE_LOCAL};
+static const struct param param_pr_body = {"pr_body", PARAM_TEXT, .place = PLACE_LOCAL};
+
+#define COMMIT_PARAMS &param_branch, &param_new_branch, &param_signoff
+
+static const struct tool tools[] = {
+    {
+        .name = "commit_changes",
+        .summary = "Change files in one commit, optionally on new_branch with a pull request. Prefer edits: each "
+                   "old_text must occur once. Replacing or deleting a whole file needs its sha.",
+        .effect = EFFECT_DESTRUCTIVE,
+        .listed = true,
+        .required = PARAMS(&param_message, &param_files),
+        .optional = PARAMS(COMMIT_PARAMS, &param_dry_run, &param_pr_title, &param_pr_body),
+        .route = COMMIT_ROUTE,
+        .view = &view_commit,
+        .start = commit_changes,
+    },
+    {
+        .name = "create_file",
+        .summary = "Commit one new file. For several files, or a pull request too, use commit_changes.",
+        .effect = EFFECT_WRITE,
+        .required = PARAMS(&param_path, &param_content),
+        .optional = PARAMS(&param_encoding, &param_message, COMMIT_PARAMS),
+        .route = COMMIT_ROUTE,
+        .view = &view_commit,
+        .start = create_file,
+    },
+    {
+        .name = "update_file",
+        .summary = "Replace all of one file's content. To change a part of it, use commit_changes with edits.",
+        .effect = EFFECT_WRITE,
+        .required = PARAMS(&param_path, &param_content, &param_sha),
+        .optional = PARAMS(&param_encoding, &param_from_path, &param_message, COMMIT_PARAMS),
+        .route = COMMIT_ROUTE,
+        .view = &view_commit,
+        .start = update_file,
+    },
+    {
+        .name = "delete_file",
+        .summary = "Delete one file in a commit.",
+        .effect = EFFECT_DESTRUCTIVE,
+        .required = PARAMS(&param_path, &param_sha),
+        .optional = PARAMS(&param_message, COMMIT_PARAMS),
+        .route = COMMIT_ROUTE,
+        .view = &view_commit,
+        .start = delete_file,
+    },
+};
+
+const struct tool_group tools_changes = TOOL_GROUP("code", tools);

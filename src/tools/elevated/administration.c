@@ -2,9 +2,10 @@
 #include "base/suggest.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
-#include "engine/rest.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
+#include "tools/edit.h"
+#include "tools/labels/names.h"
 #include "tools/params.h"
 
 static const struct view view_deleted_ref = VIEW({"name"}, {"commit.id", .as = "sha"});
@@ -32,8 +33,7 @@ static struct next send_deletion(struct call *call)
     return then(answer_deleted);
 }
 
-/* Reads the thing first: the forge "deletes" a label that never existed, and a branch or tag can be restored from its
- * SHA. */
+/* Reads the thing first, to say what went: a branch or tag can be restored from its SHA. */
 static struct next delete_existing(struct call *call)
 {
     call_fetch(call, &(struct request){{HTTP_GET, call->tool->route.path}, .view = call->tool->view},
@@ -123,7 +123,7 @@ static const struct tool tools[] = {
         .name = "delete_label",
         .summary = "Delete a label, which takes it off every issue and pull request.",
         .effect = EFFECT_ELEVATED,
-        .required = PARAMS(&param_id),
+        .required = PARAMS(&param_label_id),
         .route = {HTTP_DELETE, "~/labels/{id}"},
         .view = &view_deleted_label,
         .start = delete_existing,
@@ -150,6 +150,7 @@ static const struct tool tools[] = {
                            &param_has_issues, &param_has_wiki, &param_clear),
         .route = {HTTP_PATCH, "~"},
         .view = &view_repository,
+        .start = edit_run,
     },
     {
         .name = "delete_repo",

@@ -2,10 +2,10 @@
 
 #include "base/suggest.h"
 #include "engine/reply.h"
-#include "engine/rest.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
 #include "tools/code/commits.h"
+#include "tools/edit.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
 
@@ -62,40 +62,54 @@ static struct next prepare_poster(struct call *call)
     return then(send_login);
 }
 
-static bool has_label(const struct json *row, struct str name)
-{
-    json_each (label, json_get(row, "labels"))
-        if (str_equal(label->text, name))
-            return true;
-    return false;
-}
-
 static bool passes_filters(struct call *call, void *context, const struct json *row)
 {
     (void)context;
     json_each (name, arg(call, "labels"))
-        if (!has_label(row, name->text))
+        if (!name_among(json_get(row, "labels"), name->text, str_equal))
             return false;
     return !arg_is(call, "state", "merged") || json_get_bool(row, "merged");
 }
 
-/* The forge has no state "merged", and given several labels it lists a pull request once for each that it has. */
-static struct next list_pulls(struct call *call)
+/* Given several ids, the forge lists a pull request once for each that it has, so it is given one at most. Returns
+ * whether that is the whole filter. */
+static bool send_one_label(struct call *call, const struct names *known, struct json *labels)
+{
+    struct json *sent = json_new(call->arena, JSON_NULL);
+    names_split(call, known, labels);
+    json_each (item, labels) {
+        const struct json *found = names_matching(call, known, item->text);
+        item->text = json_get_str(json_first(found), "name");
+        if (json_count(found) == 1)
+            sent = json_copy(call->arena, json_get(found->first, "id"));
+    }
+    json_set(call->wire, "labels", sent);
+    return labels->count == 1 && sent->type != JSON_NULL;
+}
+
+static struct next list_filtered(struct call *call)
 {
     struct listing listing = rest_listing(call);
-    bool merged = arg_is(call, "state", "merged"), several_labels = json_count(arg(call, "labels")) > 1;
-    if (merged) {
+    field_set filtered = 0;
+    if (arg_is(call, "state", "merged")) {
         json_set(call->wire, "state", json_new_str(call->arena, STR("closed")));
-        listing.request.fields |= view_field_named(&view_pull, STR("merged"));
+        filtered |= view_field_named(&view_pull, STR("merged"));
     }
-    if (several_labels)
-        json_set(call->wire, "labels", json_copy(call->arena, json_first(json_get(call->wire, "labels"))));
-    if (merged || several_labels) {
-        listing.request.fields |= arg(call, "labels") ? view_field_named(&view_pull, STR("labels")) : 0;
+    if (arg(call, "labels") && (!send_one_label(call, call->state, arg(call, "labels")) || filtered))
+        filtered |= view_field_named(&view_pull, STR("labels"));
+    if (filtered) {
+        listing.request.fields |= filtered;
         listing.keep = passes_filters;
         listing.max_pages = MAX_FILTERED_PAGES;
     }
-    return rest_list(call, &listing);
+    return call->outcome.error ? done() : rest_list(call, &listing);
+}
+
+static struct next list_pulls(struct call *call)
+{
+    if (arg(call, "labels"))
+        call_read_labels(call, CALL_STATE(call, struct names));
+    return then(list_filtered);
 }
 
 static struct next send_new_pull(struct call *call)
@@ -141,11 +155,8 @@ static struct next read_back(struct call *call)
 
 static struct next write_and_read_back(struct call *call, step *successor)
 {
-    bool has_change = false;
-    param_each (param, call->tool->optional)
-        has_change |= arg(call, param->name) != NULL;
-    if (!has_change)
-        return call_fail(call, "%s was given nothing to change.", call->tool->name);
+    if (!edit_has_change(call))
+        return done();
     call_fetch(call, &(struct request){call->tool->route, .with_args = true}, NULL);
     return then(successor);
 }
@@ -173,10 +184,9 @@ static const struct param param_pull_state = {"state", .description = "Default o
                                               .choices = WORDS("open", "closed", "merged", "all")};
 static const struct param param_sort = {
     "sort", .choices = WORDS("oldest", "recentupdate", "leastupdate", "mostcomment", "leastcomment", "priority")};
-static const struct param param_label_filter = {"labels", .list = true, .numbered = true, .repeated = true,
-                                                .prepare = prepare_label_ids};
+static const struct param param_label_filter = {"labels", .list = true, .numbered = true};
 static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone_ids};
-static const struct param param_poster = {"poster", .description = "Username or me", .check = check_forge_name,
+static const struct param param_poster = {"poster", .description = "Username or me", .check = check_user_name,
                                           .prepare = prepare_poster};
 static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork"};
 static const struct param param_base = {"base", .description = "Target branch", .confirm = "base"};
@@ -186,7 +196,7 @@ static const struct param param_new_base = {"base", .description = "Target branc
 static const struct param param_draft = {"draft", PARAM_BOOLEAN, .place = PLACE_LOCAL, .confirm = "draft"};
 static const struct param param_maintainer_edit = {"allow_maintainer_edit", PARAM_BOOLEAN,
                                                    .confirm = "allow_maintainer_edit"};
-static const struct param param_reviewers = {"reviewers", .list = true, .check = check_forge_name,
+static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name,
                                              .confirm = "requested_reviewers"};
 static const struct param param_team_reviewers = {"team_reviewers", .description = "Teams of the owning organisation",
                                                   .list = true, .confirm = "requested_reviewers_teams"};

@@ -1,0 +1,266 @@
+#include "tools/code/change_set.h"
+
+#include "base/suggest.h"
+#include "base/utf8.h"
+#include "engine/params.h"
+#include "net/crypto.h"
+#include "text/edits.h"
+#include "text/lines.h"
+
+enum { SHORTEST_SHA = 7 };
+
+const char *const operation_names[] = {"create", "update", "move", "delete", NULL};
+
+static struct next refuse(struct call *call, struct str path, const char *problem)
+{
+    return call_fail(call, "%s: %s Nothing was changed.", quoted(call->arena, path), problem);
+}
+
+static const char too_large[] = "with this file, the commit would carry more than 8 MiB. Split it, or use git.";
+
+static enum operation operation_named(struct str name)
+{
+    enum operation operation = OPERATION_CREATE;
+    while (operation < OPERATION_UNSTATED && !str_is(name, operation_names[operation]))
+        operation++;
+    return operation;
+}
+
+static const char *check_shape(const struct change *change)
+{
+    bool moves = change->source != change->target;
+    if (change->has_content && change->edits)
+        return "give either content or edits, not both.";
+    if (change->operation == OPERATION_DELETE)
+        return change->has_content || change->edits || moves ? "a delete takes only path and sha." : NULL;
+    if (change->operation == OPERATION_CREATE)
+        return !change->has_content || moves ? "a create takes content, and no edits or from_path." : NULL;
+    if (change->operation == OPERATION_MOVE)
+        return moves ? NULL : "a move needs a from_path that differs from path.";
+    return change->has_content || change->edits ? NULL : "give content, edits, from_path, or the operation \"delete\".";
+}
+
+static struct tree_entry *add_entry(struct change_set *set, struct str path)
+{
+    set->entries[set->entry_count].path = path;
+    return &set->entries[set->entry_count++];
+}
+
+static const char *read_change(struct change_set *set, struct change *change, const struct json *file)
+{
+    struct arena *arena = set->call->arena;
+    struct str from_path = json_get_str(file, "from_path"), content = json_get_str(file, "content");
+    *change = (struct change){set,
+                              operation_named(json_get_str(file, "operation")),
+                              json_get_str(file, "path"),
+                              json_get_str(file, "sha"),
+                              json_get(file, "edits"),
+                              .is_base64 = str_is(json_get_str(file, "encoding"), "base64"),
+                              .before = arena_buf(arena),
+                              .after = arena_buf(arena)};
+    change->source = change->target = add_entry(set, change->path);
+    bool moves = from_path.len > 0 && !str_equal(from_path, change->path);
+    if (moves)
+        change->source = add_entry(set, from_path);
+    if (moves && (change->operation == OPERATION_UNSTATED || change->operation == OPERATION_UPDATE))
+        change->operation = OPERATION_MOVE;
+    /* Beside another way of saying what is to happen, empty content is a placeholder. */
+    bool needs_no_content = from_path.len > 0 || change->edits || change->operation == OPERATION_DELETE;
+    change->has_content = content.len > 0 || (json_get(file, "content") && !needs_no_content);
+    if (change->is_base64 && change->edits)
+        return "edits are plain text; leave out encoding.";
+    if (!change->is_base64)
+        buf_add(change->after, content);
+    else if (content.len > 0 && !base64_decode(change->after, content))
+        return "its content is not valid base64.";
+    set->bytes += change->after->len;
+    return set->bytes > CHANGES_MAX_BYTES ? too_large : check_shape(change);
+}
+
+static bool is_at_or_below(struct str path, struct str directory)
+{
+    return str_equal(str_head(path, directory.len), directory) &&
+           (path.len == directory.len || path.data[directory.len] == '/');
+}
+
+bool change_set_read(struct call *call, struct change_set *set, const struct json *files)
+{
+    *set = (struct change_set){call, ARENA_ARRAY(call->arena, struct change, files->count),
+                               .entries = ARENA_ARRAY(call->arena, struct tree_entry, 2 * files->count)};
+    json_each (file, files) {
+        struct change *change = &set->changes[set->count++];
+        const char *problem = read_change(set, change, file);
+        if (problem) {
+            refuse(call, change->path, problem);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < set->entry_count; i++) {
+        for (size_t j = 0; j < set->entry_count; j++) {
+            struct str path = set->entries[i].path, other = set->entries[j].path;
+            if (i == j || !is_at_or_below(path, other))
+                continue;
+            refuse(call, other,
+                   path.len == other.len ? "it is named twice; put all that happens to a file in one entry."
+                                         : "it is named both as a file and as another file's directory.");
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *check_vacant(struct arena *arena, const struct tree_entry *target)
+{
+    if (target->blocked_by.len > 0)
+        return arena_printf(arena, "%s exists and is not a directory.", quoted(arena, target->blocked_by));
+    return target->kind == ENTRY_ABSENT ? NULL
+                                        : arena_printf(arena, "a %s of that name already exists.", entry_kind_name(target->kind));
+}
+
+static const char *check_source(struct arena *arena, const struct change *change)
+{
+    const struct tree_entry *source = change->source;
+    if (source->kind == ENTRY_ABSENT)
+        return "the branch has no such file. Check the path with list_directory; a new file takes content and no sha.";
+    if (source->kind == ENTRY_DIRECTORY)
+        return "it is a directory; name each of its files.";
+    /* The forge would write either back as an ordinary file. */
+    if (source->kind == ENTRY_SUBMODULE || (source->kind == ENTRY_SYMLINK && change->operation != OPERATION_DELETE))
+        return arena_printf(arena, "it is a %s, which the forge's API cannot write; use git.", entry_kind_name(source->kind));
+    if (change->sha.len == 0 && change->operation == OPERATION_DELETE)
+        return "deleting a file needs its sha, from get_file_content.";
+    if (change->sha.len == 0 && change->has_content)
+        return "it exists. Change it with edits, or to replace it whole give its sha, from get_file_content.";
+    if (change->sha.len > 0 && (change->sha.len < SHORTEST_SHA || !str_starts_nocase(str_of(source->sha), change->sha.data)))
+        return "that sha is not the file's present one: the file has changed. Read it again, and redo the change.";
+    return NULL;
+}
+
+/* Whether the new content is made from the old. */
+static bool builds_on_source(const struct change *change)
+{
+    return !change->has_content && change->operation != OPERATION_DELETE;
+}
+
+static size_t most_to_compare(const struct change *change)
+{
+    return change->after->len + DEFAULT_BUDGET;
+}
+
+static bool on_source_data(void *context, struct str bytes)
+{
+    struct change *change = context;
+    buf_add(change->before, bytes);
+    if (!builds_on_source(change)) {
+        change->before_is_partial = change->before->len > most_to_compare(change);
+        return !change->before_is_partial;
+    }
+    change->set->bytes += bytes.len;
+    if (change->set->bytes > CHANGES_MAX_BYTES)
+        refuse(change->set->call, change->source->path, too_large);
+    return change->set->bytes <= CHANGES_MAX_BYTES;
+}
+
+static const char *check_content(const struct change *change)
+{
+    struct str before = buf_str(change->before);
+    /* The forge would store the pointer as the content of a new LFS object. */
+    if (builds_on_source(change) && is_lfs_pointer(before))
+        return "it is in Git LFS, and the forge does not have its content; use git.";
+    bool may_be_in_lfs = change->source->size <= KIB;
+    if (builds_on_source(change) && before.len != change->source->size && !may_be_in_lfs)
+        return "the forge sent content that is not the size of the file. Check any proxy in front of it.";
+    if (change->has_content && !change->is_base64 && !utf8_valid(utf8_head(before, most_to_compare(change))))
+        return "it is not UTF-8, and text would change its encoding. Use edits, or base64 content.";
+    return NULL;
+}
+
+static struct next start_change(struct call *call);
+
+static struct next apply_edit(struct call *call)
+{
+    struct change_set *set = call->state;
+    const struct change *change = &set->changes[set->editing];
+    const struct json *edit = set->next_edit;
+    if (!edit) {
+        set->editing++;
+        return then(start_change);
+    }
+    set->bytes -= change->after->len;
+    const char *problem = edit_apply(call->arena, change->after, json_get_str(edit, "old_text"), json_get_str(edit, "new_text"));
+    set->bytes += change->after->len;
+    if (problem)
+        return refuse(call, change->source->path, arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, problem));
+    if (set->bytes > CHANGES_MAX_BYTES)
+        return refuse(call, change->path, too_large);
+    set->next_edit = edit->next;
+    set->edit_number++;
+    return call_yield(call, apply_edit);
+}
+
+static struct next start_change(struct call *call)
+{
+    struct change_set *set = call->state;
+    if (set->editing == set->count)
+        return done();
+    const struct change *change = &set->changes[set->editing];
+    const char *problem = check_content(change);
+    if (problem)
+        return refuse(call, change->source->path, problem);
+    if (builds_on_source(change))
+        buf_add(change->after, buf_str(change->before));
+    set->next_edit = json_first(change->edits);
+    set->edit_number = 0;
+    return then(apply_edit);
+}
+
+static struct next read_sources(struct call *call)
+{
+    static const struct sink sink = {.on_data = on_source_data};
+    struct change_set *set = call->state;
+    for (struct change *change = set->changes; change < set->changes + set->count; change++)
+        if (change->operation != OPERATION_CREATE && (change->operation != OPERATION_DELETE || set->for_diff))
+            call_fetch(call,
+                       &(struct request){{HTTP_GET, "~/media/{+path}?ref={ref}"},
+                                         VARS({"path", change->source->path.data}, {"ref", set->commit}),
+                                         .sink = &sink,
+                                         .context = change},
+                       NULL);
+    return then(start_change);
+}
+
+static struct next check_entries(struct call *call)
+{
+    struct change_set *set = call->state;
+    for (struct change *change = set->changes; change < set->changes + set->count; change++) {
+        bool is_new = change->has_content && change->sha.len == 0 && change->target->kind == ENTRY_ABSENT;
+        if (change->operation == OPERATION_UNSTATED)
+            change->operation = is_new ? OPERATION_CREATE : OPERATION_UPDATE;
+        const char *problem = change->operation == OPERATION_CREATE ? NULL : check_source(call->arena, change);
+        if (problem)
+            return refuse(call, change->source->path, problem);
+        if (change->operation == OPERATION_CREATE || change->operation == OPERATION_MOVE)
+            problem = check_vacant(call->arena, change->target);
+        if (problem)
+            return refuse(call, change->path, problem);
+    }
+    return then(read_sources);
+}
+
+static struct next find_entries(struct call *call)
+{
+    struct change_set *set = call->state;
+    if (set->commit)
+        call_find_entries(call, set->commit, set->entries, set->entry_count);
+    return then(check_entries);
+}
+
+void call_work_out_changes(struct call *call, struct change_set *set)
+{
+    set->call = call_branch(call, find_entries, set, NULL);
+}
+
+bool change_has_effect(const struct change *change)
+{
+    return change->operation != OPERATION_UPDATE || !str_equal(buf_str(change->before), buf_str(change->after));
+}

@@ -1,0 +1,221 @@
+#include "tools/pulls/anchors.h"
+
+#include <inttypes.h>
+
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "text/diff.h"
+
+enum { MAX_QUOTE_LINES = 64, MAX_SHOWN = 8, MAX_PROBLEMS = 10 };
+enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
+
+static const char *const position_names[] = {"new_position", "old_position"};
+
+/* Line numbers in rising order, of which the first few runs are kept for a message. */
+struct line_set {
+    struct {
+        int64_t first, last;
+    } runs[MAX_SHOWN];
+    size_t run_count;
+    int64_t count;
+    bool has_more;
+};
+
+struct anchor {
+    const struct json *comment;
+    struct str path;
+    struct suggestion paths;
+    bool file_seen, in_file;
+    enum side side;
+    int64_t position; /* 0 when only a quote was given */
+    bool position_found;
+    struct line_set shown; /* the diff's lines on that side */
+
+    struct str quote[MAX_QUOTE_LINES];
+    size_t quote_lines;
+    uint64_t matching[SIDE_COUNT]; /* bit i: the quote's lines up to i end at the line just read */
+    struct line_set quoted_at[SIDE_COUNT];
+};
+
+struct anchors {
+    struct arena *arena;
+    struct diff_parser *parser;
+    struct anchor *all;
+    size_t count, in_file_count, finished_count;
+};
+
+static void line_set_add(struct line_set *set, int64_t number)
+{
+    set->count++;
+    if (set->run_count > 0 && set->runs[set->run_count - 1].last == number - 1) {
+        set->runs[set->run_count - 1].last = number;
+    } else if (set->run_count < MAX_SHOWN) {
+        set->runs[set->run_count].first = set->runs[set->run_count].last = number;
+        set->run_count++;
+    } else {
+        set->has_more = true;
+    }
+}
+
+static const char *line_set_text(struct arena *arena, const struct line_set *set)
+{
+    struct buf *text = arena_buf(arena);
+    for (size_t i = 0; i < set->run_count; i++) {
+        buf_printf(text, "%s%" PRId64, i > 0 ? ", " : "", set->runs[i].first);
+        if (set->runs[i].last > set->runs[i].first)
+            buf_printf(text, "-%" PRId64, set->runs[i].last);
+    }
+    buf_add_cstr(text, set->has_more ? ", ..." : set->count == 0 ? "none" : "");
+    return buf_cstr(text);
+}
+
+static void offer_path(struct arena *arena, struct suggestion *paths, struct str path)
+{
+    suggest_offer(paths, path);
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->nearest[i].data == path.data)
+            paths->nearest[i] = arena_str(arena, path);
+}
+
+static void on_file(void *context, const struct diff_file *file)
+{
+    struct anchors *anchors = context;
+    for (struct anchor *anchor = anchors->all; anchor < anchors->all + anchors->count; anchor++) {
+        if (anchor->file_seen)
+            continue;
+        anchor->file_seen = anchor->in_file = str_equal(anchor->path, file->path);
+        anchors->in_file_count += anchor->in_file;
+        if (str_equal(anchor->path, file->old_path))
+            anchor->paths = (struct suggestion){anchor->path, {arena_str(anchors->arena, file->path)}, .count = 1};
+        else
+            offer_path(anchors->arena, &anchor->paths, file->path);
+    }
+}
+
+static void on_file_end(void *context, const struct diff_file *file)
+{
+    (void)file;
+    struct anchors *anchors = context;
+    for (size_t i = 0; i < anchors->count; i++)
+        anchors->all[i].in_file = false;
+    anchors->finished_count += anchors->in_file_count;
+    anchors->in_file_count = 0;
+}
+
+/* Whether the whole quote ends at this line. It may have been copied with the diff's marks, so those are searched too. */
+static bool advance_quote(struct anchor *anchor, enum side side, const struct diff_line *line)
+{
+    uint64_t candidates = anchor->matching[side] << 1 | 1, matching = 0;
+    for (size_t i = 0; i < anchor->quote_lines; i++) {
+        struct str part = anchor->quote[i];
+        if (candidates >> i & 1 &&
+            (part.len > 0 ? memmem(line->raw.data, line->raw.len, part.data, part.len) != NULL : str_trim(line->text).len == 0))
+            matching |= (uint64_t)1 << i;
+    }
+    anchor->matching[side] = matching;
+    return matching >> (anchor->quote_lines - 1) & 1;
+}
+
+static void on_line(void *context, const struct diff_file *file, const struct diff_line *line)
+{
+    (void)file;
+    struct anchors *anchors = context;
+    if (anchors->in_file_count == 0 || line->kind == DIFF_OTHER || line->kind == DIFF_REST)
+        return;
+    for (struct anchor *anchor = anchors->all; anchor < anchors->all + anchors->count; anchor++) {
+        for (enum side side = SIDE_NEW; anchor->in_file && side < SIDE_COUNT; side++) {
+            int64_t number = side == SIDE_NEW ? line->new_number : line->old_number;
+            if (line->kind == DIFF_HUNK)
+                anchor->matching[side] = 0;
+            if (line->kind == DIFF_HUNK || number == 0)
+                continue;
+            bool fits = anchor->quote_lines == 0 || advance_quote(anchor, side, line);
+            if (fits)
+                line_set_add(&anchor->quoted_at[side], number);
+            if (side == anchor->side) {
+                line_set_add(&anchor->shown, number);
+                anchor->position_found |= fits && number == anchor->position;
+            }
+        }
+    }
+}
+
+static void read_comment(struct anchor *anchor, const struct json *comment)
+{
+    anchor->comment = comment;
+    anchor->paths.given = anchor->path = json_get_str(comment, "path");
+    /* Given both, the forge would take the old line, and a reviewer means the new. */
+    anchor->side = json_get(comment, "old_position") && !json_get(comment, "new_position") ? SIDE_OLD : SIDE_NEW;
+    anchor->position = json_get_int(comment, position_names[anchor->side]);
+    /* A longer quote is known by its last lines. */
+    for (struct str rest = str_trim(json_get_str(comment, "quote")); rest.len > 0;) {
+        if (anchor->quote_lines == MAX_QUOTE_LINES)
+            memmove(anchor->quote, anchor->quote + 1, --anchor->quote_lines * sizeof(anchor->quote[0]));
+        anchor->quote[anchor->quote_lines++] = str_trim(str_cut(&rest, '\n'));
+    }
+}
+
+struct anchors *anchors_new(struct arena *arena, const struct json *comments)
+{
+    static const struct diff_handler handler = {on_file, on_line, on_file_end};
+    struct anchors *anchors = ARENA_NEW(arena, struct anchors);
+    *anchors = (struct anchors){arena, diff_parser_new(arena, &handler, anchors),
+                                ARENA_ARRAY(arena, struct anchor, json_count(comments))};
+    json_each (comment, comments)
+        read_comment(&anchors->all[anchors->count++], comment);
+    return anchors;
+}
+
+static bool on_data(void *context, struct str bytes)
+{
+    struct anchors *anchors = context;
+    diff_parser_feed(anchors->parser, bytes);
+    return anchors->finished_count < anchors->count;
+}
+
+const struct sink anchors_sink = {.on_data = on_data};
+
+/* Settles the anchor's side and position, or says why it cannot. */
+static const char *settle(struct arena *arena, struct anchor *anchor)
+{
+    if (!anchor->file_seen)
+        return arena_printf(arena, "the pull request does not change that file.%s", suggest_sentence(arena, &anchor->paths));
+    if (anchor->position_found)
+        return NULL;
+    if (anchor->quote_lines == 0 && anchor->position == 0)
+        return "give quote, new_position or old_position.";
+    if (anchor->quote_lines == 0)
+        return arena_printf(arena, "%s %" PRId64 " is not a line of the diff, which on that side has: %s.",
+                            position_names[anchor->side], anchor->position, line_set_text(arena, &anchor->shown));
+    anchor->side = anchor->quoted_at[anchor->side].count > 0 ? anchor->side : anchor->side == SIDE_NEW ? SIDE_OLD : SIDE_NEW;
+    const struct line_set *found = &anchor->quoted_at[anchor->side];
+    if (found->count == 0)
+        return "the quote is not in that file's diff. Copy it from get_pull_request_diff.";
+    if (found->count > 1 || anchor->position > 0)
+        return arena_printf(arena, "the quote ends at %s %s. Give %s.", position_names[anchor->side], line_set_text(arena, found),
+                            found->count > 1 ? "one of these with it, or a longer quote" : "that position, or none");
+    anchor->position = found->runs[0].first;
+    return NULL;
+}
+
+const char *anchors_finish(struct anchors *anchors, struct buf *out)
+{
+    if (anchors->finished_count < anchors->count)
+        diff_parser_finish(anchors->parser);
+    struct buf *problems = arena_buf(anchors->arena);
+    size_t problem_count = 0;
+    for (size_t i = 0; i < anchors->count; i++) {
+        struct anchor *anchor = &anchors->all[i];
+        const char *problem = settle(anchors->arena, anchor);
+        if (problem && ++problem_count <= MAX_PROBLEMS)
+            buf_printf(problems, "\ncomments[%zu], %s: %s", i, quoted(anchors->arena, anchor->path), problem);
+        json_open(out, '{');
+        json_put_str(out, "path", anchor->path);
+        json_put(out, "body", json_get(anchor->comment, "body"));
+        json_put_int(out, position_names[anchor->side], anchor->position);
+        json_close(out, '}');
+    }
+    if (problem_count > MAX_PROBLEMS)
+        buf_printf(problems, "\nAnd %zu more.", problem_count - MAX_PROBLEMS);
+    return problem_count > 0 ? buf_cstr(problems) : NULL;
+}
