@@ -121,7 +121,7 @@ static struct place hunk_end(const struct side *old, const struct side *new, str
         while (old->changed[at.old])
             at.old++;
         while (new->changed[at.new])
-            at.new++;
+            at.new ++;
         int gap = count_unchanged(old, new, at);
         if (gap > 2 * CONTEXT_LINES || !is_change(old, new, moved(at, gap)))
             return moved(at, MIN(gap, CONTEXT_LINES));
@@ -145,7 +145,7 @@ static void add_hunk(struct buf *out, const struct side *old, const struct side 
         if (old->changed[at.old]) {
             add_line(out, '-', line_at(old, at.old++));
         } else if (new->changed[at.new]) {
-            add_line(out, '+', line_at(new, at.new++));
+            add_line(out, '+', line_at(new, at.new ++));
         } else {
             add_line(out, ' ', line_at(old, at.old));
             at = moved(at, 1);

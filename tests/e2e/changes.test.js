@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { base64, createRepository, createUser } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 
 const source = (name) => Array.from({ length: 9000 }, (_, i) => `int ${name}_${i}(void) { return ${i}; }\n`).join('');
 const paths = ['src/alpha.c', 'src/deep/beta.c', 'gamma.c'];
@@ -12,6 +13,7 @@ const contentOf = (path, ref = 'main') => repo.api('GET', `/raw/${path}?ref=${re
 before(async () => {
   user = await createUser();
   repo = await createRepository(user, { files: Object.fromEntries(paths.map((path) => [path, source('f')])) });
+  await eventually(async () => !(await repo.api('GET', '')).empty, 'the push to be seen');
   mcp = await connect({ env: user.env, defaults: { repo: repo.fullName } });
 });
 after(() => mcp.close());

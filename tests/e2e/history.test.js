@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { after, before, test } from 'node:test';
 import { createRepository, createUser, git } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 
 const lines = (text) => text.trim().split('\n');
 const shas = (rows) => rows.map((row) => row.sha);
@@ -22,6 +23,7 @@ before(async () => {
   }
   repo.commit({ 'README.md': 'Hello again\n' });
   repo.push();
+  await eventually(async () => !(await repo.api('GET', '')).empty, 'the push to be seen');
   mcp = await connect({ env: user.env, defaults: { repo: repo.fullName } });
 });
 after(() => mcp.close());

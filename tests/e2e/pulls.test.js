@@ -43,14 +43,13 @@ test('create_pull_request opens one against the default branch, with everything 
   assert.equal((await repo.api('GET', '/pulls/2')).draft, true);
 });
 
-test('create_pull_request names what was wrong, or what was not applied', async () => {
+test('a write names what was wrong, or what was not applied', async () => {
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'nosuch' }), /head branch "nosuch"/);
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'topic' }), /already.*\b1\b/);
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'third', labels: ['bgu'] }), /"bug"/);
-  const created = await mcp.call('create_pull_request', { connection: 'reviewer', title: 'Third', head: 'third', labels: ['bug'] });
-  const applied = (await repo.api('GET', '/pulls/3')).labels.length > 0;
-  assert.deepEqual(created.not_applied, applied ? undefined : { labels: ['bug'] });
-  await repo.api('DELETE', '/issues/3/labels');
+  await mcp.call('create_pull_request', { connection: 'reviewer', title: 'Third', head: 'third' });
+  const edited = await mcp.call('edit_pull_request', { connection: 'reviewer', index: 3, labels: ['bug'] });
+  assert.deepEqual([edited.not_applied, (await repo.api('GET', '/pulls/3')).labels], [{ labels: ['bug'] }, []]);
 });
 
 test('a pull request, its files and its commits are read', async () => {

@@ -25,7 +25,8 @@ const char *check_branch_name(struct arena *arena, struct str *text)
 struct next prepare_branch(struct call *call)
 {
     const struct preparation *preparation = call->state;
-    call_fetch(call, &(struct request){{HTTP_GET, BRANCH_ROUTE}, VARS({"branch", preparation->value->text.data})}, NULL);
+    call_fetch(call, &(struct request){{HTTP_GET, BRANCH_ROUTE}, VARS({"branch", preparation->value->text.data})},
+               NULL);
     return done();
 }
 

@@ -113,8 +113,9 @@ static const char *check_vacant(struct arena *arena, const struct tree_entry *ta
 {
     if (target->blocked_by.len > 0)
         return arena_printf(arena, "%s exists and is not a directory.", quoted(arena, target->blocked_by));
-    return target->kind == ENTRY_ABSENT ? NULL
-                                        : arena_printf(arena, "a %s of that name already exists.", entry_kind_name(target->kind));
+    return target->kind == ENTRY_ABSENT
+               ? NULL
+               : arena_printf(arena, "a %s of that name already exists.", entry_kind_name(target->kind));
 }
 
 static const char *check_source(struct arena *arena, const struct change *change)
@@ -126,12 +127,14 @@ static const char *check_source(struct arena *arena, const struct change *change
         return "it is a directory; name each of its files.";
     /* The forge would write either back as an ordinary file. */
     if (source->kind == ENTRY_SUBMODULE || (source->kind == ENTRY_SYMLINK && change->operation != OPERATION_DELETE))
-        return arena_printf(arena, "it is a %s, which the forge's API cannot write; use git.", entry_kind_name(source->kind));
+        return arena_printf(arena, "it is a %s, which the forge's API cannot write; use git.",
+                            entry_kind_name(source->kind));
     if (change->sha.len == 0 && change->operation == OPERATION_DELETE)
         return "deleting a file needs its sha, from get_file_content.";
     if (change->sha.len == 0 && change->has_content)
         return "it exists. Change it with edits, or to replace it whole give its sha, from get_file_content.";
-    if (change->sha.len > 0 && (change->sha.len < SHORTEST_SHA || !str_starts_nocase(str_of(source->sha), change->sha.data)))
+    if (change->sha.len > 0 &&
+        (change->sha.len < SHORTEST_SHA || !str_starts_nocase(str_of(source->sha), change->sha.data)))
         return "that sha is not the file's present one: the file has changed. Read it again, and redo the change.";
     return NULL;
 }
@@ -187,10 +190,12 @@ static struct next apply_edit(struct call *call)
         return then(start_change);
     }
     set->bytes -= change->after->len;
-    const char *problem = edit_apply(call->arena, change->after, json_get_str(edit, "old_text"), json_get_str(edit, "new_text"));
+    const char *problem =
+        edit_apply(call->arena, change->after, json_get_str(edit, "old_text"), json_get_str(edit, "new_text"));
     set->bytes += change->after->len;
     if (problem)
-        return refuse(call, change->source->path, arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, problem));
+        return refuse(call, change->source->path,
+                      arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, problem));
     if (set->bytes > CHANGES_MAX_BYTES)
         return refuse(call, change->path, too_large);
     set->next_edit = edit->next;

@@ -1,8 +1,8 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
-#include "engine/reply.h"
 #include "engine/params.h"
+#include "engine/reply.h"
 #include "net/crypto.h"
 #include "text/patch.h"
 #include "tools/catalog.h"
@@ -10,7 +10,10 @@
 #include "tools/code/change_set.h"
 #include "tools/pulls/pulls.h"
 
-#define COMMIT_ROUTE {HTTP_POST, "~/contents"}
+#define COMMIT_ROUTE                                                                                                   \
+    {                                                                                                                  \
+        HTTP_POST, "~/contents"                                                                                        \
+    }
 
 static const struct view view_written_file = VIEW({"path"}, {"sha"});
 static const struct view view_commit = VIEW({"commit.sha", FIELD_ID}, {"files", FIELD_ID, .view = &view_written_file});
@@ -50,7 +53,8 @@ static bool add_patch(struct buf *diff, const struct change *change, size_t room
     if (change->before_is_partial)
         return false;
     enum entry_kind kind = change->source->kind;
-    struct file_version before = {change->source->path, buf_str(change->before)}, after = {change->path, buf_str(change->after)};
+    struct file_version before = {change->source->path, buf_str(change->before)},
+                        after = {change->path, buf_str(change->after)};
     before.path.len *= change->operation != OPERATION_CREATE;
     after.path.len *= change->operation != OPERATION_DELETE;
     size_t start = diff->len;
@@ -78,7 +82,8 @@ static struct next answer_dry_run(struct call *call)
     put_unchanged(call, out, set);
     if (left_out->count > 0) {
         json_put(out, "not_shown", left_out);
-        json_put_cstr(out, "note", "These pass every check and would change too, but their diff is not UTF-8 text or does not fit.");
+        json_put_cstr(out, "note",
+                      "These pass every check and would change too, but their diff is not UTF-8 text or does not fit.");
     }
     return reply_close(call);
 }
@@ -94,8 +99,10 @@ static struct next answer_commit(struct call *call)
     json_put(out, "pull_request", commit->pull.json);
     if (commit->pull.outcome.error)
         json_put_cstr(out, "pull_request_error",
-                      arena_printf(call->arena, "The commit was made; do not repeat it. Opening the pull request failed "
-                                   "(create_pull_request does only that): %s", commit->pull.outcome.error));
+                      arena_printf(call->arena,
+                                   "The commit was made; do not repeat it. Opening the pull request failed "
+                                   "(create_pull_request does only that): %s",
+                                   commit->pull.outcome.error));
     return reply_close(call);
 }
 
@@ -110,8 +117,11 @@ static struct next open_pull(struct call *call)
     json_put_cstr(body, "base", base_branch(call));
     json_close(body, '}');
     call_fetch(call,
-               &(struct request){{HTTP_POST, "~/pulls"}, .body = buf_str(body), .view = &view_pull_written,
-                                 .fields = view_fields_with(&view_pull_written, FIELD_ID), .optional = true},
+               &(struct request){{HTTP_POST, "~/pulls"},
+                                 .body = buf_str(body),
+                                 .view = &view_pull_written,
+                                 .fields = view_fields_with(&view_pull_written, FIELD_ID),
+                                 .optional = true},
                &commit->pull);
     return then(answer_commit);
 }
@@ -123,8 +133,9 @@ static struct next check_written(struct call *call)
     if (!outcome->error)
         return then(arg(call, "pr_title") ? open_pull : answer_commit);
     if (strstr(outcome->error, "sha does not match"))
-        return call_fail(call, "A file has changed: another commit arrived while this one was being made. Read it again, "
-                               "and redo the change. Nothing was changed.");
+        return call_fail(call,
+                         "A file has changed: another commit arrived while this one was being made. Read it again, "
+                         "and redo the change. Nothing was changed.");
     if (outcome->status == HTTP_STATUS_FORBIDDEN && !arg(call, "new_branch"))
         return call_fail(call, "%s If the branch is protected, commit to a new_branch.", outcome->error);
     return call_fail_with(call, outcome);
@@ -134,7 +145,8 @@ static struct next check_written(struct call *call)
 static void add_change(struct buf *body, const struct change *change)
 {
     json_open(body, '{');
-    json_put_cstr(body, "operation", operation_names[change->operation == OPERATION_MOVE ? OPERATION_UPDATE : change->operation]);
+    json_put_cstr(body, "operation",
+                  operation_names[change->operation == OPERATION_MOVE ? OPERATION_UPDATE : change->operation]);
     json_put_str(body, "path", change->path);
     if (change->operation == OPERATION_MOVE)
         json_put_str(body, "from_path", change->source->path);
@@ -164,10 +176,13 @@ static struct next send_commit(struct call *call)
     json_close(body, '}');
     if (!has_effect) {
         put_unchanged(call, reply_open(call), &commit->set);
-        json_put_cstr(&call->reply->head, "note", "The files are already so: no commit, branch or pull request was made.");
+        json_put_cstr(&call->reply->head, "note",
+                      "The files are already so: no commit, branch or pull request was made.");
         return reply_close(call);
     }
-    call_fetch(call, &(struct request){COMMIT_ROUTE, .with_args = true, .body = buf_str(body), .view = &view_commit, .optional = true},
+    call_fetch(call,
+               &(struct request){COMMIT_ROUTE, .with_args = true, .body = buf_str(body), .view = &view_commit,
+                                 .optional = true},
                &commit->written);
     return then(check_written);
 }
@@ -180,7 +195,9 @@ static struct next work_out(struct call *call)
     if (outcome->error && !is_first)
         return call_fail_with(call, outcome);
     if (commit->new_branch.json)
-        return call_fail(call, "The branch %s already exists. To add to it, give it as \"branch\" instead of \"new_branch\". Nothing was changed.",
+        return call_fail(call,
+                         "The branch %s already exists. To add to it, give it as \"branch\" instead of \"new_branch\". "
+                         "Nothing was changed.",
                          quoted(call->arena, arg_str(call, "new_branch")));
     if (arg(call, "pr_title") && (is_first || strcmp(head_branch(call), base_branch(call)) == 0))
         return call_fail(call, "A pull request needs %s. Nothing was changed.",
@@ -193,7 +210,8 @@ static struct next work_out(struct call *call)
 
 static void read_branch(struct call *call, struct commit *commit)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, BRANCH_ROUTE}, .view = &view_branch, .optional = true}, &commit->branch);
+    call_fetch(call, &(struct request){{HTTP_GET, BRANCH_ROUTE}, .view = &view_branch, .optional = true},
+               &commit->branch);
 }
 
 static struct next read_default_branch(struct call *call)
@@ -212,7 +230,9 @@ static struct next commit_files(struct call *call, const struct json *files)
         return done();
     call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &commit->repository);
     if (arg(call, "new_branch"))
-        call_fetch(call, &(struct request){{HTTP_GET, "~/branches/{new_branch}"}, .view = &view_branch, .tolerate = HTTP_STATUS_NOT_FOUND},
+        call_fetch(call,
+                   &(struct request){
+                       {HTTP_GET, "~/branches/{new_branch}"}, .view = &view_branch, .tolerate = HTTP_STATUS_NOT_FOUND},
                    &commit->new_branch);
     if (!arg(call, "branch"))
         return then(read_default_branch);
@@ -261,7 +281,8 @@ static const char *check_changed_path(struct arena *arena, struct str *text)
 /* The forge's own limit. */
 enum { MAX_PATH_BYTES = 500 };
 
-static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path, .place = PLACE_LOCAL};
+static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path,
+                                        .place = PLACE_LOCAL};
 static const struct param param_from_path = {"from_path", .description = "To move from", .max = MAX_PATH_BYTES,
                                              .check = check_changed_path, .place = PLACE_LOCAL};
 static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .place = PLACE_LOCAL};
@@ -270,9 +291,13 @@ static const struct param param_sha = {"sha", .description = "From get_file_cont
 static const struct param param_operation = {"operation", .choices = operation_names};
 static const struct param param_old_text = {"old_text", PARAM_TEXT};
 static const struct param param_new_text = {"new_text", PARAM_TEXT, .may_be_empty = true};
-static const struct param param_edits = {"edits", PARAM_OBJECT, .list = true, .required = PARAMS(&param_old_text, &param_new_text)};
+static const struct param param_edits = {"edits", PARAM_OBJECT, .list = true,
+                                         .required = PARAMS(&param_old_text, &param_new_text)};
 static const struct param param_files = {
-    "files", PARAM_OBJECT, .list = true, .required = PARAMS(&param_path),
+    "files",
+    PARAM_OBJECT,
+    .list = true,
+    .required = PARAMS(&param_path),
     .optional = PARAMS(&param_operation, &param_edits, &param_content, &param_encoding, &param_from_path, &param_sha),
     .place = PLACE_LOCAL};
 static const struct param param_message = {"message", PARAM_TEXT};

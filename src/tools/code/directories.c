@@ -14,8 +14,8 @@ static struct str convert_mode(struct str mode, struct buf *scratch)
     return str_of(entry_kind_name(entry_kind_of(mode)));
 }
 
-static const struct view view_entry =
-    VIEW({"path", FIELD_ID}, {"mode", FIELD_BRIEF, .as = "type", .convert = convert_mode}, {"size", FIELD_BRIEF}, {"sha"});
+static const struct view view_entry = VIEW(
+    {"path", FIELD_ID}, {"mode", FIELD_BRIEF, .as = "type", .convert = convert_mode}, {"size", FIELD_BRIEF}, {"sha"});
 
 struct directory_listing {
     const char *commit;

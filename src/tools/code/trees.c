@@ -26,7 +26,10 @@ enum entry_kind entry_kind_of(struct str mode)
 
 const char *entry_kind_name(enum entry_kind kind)
 {
-    return kind == ENTRY_DIRECTORY ? "dir" : kind == ENTRY_SYMLINK ? "symlink" : kind == ENTRY_SUBMODULE ? "submodule" : "file";
+    return kind == ENTRY_DIRECTORY   ? "dir"
+           : kind == ENTRY_SYMLINK   ? "symlink"
+           : kind == ENTRY_SUBMODULE ? "submodule"
+                                     : "file";
 }
 
 const char *check_tree_path(struct arena *arena, struct str *text)

@@ -4,7 +4,13 @@
 
 #include "engine/listing.h"
 
-#define TREE_ROUTE {HTTP_GET, "~/git/trees/{tree}", {.rows_key = "tree", .size_key = "per_page", .size = 1000}}
+#define TREE_ROUTE                                                                                                     \
+    {                                                                                                                  \
+        HTTP_GET, "~/git/trees/{tree}",                                                                                \
+        {                                                                                                              \
+            .rows_key = "tree", .size_key = "per_page", .size = 1000                                                   \
+        }                                                                                                              \
+    }
 
 enum entry_kind { ENTRY_ABSENT, ENTRY_FILE, ENTRY_EXECUTABLE, ENTRY_DIRECTORY, ENTRY_SYMLINK, ENTRY_SUBMODULE };
 

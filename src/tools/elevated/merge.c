@@ -128,7 +128,8 @@ static const struct param param_head_commit = {
 static const struct param param_style = {
     "style", .description = "Default: the repository's",
     .choices = WORDS("merge", "rebase", "rebase-merge", "squash", "fast-forward-only"), .wire = "Do"};
-static const struct param param_merge_title = {"title", .description = "Of the merge commit", .wire = "MergeTitleField"};
+static const struct param param_merge_title = {"title", .description = "Of the merge commit",
+                                               .wire = "MergeTitleField"};
 static const struct param param_merge_message = {"message", PARAM_TEXT, .wire = "MergeMessageField"};
 static const struct param param_delete_branch = {"delete_branch_after_merge", PARAM_BOOLEAN, .fallback = "false"};
 

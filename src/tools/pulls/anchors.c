@@ -102,14 +102,15 @@ static void on_file_end(void *context, const struct diff_file *file)
     anchors->in_file_count = 0;
 }
 
-/* Whether the whole quote ends at this line. It may have been copied with the diff's marks, so those are searched too. */
+/* Whether the whole quote ends at this line. It may have been copied with the diff's marks, so those are searched too.
+ */
 static bool advance_quote(struct anchor *anchor, enum side side, const struct diff_line *line)
 {
     uint64_t candidates = anchor->matching[side] << 1 | 1, matching = 0;
     for (size_t i = 0; i < anchor->quote_lines; i++) {
         struct str part = anchor->quote[i];
-        if (candidates >> i & 1 &&
-            (part.len > 0 ? memmem(line->raw.data, line->raw.len, part.data, part.len) != NULL : str_trim(line->text).len == 0))
+        if (candidates >> i & 1 && (part.len > 0 ? memmem(line->raw.data, line->raw.len, part.data, part.len) != NULL
+                                                 : str_trim(line->text).len == 0))
             matching |= (uint64_t)1 << i;
     }
     anchor->matching[side] = matching;
@@ -179,7 +180,8 @@ const struct sink anchors_sink = {.on_data = on_data};
 static const char *settle(struct arena *arena, struct anchor *anchor)
 {
     if (!anchor->file_seen)
-        return arena_printf(arena, "the pull request does not change that file.%s", suggest_sentence(arena, &anchor->paths));
+        return arena_printf(arena, "the pull request does not change that file.%s",
+                            suggest_sentence(arena, &anchor->paths));
     if (anchor->position_found)
         return NULL;
     if (anchor->quote_lines == 0 && anchor->position == 0)
@@ -187,12 +189,15 @@ static const char *settle(struct arena *arena, struct anchor *anchor)
     if (anchor->quote_lines == 0)
         return arena_printf(arena, "%s %" PRId64 " is not a line of the diff, which on that side has: %s.",
                             position_names[anchor->side], anchor->position, line_set_text(arena, &anchor->shown));
-    anchor->side = anchor->quoted_at[anchor->side].count > 0 ? anchor->side : anchor->side == SIDE_NEW ? SIDE_OLD : SIDE_NEW;
+    anchor->side = anchor->quoted_at[anchor->side].count > 0 ? anchor->side
+                   : anchor->side == SIDE_NEW                ? SIDE_OLD
+                                                             : SIDE_NEW;
     const struct line_set *found = &anchor->quoted_at[anchor->side];
     if (found->count == 0)
         return "the quote is not in that file's diff. Copy it from get_pull_request_diff.";
     if (found->count > 1 || anchor->position > 0)
-        return arena_printf(arena, "the quote ends at %s %s. Give %s.", position_names[anchor->side], line_set_text(arena, found),
+        return arena_printf(arena, "the quote ends at %s %s. Give %s.", position_names[anchor->side],
+                            line_set_text(arena, found),
                             found->count > 1 ? "one of these with it, or a longer quote" : "that position, or none");
     anchor->position = found->runs[0].first;
     return NULL;

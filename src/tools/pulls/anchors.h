@@ -1,4 +1,5 @@
-/* Finds the lines that inline comments belong to, while a diff streams by. The forge itself accepts any path and line. */
+/* Finds the lines that inline comments belong to, while a diff streams by. The forge itself accepts any path and line.
+ */
 #pragma once
 
 #include "engine/request.h"

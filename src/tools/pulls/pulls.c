@@ -37,10 +37,9 @@ static struct str convert_file_status(struct str text, struct buf *scratch)
     return str_is(text, "changed") ? STR("modified") : text;
 }
 
-static const struct view view_changed_file =
-    VIEW({"filename", FIELD_ID}, {"previous_filename", FIELD_BRIEF},
-         {"status", FIELD_BRIEF, .convert = convert_file_status}, {"additions", FIELD_BRIEF},
-         {"deletions", FIELD_BRIEF});
+static const struct view view_changed_file = VIEW({"filename", FIELD_ID}, {"previous_filename", FIELD_BRIEF},
+                                                  {"status", FIELD_BRIEF, .convert = convert_file_status},
+                                                  {"additions", FIELD_BRIEF}, {"deletions", FIELD_BRIEF});
 
 static const struct view view_login = VIEW({"login"});
 
@@ -118,8 +117,9 @@ static struct next send_new_pull(struct call *call)
     if (repository->json)
         json_set(call->args, "base", json_new_str(call->arena, json_get_str(repository->json, "default_branch")));
     struct request request = rest_request(call);
-    request.subject = arena_printf(call->arena, "the head branch %s or the base branch %s",
-                                   quoted(call->arena, arg_str(call, "head")), quoted(call->arena, arg_str(call, "base")));
+    request.subject =
+        arena_printf(call->arena, "the head branch %s or the base branch %s",
+                     quoted(call->arena, arg_str(call, "head")), quoted(call->arena, arg_str(call, "base")));
     return rest_send(call, &request);
 }
 
@@ -130,7 +130,8 @@ static struct next create_pull(struct call *call)
     if (!arg_bool(call, "draft"))
         json_remove(call->args, "draft");
     else if (!marked)
-        json_set(call->args, "title", json_new_str(call->arena, str_of(arena_printf(call->arena, "WIP: %s", title.data))));
+        json_set(call->args, "title",
+                 json_new_str(call->arena, str_of(arena_printf(call->arena, "WIP: %s", title.data))));
     struct answer *repository = CALL_STATE(call, struct answer);
     if (!arg(call, "base"))
         call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, repository);

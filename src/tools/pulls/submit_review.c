@@ -7,8 +7,8 @@
 #include "tools/pulls/anchors.h"
 #include "tools/pulls/pulls.h"
 
-static const struct view view_submitted =
-    VIEW({"id", FIELD_ID}, {"state", FIELD_ID}, {"comments_count", FIELD_ID}, {"stale", FIELD_ID}, {"html_url", FIELD_ID});
+static const struct view view_submitted = VIEW({"id", FIELD_ID}, {"state", FIELD_ID}, {"comments_count", FIELD_ID},
+                                               {"stale", FIELD_ID}, {"html_url", FIELD_ID});
 static const struct view view_draft = VIEW({"state"}, {"comments_count"}, {"user.login"});
 static const struct view view_login = VIEW({"login"});
 
@@ -64,14 +64,17 @@ static struct next read_diff(struct call *call)
     /* The forge would publish the user's draft comments along with this review. An administrator sees others' too. */
     json_each (draft, rows_json(call, &review->drafts))
         if (!review->user.json || str_equal(json_get_str(draft, "user"), json_get_str(review->user.json, "login")))
-            return call_fail(call, "This user has a pending review here, whose unpublished comments would go out too. Submit or "
-                                   "discard it on the pull request's page first. Nothing was posted.");
+            return call_fail(
+                call, "This user has a pending review here, whose unpublished comments would go out too. Submit or "
+                      "discard it on the pull request's page first. Nothing was posted.");
     if (!arg(call, "comments"))
         return then(submit);
     if (arg(call, "commit_id") && !str_is(str_of(review->head), ref_commit(call, "commit_id")))
         return refuse_moved_head(call);
     review->anchors = anchors_new(call->arena, arg(call, "comments"));
-    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE ".diff"}, .sink = &anchors_sink, .context = review->anchors}, NULL);
+    call_fetch(call,
+               &(struct request){{HTTP_GET, PULL_ROUTE ".diff"}, .sink = &anchors_sink, .context = review->anchors},
+               NULL);
     return then(check_comments);
 }
 
@@ -99,16 +102,20 @@ static struct next create_review(struct call *call)
     struct review *review = CALL_STATE(call, struct review);
     review->body = arena_buf(call->arena);
     read_pull(call, review);
-    call_list(call, &(struct listing){{{HTTP_GET, PULL_ROUTE "/reviews"}, .view = &view_draft}, .keep = is_draft}, &review->drafts);
+    call_list(call, &(struct listing){{{HTTP_GET, PULL_ROUTE "/reviews"}, .view = &view_draft}, .keep = is_draft},
+              &review->drafts);
     return then(check_pull);
 }
 
-static const struct param param_event = {"event", .choices = WORDS("APPROVED", "REQUEST_CHANGES", "COMMENT"), .confirm = "state"};
+static const struct param param_event = {"event", .choices = WORDS("APPROVED", "REQUEST_CHANGES", "COMMENT"),
+                                         .confirm = "state"};
 static const struct param param_commit = {"commit_id", .description = "The head reviewed", .prepare = prepare_ref};
 static const struct param param_quote = {"quote", PARAM_TEXT};
 static const struct param param_new_position = {"new_position", PARAM_INTEGER};
 static const struct param param_old_position = {"old_position", PARAM_INTEGER};
-static const struct param param_comments = {"comments", PARAM_OBJECT, .list = true,
+static const struct param param_comments = {"comments",
+                                            PARAM_OBJECT,
+                                            .list = true,
                                             .required = PARAMS(&param_file_path, &param_body),
                                             .optional = PARAMS(&param_quote, &param_new_position, &param_old_position),
                                             .place = PLACE_LOCAL};
