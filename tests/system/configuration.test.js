@@ -93,6 +93,13 @@ test('a misspelt restriction still restricts', async (t) => {
   assert.equal(requests.length, 0);
 });
 
+test('readOnly at the top of the file covers every connection', async (t) => {
+  const { url: FORGEJO_BASE_URL, requests } = await forgeFor(t);
+  const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], { config: { readOnly: true }, env: { FORGEJO_BASE_URL } });
+  assert.match(stderr, /^create_issue_comment was refused: the server runs read-only/);
+  assert.equal(requests.length, 0);
+});
+
 test('a bad file stops the server with its name, line and cause, and quotes no secret', async (t) => {
   const { url: baseUrl } = await forgeFor(t);
   const good = fileOf({ baseUrl, token: TOKEN });
