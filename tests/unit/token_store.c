@@ -1,0 +1,81 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "auth/tally.h"
+#include "auth/tokens.h"
+#include "net/loop.h"
+
+struct fixture {
+    struct arena arena;
+    char folder[32];
+    struct store *store;
+};
+
+static int set_up(void **state)
+{
+    struct fixture *fixture = *state = NEW(struct fixture);
+    *fixture = (struct fixture){.folder = "/tmp/token-store-XXXXXX"};
+    const char *error;
+    fixture->store = store_open(&fixture->arena, mkdtemp(fixture->folder), true, &error);
+    return fixture->store == NULL;
+}
+
+static int tear_down(void **state)
+{
+    struct fixture *fixture = *state;
+    store_close(fixture->store);
+    int status = unlink(arena_printf(&fixture->arena, "%s/tokens.db", fixture->folder)) || rmdir(fixture->folder);
+    arena_free(&fixture->arena);
+    free(fixture);
+    return status;
+}
+
+static void a_token_stops_at_its_expiry(void **state)
+{
+    struct fixture *fixture = *state;
+    struct arena *arena = &fixture->arena;
+    tokens_add(fixture->store, arena, &(struct token_terms){"laptop", TIER_READ, .days = 1}, "secret");
+    assert_int_equal(json_count(tokens_use(fixture->store, arena, STR("secret"))), 1);
+    store_query(fixture->store, arena, "UPDATE tokens SET expires = expires - 86400", NULL);
+    const struct json *rows = tokens_use(fixture->store, arena, STR("secret"));
+    assert_true(rows && rows->count == 0);
+}
+
+static void a_store_of_a_newer_version_is_refused(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *error;
+    store_query(fixture->store, &fixture->arena, "PRAGMA user_version = 1000", NULL);
+    assert_null(store_open(&fixture->arena, fixture->folder, false, &error));
+    assert_true(str_contains(str_of(error), "newer version"));
+}
+
+static void an_allowance_is_renewed_when_it_lapses(void **state)
+{
+    (void)state;
+    struct tallies tallies = {0};
+    struct rate rate = {2, 60};
+    assert_int_equal(tally_spend(&tallies, STR("a"), 2, rate), 0);
+    assert_int_equal(tally_spend(&tallies, STR("a"), 1, rate), 60);
+    assert_int_equal(tally_spend(&tallies, STR("b"), 1, rate), 0);
+    tally_find(&tallies, STR("a"))->lapses = loop_now();
+    assert_int_equal(tally_spend(&tallies, STR("a"), 2, rate), 0);
+    assert_int_equal(tally_spend(&tallies, STR("b"), 2, rate), 60);
+    tallies_free(&tallies);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_token_stops_at_its_expiry, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_store_of_a_newer_version_is_refused, set_up, tear_down),
+        cmocka_unit_test(an_allowance_is_renewed_when_it_lapses),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
