@@ -89,6 +89,11 @@ const struct http_statistics *http_server_statistics(const struct http_server *s
     return &server->statistics;
 }
 
+void http_server_charge(struct http_server *server, int64_t bytes)
+{
+    server->statistics.buffered_bytes += (size_t)bytes;
+}
+
 static void sweep(void *context)
 {
     struct http_server *server = context;

@@ -25,6 +25,7 @@ struct message {
     struct accepted accepted;
     struct tally *in_flight; /* the caller's, while this message counts in it */
     int64_t weight;
+    int64_t orphaned_bytes; /* its size, once it is worked on with no connection to count it against */
     uint64_t started;
     bool streaming;
     struct timer keep_alive;
@@ -116,6 +117,8 @@ static void end_work(struct message *message)
     if (message->in_flight && (message->in_flight->count -= message->weight) == 0)
         tally_remove(&transport->in_flight, message->in_flight);
     metrics_count_duration(&transport->metrics, loop_now() - message->started);
+    if (transport->http)
+        http_server_charge(transport->http, -message->orphaned_bytes);
     http_transport_check_soon(transport);
     if (!message->http)
         free(message);
@@ -145,12 +148,17 @@ void messages_cancel_all(struct http_transport *transport)
 static void on_exchange_gone(void *context)
 {
     struct message *message = context;
+    size_t size = message->http->request->body.len;
     message->http = NULL;
     timer_free(&message->keep_alive);
-    if (!message->link.next)
+    if (!message->link.next) {
         free(message);
-    else if (mcp_exchange_is_modern(message->work))
+    } else if (mcp_exchange_is_modern(message->work)) {
         cancel(message);
+    } else {
+        message->orphaned_bytes = (int64_t)size;
+        http_server_charge(message->transport->http, message->orphaned_bytes);
+    }
 }
 
 static int64_t count_requests(struct str text)
@@ -223,6 +231,8 @@ void endpoint_mcp(void *context, struct admission *admission)
         http_refuse(http, HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE, "The body must not be compressed");
     } else if (!accepted.json && !accepted.events) {
         http_refuse(http, HTTP_STATUS_NOT_ACCEPTABLE, "Accept must allow " JSON_TYPE " or " EVENTS_TYPE);
+    } else if (!accepted.events && str_is(http_header(headers, "mcp-method"), "subscriptions/listen")) {
+        http_refuse(http, HTTP_STATUS_NOT_ACCEPTABLE, "A subscription needs an Accept that allows " EVENTS_TYPE);
     } else {
         struct message *message = NEW(struct message);
         *message = (struct message){.transport = context, .admission = admission, .http = http, .accepted = accepted};

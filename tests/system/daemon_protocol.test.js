@@ -29,6 +29,7 @@ test('each era has its status codes, and routing headers must agree with the bod
     [ping, { headers: { 'content-type': undefined } }, 415, -32600],
     [ping, { headers: { 'content-encoding': 'gzip' } }, 415, -32600],
     [ping, { headers: { accept: 'text/html' } }, 406, -32600],
+    [modern('subscriptions/listen'), { headers: { accept: 'application/json' } }, 406, -32600],
     [ping, { method: 'GET', body: undefined }, 405, -32600],
     [ping, { method: 'DELETE', body: undefined }, 405, -32600],
     [ping, { path: '/other' }, 404, -32600],
@@ -120,9 +121,11 @@ test('closing the connection cancels a modern call, but a handshake-era call nee
   await Promise.all([...gone, first.dropped]);
   await eventually(async () => (await metric(daemon, 'forgejo_mcp_http_connections')) === 1, 'the connections to close');
   assert.equal(await metric(daemon, 'forgejo_mcp_messages_in_flight'), 2);
+  assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 2 * JSON.stringify(getIssue(legacy, 101, 'a').message).length);
   assert.equal((await post(daemon, cancellation('a'), { headers })).status, 202);
   await second.dropped;
   third.release();
   await eventually(async () => (await metric(daemon, 'forgejo_mcp_tool_calls_total{tool="get_issue",outcome="ok"}')) === 1, 'the third call to end');
   assert.equal(await metric(daemon, 'forgejo_mcp_tool_calls_total{tool="get_issue",outcome="cancelled"}'), 2);
+  assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 0);
 });
