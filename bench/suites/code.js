@@ -1,0 +1,115 @@
+// Reading far into huge files and diffs, searching a real source tree, and how long a small call waits meanwhile.
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { createUser, git, gitea } from '../../tests/support/forge.js';
+import { startGitea } from '../../tests/support/gitea.js';
+import { pushSourceTree } from '../../tests/support/source-tree.js';
+import { SHA, codeLines, sourceText } from '../support/bodies.js';
+import { startStdio } from '../support/drivers.js';
+import { startForge } from '../support/forge.js';
+import { cost, median, peakMiB, percentile, repeat, residentMiB } from '../support/measure.js';
+
+const GIB = 2 ** 30;
+const repo = 'acme/app';
+const BLOCKS = Math.ceil(GIB / codeLines(1000).length);
+
+function hugeFile({ response }) {
+  response.setHeader('etag', `"${SHA}"`).setHeader('x-gitea-object-type', 'file').setHeader('content-length', BLOCKS * codeLines(1000).length);
+  return sourceText(GIB);
+}
+
+export const routes = [
+  [/^~\/git\/commits\//, () => ({ sha: SHA })],
+  [/^~\/raw\//, hugeFile],
+];
+
+const FAR_READS = [
+  ['Last lines of a 1 GiB file', 'get_file_content', { repo, path: 'huge.c', start_line: BLOCKS * 1000 - 99 }],
+  ['Last page of a 1 GiB diff', 'get_pull_request_diff', { repo, index: GIB, offset: GIB - 20_000 }],
+  ['First page of that diff, with statistics', 'get_pull_request_diff', { repo, index: GIB }],
+];
+
+function farReads(env) {
+  return repeat(FAR_READS.length, async (i) => {
+    const [title, tool, args] = FAR_READS[i];
+    const server = await startStdio({ env });
+    const idle = residentMiB(server.pid);
+    const { cpuMs, wallMs } = await cost(server.pid, () => server.call(tool, args));
+    const added = peakMiB(server.pid) - idle;
+    await server.close();
+    return [title, added, cpuMs, wallMs];
+  });
+}
+
+async function searches(user, repository) {
+  const archive = `${user.instance.url}/api/v1/repos/${repository.fullName}/archive/${git(repository.clone, 'rev-parse', 'main').trim()}.tar.gz`;
+  const byPipe = async (query, regex) => {
+    const started = performance.now();
+    await promisify(execFile)('sh', ['-c', 'curl -sf "$1" | tar -xzO | grep -ac "$2" "$3"', 'sh', archive, regex ? '-E' : '-F', query]);
+    return performance.now() - started;
+  };
+  // Gitea builds an archive when it is first asked for it, whoever asks.
+  await byPipe('function');
+  const queries = [['createRequire', false], ['class [A-Z][a-z]+Error ', true]];
+  return repeat(queries.length, async (i) => {
+    const [query, regex] = queries[i];
+    const rounds = await repeat(5, async () => {
+      const server = await startStdio({ env: user.env });
+      const times = await repeat(2, async () => (await cost(server.pid, () => server.call('search_code', { repo: repository.fullName, query, regex }))).wallMs);
+      const peak = peakMiB(server.pid);
+      await server.close();
+      return [await byPipe(query, regex), ...times, peak];
+    });
+    return [`\`${query}\``, ...rounds[0].map((_, column) => median(rounds.map((round) => round[column])))];
+  });
+}
+
+/** Small calls go to a stand-in of their own, so that only the server under test can hold them up. */
+async function waits(user, repository, large) {
+  const small = await startForge();
+  const connections = { small: { baseUrl: small.url }, large: { baseUrl: large.url }, real: user.connection };
+  const search = (server) => server.call('search_code', { connection: 'real', repo: repository.fullName, query: 'class \\w+Error ', regex: true });
+  const read = (server, [, tool, args]) => server.call(tool, { connection: 'large', ...args });
+  const loads = [
+    ['Nothing', () => sleep(500)],
+    ['A first search, then four repeats', (server) => repeat(5, () => search(server))],
+    ['The 1 GiB file', (server) => read(server, FAR_READS[0])],
+    ['The 1 GiB diff', (server) => read(server, FAR_READS[1])],
+    ['All three', (server) => Promise.all([repeat(5, () => search(server)), read(server, FAR_READS[0]), read(server, FAR_READS[1])])],
+  ];
+  const rows = await repeat(loads.length, async (i) => {
+    const server = await startStdio({ config: { connections } });
+    const smallCall = (n) => server.call('get_issue', { repo, index: n + 1 });
+    await repeat(200, smallCall);
+    const times = [];
+    let busy = true;
+    const load = loads[i][1](server).finally(() => (busy = false));
+    for (; busy; await sleep(2)) times.push((await cost(server.pid, () => smallCall(times.length))).wallMs);
+    await load;
+    await server.close();
+    return [loads[i][0], times.length, median(times), percentile(times, 0.99), Math.max(...times)];
+  });
+  await small.close();
+  return rows;
+}
+
+export default async function code() {
+  const forge = await startForge({ routesModule: import.meta.url });
+  const instance = gitea ?? (await startGitea());
+  const user = await createUser(instance);
+  const repository = await pushSourceTree(user);
+  const fileCount = git(repository.clone, 'ls-files').split('\n').length - 1;
+  const tables = [
+    { title: 'Reading far into huge content', columns: ['Read', 'Added to idle memory, MiB', 'CPU, ms', 'Wall time, ms'], rows: await farReads(forge.env) },
+    {
+      title: `Searching ${fileCount} files on Gitea`,
+      columns: ['Query', 'curl, tar and grep in a pipe, ms', 'First search, ms', 'Repeat, ms', 'Peak memory, MiB'],
+      rows: await searches(user, repository),
+      note: 'Medians of five. Gitea has built the archive beforehand.',
+    },
+    { title: '`get_issue` during large reads', columns: ['Meanwhile', 'Calls', 'Median, ms', '99th percentile, ms', 'Longest, ms'], rows: await waits(user, repository, forge) },
+  ];
+  await Promise.all([forge.close(), instance.stop?.()]);
+  return tables;
+}
