@@ -48,7 +48,7 @@ libraries | while read -r name version _ names; do
     if installed "$name" "$version"; then
         echo "DEP_CFLAGS += $(pkg-config --cflags "$name" | sed 's/\(^\| \)-I/\1-isystem /g')"
         if [ "$link" = shared ] || ! flags=$(archives "$(pkg-config --variable=libdir "$name")" $names); then
-            flags=$(pkg-config --libs "$name")
+            flags="$(pkg-config --libs-only-L "$name")$(printf ' -l%s' $names)"
         fi
     elif ! flags=$(archives "$unpacked" $names); then
         flags="$unpacked/lib$names.so -Wl,-rpath,'\$(abspath $unpacked)'"

@@ -68,6 +68,17 @@ static bool load_certificates(mbedtls_x509_crt *chain, const char *path, struct 
     return status >= 0;
 }
 
+/* By signing, since mbedtls_pk_check_pair of 4.1 turns down good pairs. */
+static bool key_fits_certificate(struct tls_context *context)
+{
+    const unsigned char digest[SHA256_SIZE] = {1};
+    unsigned char signature[MBEDTLS_PK_SIGNATURE_MAX_SIZE];
+    size_t len;
+    return mbedtls_pk_sign(&context->key, MBEDTLS_MD_SHA256, digest, sizeof digest, signature, sizeof signature,
+                           &len RANDOM_ARGUMENTS) == 0 &&
+           mbedtls_pk_verify(&context->certificate.pk, MBEDTLS_MD_SHA256, digest, sizeof digest, signature, len) == 0;
+}
+
 static bool load_identity(struct tls_context *context, const struct tls_options *options, struct net_failure *failure)
 {
     const char *key_file = options->key_file ? options->key_file : options->cert_file;
@@ -75,7 +86,7 @@ static bool load_identity(struct tls_context *context, const struct tls_options 
         return false;
     if (mbedtls_pk_parse_keyfile(&context->key, key_file, NULL RANDOM_ARGUMENTS) != 0)
         net_fail(failure, NET_CERTIFICATE, "%s cannot be read as an unencrypted private key", key_file);
-    else if (mbedtls_pk_check_pair(&context->certificate.pk, &context->key RANDOM_ARGUMENTS) != 0)
+    else if (!key_fits_certificate(context))
         net_fail(failure, NET_CERTIFICATE, "the key in %s does not belong to the certificate in %s", key_file,
                  options->cert_file);
     else
