@@ -132,6 +132,14 @@ void mcp_fail(struct mcp_request *request, enum rpc_code code, const char *data,
     mcp_fail_status(request, usual_status(request, code), code, data, message);
 }
 
+bool mcp_refuse_cursor(struct mcp_request *request)
+{
+    if (json_get_str(request->params, "cursor").len == 0)
+        return false;
+    mcp_fail(request, RPC_INVALID_PARAMS, NULL, "Unknown cursor: the list has one page");
+    return true;
+}
+
 void mcp_add_notification(struct buf *out, const char *method, struct str params)
 {
     open_message(out, NULL);

@@ -43,6 +43,7 @@ struct mcp_exchange {
     struct mcp_request *requests;
     size_t unanswered; /* requests, plus one while they are being started */
     bool is_batch, is_modern;
+    bool has_listener; /* its transport can send a handshake-era client unsolicited notifications */
     struct buf out;
     struct mcp_answer answer;
 };
@@ -67,6 +68,8 @@ void mcp_fail(struct mcp_request *request, enum rpc_code code, const char *data,
 /* The same, with an HTTP status other than the code's usual one. */
 void mcp_fail_status(struct mcp_request *request, int http_status, enum rpc_code code, const char *data,
                      const char *message);
+/* For lists that have one page: fails a request that gives a cursor, and says whether it did. */
+bool mcp_refuse_cursor(struct mcp_request *request);
 /* Stops a request's work and ends it with no answer. */
 void mcp_abandon(struct mcp_request *request);
 

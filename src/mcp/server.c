@@ -161,6 +161,7 @@ struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_pee
 {
     struct mcp_exchange *exchange = NEW(struct mcp_exchange);
     *exchange = (struct mcp_exchange){.channel = channel, .context = context, .unanswered = 1};
+    exchange->has_listener = peer->negotiated != NULL;
     exchange->session = peer->session ? arena_cstr(&exchange->arena, str_of(peer->session)) : NULL;
     struct mcp_peer sender = *peer;
     sender.caller = caller_copy(&exchange->arena, peer->caller);

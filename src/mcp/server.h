@@ -11,6 +11,7 @@ struct mcp_server {
     struct engine *engine; /* for new requests */
     struct list requests;  /* in flight */
     struct list listeners;
+    struct list_watch *list_watch; /* for subscriptions.c */
 };
 
 /* Where a handshake-era client takes notifications that belong to no request. Its transport adds it to `listeners`. */

@@ -12,10 +12,8 @@
 static void write_list(struct mcp_request *request)
 {
     const struct engine *engine = request->server->engine;
-    if (json_get_str(request->params, "cursor").len > 0) {
-        mcp_fail(request, RPC_INVALID_PARAMS, NULL, "Unknown cursor: the list has one page");
+    if (mcp_refuse_cursor(request))
         return;
-    }
     struct schema_context context = schema_context_for(request->arena, engine, request->caller);
     struct buf *out = mcp_result_open(request);
     json_open_at(out, "tools", '[');
