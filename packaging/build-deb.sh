@@ -24,6 +24,7 @@ grep -v -e '^#' -e '^cmocka' "$(dirname "$0")/../deps/libraries" | while read -r
 done
 
 # Each shared library from the system, as the package that holds it, at the version that is here.
+# shellcheck disable=SC2016 # dpkg expands these fields
 depends=$(ldd "$program" | awk '$3 ~ /^\// && $3 !~ /lib\/forgejo-mcp\// { print "*/" $1 }' | xargs dpkg-query -S |
     cut -d : -f 1 | grep -v -e '-i386$' -e '-x32$' -e '-cross$' | sort -u |
     xargs dpkg-query -W -f '${Package} (>= ${source:Upstream-Version}), ')
