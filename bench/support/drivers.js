@@ -11,7 +11,7 @@ import { eventually, program } from '../../tests/support/programs.js';
 import { onLines } from '../../tests/support/rpc.js';
 
 export const benchFolder = path.join(path.dirname(program), 'bench');
-const VERSION = '2025-06-18';
+const HELLO = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '0' } };
 
 const running = new Set();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
@@ -56,13 +56,13 @@ export async function startStdio(options = {}) {
   });
   server.exited.then(() => waiting.forEach((answer) => answer({ error: { message: 'the server exited' } })));
   const stdio = session(server, (message) => new Promise((resolve) => waiting.set(message.id, resolve) && write(message)));
-  await stdio.request('initialize', { protocolVersion: VERSION, capabilities: {}, clientInfo: { name: 'bench', version: '0' } });
+  await stdio.request('initialize', HELLO);
   write({ jsonrpc: '2.0', method: 'notifications/initialized' });
   return stdio;
 }
 
 /**
- * A daemon on loopback, reached over at most `connections` kept-alive connections; the session also has its `url`.
+ * A daemon on loopback, after its handshake, reached over at most `connections` kept-alive connections; the session also has its `url`.
  * Another `command` gets HOST:PORT as its last argument.
  */
 export async function startHttp({ connections = 1, args = [], ...options } = {}) {
@@ -71,17 +71,19 @@ export async function startHttp({ connections = 1, args = [], ...options } = {})
   const all = options.command ? [...args, address] : ['serve', '--no-auth', '--log-level', 'error', '--listen', address, ...args];
   const server = launch({ ...options, args: all }, ['ignore', 'ignore', 'inherit']);
   const agent = new http.Agent({ keepAlive: true, maxSockets: connections });
-  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream', 'mcp-protocol-version': VERSION };
+  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream', 'mcp-protocol-version': HELLO.protocolVersion };
   const exchange = async (message) => {
     const reply = await send(url, { method: 'POST', agent, headers, body: JSON.stringify(message) });
     if (reply.status !== 200) throw new Error(`HTTP ${reply.status}: ${reply.text}`);
+    if (reply.headers['mcp-session-id']) headers['mcp-session-id'] = reply.headers['mcp-session-id'];
     return JSON.parse(reply.headers['content-type'].includes('event-stream') ? reply.text.match(/^data: ?.+$/gm).at(-1).slice(5) : reply.text);
   };
-  await eventually(() => {
-    if (server.child.exitCode !== null) throw new Error('the daemon exited');
-    return send(`http://${address}/healthz`).catch(() => false);
-  }, 'the daemon to listen');
-  return { ...session(server, exchange), url };
+  const daemon = { ...session(server, exchange), url };
+  const notYet = (error) => {
+    if (error.code !== 'ECONNREFUSED' || server.child.exitCode !== null) throw error;
+  };
+  await eventually(() => daemon.request('initialize', HELLO).catch(notYet), 'the daemon to listen');
+  return daemon;
 }
 
 /** One `forgejo-mcp call`, from spawn to exit: {stdout, cpuMs, peakMiB, wallMs}. Its child processes are counted. */

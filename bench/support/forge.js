@@ -7,7 +7,7 @@ import { Readable, pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker, parentPort, workerData } from 'node:worker_threads';
 import { createAuthority } from '../../tests/support/certificates.js';
-import { diffText, issue, pullRequest, repository, user } from './bodies.js';
+import { SHA, diffText, issue, pullRequest, repository, user } from './bodies.js';
 
 const ISSUE_COUNT = 10_000_000;
 const pages = new Map();
@@ -25,6 +25,7 @@ const usualRoutes = [
   [/^\/settings\/api$/, () => ({ max_response_items: 50, default_paging_num: 30, default_git_trees_per_page: 1000, default_max_blob_size: 10485760 })],
   [/^\/user$/, () => user(1)],
   [/^~$/, repository],
+  [/^~\/git\/commits\/[^/]+$/, () => ({ sha: SHA })],
   [/^~\/issues$/, issuePage],
   [/^~\/issues\/(\d+)$/, (_, number) => issue(Number(number))],
   [/^~\/pulls\/(\d+)$/, (_, number) => pullRequest(Number(number))],
