@@ -45,7 +45,7 @@ test('create_pull_request opens one against the default branch, with everything 
 
 test('a write names what was wrong, or what was not applied', async () => {
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'nosuch' }), /head branch "nosuch"/);
-  assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'topic' }), /already.*\b1\b/);
+  assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'topic' }), /Pull request 1 is already open/);
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'third', labels: ['bgu'] }), /"bug"/);
   await mcp.call('create_pull_request', { connection: 'reviewer', title: 'Third', head: 'third' });
   const edited = await mcp.call('edit_pull_request', { connection: 'reviewer', index: 3, labels: ['bug'] });

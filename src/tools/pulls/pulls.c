@@ -111,6 +111,28 @@ static struct next list_pulls(struct call *call)
     return then(list_filtered);
 }
 
+static struct next answer_written(struct call *call)
+{
+    const struct answer *pull = call->state;
+    reply_open(call);
+    rest_add_written(call, &view_pull_written, pull->json);
+    return reply_close(call);
+}
+
+/* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
+static struct next check_new_pull(struct call *call)
+{
+    const struct outcome *outcome = &((const struct answer *)call->state)->outcome;
+    if (!outcome->error)
+        return then(answer_written);
+    struct str number = str_of(strstr(outcome->error, "issue_id: "));
+    if (outcome->status != HTTP_STATUS_CONFLICT || !str_take_prefix(&number, "issue_id: "))
+        return call_fail_with(call, outcome);
+    number = str_cut(&number, ',');
+    return call_fail(call, "Pull request %.*s is already open for these branches. Nothing was changed.",
+                     STR_ARG(number));
+}
+
 static struct next send_new_pull(struct call *call)
 {
     const struct answer *repository = call->state;
@@ -120,7 +142,9 @@ static struct next send_new_pull(struct call *call)
     request.subject =
         arena_printf(call->arena, "the head branch %s or the base branch %s",
                      quoted(call->arena, arg_str(call, "head")), quoted(call->arena, arg_str(call, "base")));
-    return rest_send(call, &request);
+    request.optional = true;
+    call_fetch(call, &request, CALL_STATE(call, struct answer));
+    return then(check_new_pull);
 }
 
 static struct next create_pull(struct call *call)
@@ -136,14 +160,6 @@ static struct next create_pull(struct call *call)
     if (!arg(call, "base"))
         call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, repository);
     return then(send_new_pull);
-}
-
-static struct next answer_written(struct call *call)
-{
-    const struct answer *pull = call->state;
-    reply_open(call);
-    rest_add_written(call, &view_pull_written, pull->json);
-    return reply_close(call);
 }
 
 /* The reply to these writes does not show all that they did. */
