@@ -138,10 +138,8 @@ static void cancel_task(struct mcp_request *request)
 
 static void list_tasks(struct mcp_request *request)
 {
-    if (json_get_str(request->params, "cursor").len > 0) {
-        mcp_fail(request, RPC_INVALID_PARAMS, NULL, "Unknown cursor: the list has one page");
+    if (mcp_refuse_cursor(request))
         return;
-    }
     struct buf *out = mcp_result_open(request);
     json_open_at(out, "tasks", '[');
     for (const struct task *task = NULL; (task = task_next(request->caller, task));) {
