@@ -75,11 +75,11 @@ struct verdict verdict_on(struct arena *arena, const struct json *checks)
 
 const char *verdict_conclusion(const struct verdict *verdict)
 {
-    return verdict->count == 0            ? "no_checks"
-           : verdict->in[BUCKET_FAIL]     ? "failure"
-           : !verdict_is_final(verdict)   ? "pending"
+    return verdict->count == 0          ? "no_checks"
+           : verdict->in[BUCKET_FAIL]   ? "failure"
+           : !verdict_is_final(verdict) ? "pending"
            : verdict->in[BUCKET_CANCEL] ? "cancelled"
-                                          : "success";
+                                        : "success";
 }
 
 bool verdict_is_final(const struct verdict *verdict)

@@ -11,8 +11,8 @@ static struct str convert_workflow(struct str path, struct buf *scratch)
 
 const struct view gitea_view_run =
     VIEW({"id", FIELD_ID}, {"run_number", FIELD_BRIEF}, {"display_title", FIELD_BRIEF},
-         {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow}, {"event", FIELD_BRIEF}, {"status", FIELD_BRIEF},
-         {"conclusion", FIELD_BRIEF}, {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF},
+         {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow}, {"event", FIELD_BRIEF},
+         {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF}, {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF},
          {"started_at", FIELD_BRIEF | FIELD_TIME}, {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"},
          {"html_url"});
 

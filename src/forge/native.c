@@ -5,8 +5,8 @@
 const char *const native_unchecked_events[] = {"workflow_dispatch", "schedule", NULL};
 
 const struct view native_view_commit = VIEW({"sha"});
-const struct view native_view_status =
-    VIEW({"id"}, {"context", .as = "name"}, {"status"}, {"description"}, {"target_url", .as = "html_url"}, {"updated_at", .as = "completed_at"});
+const struct view native_view_status = VIEW({"id"}, {"context", .as = "name"}, {"status"}, {"description"},
+                                            {"target_url", .as = "html_url"}, {"updated_at", .as = "completed_at"});
 const struct view native_view_task =
     VIEW({"name"}, {"run_number"}, {"display_title"}, {"workflow_id", .as = "workflow"}, {"event"}, {"status"},
          {"head_branch"}, {"head_sha"}, {"run_started_at", FIELD_TIME, "started_at"}, {"url", .as = "html_url"});
@@ -68,7 +68,8 @@ static const struct view view_pull =
          {"comments"}, {"review_comments"}, {"updated_at"}, {"html_url"});
 static const struct view view_pull_head =
     VIEW({"number"}, {"head.label", .as = "head"}, {"head.repo.full_name", .as = "head_repo"});
-static const struct view view_file = VIEW({"filename"}, {"previous_filename"}, {"status"}, {"additions"}, {"deletions"});
+static const struct view view_file =
+    VIEW({"filename"}, {"previous_filename"}, {"status"}, {"additions"}, {"deletions"});
 static const struct view view_comment = VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"});
 static const struct view view_review = VIEW({"id"}, {"user.login"}, {"state"}, {"body"}, {"stale"}, {"dismissed"},
                                             {"comments_count"}, {"submitted_at", .as = "created_at"});

@@ -18,7 +18,8 @@ const char *native_state_word(const char *word);
     .pulls = &native_pulls,                                                                                            \
     .commit = {"~/git/commits/{ref}?stat=false&files=false&verification=false", &native_view_commit},                  \
     .default_ref = "HEAD",                                                                                             \
-    .checks = {{"~/commits/{sha}/status", &native_view_status, native_adapt_status, "statuses", .ignore_total = true}}, \
+    .checks = {{"~/commits/{sha}/status", &native_view_status, native_adapt_status, "statuses",                        \
+                .ignore_total = true}},                                                                                \
     .unchecked_events = native_unchecked_events,                                                                       \
     .started_jobs = {"~/actions/tasks", &native_view_task, native_adapt_state, "workflow_runs"},                       \
     .page_log = {"^/{owner}/{repo}/actions/runs/{page_run}/jobs/{page_job}/logs"}

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/json_write.h"
+#include "base/suggest.h"
 #include "engine/params.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
@@ -189,7 +190,18 @@ static struct next send_dispatch(struct call *call)
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
     json_put(body, "ref", arg(call, param_dispatch_ref.name));
-    json_put(body, "inputs", arg(call, param_inputs.name));
+    json_open_at(body, "inputs", '{');
+    json_each (input, arg(call, param_inputs.name)) {
+        if (input->type == JSON_ARRAY || input->type == JSON_OBJECT)
+            return call_fail(call, "The input %s must be a string, number or boolean. Nothing was started.",
+                             quoted(call->arena, input->key));
+        /* The forge takes only strings. */
+        if (input->type != JSON_NULL) {
+            json_key_escaped(body, input->key);
+            json_add_str(body, input->text);
+        }
+    }
+    json_close(body, '}');
     if (adapter->dispatch_with)
         json_add_raw(body, str_of(adapter->dispatch_with));
     json_close(body, '}');

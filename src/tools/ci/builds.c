@@ -14,8 +14,8 @@ enum { MAX_FAILURES_AT_START = 3 };
 #define FIRST_ROUND_MS (30 * SECOND_MS)
 #define LAST_ROUND_MS (5 * SECOND_MS)
 
-static const struct param param_run_limit = {"limit", PARAM_INTEGER, "Most runs to list",
-                                             .fallback = "5", .max = 50, .place = PLACE_LOCAL};
+static const struct param param_run_limit = {"limit",         PARAM_INTEGER, "Most runs to list",
+                                             .fallback = "5", .max = 50,     .place = PLACE_LOCAL};
 static const struct param param_fail_fast = {"fail_fast", PARAM_BOOLEAN, .fallback = "true", .place = PLACE_LOCAL};
 static const struct param param_timeout_secs = WAIT_PARAM("timeout_secs");
 
@@ -55,7 +55,7 @@ static void add_standing(struct buf *out, const struct build *build, bool termin
     verdict_add(out, &standing->verdict, terminal);
     if (standing->pull && !str_is(json_get_str(standing->pull, "state"), "open"))
         json_put(out, "state", json_get(standing->pull, "state"));
-    if (standing->runs.only_started_jobs)
+    if (standing->runs.only_started_jobs && standing->runs.found.json)
         json_put_cstr(out, "limited",
                       "Runs cannot be listed here, so a dispatched or scheduled job counts only once it has started.");
 }

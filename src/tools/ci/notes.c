@@ -43,10 +43,15 @@ void row_put(struct buf *out, const struct json *row, const char *const *keys)
 
 bool row_put_body(struct buf *out, const struct json *row, size_t limit)
 {
-    struct str body = json_get_str(row, "body");
-    json_put_str(out, "body", utf8_head(body, limit));
-    json_put_flag(out, "body_cut", body.len > limit);
-    return body.len > limit;
+    struct str body = json_get_str(row, "body"), shown = utf8_head(body, limit);
+    for (size_t start = out->len;; shown = utf8_head(shown, shown.len * 7 / 8)) {
+        out->len = start;
+        json_put_str(out, "body", shown);
+        if (out->len - start <= limit)
+            break;
+    }
+    json_put_flag(out, "body_cut", shown.len < body.len);
+    return shown.len < body.len;
 }
 
 static int by_date(const void *left, const void *right)

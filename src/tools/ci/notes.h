@@ -9,5 +9,5 @@ void call_read_notes(struct call *call, int64_t index, bool optional, struct fou
 void row_compact_body(struct arena *arena, struct json *row);
 /* Writes those of the members that the row has. */
 void row_put(struct buf *out, const struct json *row, const char *const *keys);
-/* Writes at most `limit` bytes of a row's body, with body_cut if there is more, and says whether there is. */
+/* Writes a row's body in at most `limit` bytes, with body_cut if there is more, and says whether there is. */
 bool row_put_body(struct buf *out, const struct json *row, size_t limit);

@@ -52,17 +52,20 @@ static void add_watching(struct buf *out, const struct watch *watch)
         json_put_size(out, "not_listed", unlisted);
 }
 
-static struct buf *open_answer(struct call *call, const struct watch *watch)
+static struct buf *open_answer(struct call *call)
 {
+    const struct waiter *waiter = call->state;
     struct buf *out = reply_open(call);
-    json_put_str(out, "watch", buf_str(&watch->handle));
+    json_put_str(out, "watch", buf_str(&waiter->watch->handle));
+    if (waiter->added.is_error)
+        json_put_str(out, "not_added", buf_str(&waiter->added.head));
     return out;
 }
 
 static struct next answer(struct call *call, bool timed_out)
 {
     struct watch *watch = ((struct waiter *)call->state)->watch;
-    struct buf *out = open_answer(call, watch);
+    struct buf *out = open_answer(call);
     watch_deliver(watch, out);
     json_put_flag(out, "timed_out", timed_out);
     add_watching(out, watch);
@@ -123,7 +126,7 @@ static struct next block(struct call *call)
     if (waiter->added.is_error && waiter->must_add)
         return call_fail(call, "%s", buf_cstr(&waiter->added.head));
     if (watch->on_poll) {
-        struct buf *out = open_answer(call, watch);
+        struct buf *out = open_answer(call);
         json_put_cstr(out, "note", "Another call is waiting on this watch, and will receive the events.");
         add_watching(out, watch);
         return reply_close(call);
@@ -178,8 +181,8 @@ static const struct tool tools[] = {
                    "call again with watch.",
         .scope = SCOPE_FORGE,
         .listed = true,
-        .optional = PARAMS(&param_any_owner, &param_any_repo, &param_pull_index, &param_until, &param_wait_secs,
-                           &param_watch),
+        .optional =
+            PARAMS(&param_any_owner, &param_any_repo, &param_pull_index, &param_until, &param_wait_secs, &param_watch),
         .start = start,
         .any_forge = true,
         .waits = true,

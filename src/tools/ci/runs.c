@@ -33,15 +33,15 @@ static void read_from(struct call *call, const struct source *source, int64_t ma
     struct run_query *query = &reader->query;
     const char *(*translate)(const char *) = call_adapter(call)->status_filter;
     bool filters = query->status || query->event || query->branch || query->head_sha;
-    call_read_rows(call,
-                   &(struct reading){
-                       source,
-                       VARS({"status", query->status && translate ? translate(query->status) : query->status},
-                            {"event", query->event}, {"branch", query->branch}, {"head_sha", query->head_sha},
-                            {"branch_ref",
-                             query->branch ? arena_printf(call->arena, "refs/heads/%s", query->branch) : NULL}),
-                       "list runs", optional, query->skip, query->take, max_pages, filters ? matches : NULL, query},
-                   &reader->runs->found);
+    call_read_rows(
+        call,
+        &(struct reading){
+            source,
+            VARS({"status", query->status && translate ? translate(query->status) : query->status},
+                 {"event", query->event}, {"branch", query->branch}, {"head_sha", query->head_sha},
+                 {"branch_ref", query->branch ? arena_printf(call->arena, "refs/heads/%s", query->branch) : NULL}),
+            "list runs", optional, query->skip, query->take, max_pages, filters ? matches : NULL, query},
+        &reader->runs->found);
 }
 
 static struct next fall_back(struct call *call)

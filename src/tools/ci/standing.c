@@ -32,8 +32,6 @@ static struct json *check_for_run(struct call *call, const struct json *run)
                                     job ? job : "", json_get_str(run, "event").data);
     row_set(call->arena, check, "name", name);
     row_set(call->arena, check, "key", name);
-    if (!json_get(run, "id"))
-        json_set(check, "id", json_new_int(call->arena, json_get_int(run, "run_number")));
     return check;
 }
 
@@ -48,7 +46,8 @@ static struct next judge_run(struct call *call)
     struct verdict jobs = verdict_on(call->arena, checks);
     /* A run may be done while its jobs wait, or fail or go on with no job to show for it. */
     enum bucket own = state_bucket(run);
-    if (jobs.count == 0 || (own != BUCKET_PASS && own != BUCKET_SKIPPING && jobs.in[own] == 0 && !jobs.in[BUCKET_FAIL]) ||
+    if (jobs.count == 0 ||
+        (own != BUCKET_PASS && own != BUCKET_SKIPPING && jobs.in[own] == 0 && !jobs.in[BUCKET_FAIL]) ||
         (own == BUCKET_PENDING && jobs.in[own] == 0))
         json_append(checks, check_for_run(call, run));
     standing->verdict = verdict_on(call->arena, checks);
@@ -90,9 +89,15 @@ static struct next judge_checks(struct call *call)
     bool torn = verdict_on(call->arena, checks).incomplete;
     if (torn && judge->reads < MAX_READS)
         return then(read_checks);
-    json_each (run, standing->runs.found.json)
-        if (words_contain(call_adapter(call)->unchecked_events, json_get_str(run, "event").data))
-            json_append(checks, check_for_run(call, run));
+    json_each (run, standing->runs.found.json) {
+        if (!words_contain(call_adapter(call)->unchecked_events, json_get_str(run, "event").data))
+            continue;
+        struct json *check = check_for_run(call, run);
+        /* Started jobs come newest first. */
+        if (!json_get(check, "id"))
+            json_set(check, "id", json_new_int(call->arena, -(int64_t)checks->count));
+        json_append(checks, check);
+    }
     standing->verdict = verdict_on(call->arena, checks);
     standing->verdict.incomplete = torn;
     return done();

@@ -1,5 +1,5 @@
-#include "tools/catalog.h"
 #include "engine/reply.h"
+#include "tools/catalog.h"
 #include "tools/ci/subject.h"
 #include "tools/code/refs.h"
 

@@ -35,12 +35,13 @@ static struct next list_pulls(struct call *call, const struct source *source, in
 {
     struct chooser *chooser = call->state;
     struct current_branch *branch = &chooser->branch;
-    call_read_rows(call,
-                   &(struct reading){source,
-                                     VARS({"branch", branch->name},
-                                          {"owner_branch", arena_printf(call->arena, "%s:%s", branch->owner, branch->name)}),
-                                     .max_pages = max_pages, .keep = is_from_branch, .context = branch},
-                   &chooser->pulls);
+    call_read_rows(
+        call,
+        &(struct reading){source,
+                          VARS({"branch", branch->name},
+                               {"owner_branch", arena_printf(call->arena, "%s:%s", branch->owner, branch->name)}),
+                          .max_pages = max_pages, .keep = is_from_branch, .context = branch},
+        &chooser->pulls);
     return then(pick_pull);
 }
 
@@ -65,7 +66,8 @@ static struct next pick_pull(struct call *call)
         return done();
     }
     if (chooser->tried_closed)
-        return call_fail(call, "No pull request was found in %s for the current branch, %s. Give \"index\", or open one.",
+        return call_fail(call,
+                         "No pull request was found in %s for the current branch, %s. Give \"index\", or open one.",
                          call_repository(call), branch);
     chooser->tried_closed = true;
     return list_pulls(call, &call_adapter(call)->pulls->closed_pulls, MAX_CLOSED_PAGES);

@@ -161,7 +161,7 @@ static void on_polled(void *context, const struct reply *reply)
 {
     struct watched *pull = context;
     pull->poll = NULL;
-    /* The poll deals with the forge's errors itself, so this is policy's, or the daemon's own rate limit. */
+    /* The poll deals with the forge's errors itself, so this is a refusal by policy or for lack of a token. */
     pull->refusals = reply->is_error ? pull->refusals + 1 : 0;
     if (reply->is_error) {
         pull->error.len = 0;

@@ -32,7 +32,7 @@ struct watch {
 
 struct watched {
     struct list link;
-    struct watch *watch; /* NULL until it is added */
+    struct watch *watch;   /* NULL until it is added */
     struct watched **slot; /* until then, where its call owns it */
     struct arena arena;
     struct json *target; /* the arguments connection, repo and index */

@@ -29,7 +29,8 @@ static struct next read_notes_if_moved(struct call *call)
 {
     struct look *look = call->state;
     look->fingerprint = arena_buf(call->arena);
-    row_put(look->fingerprint, look->standing.pull, WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
+    row_put(look->fingerprint, look->standing.pull,
+            WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
     if (has_moved(look) || look->pull->recheck)
         call_read_notes(call, look->subject.index, false, &look->notes);
     return done();

@@ -8,7 +8,7 @@
 enum {
     LEAST_BUDGET = 4000,
     CONTINUATION_BYTES = 1100, /* for the calls in "more", and the members around the parts */
-    LEAST_BODY = 200,
+    LEAST_BODY = 120,
     BYTES_PER_FILE_READ = 200, /* of the budget, for each changed file that is asked for */
     MAX_FILES_READ = 1000,
     MAX_REVIEWERS = 50,
@@ -176,19 +176,23 @@ static void add_part(struct call *call, struct buf *out, const struct part *part
     size_t body_limit = part->size <= part->room ? SIZE_MAX : MAX(part->room / 3, LEAST_BODY);
     struct str *written = ARENA_ARRAY(call->arena, struct str, count + 1);
     struct buf *scratch = arena_buf(call->arena);
-    bool cut = part->has_more;
+    bool cut = part->has_more, review_cut = false, full = false;
     json_each (item, part->items) {
         scratch->len = 0;
-        cut |= part->add(scratch, item, body_limit);
-        if (used + scratch->len + 1 > part->room && part->reversed)
-            break;
-        if (used + scratch->len + 1 > part->room)
+        bool item_cut = part->add(scratch, item, body_limit);
+        /* A conversation with gaps would mislead, so it ends at the first remark that does not fit. */
+        full = (full && part->reversed) || used + scratch->len + 1 > part->room;
+        cut |= item_cut || full;
+        review_cut |= (item_cut || full) && is_kind(item, "review");
+        if (full)
             continue;
         used += scratch->len + 1;
         written[shown++] = arena_str(call->arena, buf_str(scratch));
     }
-    if (cut || shown < count)
+    if (cut)
         continue_with(call, part->key, part->continued_by);
+    if (review_cut)
+        continue_with(call, "reviews", "list_pull_request_reviews");
     if (shown < count && part->add != add_file)
         json_put_size(out, arena_printf(call->arena, "%s_left_out", part->key), count - shown);
     if (shown == 0)
@@ -197,20 +201,6 @@ static void add_part(struct call *call, struct buf *out, const struct part *part
     for (size_t i = 0; i < shown; i++)
         json_add_raw(out, written[part->reversed ? shown - 1 - i : i]);
     json_close(out, ']');
-}
-
-static void add_description(struct call *call, struct buf *out, const struct json *pull, const struct part *part)
-{
-    size_t start = out->len;
-    for (size_t limit = part->room;; limit = limit * 3 / 4) {
-        out->len = start;
-        bool cut = row_put_body(out, pull, limit);
-        if (out->len - start <= part->room || limit == 0) {
-            if (cut)
-                continue_with(call, part->key, part->continued_by);
-            return;
-        }
-    }
 }
 
 /* Each part gets what it needs or an equal share, and what one leaves goes to the others. */
@@ -240,8 +230,7 @@ static void add_parts(struct call *call, struct buf *out, const struct json *pul
         {"body", "get_pull_request"},
         {"threads", "list_review_comments", add_thread, threads_of(call->arena, context->notes.json)},
         {"conversation", "list_issue_comments", add_remark, conversation_of(call->arena, context->notes.json), true},
-        {"files", "get_pull_request_files", add_file, context->files.json,
-         .has_more = context->files.page.more},
+        {"files", "get_pull_request_files", add_file, context->files.json, .has_more = context->files.page.more},
     };
     struct buf *scratch = arena_buf(call->arena);
     row_put_body(scratch, pull, SIZE_MAX);
@@ -255,7 +244,8 @@ static void add_parts(struct call *call, struct buf *out, const struct json *pul
     }
     size_t room = less(context->budget, out->len + CONTINUATION_BYTES);
     share_out(parts, COUNT_OF(parts), room - MIN(context->diff_start->len, room / 2));
-    add_description(call, out, pull, &parts[0]);
+    if (row_put_body(out, pull, parts[0].room))
+        continue_with(call, parts[0].key, parts[0].continued_by);
     for (size_t i = 1; i < COUNT_OF(parts); i++)
         add_part(call, out, &parts[i]);
 }
