@@ -1,5 +1,4 @@
 #include "base/json_write.h"
-#include "base/utf8.h"
 #include "engine/params.h"
 #include "engine/reply.h"
 #include "engine/target.h"
@@ -9,7 +8,6 @@
 #include "tools/ci/waiting.h"
 #include "tools/ci/watch.h"
 
-enum { MAX_ERROR_SHOWN = 300, MAX_WATCHING_BYTES = 12000 };
 #define PROGRESS_MS (10 * SECOND_MS)
 /* A short wait asks what is new now, so it lasts until the polls that it started have answered, or this long. */
 #define FRESH_WITHIN_MS (8 * SECOND_MS)
@@ -31,27 +29,6 @@ struct waiter {
     struct timer timer;
 };
 
-static void add_watching(struct buf *out, const struct watch *watch)
-{
-    size_t start = out->len, unlisted = 0;
-    json_open_at(out, "watching", '[');
-    list_each (link, &watch->pulls) {
-        const struct watched *pull = CONTAINER_OF(link, struct watched, link);
-        unlisted += !pull->left && out->len - start > MAX_WATCHING_BYTES;
-        if (pull->left || unlisted)
-            continue;
-        json_open(out, '{');
-        watched_add_name(out, pull);
-        json_put_cstr(out, "checks", pull->conclusion);
-        json_put_str(out, "last_error", utf8_head(buf_str(&pull->error), MAX_ERROR_SHOWN));
-        json_put_flag(out, "rate_limited", pull->allowance->held_until > loop_now());
-        json_close(out, '}');
-    }
-    json_close(out, ']');
-    if (unlisted)
-        json_put_size(out, "not_listed", unlisted);
-}
-
 static struct buf *open_answer(struct call *call)
 {
     const struct waiter *waiter = call->state;
@@ -68,7 +45,7 @@ static struct next answer(struct call *call, bool timed_out)
     struct buf *out = open_answer(call);
     watch_deliver(watch, out);
     json_put_flag(out, "timed_out", timed_out);
-    add_watching(out, watch);
+    watch_add_listing(out, watch);
     return reply_close(call);
 }
 
@@ -128,7 +105,7 @@ static struct next block(struct call *call)
     if (watch->on_poll) {
         struct buf *out = open_answer(call);
         json_put_cstr(out, "note", "Another call is waiting on this watch, and will receive the events.");
-        add_watching(out, watch);
+        watch_add_listing(out, watch);
         return reply_close(call);
     }
     watch->on_poll = wake;
@@ -165,7 +142,7 @@ static struct next start(struct call *call)
     waiter->began = loop_now();
     waiter->deadline = wait_deadline(call, &param_wait_secs);
     waiter->must_add = arg(call, param_pull_index.name) || (handle.len == 0 && waiter->watch->pull_count == 0);
-    if (waiter->must_add || (handle.len == 0 && target_has_repository(call->engine))) {
+    if (waiter->must_add || (handle.len == 0 && target_remote(call->engine, call->caller))) {
         struct json *arguments = json_copy(call->arena, call->args);
         for (const char *const *own = WORDS("until", "wait_secs", "watch"); *own; own++)
             json_remove(arguments, *own);

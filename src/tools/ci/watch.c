@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "base/json_write.h"
+#include "base/utf8.h"
 #include "engine/params.h"
 #include "net/crypto.h"
 
 /* A poll asks for the pull request and its checks; what it asks beyond that is paid for afterwards. */
 enum { HANDLE_BYTES = 16, USUAL_REQUESTS = 2, MAX_REFUSALS = 3 };
+enum { MAX_ERROR_SHOWN = 300, MAX_WATCHING_BYTES = 12000 };
 
 struct event {
     struct list link;
@@ -243,7 +245,7 @@ void watch_add(struct watch *watch, struct watched *pull)
     account_for_poll(pull, 0);
 }
 
-void watched_add_name(struct buf *out, const struct watched *pull)
+static void watched_add_name(struct buf *out, const struct watched *pull)
 {
     const struct watch *watch = pull->watch;
     const struct json *connection = json_get(pull->target, param_connection.name);
@@ -251,6 +253,27 @@ void watched_add_name(struct buf *out, const struct watched *pull)
         json_put(out, param_connection.name, connection);
     json_put_cstr(out, param_repo.name, pull->repository);
     json_put(out, "index", json_get(pull->target, "index"));
+}
+
+void watch_add_listing(struct buf *out, const struct watch *watch)
+{
+    size_t start = out->len, unlisted = 0;
+    json_open_at(out, "watching", '[');
+    list_each (link, &watch->pulls) {
+        const struct watched *pull = CONTAINER_OF(link, struct watched, link);
+        unlisted += !pull->left && out->len - start > MAX_WATCHING_BYTES;
+        if (pull->left || unlisted)
+            continue;
+        json_open(out, '{');
+        watched_add_name(out, pull);
+        json_put_cstr(out, "checks", pull->conclusion);
+        json_put_str(out, "last_error", utf8_head(buf_str(&pull->error), MAX_ERROR_SHOWN));
+        json_put_flag(out, "rate_limited", pull->allowance->held_until > loop_now());
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    if (unlisted)
+        json_put_size(out, "not_listed", unlisted);
 }
 
 static struct event *newest_event(const struct watched *pull)

@@ -78,8 +78,8 @@ void watched_leave(struct watched *pull, const char *name, const char *error);
 bool watch_has_news(const struct watch *watch, unsigned until);
 /* Writes the members events and more_events, and forgets the events that it wrote. */
 void watch_deliver(struct watch *watch, struct buf *out);
-/* Writes the members that say which pull request this is. */
-void watched_add_name(struct buf *out, const struct watched *pull);
+/* Writes the member "watching". */
+void watch_add_listing(struct buf *out, const struct watch *watch);
 
 /* In no catalogue: the first look at a pull request, which adds it to the caller's watch, and every later one. */
 extern const struct tool tool_watch_add, tool_watch_poll;
