@@ -23,8 +23,8 @@ struct grep {
     struct buf *held; /* empty */
 
     uint64_t position;
-    size_t searched; /* of what is held; it is only kept as context */
-    size_t fresh;    /* bytes that came since the last search */
+    size_t searched;      /* of what is held; it is only kept as context */
+    size_t fresh;         /* bytes that came since the last search */
     int64_t lines_before; /* the first that is not searched yet */
     enum grep_verdict verdict;
 };

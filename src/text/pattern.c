@@ -5,9 +5,9 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* PCRE2 counts its steps afresh at each starting place, so a long line is tried in stretches, with an eye on the clock.
- * A short line is one unit of effort. */
-enum { STRETCH_BYTES = 256, EFFORT_PER_STRETCH = 16, EFFORT_PER_LOOK = 256 };
+/* PCRE2 counts its steps afresh at each starting place, and not all of them. So the places of a long line are tried in
+ * growing stretches, with an eye on the clock. */
+enum { LONG_LINE_BYTES = 1024, MAX_STRETCH_BYTES = 128 };
 
 struct pattern {
     pcre2_code *code;
@@ -15,7 +15,7 @@ struct pattern {
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
     bool is_regex, starts_with_line;
-    unsigned effort;
+    long tick;
     clock_t deadline; /* 0 until the clock is first read */
 };
 
@@ -75,12 +75,14 @@ static enum pattern_result attempt(struct pattern *pattern, struct str text, siz
     return PATTERN_FOUND;
 }
 
-static bool out_of_time(struct pattern *pattern, unsigned effort)
+static bool out_of_time(struct pattern *pattern)
 {
-    pattern->effort += effort;
-    if (pattern->effort < EFFORT_PER_LOOK)
+    /* Processor time costs a system call, so it is read only when the coarse clock has moved. */
+    struct timespec coarse;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
+    if (coarse.tv_nsec == pattern->tick)
         return false;
-    pattern->effort = 0;
+    pattern->tick = coarse.tv_nsec;
     clock_t now = clock();
     if (!pattern->deadline)
         pattern->deadline = now + CLOCKS_PER_SEC / 1000 * PATTERN_MAX_MS;
@@ -89,15 +91,15 @@ static bool out_of_time(struct pattern *pattern, unsigned effort)
 
 static enum pattern_result match_line(struct pattern *pattern, struct pattern_match *match)
 {
-    for (size_t from = 0;; from += STRETCH_BYTES) {
-        bool is_last = pattern->starts_with_line || match->line.len - from <= STRETCH_BYTES;
-        if (out_of_time(pattern, match->line.len > STRETCH_BYTES ? EFFORT_PER_STRETCH : 1))
-            return PATTERN_TOO_COSTLY;
-        pcre2_set_offset_limit(pattern->limits, is_last ? PCRE2_UNSET : from + STRETCH_BYTES);
+    for (size_t from = 0, to = 0; !out_of_time(pattern); from = to) {
+        to += MIN(from + 1, MAX_STRETCH_BYTES);
+        bool is_last = pattern->starts_with_line || match->line.len - from <= LONG_LINE_BYTES;
+        pcre2_set_offset_limit(pattern->limits, is_last ? PCRE2_UNSET : to);
         enum pattern_result result = attempt(pattern, match->line, from, &match->column);
         if (result != PATTERN_ABSENT || is_last)
             return result;
     }
+    return PATTERN_TOO_COSTLY;
 }
 
 /* A literal cannot span lines, so all of them are searched at once. */
@@ -118,7 +120,6 @@ enum pattern_result pattern_find(struct pattern *pattern, struct str lines, stru
 {
     if (!pattern->is_regex)
         return find_literal(pattern, lines, match);
-    pattern->effort = 0;
     pattern->deadline = 0;
     enum pattern_result result = PATTERN_ABSENT;
     while (lines.len > 0 && result == PATTERN_ABSENT) {

@@ -25,8 +25,8 @@ static void on_line(void *context, const struct diff_file *file, const struct di
     assert_true(line->raw.len <= DIFF_MAX_LINE);
     buf_add(record->bytes, line->raw);
     if (file && line->kind < DIFF_OTHER)
-        buf_printf(record->events, " %c%" PRId64 ",%" PRId64 "(%.*s)", "@=+-"[line->kind], line->old_number,
-                   line->new_number, STR_ARG(str_head(line->text, 8)));
+        buf_printf(record->events, " %c%" PRId64 ",%" PRId64 "(%.*s)", "@=+-"[line->kind], line -> old_number,
+                   line -> new_number, STR_ARG(str_head(line->text, 8)));
 }
 
 static void on_file_end(void *context, const struct diff_file *file)
@@ -60,15 +60,16 @@ TEST(lines_are_numbered_at_any_split)
 
 TEST(paths_and_kinds_of_change_are_read_at_any_split)
 {
-    assert_any_split(describe,
-                     STR("diff --git a/x b/y b/x b/y\nold mode 100644\nnew mode 100755\n"
-                         "diff --git \"a/\\303\\251\\t\\\"\\\\1\" \"b/\\303\\251\\t\\\"\\\\1\"\nnew file mode 100644\n"
-                         "diff --git a/o ld \"b/n\\new\"\nsimilarity index 100%\nrename from o ld\nrename to \"n\\new\"\n"
-                         "diff --git a/a b/longer\ncopy from a\ncopy to longer\n"
-                         "diff --git a/p.png b/p.png\ndeleted file mode 100644\nBinary files a/p.png and /dev/null differ\n"
-                         "diff --cc both.c\n"),
-                     "modified <x b/y> <> +0 -0\nadded <é\t\"\\1> <> +0 -0\nrenamed <n\new> <o ld> +0 -0\n"
-                     "copied <longer> <a> +0 -0\ndeleted <p.png> <> binary +0 -0\nmodified <both.c> <> +0 -0\n");
+    assert_any_split(
+        describe,
+        STR("diff --git a/x b/y b/x b/y\nold mode 100644\nnew mode 100755\n"
+            "diff --git \"a/\\303\\251\\t\\\"\\\\1\" \"b/\\303\\251\\t\\\"\\\\1\"\nnew file mode 100644\n"
+            "diff --git a/o ld \"b/n\\new\"\nsimilarity index 100%\nrename from o ld\nrename to \"n\\new\"\n"
+            "diff --git a/a b/longer\ncopy from a\ncopy to longer\n"
+            "diff --git a/p.png b/p.png\ndeleted file mode 100644\nBinary files a/p.png and /dev/null differ\n"
+            "diff --cc both.c\n"),
+        "modified <x b/y> <> +0 -0\nadded <é\t\"\\1> <> +0 -0\nrenamed <n\new> <o ld> +0 -0\n"
+        "copied <longer> <a> +0 -0\ndeleted <p.png> <> binary +0 -0\nmodified <both.c> <> +0 -0\n");
 }
 
 TEST(a_huge_line_is_one_line_whatever_its_pieces_look_like)
@@ -79,7 +80,8 @@ TEST(a_huge_line_is_one_line_whatever_its_pieces_look_like)
                    (int)len, "", (int)len * 2, "");
         struct pieces pieces = {buf_str(&diff), 1000, len % 2 ? 777 : diff.len};
         describe(&pieces, &events);
-        assert_string_equal(buf_cstr(&events), "modified <a> <> @0,1() +0,1(        ) +0,2(        ) +0,3(end) +3 -0\n");
+        assert_string_equal(buf_cstr(&events),
+                            "modified <a> <> @0,1() +0,1(        ) +0,2(        ) +0,3(end) +3 -0\n");
         buf_free(&diff);
         buf_free(&events);
     }

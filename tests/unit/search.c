@@ -59,9 +59,9 @@ TEST(patterns_match_within_lines_of_any_bytes)
 TEST(a_long_line_matches_across_its_stretches)
 {
     struct buf line = {0};
-    for (int column = 0; column < 1200; column += 2) {
+    for (int column = 0; column < 800; column += 2) {
         line.len = (size_t)column;
-        buf_add_cstr(&line, "é12 and more");
+        buf_printf(&line, "é12 and more%*s", 2000, "");
         assert_int_equal(column_of("(?<=é)\\d\\d", PATTERN_REGEX, buf_cstr(&line)), column + 2);
         assert_int_equal(column_of("^\\d|[^é0-9a-z ]", PATTERN_REGEX, buf_cstr(&line)), -1);
     }

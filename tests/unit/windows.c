@@ -124,7 +124,8 @@ static size_t random_below(size_t limit)
 
 static void add_random_line(struct buf *out)
 {
-    static const char *const words[] = {"a", "word ", "é", "€", "😀", "\r", "\\", "x41", "@@ ", "diff --git ", "\xE9", "\x80"};
+    static const char *const words[] = {"a",  "word ", "é",   "€",           "😀",    "\r",
+                                        "\\", "x41",   "@@ ", "diff --git ", "\xE9", "\x80"};
     size_t choices = COUNT_OF(words) - (random_below(5) ? 2 : 0);
     for (size_t count = random_below(random_below(10) ? 6 : 200); count > 0; count--)
         buf_add_cstr(out, words[random_below(choices)]);

@@ -223,8 +223,7 @@ static struct next finish_download(struct call *call)
         return then(keep_archive);
     }
     if (reader->entry_count > 0)
- qsort(reader->path_hashes->data, (size_t)reader->entry_count, sizeof(uint64_t),
-          compare_hashes);
+        qsort(reader->path_hashes->data, (size_t)reader->entry_count, sizeof(uint64_t), compare_hashes);
     list_tree(reader, 0);
     return then(name_left_out);
 }

@@ -120,8 +120,9 @@ static void on_content(void *context, struct str bytes, bool is_last)
     search->found.files--;
     skip(search, verdict, search->path);
     if (is_hopeless(search))
-        call_fail(search->call, "The pattern backtracks too much: it was given up in more than %d files. Simplify it, "
-                                "and avoid one repetition inside or beside another, as in (a+)+ or .*.*.",
+        call_fail(search->call,
+                  "The pattern backtracks too much: it was given up in more than %d files. Simplify it, "
+                  "and avoid one repetition inside or beside another, as in (a+)+ or .*.*.",
                   MAX_COSTLY_FILES);
 }
 
@@ -181,10 +182,11 @@ static struct next answer_matches(struct call *call)
     add_not_searched(out, search);
     if (search->archive.capped) {
         search->found.rows.total = -1;
-        json_put_cstr(out, "incomplete",
-                      arena_printf(call->arena,
-                                   "The search stopped after 1 GiB of the archive, at %s. Later paths were not searched.",
-                                   quoted(call->arena, search->archive.last_path)));
+        json_put_cstr(
+            out, "incomplete",
+            arena_printf(call->arena,
+                         "The search stopped after 1 GiB of the archive, at %s. Later paths were not searched.",
+                         quoted(call->arena, search->archive.last_path)));
     }
     reply_add_page(call, &search->found.rows);
     return reply_close(call);
