@@ -1,0 +1,5 @@
+# make demo    real tool calls against a throwaway Gitea
+
+.PHONY: demo
+demo: $(PROGRAM)
+	@FORGEJO_MCP=$(PROGRAM) node demo/run.js
