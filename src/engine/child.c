@@ -68,8 +68,6 @@ void call_git(struct call *call, enum git_mode mode, const char *const *argument
     }
     struct process_options options = git_options(call->arena, checkout, mode, arguments);
     options.input = input;
-    while (**arguments == '-')
-        arguments += 2; /* -c NAME=VALUE */
     call_child(call, arena_printf(call->arena, "git %s", *arguments), &options, child);
 }
 

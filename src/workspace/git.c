@@ -18,9 +18,9 @@ static const char *const common_environment[] = {"GIT_DIR",
 /* A partial clone would otherwise fetch what it lacks, through whatever transport program is configured. */
 static const char *const read_environment[] = {"GIT_FLUSH=0",         "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
                                                "GIT_ALLOW_PROTOCOL=", "GIT_BLANK=",           NULL};
-static const char *const read_settings[] = {"-c", "core.fsmonitor=false",    "-c", "core.hooksPath=/dev/null",
-                                            "-c", "log.showSignature=false", "-c", "core.quotePath=false",
-                                            NULL};
+static const char *const read_settings[] = {
+    "core.fsmonitor=false",         "core.hooksPath=/dev/null",      "log.showSignature=false", "core.quotePath=false",
+    "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false", "blame.coloring=none"};
 
 static const char *const write_environment[] = {
     "GIT_EDITOR=true", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GPG_TTY", "WAYLAND_DISPLAY", "DISPLAY", NULL};
@@ -34,7 +34,8 @@ struct process_options git_options(struct arena *arena, const struct checkout *c
     argv_add(environment, common_environment);
     argv_add(environment, mode == GIT_READ ? read_environment : write_environment);
     if (mode == GIT_READ) {
-        argv_add(argv, read_settings);
+        for (size_t i = 0; i < COUNT_OF(read_settings); i++)
+            argv_add(argv, WORDS("-c", read_settings[i]));
         /* No switch turns filters off, and -c cannot spell a name that holds "=". */
         for (const char *const *filter = checkout->filters; filter && *filter; filter++)
             for (size_t i = 0; i < COUNT_OF(filter_keys); i++)

@@ -103,7 +103,7 @@ static void run(struct call *call, struct diff *diff)
 {
     struct buf *argv = arena_buf(call->arena);
     /* A file in conflict is compared with our side, which gives an ordinary diff that shows the markers. */
-    argv_add(argv, WORDS("-c", "diff.suppressBlankEmpty=false", "diff", GIT_DIFF_OPTIONS));
+    argv_add(argv, WORDS("diff", GIT_DIFF_OPTIONS));
     argv_add(argv, arg_is(call, "scope", "staged") ? WORDS("--cached") : diff->base ? NULL : WORDS("--ours"));
     argv_add(argv, arg_is(call, "format", "patch")  ? WORDS("--patch")
                    : arg_is(call, "format", "stat") ? WORDS("--numstat", "-z", "--diff-filter=u")

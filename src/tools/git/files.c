@@ -157,8 +157,7 @@ struct next git_blame_start(struct call *call)
     const struct line_range *range = &blame->window->range;
     blame->lines_before = range->start_line - 1;
     struct buf *argv = arena_buf(call->arena);
-    argv_add(argv,
-             WORDS("-c", "blame.coloring=none", "blame", "--no-textconv", "--no-progress", "--root", "--date=short"));
+    argv_add(argv, WORDS("blame", "--no-textconv", "--no-progress", "--root", "--date=short"));
     if (range->start_line > 1 || range->end_line > 0)
         argv_add(argv, WORDS(arena_printf(call->arena, "-L%" PRId64 ",%s", range->start_line,
                                           range->end_line > 0 ? arg_cstr(call, param_end_line.name) : "")));

@@ -63,7 +63,7 @@ struct next git_log_start(struct call *call)
     log->rows.seen = log->rows.skip;
     log->limit = arg_int(call, param_limit.name);
     struct buf *argv = arena_buf(call->arena);
-    argv_add(argv, WORDS("log", "-z", "--encoding=UTF-8", LOG_FORMAT,
+    argv_add(argv, WORDS("log", "-z", LOG_FORMAT,
                          arena_printf(call->arena, "--skip=%" PRId64, MIN(log->rows.skip, INT32_MAX)),
                          arena_printf(call->arena, "--max-count=%" PRId64, log->limit + 1)));
     /* A branch without commits has an empty history. */
@@ -134,9 +134,8 @@ struct next git_show_start(struct call *call)
     const char *revision = arg_cstr(call, param_git_revision.name);
     reply_open(call);
     call_git(call, GIT_READ,
-             WORDS("-c", "diff.suppressBlankEmpty=false", "log", "--max-count=1", "--encoding=UTF-8", SHOW_FORMAT,
-                   "--patch", "--root", "--diff-merges=first-parent", GIT_DIFF_OPTIONS, revision ? revision : "HEAD",
-                   "--"),
+             WORDS("log", "--max-count=1", SHOW_FORMAT, "--patch", "--root", "--diff-merges=first-parent",
+                   GIT_DIFF_OPTIONS, revision ? revision : "HEAD", "--"),
              STR(""), &show->git);
     return then(report_show);
 }
