@@ -3,6 +3,7 @@
 
 #include "auth/auth.h"
 #include "base/log.h"
+#include "base/timestamp.h"
 #include "engine/call.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE };
@@ -68,8 +69,21 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
     http_refuse(exchange, status, message);
 }
 
+/* A watch goes on calling after its request is over, and must not outlast the personal token that began it. */
+static bool token_has_ended(const struct auth *auth, const struct call *call)
+{
+    struct str id = str_of(call->caller->name), name = str_cut(&id, '#');
+    if (!str_starts(name, "token:"))
+        return false;
+    return !auth->store ||
+           !json_first(store_query(auth->store, call->arena, "SELECT id FROM tokens WHERE id = ? AND expires > ?",
+                                   SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now()))));
+}
+
 const char *auth_call_obstacle(struct auth *auth, const struct call *call)
 {
+    if (token_has_ended(auth, call))
+        return "the caller's token has expired or was revoked";
     if (strcmp(call->tool->name, "create_repo") != 0 || strcmp(call->caller->name, caller_operator.name) == 0)
         return NULL;
     struct rate rate = {auth_config(auth)->limits.create_repo_per_hour, HOUR};

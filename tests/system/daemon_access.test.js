@@ -9,7 +9,7 @@ import { createRepository, createUser } from '../support/forge.js';
 import { proxyTo, replyJson, send } from '../support/http.js';
 import { run } from '../support/process.js';
 import { scratch } from '../support/programs.js';
-import { cancellation, createToken, getIssue, legacy, modern, post, resultOf, startSlowForge, toolCall } from '../support/streamable.js';
+import { cancellation, createToken, dial, getIssue, headOf, legacy, modern, post, resultOf, startSlowForge, toolCall } from '../support/streamable.js';
 
 const ping = legacy('ping');
 const newIssue = { repo: 'acme/app', title: 'A private title', body: 'A private body' };
@@ -72,6 +72,20 @@ test('a personal token is stored hashed, works from the moment it is made, and s
   }
   assert.equal((await run(['token', 'revoke', 'laptop'], { env })).code, 0);
   assert.equal((await post(daemon, ping, { token })).status, 401);
+});
+
+test('a call that starts after its token was revoked is refused, though its request had been let in', async (t) => {
+  const forge = await startSlowForge(t);
+  const env = { ...forge.env, ...stateEnv() };
+  const token = await createToken({ env }, 'laptop');
+  const client = await dial(await startDaemon({ t, env }));
+  const body = JSON.stringify(getIssue(legacy, 1).message);
+  client.socket.write(headOf({ token }, `Content-Length: ${body.length}`, 'Expect: 100-continue'));
+  await client.until(/100 Continue/);
+  await run(['token', 'revoke', 'laptop'], { env });
+  client.socket.write(body);
+  await client.until(/has expired or was revoked/);
+  assert.deepEqual(forge.requests, []);
 });
 
 test('scope and connections bound what a token lists and runs, and every write is audited', async (t) => {
