@@ -6,7 +6,7 @@ import { open, replyJson, send, serve } from './http.js';
 import { run } from './process.js';
 import { eventually } from './programs.js';
 
-export const MODERN = '2026-07-28';
+const MODERN = '2026-07-28';
 
 /** A handshake-era request, as the options of `post`. */
 export const legacy = (method, params, id = 1) => ({ message: { jsonrpc: '2.0', id, method, params } });
@@ -65,6 +65,23 @@ export const headOf = ({ token }, ...lines) =>
 export function wireOf(daemon, { message }, ...lines) {
   const body = JSON.stringify(message);
   return headOf(daemon, `Content-Length: ${body.length}`, ...lines) + body;
+}
+
+/** The two official clients on a daemon that is already running, each as {callTool(name, args, requestOptions)}. */
+export async function connectBothClients(t, { url, token }) {
+  const [{ Client }, { StreamableHTTPClientTransport }, v2] = await Promise.all(
+    ['sdk/client/index.js', 'sdk/client/streamableHttp.js', 'client'].map((name) => import(`@modelcontextprotocol/${name}`)),
+  );
+  const identity = { name: 'tests', version: '0' };
+  const [first, second] = [new Client(identity), new v2.Client(identity, { versionNegotiation: { mode: { pin: MODERN } } })];
+  for (const [client, Transport] of [[first, StreamableHTTPClientTransport], [second, v2.StreamableHTTPClientTransport]]) {
+    t.after(() => client.close());
+    await client.connect(new Transport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } }));
+  }
+  return [
+    { callTool: (name, args, options) => first.callTool({ name, arguments: args }, undefined, options) },
+    { callTool: (name, args, options) => second.callTool({ name, arguments: args }, options) },
+  ];
 }
 
 /** The value of one series at /metrics. */

@@ -5,14 +5,11 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { Client as ModernClient, StreamableHTTPClientTransport as ModernTransport } from '@modelcontextprotocol/client';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { createAuthority } from '../support/certificates.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, send } from '../support/http.js';
 import { eventually, onPath, scratch } from '../support/programs.js';
-import { createToken, dial, getIssue, legacy, metric, MODERN, modern, post, postForStream, resultOf, startSlowForge } from '../support/streamable.js';
+import { connectBothClients, createToken, dial, getIssue, legacy, metric, modern, post, postForStream, resultOf, startSlowForge } from '../support/streamable.js';
 
 const ping = legacy('ping');
 
@@ -128,12 +125,9 @@ test('two daemons behind nginx serve one client in turn', { skip: !nginx && !pro
   const token = await createToken({ env }, 'shared');
   const daemons = await Promise.all(['first-daemon', 'second-daemon'].map((name) => startDaemon({ t, env: { ...env, FORGEJO_TOKEN: name }, limits: { keepAliveSeconds: 1 } })));
   const url = await startNginx(t, daemons);
-  const identity = { name: 'tests', version: '0' };
-  const clients = [[new Client(identity), StreamableHTTPClientTransport], [new ModernClient(identity, { versionNegotiation: { mode: { pin: MODERN } } }), ModernTransport]];
-  const servedBy = async (client) => JSON.parse((await client.callTool({ name: 'get_issue', arguments: { repo: 'acme/app', index: 1 } })).content[0].text).title;
-  for (const [client, Transport] of clients) {
-    t.after(() => client.close());
-    await client.connect(new Transport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } }));
+  const clients = await connectBothClients(t, { url, token });
+  const servedBy = async ({ callTool }) => JSON.parse((await callTool('get_issue', { repo: 'acme/app', index: 1 })).content[0].text).title;
+  for (const client of clients) {
     const seen = new Set();
     for (let i = 0; i < 6; i++) seen.add(await servedBy(client));
     assert.equal(seen.size, 2);
@@ -146,5 +140,5 @@ test('two daemons behind nginx serve one client in turn', { skip: !nginx && !pro
   assert.equal(stream.events().length, 1);
 
   await daemons[0].stop();
-  for (const [client] of [...clients, ...clients]) assert.equal(await servedBy(client), 'second-daemon');
+  for (const client of [...clients, ...clients]) assert.equal(await servedBy(client), 'second-daemon');
 });

@@ -75,7 +75,7 @@ static void any_split_gives_the_same_request(void **state)
 static size_t random_below(uint64_t *seed, size_t bound)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(*seed >> 33) % bound;
+    return (size_t)((*seed >> 33) * bound >> 31);
 }
 
 static void damaged_requests_do_not_depend_on_the_split(void **state)
