@@ -56,6 +56,7 @@ export async function forgejoActions(version) {
   const server = await serve((request, response) => {
     if (/^\/api\/(forgejo\/)?v1\/version$/.test(request.path)) return replyJson(response, { version: `${version}+gitea-1.22.0` });
     if (request.path === '/api/v1/settings/api') return replyJson(response, { max_response_items: 50 });
+    if (request.path.endsWith('/actions/jobs/12/logs')) return response.end('main.c:1:1: error: no such type\n');
     for (const [pattern, handler] of Object.entries(routes)) {
       const match = `${request.method} ${request.path.replace('/api/v1/repos/acme/app', '')}`.match(`^${pattern}$`);
       if (!match) continue;

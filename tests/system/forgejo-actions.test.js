@@ -41,6 +41,9 @@ test("Forgejo 16's runs, jobs and artifacts come in the common vocabulary", asyn
   assert.deepEqual((await mcp.call('list_action_artifacts', { run_id: 101 })).items, [{ id: 5, name: 'report', run_id: 101, size_in_bytes: 9 }]);
   assert.equal((await mcp.call('list_action_artifacts')).count, 1);
   assert.equal((await mcp.call('build_status', { ref: 'main' })).runs[0].id, 101);
+  const { header, text } = await mcp.read('explain_ci_failure', { ref: 'main' });
+  assert.deepEqual(header.failures.map((each) => each.job_id), [12]);
+  assert.match(text, /no such type/);
 
   assert.equal((await mcp.call('dispatch_workflow', { workflow: 'ci.yml', inputs: { level: 3 } })).run_id, 103);
   assert.deepEqual(forge.requests.at(-1).json, { ref: 'main', inputs: { level: '3' }, return_run_info: true });

@@ -3,12 +3,14 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { before, describe, test } from 'node:test';
+import { startDaemon } from '../support/daemon.js';
 import { createRepository, createUser, git, gitea } from '../support/forge.js';
 import { proxyTo, replyJson, send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { run, start } from '../support/process.js';
-import { eventually } from '../support/programs.js';
+import { eventually, scratch } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
+import { createToken, legacy, post as postToDaemon, toolCall } from '../support/streamable.js';
 
 const WITH_PULLS = ['many', 'pushed', 'late', 'first', 'second', 'etag', 'flood', 'large', 'plain'];
 const BRANCHES = [...WITH_PULLS, 'blip', 'stalled', 'actions'];
@@ -255,14 +257,49 @@ describe('following CI and reviews', { concurrency: true }, () => {
   });
 
   test('a watch spreads many events over replies', async (t) => {
-    const { mcp } = await session(t);
+    const { mcp, proxy } = await session(t);
     const { index } = pulls.flood;
     const { watch } = await mcp.call('pr_watch', { index, wait_secs: 0 });
-    for (const n of range(12)) await comment(index, `${n} ${'x'.repeat(3000)}`);
-    const first = await mcp.call('pr_watch', { watch, wait_secs: 0 });
+    // No poll may see only some of them.
+    const written = Promise.all(range(12).map((n) => comment(index, `${n} ${'x'.repeat(3000)}`)));
+    proxy.intercept = (_, __, forward) => written.then(forward);
+    await written;
+    const first = await mcp.call('pr_watch', { watch, index });
     const second = await mcp.call('pr_watch', { watch, until: 'push' });
     assert.deepEqual([first.more_events, first.events[0].body_cut, second.more_events], [true, true, undefined]);
-    assert.deepEqual([...first.events, ...second.events].map((each) => parseInt(each.body)), range(12));
+    assert.deepEqual([...first.events, ...second.events].map((each) => parseInt(each.body)).sort((a, b) => a - b), range(12));
+  });
+
+  test("a watch is its caller's alone, holds only allowed repositories, and outlives a reload", async (t) => {
+    const env = { FORGEJO_MCP_STATE_DIR: scratch() };
+    const stranger = await createToken({ env }, 'stranger');
+    const daemon = await startDaemon({ t, env, config: { connections: { only: { ...user.connection, repositories: [repository.fullName] } } } });
+    const ask = async (token, args) => (await postToDaemon(daemon, toolCall(legacy, 'pr_watch', { wait_secs: 0, ...args }), { token })).json.result.content[0].text;
+    const { watch } = JSON.parse(await ask(daemon.token, { repo: repository.fullName, index: pulls.plain.index }));
+    assert.match(await ask(stranger, { watch }), /no such watch/);
+    const theirs = JSON.parse(await ask(stranger, { repo: repository.fullName, index: pulls.late.index }));
+    assert.deepEqual([theirs.watch === watch, theirs.watching.map((each) => each.index)], [false, [pulls.late.index]]);
+    assert.match(await ask(daemon.token, { repo: `${user.name}/other`, index: 1 }), /outside those that the connection/);
+    daemon.child.kill('SIGHUP');
+    await daemon.logged(/reloaded/);
+    assert.deepEqual(JSON.parse(await ask(daemon.token, { watch })).watching, [{ repo: repository.fullName, index: pulls.plain.index, checks: 'no_checks' }]);
+  });
+
+  test('a context puts resolved threads last, and says what it could not read', async (t) => {
+    const { mcp, proxy } = await session(t);
+    const { index } = pulls.many;
+    const comments = [{ path: 'many', new_position: 1, body: 'Settled' }, { path: 'README.md', old_position: 1, body: 'Open' }];
+    await repository.api('POST', `/pulls/${index}/reviews`, { event: 'COMMENT', comments });
+    // Gitea 1.25 has no API for resolving a thread.
+    proxy.intercept = async ({ path }, response, forward) => {
+      if (path.endsWith('.diff')) return replyJson(response, {}, 500);
+      if (!/reviews\/\d+\/comments$/.test(path)) return forward();
+      const notes = await user.api('GET', path.replace('/api/v1', ''));
+      return replyJson(response, notes.map((note) => ({ ...note, resolver: note.body === 'Settled' ? note.user : null })));
+    };
+    const { header } = await mcp.read('get_pull_request_context', { index });
+    assert.deepEqual(header.threads.map((each) => [each.path, each.line, each.old_line, each.resolved]), [['README.md', undefined, 1, false], ['many', 1, undefined, true]]);
+    assert.match(header.diff_error, /HTTP 500/);
   });
 
   test('a watch does not keep the process alive, even in the middle of a poll', async () => {
