@@ -18,6 +18,7 @@ const png = (size) => Buffer.concat([Buffer.from('89504e470d0a1a0a0000000d494844
 const LATIN_1 = Buffer.from('café \\x41\nplain\n', 'latin1');
 const IN_LFS = lines(500, 'stored');
 const WIDE = `${'a long line of a large file '.repeat(40)}\n`;
+const MESSAGE = `Add a lot\n\n${lines(300, 'reason')}`;
 const SUBMODULE = 'a'.repeat(40);
 let repository, mcp, first, second, topic;
 
@@ -41,7 +42,7 @@ before(async () => {
   });
   git(repository.clone, 'tag', '-a', '-m', 'First', 'v1', first);
   const changes = { 'Cargo.lock': lines(3000, 'crate'), 'src/big.c': lines(5000), 'src/app.c': lines(101), 'moved.txt': null, 'to é.txt': lines(20, 'moved') };
-  topic = repository.commit(changes, { branch: 'topic', message: 'Add a lot\n\nAnd say why.' });
+  topic = repository.commit(changes, { branch: 'topic', message: MESSAGE });
   repository.push('main', 'topic', 'v1');
   await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the push to be taken in');
   const upload = await send(`${user.instance.url}/${repository.fullName}.git/info/lfs/objects/${sha256(IN_LFS)}/${IN_LFS.length}`, {
@@ -112,10 +113,11 @@ test('what is not a file says what it is', async () => {
 
 test('a commit comes with its files, or with its diff', async () => {
   const commit = await mcp.call('get_commit', { sha: 'topic' });
-  assert.deepEqual([commit.sha, commit.message, commit.parents, commit.author], [topic, 'Add a lot\n\nAnd say why.\n', [second], 'Test']);
+  assert.deepEqual([commit.sha, commit.message, commit.parents, commit.author], [topic, MESSAGE, [second], 'Test']);
   assert.deepEqual(commit.files.find((file) => file.filename === 'src/big.c'), { filename: 'src/big.c', status: 'added' });
   const chosen = await mcp.read('get_commit', { sha: 'topic', paths: 'app.c' });
   assert.equal(chosen.text, git(repository.clone, 'diff', second, topic, '--', 'src/app.c'));
+  assert.ok(chosen.header.message_cut && MESSAGE.startsWith(chosen.header.message));
   assert.deepEqual([chosen.header.changed_files, chosen.header.files_outside_paths], [1, 3]);
   assert.match((await mcp.read('get_commit', { sha: first, diff: true })).text, /^diff --git a\/link/);
   assert.match(await mcp.fail('get_commit', { sha: 'nosuch', diff: true }), /"nosuch"/);

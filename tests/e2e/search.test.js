@@ -52,6 +52,8 @@ test('ref, paths, case, patterns and context narrow or widen it', async () => {
   assert.deepEqual([reply.files_searched, reply.not_searched], [1, undefined]);
   const rows = await mcp.all('search_code', { query: 'helper_\\d*77\\(', regex: true, limit: 7 });
   assert.deepEqual(rows.map((row) => row.line), Array.from({ length: 30 }, (_, i) => (i * 100 + 77) * 5 + 1));
+  assert.match((await search('needle|haystack')).note, /taken literally/);
+  assert.match((await search('needle', { paths: 'source' })).note, /chooses no file/);
   assert.match(await mcp.fail('search_code', { query: 'needle (', regex: true }), /missing closing parenthesis/);
   assert.match(await mcp.fail('search_code', { query: 'a\nb' }), /line break/);
   assert.match(await mcp.fail('search_code', { query: 'a', ref: 'nosuch' }), /"nosuch"/);

@@ -77,6 +77,9 @@ static struct next get_commit(struct call *call)
                                  .view = &view_commit,
                                  .fields = view_fields_with(&view_commit, FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
                &commit->answer);
+    /* The diff is read beside the message, and leaves room for it. */
+    json_set(call->defaults, param_max_bytes.name,
+             json_new_int(call->arena, (int64_t)DEFAULT_BUDGET - 2 * MAX_MESSAGE_BYTES));
     if (is_full_sha(arg_str(call, "sha")))
         read_diff(call, arg_cstr(call, "sha"));
     return then(answer_with_diff);

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
@@ -163,6 +161,15 @@ static void add_not_searched(struct buf *out, const struct search *search)
         json_close(out, '}');
 }
 
+static const char *why_nothing_was_found(const struct search *search)
+{
+    if (search->paths && search->found.files == 0)
+        return "paths chooses no file that can be searched.";
+    bool looks_like_regex = strpbrk(arg_cstr(search->call, "query"), "|\\*+^$[");
+    return looks_like_regex && !arg_bool(search->call, "regex") ? "query was taken literally; for a pattern, set regex."
+                                                                : NULL;
+}
+
 static struct next answer_matches(struct call *call)
 {
     struct search *search = call->state;
@@ -180,6 +187,7 @@ static struct next answer_matches(struct call *call)
     json_put_cstr(out, "commit", search->archive.commit);
     json_put_int(out, "files_searched", search->found.files);
     add_not_searched(out, search);
+    json_put_cstr(out, "note", search->found.rows.total == 0 ? why_nothing_was_found(search) : NULL);
     if (search->archive.capped) {
         search->found.rows.total = -1;
         json_put_cstr(
