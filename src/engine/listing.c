@@ -13,7 +13,7 @@ struct lister {
     int64_t page_size, next_page, pages_read;
     int64_t forge_total; /* rows before filtering, or -1 */
     int64_t passed;      /* rows that have passed the filter */
-    bool at_end;
+    bool at_end, asked_for_cap;
     struct text_answer pages[PAGES_AT_ONCE];
     size_t page_count;
     struct answer settings;
@@ -23,6 +23,7 @@ static const struct view settings_view = VIEW({"max_response_items"});
 
 static struct next start_reading(struct call *call);
 static struct next read_pages(struct call *call);
+static void request_page(struct lister *lister, struct text_answer *page, int64_t number);
 
 static const struct paging *paging_of(const struct lister *lister)
 {
@@ -95,16 +96,31 @@ static struct next conclude(struct lister *lister)
     return done();
 }
 
+static struct next after_first_page(struct call *call)
+{
+    struct lister *lister = call->state;
+    int64_t length = lister->pages[0].row_count;
+    lister->listing.request.route.paging.size = length > 0 ? length : lister->page_size;
+    return then(start_reading);
+}
+
 static struct next after_settings(struct call *call)
 {
     struct lister *lister = call->state;
+    struct text_answer *page = &lister->pages[0];
     int64_t cap = json_get_int(lister->settings.json, "max_response_items");
-    /* Where the settings cannot be read, the page's own length is all there is to go by. */
     if (lister->settings.outcome.passing)
         return call_fail_with(call, &lister->settings.outcome);
-    call->forge->page_cap_valid_until = loop_now() + FORGE_FACTS_MS;
-    if (cap > 0)
+    /* Where the settings cannot be read, the first page of a list that is paged shows what size is safe. */
+    if (cap <= 0 && !paging_of(lister)->ignore_total && (page->total >= 0 || page->has_links)) {
+        request_page(lister, page, 1);
+        return then(after_first_page);
+    }
+    lister->asked_for_cap = true;
+    if (cap > 0) {
         call->forge->page_cap = cap;
+        call->forge->page_cap_valid_until = loop_now() + FORGE_FACTS_MS;
+    }
     return then(cap > 0 && cap < lister->page_size ? start_reading : read_pages);
 }
 
@@ -114,7 +130,10 @@ static bool is_oddly_short(const struct lister *lister, const struct text_answer
     bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
     bool total_agrees =
         !paging_of(lister)->ignore_total && page->total == (number - 1) * lister->page_size + page->row_count;
-    return is_short && !total_agrees && forge_is_native(lister->call->forge);
+    /* With no full page before it, that may be chance: page 2 by 30 of 50 rows has 20, but so does any under a cap
+     * of 20. */
+    bool by_chance = !paging_of(lister)->size && number > 1 && lister->pages_read == 0 && page == lister->pages;
+    return is_short && (!total_agrees || by_chance) && forge_is_native(lister->call->forge);
 }
 
 static void take_page(struct lister *lister, const struct text_answer *page, int64_t number)
@@ -194,7 +213,7 @@ static struct next read_pages(struct call *call)
             paging->size = page->row_count;
             return then(start_reading);
         }
-        if (!paging->size && loop_now() >= call->forge->page_cap_valid_until) {
+        if (!paging->size && !lister->asked_for_cap && loop_now() >= call->forge->page_cap_valid_until) {
             call_fetch(call, &(struct request){{HTTP_GET, "/settings/api"}, .view = &settings_view, .optional = true},
                        &lister->settings);
             return then(after_settings);
