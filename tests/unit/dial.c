@@ -65,24 +65,24 @@ static void dial_host(struct host *host, uint64_t timeout_ms)
         close(host->descriptors[--host->descriptor_count]);
 }
 
-TEST(a_refusal_falls_through_to_the_other_family)
+static void assert_falls_through(sa_family_t family, enum behaviour first)
 {
     struct host host = {0};
-    add_address(&host, AF_INET6, REFUSES);
+    add_address(&host, family, first);
     add_address(&host, AF_INET, REFUSES);
-    add_address(&host, AF_INET6, ACCEPTS);
+    add_address(&host, family, ACCEPTS);
     dial_host(&host, 60000);
     assert_int_equal(host.winner, 2);
 }
 
+TEST(a_refusal_falls_through_to_the_other_family)
+{
+    assert_falls_through(AF_INET6, REFUSES);
+}
+
 TEST(silence_falls_through)
 {
-    struct host host = {0};
-    add_address(&host, AF_INET, SILENT);
-    add_address(&host, AF_INET, REFUSES);
-    add_address(&host, AF_INET, ACCEPTS);
-    dial_host(&host, 60000);
-    assert_int_equal(host.winner, 2);
+    assert_falls_through(AF_INET, SILENT);
 }
 
 TEST(it_fails_once_every_address_has)
