@@ -8,16 +8,6 @@ const char target_how_to_configure[] =
     "FORGEJO_TOKEN or FORGEJO_TOKEN_FILE in this server's environment, or write ~/.config/forgejo-mcp/config.json, "
     "then restart it. `forgejo-mcp doctor` checks the result.";
 
-bool target_has_checkout(const struct engine *engine)
-{
-    return target_checkout(engine, &caller_operator) != NULL;
-}
-
-bool target_has_repository(const struct engine *engine)
-{
-    return target_remote(engine, &caller_operator) != NULL;
-}
-
 static struct forge *forge_of(const struct engine *engine, const struct connection *connection)
 {
     list_each (link, &engine->forges)

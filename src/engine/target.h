@@ -29,9 +29,6 @@ struct current_branch {
  * failure. */
 void call_current_branch(struct call *call, struct current_branch *branch);
 
-bool target_has_checkout(const struct engine *engine);
-/* Whether calls may leave out owner and repo. */
-bool target_has_repository(const struct engine *engine);
 /* NULL when the caller has none. */
 struct forge *target_default_forge(const struct engine *engine, const struct caller *caller);
 /* What to tell someone who has configured no connection. */
