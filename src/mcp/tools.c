@@ -6,6 +6,7 @@
 #include "mcp/await.h"
 #include "mcp/content.h"
 #include "mcp/feature.h"
+#include "mcp/subscriptions.h"
 #include "mcp/tasks.h"
 #include "tools/ci/watch.h"
 
@@ -70,8 +71,7 @@ static void call_named_tool(struct mcp_request *request)
 
 static void add_capabilities(const struct mcp_request *request, struct buf *out)
 {
-    (void)request;
-    json_put_raw(out, "tools", STR("{}"));
+    subscriptions_add_capability(request, out, "tools");
 }
 
 static void on_engine(struct mcp_server *server)
