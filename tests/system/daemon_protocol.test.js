@@ -3,9 +3,10 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { startDaemon } from '../support/daemon.js';
+import { createRepository, createUser, git } from '../support/forge.js';
 import { send } from '../support/http.js';
-import { eventually } from '../support/programs.js';
-import { cancellation, dial, getIssue, headOf, legacy, metric, modern, post, postForStream, resultOf, startSlowForge, wireOf } from '../support/streamable.js';
+import { eventually, scratch } from '../support/programs.js';
+import { cancellation, connectBothClients, dial, getIssue, headOf, legacy, metric, modern, post, postForStream, resultOf, startSlowForge, wireOf } from '../support/streamable.js';
 
 const ping = legacy('ping');
 
@@ -106,6 +107,36 @@ test('a long call becomes a stream with keep-alives, for a client that asks for 
   await stream.ended;
   assert.match(stream.events()[0].result.content[0].text, /"number":101/);
   assert.equal(resultOf(await plain).number, 100);
+});
+
+test('both official clients get progress while a call runs, and can cancel it', async (t) => {
+  const user = await createUser();
+  const repository = await createRepository(user, { auto_init: true });
+  const sha = (await repository.api('GET', '/branches/main')).commit.id;
+  await repository.api('POST', `/statuses/${sha}`, { context: 'build', state: 'pending' });
+  const daemon = await startDaemon({ t, env: user.env });
+  for (const [i, { callTool }] of (await connectBothClients(t, daemon)).entries()) {
+    const giveUp = new AbortController();
+    const messages = [];
+    const onprogress = ({ message }) => messages.push(message) && giveUp.abort();
+    await assert.rejects(callTool('build_watch', { repo: repository.fullName, ref: 'main' }, { onprogress, signal: giveUp.signal }));
+    assert.match(messages[0], /0 of 1 checks/);
+    await eventually(async () => (await metric(daemon, 'forgejo_mcp_tool_calls_total{tool="build_watch",outcome="cancelled"}')) === i + 1, 'the cancellation');
+  }
+});
+
+test('a subscription stays open as a stream, until SIGTERM ends it in good order', async (t) => {
+  const cwd = scratch();
+  const daemon = await startDaemon({ t, cwd });
+  const stream = await postForStream(daemon, modern('subscriptions/listen', { notifications: { toolsListChanged: true } }, 9));
+  await post(daemon, modern('tools/list'));
+  git(cwd, 'init', '-q');
+  await eventually(() => stream.text().includes('tools/list_changed'), 'the change');
+  await daemon.stop();
+  await stream.ended;
+  assert.ok(stream.response.complete);
+  assert.equal(stream.events()[0].method, 'notifications/subscriptions/acknowledged');
+  assert.deepEqual([stream.events().at(-1).id, stream.events().at(-1).result.resultType], [9, 'complete']);
 });
 
 test('closing the connection cancels a modern call, but a handshake-era call needs its notification', async (t) => {
