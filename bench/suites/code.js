@@ -44,22 +44,23 @@ function farReads(env) {
 
 async function searches(user, repository) {
   const archive = `${user.instance.url}/api/v1/repos/${repository.fullName}/archive/${git(repository.clone, 'rev-parse', 'main').trim()}.tar.gz`;
-  const byPipe = async (query, regex) => {
+  const inShell = async (script, ...args) => {
     const started = performance.now();
-    await promisify(execFile)('sh', ['-c', 'curl -sf "$1" | tar -xzO | grep -ac "$2" "$3"', 'sh', archive, regex ? '-E' : '-F', query]);
+    await promisify(execFile)('sh', ['-c', script, 'sh', archive, ...args]);
     return performance.now() - started;
   };
-  // Gitea builds an archive when it is first asked for it, whoever asks.
-  await byPipe('function');
+  const download = () => inShell('curl -sf -o /dev/null "$1"');
+  const byPipe = (query, regex) => inShell('curl -sf "$1" | tar -xzO | grep -ac "$2" "$3"', regex ? '-E' : '-F', query);
+  await download();
   const queries = [['createRequire', false], ['class [A-Z][a-z]+Error ', true]];
   return repeat(queries.length, async (i) => {
     const [query, regex] = queries[i];
     const rounds = await repeat(5, async () => {
       const server = await startStdio({ env: user.env });
-      const times = await repeat(2, async () => (await cost(server.pid, () => server.call('search_code', { repo: repository.fullName, query, regex }))).wallMs);
+      const [first, again] = await repeat(2, () => cost(server.pid, () => server.call('search_code', { repo: repository.fullName, query, regex })));
       const peak = peakMiB(server.pid);
       await server.close();
-      return [await byPipe(query, regex), ...times, peak];
+      return [await download(), await byPipe(query, regex), first.wallMs, first.cpuMs, again.wallMs, peak];
     });
     return [`\`${query}\``, ...rounds[0].map((_, column) => median(rounds.map((round) => round[column])))];
   });
@@ -104,9 +105,9 @@ export default async function code() {
     { title: 'Reading far into huge content', columns: ['Read', 'Added to idle memory, MiB', 'CPU, ms', 'Wall time, ms'], rows: await farReads(forge.env) },
     {
       title: `Searching ${fileCount} files on Gitea`,
-      columns: ['Query', 'curl, tar and grep in a pipe, ms', 'First search, ms', 'Repeat, ms', 'Peak memory, MiB'],
+      columns: ['Query', 'Download alone, ms', 'curl, tar and grep in a pipe, ms', 'First search, ms', 'Its CPU, ms', 'Repeat, ms', 'Peak memory, MiB'],
       rows: await searches(user, repository),
-      note: 'Medians of five. Gitea has built the archive beforehand.',
+      note: 'Medians of five. Gitea compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
     },
     { title: '`get_issue` during large reads', columns: ['Meanwhile', 'Calls', 'Median, ms', '99th percentile, ms', 'Longest, ms'], rows: await waits(user, repository, forge) },
   ];
