@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -82,21 +83,21 @@ static void damaged_requests_do_not_depend_on_the_split(void **state)
 {
     (void)state;
     static const char bytes[] = "\r\n :;0129aF\t\0\xff/?";
-    struct buf wire = {0}, whole = {0}, split = {0};
+    struct buf whole = {0}, split = {0};
     uint64_t seed = 1;
     for (int round = 0; round < MUTATIONS; round++) {
-        wire.len = 0;
-        buf_add_cstr(&wire, cases[random_below(&seed, COUNT_OF(cases))].wire);
+        char *text = must(strdup(cases[random_below(&seed, COUNT_OF(cases))].wire));
+        struct str wire = str_of(text);
         for (size_t edits = 1 + random_below(&seed, 3); edits > 0; edits--) {
             size_t at = random_below(&seed, wire.len);
-            wire.data[at] = bytes[random_below(&seed, sizeof bytes - 1)];
+            text[at] = bytes[random_below(&seed, sizeof bytes - 1)];
         }
-        parse(&whole, buf_str(&wire), wire.len, wire.len);
+        parse(&whole, wire, wire.len, wire.len);
         size_t first = random_below(&seed, wire.len);
-        parse(&split, buf_str(&wire), first, 1 + random_below(&seed, 8));
+        parse(&split, wire, first, 1 + random_below(&seed, 8));
+        free(text);
         assert_string_equal(buf_cstr(&whole), buf_cstr(&split));
     }
-    buf_free(&wire);
     buf_free(&whole);
     buf_free(&split);
 }
