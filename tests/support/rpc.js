@@ -1,6 +1,7 @@
 // Raw JSON-RPC over stdio, for what the official clients would never send or would hide.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import net from 'node:net';
 import { replyJson, serve } from './http.js';
 import { start } from './process.js';
 
@@ -91,6 +92,14 @@ export async function serveFor(t, handler = replyIssue, options = {}) {
   const server = await serve(handler, options);
   t.after(server.close);
   return server;
+}
+
+/** A port that refuses connections. The near end of a connection holds it, so that no other test can listen there. */
+export async function closedPort(t) {
+  const socket = net.connect({ host: '127.0.0.1', port: (await serveFor(t)).port, localAddress: '127.0.0.1' }).on('error', () => {});
+  t.after(() => socket.destroy());
+  await once(socket, 'connect');
+  return socket.localPort;
 }
 
 /** A server with one connection, and the short forms `read`, `write`, `failRead` and `failWrite`. */

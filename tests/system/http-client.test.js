@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { freePort, replyJson } from '../support/http.js';
+import { replyJson } from '../support/http.js';
 import { eventually } from '../support/programs.js';
-import { ISSUE, READ, TOKEN, cancellation, heldReplies, replyIssue, serveFor, startAgainst, startRpc, toolCall } from '../support/rpc.js';
+import { ISSUE, READ, TOKEN, cancellation, closedPort, heldReplies, replyIssue, serveFor, startAgainst, startRpc, toolCall } from '../support/rpc.js';
 
 const POOL_CAP = 32;
 const BODY = JSON.stringify(ISSUE);
@@ -42,7 +42,7 @@ describe('connections', { concurrency: true }, () => {
   });
 
   test('a closed port is named', async (t) => {
-    const port = await freePort();
+    const port = await closedPort(t);
     const rpc = startAgainst(t, `http://127.0.0.1:${port}`);
     for (const failure of await Promise.all(Array.from({ length: 50 }, rpc.failRead))) assert.match(failure, new RegExp(`cannot connect to 127.0.0.1 port ${port}: connection refused`));
     assert.match(await rpc.failWrite(), /Nothing was changed/);

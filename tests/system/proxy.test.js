@@ -4,8 +4,7 @@ import net from 'node:net';
 import { pipeline } from 'node:stream';
 import { test } from 'node:test';
 import { createAuthority } from '../support/certificates.js';
-import { freePort } from '../support/http.js';
-import { TOKEN, replyIssue, serveFor, startAgainst } from '../support/rpc.js';
+import { TOKEN, closedPort, replyIssue, serveFor, startAgainst } from '../support/rpc.js';
 
 const { caFile, issue } = createAuthority();
 const CREDENTIALS = `Basic ${Buffer.from('ann:p@ss word').toString('base64')}`;
@@ -51,8 +50,8 @@ test('through a tunnel, the certificate must be the forge’s, not the proxy’s
 test('a proxy that refuses, is down or is badly named is blamed, without its password', async (t) => {
   const cases = [
     [withCredentials(await tunnelTo(t, undefined, '407 Proxy Authentication Required')), /the proxy 127.* refused a tunnel: 407/],
-    [withCredentials({ port: await freePort() }), /cannot connect to the proxy 127/],
-    [withCredentials({ port: await freePort() }).replace('http', 'socks5'), /HTTPS_PROXY must have the form/],
+    [withCredentials({ port: await closedPort(t) }), /cannot connect to the proxy 127/],
+    [withCredentials({ port: await closedPort(t) }).replace('http', 'socks5'), /HTTPS_PROXY must have the form/],
   ];
   for (const [HTTPS_PROXY, explanation] of cases) {
     const failure = await startAgainst(t, 'https://forge.test', { caFile }, { env: { HTTPS_PROXY } }).failWrite();
