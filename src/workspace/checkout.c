@@ -1,7 +1,9 @@
 #include "workspace/checkout.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "net/process.h"
@@ -163,18 +165,38 @@ static void add_once(struct buf *list, const char *word)
         argv_add(list, WORDS(word));
 }
 
+/* The file that a setting came from, and any that it includes: that one may be missing or empty so far. */
+static void add_files(struct arena *arena, struct buf *files, const char *origin, const struct git_setting *setting)
+{
+    struct str condition, path = str_of(setting->value);
+    add_once(files, origin);
+    if (!split_key(setting->key, "include", "path", &condition) &&
+        !split_key(setting->key, "includeif", "path", &condition))
+        return;
+    const char *folder =
+        str_take_prefix(&path, "~/") ? getenv("HOME") : dirname((char *)arena_cstr(arena, str_of(origin)));
+    if (folder)
+        add_once(files, path_from(arena, folder, path));
+}
+
 const char *const *checkout_read_settings(struct checkout *checkout, struct str listing)
 {
     struct arena *arena = &checkout->arena;
     struct buf *files = arena_buf(arena), *filters = arena_buf(arena);
+    bool has_own = false;
     while (listing.len > 0) {
+        has_own |= str_is(str_cut(&listing, '\0'), "local");
         struct str origin = str_cut(&listing, '\0'), value = str_cut(&listing, '\0'), key = str_cut(&value, '\n');
-        if (str_take_prefix(&origin, "file:"))
-            add_once(files, path_from(arena, checkout->root, origin));
         struct git_setting *setting = ARENA_NEW(arena, struct git_setting);
         *setting = (struct git_setting){checkout->settings, arena_cstr(arena, key), arena_cstr(arena, value)};
         checkout->settings = setting;
+        if (str_take_prefix(&origin, "file:"))
+            add_files(arena, files, path_from(arena, checkout->root, origin), setting);
     }
+    /* Git passes over such a repository's configuration without a word. */
+    if (!has_own)
+        checkout->problem = "git does not accept it as a repository. If it belongs to another user, see safe.directory "
+                            "in `git help config`.";
     struct str name;
     for (const struct git_setting *setting = checkout->settings; setting; setting = setting->next) {
         if (split_key(setting->key, "remote", "url", &name) && !repeats_a_key(setting))

@@ -41,7 +41,7 @@ const char *checkout_git_directory(struct arena *arena, const char *root);
 /* The files, there or not, that hold the checkout's own configuration and its HEAD. */
 const char *const *checkout_own_files(struct arena *arena, const char *root);
 
-/* Takes in the output of `git config --list --show-origin -z`, and returns the files that it came from. */
+/* Takes in the output of `git config --list --show-scope --show-origin -z`, and returns the files that it came from. */
 const char *const *checkout_read_settings(struct checkout *checkout, struct str listing);
 /* The value in force for "section.subsection.key", or NULL. `subsection` may be NULL. */
 const char *checkout_setting(const struct checkout *checkout, const char *section, const char *subsection,

@@ -13,6 +13,7 @@ static const char *const common_environment[] = {"GIT_DIR",
                                                  "GIT_NOGLOB_PATHSPECS",
                                                  "GIT_ICASE_PATHSPECS",
                                                  "GIT_TERMINAL_PROMPT=0",
+                                                 "LANGUAGE=C",
                                                  NULL};
 
 /* A partial clone would otherwise fetch what it lacks, through whatever transport program is configured. */

@@ -113,12 +113,11 @@ static void conclude(struct workspace *workspace, struct str problem)
     if (problem.len == 0) {
         watch(workspace, checkout_read_settings(checkout, buf_str(&workspace->listing)));
         mapping_apply(&workspace->mapping, checkout);
-        workspace->retry_ms = 0;
     } else {
         checkout->problem = arena_cstr(&checkout->arena, problem);
-        workspace->retry_ms = MIN(MAX(workspace->retry_ms * 2, FIRST_RETRY_MS), LAST_RETRY_MS);
-        workspace->retry_at = loop_now() + workspace->retry_ms;
     }
+    workspace->retry_ms = checkout->problem ? MIN(MAX(workspace->retry_ms * 2, FIRST_RETRY_MS), LAST_RETRY_MS) : 0;
+    workspace->retry_at = loop_now() + workspace->retry_ms;
     buf_free(&workspace->listing);
     publish(workspace, checkout);
     /* A waiter may have come after a change that this round was too early to see. */
@@ -161,8 +160,8 @@ static void discover(struct workspace *workspace, struct checkout *checkout)
     workspace->stamps.len = 0;
     watch(workspace, workspace->user_files);
     watch(workspace, checkout_own_files(&checkout->arena, checkout->root));
-    struct process_options options =
-        git_options(&checkout->arena, checkout, GIT_READ, WORDS("config", "--list", "--show-origin", "-z"));
+    struct process_options options = git_options(&checkout->arena, checkout, GIT_READ,
+                                                 WORDS("config", "--list", "--show-scope", "--show-origin", "-z"));
     workspace->pending = checkout;
     workspace->git = process_start(&options, &handler, workspace);
     timer_start(&workspace->patience, PATIENCE_MS, on_impatience, workspace);

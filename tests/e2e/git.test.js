@@ -17,7 +17,7 @@ test('a change goes from a new branch to a commit, and is read back', async (t) 
   assert.deepEqual(status.items, [{ path: 'a.txt', unstaged: 'modified' }, { path: 'new.txt', unstaged: 'untracked' }]);
   assert.equal((await mcp.read('git_diff')).text, git(cwd, 'diff'));
 
-  assert.deepEqual((await mcp.call('git_add', { paths: ['.'] })).items, [{ path: 'a.txt', status: 'modified' }, { path: 'new.txt', status: 'added' }]);
+  assert.deepEqual((await mcp.call('git_add', { paths: ['.'] })).items, [{ path: 'a.txt' }, { path: 'new.txt' }]);
   const { sha, branch } = await mcp.call('git_commit', { message: 'Use a digit\n\n#12 asked for it,\nand so did I.', trailers: [{ token: 'Reviewed-by', value: 'A = B: <a@example.test>' }] });
   assert.deepEqual([sha, branch], [git(cwd, 'rev-parse', 'HEAD').trim(), 'topic']);
   const message = 'Use a digit\n\n#12 asked for it,\nand so did I.\n\nReviewed-by: A = B: <a@example.test>';

@@ -57,12 +57,13 @@ test('reads run no program that configuration names', async (t) => {
   git(cwd, '-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', inner, 'sub');
   commit(cwd, { a: '2\n' });
   const mcp = await connect({ t, cwd });
+  git(cwd, 'config', 'include.path', 'later');
   await mcp.call('git_status');
   const marker = path.join(scratch(), 'ran');
   const program = script(path.join(scratch(), 'program'), `echo "$0 $*" >>${marker}`);
   const keys = ['core.fsmonitor', 'core.pager', 'diff.external', 'diff.d.textconv', 'diff.d.command', 'filter.x=y.clean', 'filter.long.process', 'gpg.program'];
-  for (const key of keys) git(cwd, 'config', key, program);
-  for (const setting of [['filter.long.required', 'true'], ['log.showSignature', 'true'], ['diff.submodule', 'diff']]) git(cwd, 'config', ...setting);
+  for (const key of keys) git(cwd, 'config', '--file=.git/later', key, program);
+  for (const setting of [['filter.long.required', 'true'], ['log.showSignature', 'true'], ['diff.submodule', 'diff']]) git(cwd, 'config', '--file=.git/later', ...setting);
   git(path.join(cwd, 'sub'), 'config', 'filter.inner.clean', program);
   hook(cwd, 'post-index-change', program);
   writeFiles(cwd, { a: '3\n', b: '3\n', plain: '3\n', 'sub/a': '3\n' });
@@ -136,8 +137,10 @@ test('cancelling a commit ends its hook, even one that ignores SIGTERM', async (
   const file = path.join(cwd, '.git/sleeper');
   const pid = await eventually(() => fs.existsSync(file) && fs.readFileSync(file, 'utf8').trim());
   assert.ok(isRunning(pid));
+  const queued = mcp.call('git_branch', { operation: 'create', name: 'after' });
   controller.abort();
   await assert.rejects(committing);
+  await queued;
   await eventually(() => !isRunning(pid), 'the hook to end');
   assert.equal(git(cwd, 'log', '--format=%s'), 'First\n');
   assert.ok(!fs.existsSync(path.join(cwd, '.git/index.lock')));
@@ -153,6 +156,8 @@ test('read-only mode, a broken configuration and a missing git', async (t) => {
   assert.match(await mcp.fail('git_status'), /bad config line/);
   fs.writeFileSync(file, good);
   assert.equal((await mcp.call('git_status')).clean, true);
+  const foreign = await connect({ t, cwd, env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' } });
+  assert.match(await foreign.fail('get_issue', { index: 1 }), /safe\.directory/);
   const without = await connect({ t, cwd, env: { PATH: scratch() } });
   assert.match(await without.fail('git_status'), /git could not be started: it is not installed/);
 });

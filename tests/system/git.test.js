@@ -63,6 +63,8 @@ test('renames, and names with spaces, other scripts and pattern characters', asy
   }
   await mcp.call('git_add', { paths: ['app/[id].js', '-dash', ':colon'] });
   assert.deepEqual(plainDiff(cwd, '--cached', '--name-only').trim().split('\n'), ['-dash', ':colon', 'app/[id].js', 'новое имя']);
+  writeFiles(cwd, { 'tab\there': null, "it's": '' });
+  assert.deepEqual((await mcp.call('git_add', { paths: ['line\nbreak', 'tab\there', "it's"] })).items, [{ path: 'line\nbreak' }, { path: 'tab\there', deleted: true }, { path: "it's" }]);
   assert.equal((await mcp.read('git_show_file', { path: 'image.bin' })).header.binary, true);
   assert.match(await mcp.fail('git_show_file', { path: 'app' }), /is a directory/);
   assert.match(await mcp.fail('git_show_file', { path: 'nosuch' }), /no file "nosuch" at "HEAD"/);
@@ -159,7 +161,7 @@ test('long results come in pages that add up to what git prints', async (t) => {
   const log = await pages(mcp, 'git_log', { limit: 2 });
   assert.deepEqual([log.count, log.items.map((row) => row.sha)], [3, git(cwd, 'rev-list', 'HEAD').trim().split('\n')]);
   const added = await mcp.call('git_add', { paths: '.' });
-  assert.deepEqual([added.changed_files, added.next], [700, undefined]);
+  assert.deepEqual([added.staged, added.next], [700, undefined]);
 });
 
 test('branches: nothing unmerged or ignored is lost', async (t) => {
@@ -182,4 +184,13 @@ test('branches: nothing unmerged or ignored is lost', async (t) => {
   const { sha } = await mcp.call('git_branch', { operation: 'create', name: 'spare' });
   assert.deepEqual(await mcp.call('git_branch', { operation: 'delete', name: 'spare' }), { deleted: 'spare', sha });
   assert.equal(git(cwd, 'branch'), '* main\n  pushed\n');
+});
+
+test('writes sent side by side run in their order', async (t) => {
+  const cwd = checkout({ files: { a: '1\n' } });
+  const names = ['b', 'c', 'd', 'e', 'f', 'g'];
+  writeFiles(cwd, Object.fromEntries(names.map((name) => [name, ''])));
+  const mcp = await connect({ t, cwd });
+  await Promise.all([...names.map((name) => mcp.call('git_add', { paths: name })), mcp.call('git_commit', { message: 'All' })]);
+  assert.deepEqual(plainDiff(cwd, '--name-only', 'HEAD~', 'HEAD').trim().split('\n'), names);
 });

@@ -163,12 +163,3 @@ struct next git_diff_start(struct call *call)
         call_find_unfiltered(call, &diff->unfiltered);
     return then(check_head);
 }
-
-struct next git_list_staged(struct call *call, const char *const *pathspecs)
-{
-    struct buf *argv = arena_buf(call->arena);
-    argv_add(argv, WORDS("diff", GIT_DIFF_OPTIONS, "--cached", "--name-status", "-z", "--"));
-    argv_add(argv, pathspecs);
-    list_files(call, CALL_STATE(call, struct diff), argv_of(argv));
-    return then(report);
-}

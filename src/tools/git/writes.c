@@ -5,9 +5,11 @@
 #include "base/utf8.h"
 #include "engine/child.h"
 #include "engine/reply.h"
+#include "text/lines.h"
 #include "tools/catalog.h"
 #include "tools/git/arguments.h"
-#include "tools/git/steps.h"
+#include "tools/git/output.h"
+#include "tools/git/turn.h"
 
 enum { MAX_QUOTED_OUTPUT = 4000 };
 
@@ -42,18 +44,30 @@ static const struct param param_start_point = {"start_point", .check = check_rev
 static const struct param param_checkout = {"checkout", PARAM_BOOLEAN, "Switch to the new branch"};
 
 struct change {
-    struct child git, commit, branch;
-    struct buf *pathspecs;
+    struct child git, commit, merged;
 };
 
 static struct next report_added(struct call *call)
 {
-    const struct change *change = call->state;
-    /* Status 1 is for ignored files, which git leaves out after staging the rest. */
-    if (change->git.status != 0)
+    const struct child *git = &((struct change *)call->state)->git;
+    struct row_window rows;
+    row_window_init(call, &rows);
+    /* Each line is add 'PATH' or remove 'PATH', with the path as it is, line breaks and all. */
+    for (struct str rest = buf_str(git->output); rest.len > 0; row_window_add(&rows)) {
+        bool removed = str_is(str_cut(&rest, '\''), "remove ");
+        struct str path = take_line(&rest);
+        while (!str_take_suffix(&path, "'\n") && rest.len > 0)
+            path.len += take_line(&rest).len;
+        json_put_str(rows.row, "path", path);
+        json_put_flag(rows.row, "deleted", removed);
+    }
+    /* Status 1 is for ignored files, which git leaves out while it stages the rest. */
+    if (git->status != 0)
         return call_fail(call, "git add failed%s: %s",
-                         change->git.status == 1 ? ", but may have staged some of the paths" : "", change->git.errors);
-    return git_list_staged(call, argv_of(change->pathspecs));
+                         git->status == 1 && rows.seen > 0 ? " for some paths, and staged the others" : "",
+                         git->errors);
+    json_put_int(reply_open(call), "staged", rows.seen);
+    return reply_rows(call, &rows);
 }
 
 static struct next add(struct call *call)
@@ -62,11 +76,9 @@ static struct next add(struct call *call)
     if (!confine_paths(call, &param_add_paths))
         return done();
     struct buf *argv = arena_buf(call->arena);
-    change->pathspecs = arena_buf(call->arena);
+    argv_add(argv, WORDS("add", "--verbose", "--"));
     json_each (path, arg(call, param_add_paths.name))
-        argv_add(change->pathspecs, WORDS(literal_pathspec(call, path->text)));
-    argv_add(argv, WORDS("add", "--"));
-    argv_add(argv, argv_of(change->pathspecs));
+        argv_add(argv, WORDS(literal_pathspec(call, path->text)));
     change->git.optional = true;
     call_git(call, GIT_WRITE, argv_of(argv), STR(""), &change->git);
     return then(report_added);
@@ -76,10 +88,12 @@ static struct next report_commit(struct call *call)
 {
     const struct change *change = call->state;
     struct buf *out = reply_open(call);
-    const char *branch = child_text(call, &change->branch);
-    json_put_cstr(out, "sha", child_text(call, &change->commit));
-    json_put_cstr(out, "branch", branch);
-    json_put_flag(out, "detached", change->branch.status == 0 && !*branch);
+    struct str ref = str_trim(buf_str(change->commit.output));
+    json_put_str(out, "sha", str_cut(&ref, '\n'));
+    if (str_take_prefix(&ref, "refs/heads/"))
+        json_put_str(out, "branch", ref);
+    else
+        json_put_flag(out, "detached", str_is(ref, "HEAD"));
     return reply_close(call);
 }
 
@@ -93,9 +107,8 @@ static struct next read_commit(struct call *call)
                          output.len == 0 && !*change->git.errors ? " A hook refused it without saying why." : "",
                          change->git.errors, *change->git.errors && output.len > 0 ? "\n" : "", STR_ARG(shown),
                          shown.len < output.len ? "[the rest is left out]" : "");
-    change->commit.optional = change->branch.optional = true;
-    call_git(call, GIT_READ, WORDS("rev-parse", "--verify", "HEAD"), STR(""), &change->commit);
-    call_git(call, GIT_READ, WORDS("branch", "--show-current"), STR(""), &change->branch);
+    change->commit.optional = true;
+    call_git(call, GIT_READ, WORDS("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"), STR(""), &change->commit);
     return then(report_commit);
 }
 
@@ -161,7 +174,7 @@ static struct next delete_if_merged(struct call *call)
     const char *name = arg_cstr(call, param_name.name);
     if (change->commit.status != 0)
         return call_fail(call, "There is no local branch %s.", quoted(call->arena, str_of(name)));
-    if (change->branch.status != 0)
+    if (change->merged.status != 0)
         return call_fail(call, "The branch %s is not merged into HEAD, so it was not deleted.",
                          quoted(call->arena, str_of(name)));
     call_git(call, GIT_WRITE, WORDS("branch", "--quiet", "--delete", name), STR(""), &change->git);
@@ -177,9 +190,24 @@ static struct next change_branch(struct call *call)
         return call_fail(call, "\"start_point\" and \"checkout\" go only with the operation create.");
     read_tip(call, change);
     /* Git's own test is weaker: it passes a branch that was merely pushed. */
-    change->branch.optional = true;
-    call_git(call, GIT_READ, WORDS("merge-base", "--is-ancestor", branch_ref(call), "HEAD"), STR(""), &change->branch);
+    change->merged.optional = true;
+    call_git(call, GIT_READ, WORDS("merge-base", "--is-ancestor", branch_ref(call), "HEAD"), STR(""), &change->merged);
     return then(delete_if_merged);
+}
+
+static struct next start_add(struct call *call)
+{
+    return take_turn(call, add);
+}
+
+static struct next start_commit(struct call *call)
+{
+    return take_turn(call, commit);
+}
+
+static struct next start_branch(struct call *call)
+{
+    return take_turn(call, change_branch);
 }
 
 static const struct tool tools[] = {
@@ -191,7 +219,7 @@ static const struct tool tools[] = {
         .listed = true,
         .idempotent = true,
         .required = PARAMS(&param_add_paths),
-        .start = add,
+        .start = start_add,
     },
     {
         .name = "git_commit",
@@ -201,7 +229,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_message),
         .optional = PARAMS(&param_trailers, &param_amend),
-        .start = commit,
+        .start = start_commit,
     },
     {
         .name = "git_branch",
@@ -211,7 +239,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_operation, &param_name),
         .optional = PARAMS(&param_start_point, &param_checkout),
-        .start = change_branch,
+        .start = start_branch,
     },
 };
 
