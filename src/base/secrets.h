@@ -5,7 +5,11 @@
 
 /* Returns a copy that is redacted for as long as the arena lives. */
 const char *secrets_keep(struct arena *arena, struct str secret);
-/* Replaces every kept secret in `text`, and `also` unless it is NULL. */
+/* The same for a value that only may be a secret, and is left alone in content. */
+const char *secrets_keep_possible(struct arena *arena, struct str value);
+/* Replaces every kept secret in a message, and `also` unless it is NULL. */
 void secrets_redact(struct buf *text, const char *also);
+/* The same for content, where only what cannot be ordinary text is replaced. Says whether anything was. */
+bool secrets_redact_content(struct buf *text, const char *also);
 /* Whether `text` holds any kept secret. */
 bool secrets_appear_in(struct str text);

@@ -29,7 +29,7 @@ static bool read_headers(const struct settings_file *file, const struct json *he
         for (size_t i = 0; i < COUNT_OF(reserved); i++)
             if (str_is_nocase(header->key, reserved[i]))
                 return settings_fail(file, header, "the header %s is set by the program", name);
-        buf_printf(lines, "%s: %s\r\n", header->key.data, secrets_keep(arena, header->text));
+        buf_printf(lines, "%s: %s\r\n", header->key.data, secrets_keep_possible(arena, header->text));
     }
     connection->headers = buf_cstr(lines);
     return true;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json_write.h"
 #include "base/log.h"
 #include "base/secrets.h"
 #include "engine/arguments.h"
@@ -113,6 +114,19 @@ static void job_free(struct job *job)
     free(job);
 }
 
+/* A token can turn up in an issue, a file or a log. The reply says so, since its text is then not verbatim. */
+static void redact_result(struct reply *reply, const char *own_token)
+{
+    bool in_body = !reply->image_type && secrets_redact_content(&reply->body, own_token);
+    if (!secrets_redact_content(&reply->head, own_token) && !in_body)
+        return;
+    json_reopen(&reply->head);
+    json_put_cstr(
+        &reply->head, "redacted",
+        "A token of this server stood where [redacted] does. Do not write that text back; have the token replaced.");
+    json_close(&reply->head, '}');
+}
+
 static void on_end(struct call *call)
 {
     struct job *job = call->job;
@@ -125,6 +139,8 @@ static void on_end(struct call *call)
     if (reply->is_error) {
         secrets_redact(&reply->head, call->caller->forge_token);
         log_debug("%s failed: %s", call->tool->name, buf_cstr(&reply->head));
+    } else {
+        redact_result(reply, call->caller->forge_token);
     }
     audit(job, false);
     job->observer.on_reply(job->observer.context, reply);

@@ -8,7 +8,7 @@
 #include "net/stream.h"
 
 /* Past either, no more input is read until the client or the forge has caught up. */
-enum { MAX_IN_FLIGHT = 256 };
+enum { MAX_IN_FLIGHT = 4096 };
 #define MAX_QUEUED_OUTPUT MIB
 
 struct stdio_transport {

@@ -79,3 +79,15 @@ test('the repository list holds after a rename', async (t) => {
   }
   assert.deepEqual(await user.api('GET', `/repos/${moved.fullName}-new/issues`), []);
 });
+
+test('a token that somebody pasted into the forge does not reach the model, but a header’s value does', async (t) => {
+  const header = 'an-ordinary-value-of-some-length';
+  const text = `use ${user.token} with ${header}\n`;
+  const repository = await createRepository(user, { files: { 'notes.txt': text } });
+  await repository.api('POST', '/issues', { title: 'Oops', body: text });
+  const mcp = await connect({ t, config: { connections: { main: { ...user.connection, headers: { 'X-Team': header } } } }, defaults: { repo: repository.fullName } });
+  const issue = await mcp.call('get_issue', { index: 1 });
+  const file = await mcp.read('get_file_content', { path: 'notes.txt' });
+  assert.deepEqual([issue.body, file.text], Array(2).fill(`use [redacted] with ${header}\n`));
+  for (const reply of [issue, file.header]) assert.match(reply.redacted, /Do not write that text back/);
+});
