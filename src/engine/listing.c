@@ -41,6 +41,11 @@ static bool can_seek(const struct lister *lister)
     return !lister->listing.keep && !paging_of(lister)->unpaged;
 }
 
+static bool is_size_unknown(const struct lister *lister)
+{
+    return paging_of(lister)->fixed && !paging_of(lister)->size;
+}
+
 static void take_row(struct lister *lister, int64_t position, struct str row)
 {
     struct rows *rows = lister->rows;
@@ -203,6 +208,11 @@ static struct next read_pages(struct call *call)
         lister->at_end = true;
         return conclude(lister);
     }
+    if (is_size_unknown(lister)) {
+        lister->page_size = lister->listing.request.route.paging.size = MAX(lister->pages[0].row_count, 1);
+        if (lister->listing.skip >= lister->page_size)
+            return then(start_reading);
+    }
     for (size_t i = 0; i < lister->page_count; i++) {
         const struct text_answer *page = &lister->pages[i];
         struct paging *paging = &lister->listing.request.route.paging;
@@ -243,7 +253,7 @@ static struct next start_reading(struct call *call)
     bool aligned = can_seek(lister) && listing->take && listing->skip % listing->take == 0 && !paging_of(lister)->fixed;
     lister->call = call;
     lister->page_size = aligned ? MIN(listing->take, cap) : cap;
-    lister->next_page = can_seek(lister) ? listing->skip / lister->page_size + 1 : 1;
+    lister->next_page = can_seek(lister) && !is_size_unknown(lister) ? listing->skip / lister->page_size + 1 : 1;
     lister->pages_read = 0;
     lister->forge_total = -1;
     lister->at_end = false;

@@ -73,7 +73,7 @@ struct paging {
     const char *rows_key; /* the member that holds the rows, if they come in an object */
     const char *size_key; /* instead of "limit" */
     int64_t size;         /* this endpoint's own cap, instead of the server's */
-    bool fixed;           /* pages always have `size` rows, whatever is asked */
+    bool fixed;           /* the server may ignore the size asked for; its first page shows the one that it uses */
     bool unpaged;         /* everything comes at once */
     bool ignore_total;    /* its total misleads */
     int empty_status;     /* an error status that only means "no rows" */
