@@ -10,12 +10,12 @@ const char *check_forge_name(struct arena *arena, struct str *text)
 }
 
 const struct param param_owner = {"owner", .place = PLACE_LOCAL};
-const struct param param_repo = {"repo", .description = "name or owner/name", .place = PLACE_LOCAL};
+const struct param param_repo = {"repo", .description = "owner/name", .place = PLACE_LOCAL};
 const struct param param_connection = {"connection", .place = PLACE_LOCAL};
 const struct param param_page = {"page", PARAM_INTEGER, .fallback = "1", .max = 1000 * PAGE_RESUME_STEP,
                                  .place = PLACE_LOCAL};
 const struct param param_limit = {"limit", PARAM_INTEGER, .fallback = "30", .max = 1000, .place = PLACE_LOCAL};
-const struct param param_fields = {"fields", .description = "Row fields to return", .list = true, .place = PLACE_LOCAL};
+const struct param param_fields = {"fields", .list = true, .place = PLACE_LOCAL};
 const struct param param_clear = {"clear", .description = "Fields to erase", .list = true, .place = PLACE_LOCAL};
 const struct param param_max_bytes = {"max_bytes", PARAM_INTEGER, .place = PLACE_LOCAL};
 const struct param param_resume_at = {"resume_at", PARAM_INTEGER, .hidden = true, .place = PLACE_LOCAL};

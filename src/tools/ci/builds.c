@@ -223,7 +223,6 @@ static const struct tool tools[] = {
     {
         .name = "build_watch",
         .summary = "Wait until CI finishes for a ref (default: the current branch) or a run. If timed_out, call again.",
-        .listed = true,
         .optional = PARAMS(&param_build_ref, &param_run_id, &param_wait_secs),
         .start = wait_for_build,
         .needs_flavour = true,

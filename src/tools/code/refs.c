@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 
-const struct param param_ref = {"ref", .description = "Branch, tag or commit", .prepare = prepare_ref};
+const struct param param_ref = {"ref", .prepare = prepare_ref};
 
 static const struct view view_sha = VIEW({"sha"});
 
