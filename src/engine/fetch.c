@@ -1,6 +1,7 @@
 #include "engine/fetch.h"
 
 #include "base/secrets.h"
+#include "base/timestamp.h"
 #include "engine/login.h"
 #include "engine/memo.h"
 #include "engine/policy.h"
@@ -133,6 +134,15 @@ static void on_row(void *context, struct str row)
     text->row_count++;
 }
 
+static void read_paging(struct text_answer *text, const struct http_headers *headers)
+{
+    struct str links = http_header(headers, "link");
+    text->has_links = links.len > 0;
+    text->links_next = str_contains(links, "rel=\"next\"");
+    if (!str_to_int(http_header(headers, "x-total-count"), &text->total))
+        str_to_int(http_header(headers, "x-total"), &text->total);
+}
+
 static void start_view(struct fetch *fetch, const struct http_headers *headers)
 {
     const struct request *request = &fetch->request;
@@ -145,13 +155,8 @@ static void start_view(struct fetch *fetch, const struct http_headers *headers)
                      &(struct view_options){request->view, request->fields ? request->fields : FIELDS_ALL,
                                             request->list ? on_row : NULL, fetch, request->route.paging.rows_key,
                                             request->list ? fetch->scratch : text->text});
-    if (!request->list)
-        return;
-    struct str links = http_header(headers, "link");
-    text->has_links = links.len > 0;
-    text->links_next = str_contains(links, "rel=\"next\"");
-    if (!str_to_int(http_header(headers, "x-total-count"), &text->total))
-        str_to_int(http_header(headers, "x-total"), &text->total);
+    if (request->list)
+        read_paging(text, headers);
 }
 
 static bool deliver(struct fetch *fetch)
@@ -179,7 +184,7 @@ static void remember(struct fetch *fetch)
     memo_reply_close(reply);
 }
 
-static bool replay(struct fetch *fetch)
+static bool replay(struct fetch *fetch, const struct http_headers *headers)
 {
     const struct memo_reply *reply = fetch->remembered;
     struct text_answer *text = fetch->text;
@@ -191,6 +196,9 @@ static bool replay(struct fetch *fetch)
     text->total = reply->total;
     text->has_links = reply->has_links;
     text->links_next = reply->links_next;
+    /* The page is unchanged, but others may have come after it. */
+    if (fetch->request.list && http_header(headers, "link").len > 0)
+        read_paging(text, headers);
     return deliver(fetch);
 }
 
@@ -215,13 +223,16 @@ static bool on_head(void *context, const struct http_response *response)
     if (fetch->op.call->memo)
         memo_observe(fetch->op.call->memo, response);
     if (fetch->remembered && fetch->remembered->whole && status == HTTP_STATUS_NOT_MODIFIED)
-        return replay(fetch);
+        return replay(fetch, &response->headers);
     if (fetch->remembered && status == HTTP_STATUS_OK)
         memo_reply_open(fetch->remembered, &response->headers);
     if (status == request->tolerate)
         return succeed(fetch);
     if (status >= HTTP_STATUS_MULTIPLE_CHOICES) {
-        fetch->answer->outcome.retry_after = http_retry_after(&response->headers);
+        /* GitHub tells of a spent rate limit with a 403 and no Retry-After. */
+        bool spent = str_is(http_header(&response->headers, "x-ratelimit-remaining"), "0");
+        fetch->answer->outcome.retry_after =
+            spent ? rate_limit_pause(&response->headers, timestamp_now()) : http_retry_after(&response->headers);
         fetch->reading = READ_ERROR;
         return true;
     }
@@ -419,7 +430,8 @@ static struct fetch *start(struct call *call, const struct request *request, str
         return fetch;
     }
     struct buf *headers = arena_buf(call->arena);
-    buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
+    if (!str_starts(str_of(request->headers), "Accept:"))
+        buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
     buf_add_cstr(headers, built.body.len > 0 ? "Content-Type: application/json\r\n" : "");
     buf_add_cstr(headers, request->headers);
     if (call->memo && request->view && !fetch->attempt.is_write)
