@@ -83,8 +83,9 @@ static struct json *refuse_unknown(struct call *call, const struct names *names,
         suggest_offer(&suggestion, json_get_str(row, "name"));
     call_fail(call, "%s has no %s %s%s.%s Nothing was changed.%s%s", call_repository(call), names->noun,
               quoted(call->arena, given), names->unread ? " of its own" : "",
-              suggestion.count ? suggest_sentence(call->arena, &suggestion)
-                               : arena_printf(call->arena, " See list_%ss.", names->noun),
+              suggestion.count || !forge_is_native(call->forge)
+                  ? suggest_sentence(call->arena, &suggestion)
+                  : arena_printf(call->arena, " See list_%ss.", names->noun),
               names->unread ? " " : "", names->unread ? names->unread : "");
     return NULL;
 }
