@@ -34,7 +34,7 @@ static bool read_root(const struct settings_file *file, const struct json *root)
 {
     struct config *config = file->config;
     /* The daemon's keys are only checked for their type here. */
-    const struct json *connections = NULL, *daemon_object;
+    const struct json *connections = NULL, *daemon_object, *oauth_object;
     const char *public_url;
     const struct setting table[] = {
         {"defaultConnection", SETTING_STRING, &config->default_connection},
@@ -42,6 +42,7 @@ static bool read_root(const struct settings_file *file, const struct json *root)
         {"readOnly", SETTING_FLAG, &config->read_only, .restricts = true},
         {"hosts", SETTING_OBJECT, &config->hosts},
         {"daemon", SETTING_OBJECT, &daemon_object},
+        {"oauth", SETTING_OBJECT, &oauth_object},
         {"publicUrl", SETTING_STRING, &public_url},
         {0},
     };
