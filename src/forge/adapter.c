@@ -4,7 +4,11 @@
 
 const struct adapter *adapter_for(const struct forge *forge)
 {
-    return forge->kind == FORGE_FORGEJO ? &adapter_forgejo : &adapter_gitea;
+    static const struct adapter *const adapters[] = {
+        [FORGE_UNKNOWN] = &adapter_gitea, [FORGE_GITEA] = &adapter_gitea,   [FORGE_FORGEJO] = &adapter_forgejo,
+        [FORGE_GITHUB] = &adapter_github, [FORGE_GITLAB] = &adapter_gitlab,
+    };
+    return adapters[forge->kind];
 }
 
 bool source_available(const struct forge *forge, const struct source *source)
@@ -41,4 +45,21 @@ struct json *source_adapt(struct arena *arena, const struct source *source, stru
 void row_set(struct arena *arena, struct json *row, const char *key, const char *text)
 {
     json_set(row, key, json_new_str(arena, str_of(text)));
+}
+
+const char *word_translated(const char *const (*pairs)[2], const char *word)
+{
+    for (; (*pairs)[0]; pairs++)
+        if (strcmp((*pairs)[0], word) == 0)
+            return (*pairs)[1];
+    return word;
+}
+
+const struct view view_self = VIEW({"login"});
+const struct view view_plain_comment = VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"});
+
+void adapt_plain_comment(struct arena *arena, struct json *row, struct json *out)
+{
+    row_set(arena, row, "kind", "comment");
+    json_append(out, row);
 }

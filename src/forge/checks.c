@@ -38,6 +38,40 @@ enum bucket state_bucket(const struct json *row)
     return strcmp(word, "cancelled") == 0 ? BUCKET_CANCEL : BUCKET_FAIL;
 }
 
+void run_set_key(struct arena *arena, struct json *run)
+{
+    row_set(arena, run, "key",
+            arena_printf(arena, "%s (%s) %s", json_get_str(run, "workflow").data, json_get_str(run, "event").data,
+                         json_get_str(run, "head_branch").data));
+}
+
+bool run_says_more(const struct json *run, const size_t jobs_in[BUCKET_COUNT])
+{
+    enum bucket own = state_bucket(run);
+    return own != BUCKET_PASS && own != BUCKET_SKIPPING && jobs_in[own] == 0 &&
+           (own == BUCKET_PENDING || jobs_in[BUCKET_FAIL] == 0);
+}
+
+struct json *check_for_job(struct arena *arena, const struct json *job)
+{
+    struct json *check = json_copy(arena, job);
+    json_set(check, "job_id", json_new_int(arena, json_get_int(job, "id")));
+    row_set(arena, check, "key", arena_printf(arena, "job_id %s", json_get_str(job, "id").data));
+    return check;
+}
+
+struct json *check_for_run(struct arena *arena, const struct json *run)
+{
+    struct json *check = json_copy(arena, run);
+    const char *job = json_get_cstr(run, "name");
+    row_set(arena, check, "name",
+            arena_printf(arena, "%s%s%s (%s)", json_get_str(run, "workflow").data, job ? " / " : "", job ? job : "",
+                         json_get_str(run, "event").data));
+    if (json_get(run, "id") && !json_get(run, "elsewhere"))
+        json_set(check, "run_id", json_new_int(arena, json_get_int(run, "id")));
+    return check;
+}
+
 static const char *key_of(const struct json *check)
 {
     const char *key = json_get_cstr(check, json_get(check, "key") ? "key" : "name");

@@ -13,6 +13,15 @@ void state_set(struct arena *arena, struct json *row, const char *word);
 const char *state_word(const struct json *row);
 enum bucket state_bucket(const struct json *row);
 
+/* A run is replaced by a later one of its workflow, event and branch. */
+void run_set_key(struct arena *arena, struct json *run);
+/* Whether a run's state is news beside those of its jobs, which are counted by bucket. It may fail or go on with no job
+ * to show for it. */
+bool run_says_more(const struct json *run, const size_t jobs_in[BUCKET_COUNT]);
+/* The check that stands for a job or a run. `run` may also be a started job, which has a name and no id. */
+struct json *check_for_job(struct arena *arena, const struct json *job);
+struct json *check_for_run(struct arena *arena, const struct json *run);
+
 struct verdict {
     const struct json **checks; /* the newest of each key, in order of key */
     size_t count;

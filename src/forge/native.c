@@ -12,21 +12,17 @@ const struct view native_view_task =
          {"head_branch"}, {"head_sha"}, {"run_started_at", FIELD_TIME, "started_at"}, {"url", .as = "html_url"});
 
 static const char *const state_words[][2] = {
-    {"waiting", "queued"}, {"blocked", "waiting"}, {"running", "in_progress"}, {"unknown", "queued"}};
+    {"waiting", "queued"}, {"blocked", "waiting"}, {"running", "in_progress"}, {"unknown", "queued"}, {0}};
 
 void native_adapt_state(struct arena *arena, struct json *row, struct json *out)
 {
-    const char *given = state_word(row), *word = given;
-    for (size_t i = 0; i < COUNT_OF(state_words); i++)
-        if (strcmp(given, state_words[i][0]) == 0)
-            word = state_words[i][1];
-    state_set(arena, row, word);
+    state_set(arena, row, word_translated(state_words, state_word(row)));
     json_append(out, row);
 }
 
 const char *native_state_word(const char *word)
 {
-    for (size_t i = 0; i < COUNT_OF(state_words); i++)
+    for (size_t i = 0; state_words[i][0]; i++)
         if (strcmp(word, state_words[i][1]) == 0)
             return state_words[i][0];
     return strcmp(word, "completed") == 0 ? NULL : word;
@@ -70,7 +66,6 @@ static const struct view view_pull_head =
     VIEW({"number"}, {"head.label", .as = "head"}, {"head.repo.full_name", .as = "head_repo"});
 static const struct view view_file =
     VIEW({"filename"}, {"previous_filename"}, {"status"}, {"additions"}, {"deletions"});
-static const struct view view_comment = VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"});
 static const struct view view_review = VIEW({"id"}, {"user.login"}, {"state"}, {"body"}, {"stale"}, {"dismissed"},
                                             {"comments_count"}, {"submitted_at", .as = "created_at"});
 static const struct view view_inline =
@@ -82,12 +77,6 @@ static void adapt_pull(struct arena *arena, struct json *row, struct json *out)
     if (json_get_bool(row, "merged"))
         row_set(arena, row, "state", "merged");
     json_remove(row, "merged");
-    json_append(out, row);
-}
-
-static void adapt_comment(struct arena *arena, struct json *row, struct json *out)
-{
-    row_set(arena, row, "kind", "comment");
     json_append(out, row);
 }
 
@@ -115,7 +104,7 @@ const struct pull_adapter native_pulls = {
     .closed_pulls = {"~/pulls?state=closed&sort=recentupdate", &view_pull_head},
     .files = {"~/pulls/{index}/files", &view_file},
     .diff = {"~/pulls/{index}.diff"},
-    .notes = {{"~/issues/{index}/comments", &view_comment, adapt_comment, .unpaged = true},
+    .notes = {{"~/issues/{index}/comments", &view_plain_comment, adapt_plain_comment, .unpaged = true},
               {"~/pulls/{index}/reviews", &view_review, adapt_review}},
     .review_notes = {"~/pulls/{index}/reviews/{review_id}/comments", &view_inline, adapt_inline, .unpaged = true},
 };

@@ -15,7 +15,7 @@ const char *native_state_word(const char *word);
 
 /* The combined status holds the latest of each context, but its own state and total describe only one page. */
 #define NATIVE_ADAPTER_MEMBERS                                                                                         \
-    .pulls = &native_pulls,                                                                                            \
+    .pulls = &native_pulls, .self = {"/user", &view_self},                                                             \
     .commit = {"~/git/commits/{ref}?stat=false&files=false&verification=false", &native_view_commit},                  \
     .default_ref = "HEAD",                                                                                             \
     .checks = {{"~/commits/{sha}/status", &native_view_status, native_adapt_status, "statuses",                        \

@@ -116,6 +116,9 @@ static struct next explain_missing_log(struct call *call)
 {
     struct log_read *read = call->state;
     const char *job = var_int(call, arg_int(call, param_job_id.name)), *state = state_word(read->job.json);
+    if (call->forge->kind == FORGE_GITHUB && state_bucket(read->job.json) == BUCKET_PENDING)
+        return call_fail(call, "Job %s (%s) has no log yet: GitHub gives it out once the job has finished.", job,
+                         state);
     if (read->answer.outcome.status == HTTP_STATUS_NOT_FOUND)
         return call_fail(call, "Job %s (%s) has no log: it has not started, or its log has expired.", job, state);
     return call_fail(call, "Job %s (%s) has probably written no output, which the forge reports as a fault: %s", job,

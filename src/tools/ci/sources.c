@@ -22,7 +22,8 @@ bool require_source(struct call *call, const struct source *source, const char *
 
 struct request source_request(struct call *call, const struct source *source, const struct var *vars)
 {
-    struct paging paging = {source->rows_key, .unpaged = source->unpaged, .ignore_total = source->ignore_total};
+    struct paging paging = {source->rows_key, .size = source->page_size, .unpaged = source->unpaged,
+                            .ignore_total = source->ignore_total};
     size_t count = 0;
     while (vars && vars[count].name)
         count++;

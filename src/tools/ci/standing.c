@@ -8,75 +8,72 @@ struct judge {
     bool with_runs;
     struct standing *standing;
     int reads;
-    struct found row, lists[2], jobs;
+    struct found row, lists[2], jobs, triggers;
 };
 
 static struct next read_checks(struct call *call);
-
-static struct json *check_for(struct call *call, const struct json *row, const char *id_key)
-{
-    struct json *check = json_copy(call->arena, row);
-    if (json_get(row, "id")) {
-        json_set(check, id_key, json_new_int(call->arena, json_get_int(row, "id")));
-        row_set(call->arena, check, "key", arena_printf(call->arena, "%s %s", id_key, json_get_cstr(row, "id")));
-    }
-    return check;
-}
-
-/* `run` may also be a started job, which has a name and no id. */
-static struct json *check_for_run(struct call *call, const struct json *run)
-{
-    struct json *check = check_for(call, run, "run_id");
-    const char *job = json_get_cstr(run, "name");
-    const char *name = arena_printf(call->arena, "%s%s%s (%s)", json_get_str(run, "workflow").data, job ? " / " : "",
-                                    job ? job : "", json_get_str(run, "event").data);
-    row_set(call->arena, check, "name", name);
-    row_set(call->arena, check, "key", name);
-    return check;
-}
 
 static struct next judge_run(struct call *call)
 {
     struct judge *judge = call->state;
     struct standing *standing = judge->standing;
-    const struct json *run = standing->run = judge->row.json;
+    if (!standing->run)
+        standing->run = judge->row.json;
+    const struct json *run = standing->run;
     struct json *checks = json_new(call->arena, JSON_ARRAY);
     json_each (job, judge->jobs.json)
-        json_append(checks, check_for(call, job, "job_id"));
+        json_append(checks, check_for_job(call->arena, job));
+    rows_move(checks, judge->triggers.json);
+    /* What waits behind a step that a person must take is not on its way. */
+    json_each (check, strcmp(state_word(run), "action_required") == 0 ? checks : NULL)
+        if (strcmp(state_word(check), "waiting") == 0)
+            state_set(call->arena, check, "skipped");
     struct verdict jobs = verdict_on(call->arena, checks);
-    /* A run may be done while its jobs wait, or fail or go on with no job to show for it. */
-    enum bucket own = state_bucket(run);
-    if (jobs.count == 0 ||
-        (own != BUCKET_PASS && own != BUCKET_SKIPPING && jobs.in[own] == 0 && !jobs.in[BUCKET_FAIL]) ||
-        (own == BUCKET_PENDING && jobs.in[own] == 0))
-        json_append(checks, check_for_run(call, run));
+    if (jobs.count == 0 || run_says_more(run, jobs.in))
+        json_append(checks, check_for_run(call->arena, run));
+    /* A run of one kind, such as a scheduled one, says nothing about the commit's others. */
+    struct verdict others = verdict_on(call->arena, standing->runs.found.json);
+    for (size_t i = 0; i < others.count; i++)
+        if (others.checks[i] != run)
+            json_append(checks, check_for_run(call->arena, others.checks[i]));
     standing->verdict = verdict_on(call->arena, checks);
     if (!standing->sha)
         standing->sha = json_get_cstr(run, "head_sha");
     return done();
 }
 
-static struct next read_run(struct call *call, int64_t run_id)
+static struct next read_jobs(struct call *call, int64_t run_id)
 {
     struct judge *judge = call->state;
-    call_read_run(call, run_id, &judge->row);
-    if (source_available(call->forge, &call_adapter(call)->jobs))
+    const struct adapter *adapter = call_adapter(call);
+    if (source_available(call->forge, &adapter->jobs))
         call_read_jobs(call, run_id, &judge->jobs);
+    if (adapter->triggers.path)
+        call_read_rows(call, &(struct reading){&adapter->triggers, VARS({"run_id", var_int(call, run_id)})},
+                       &judge->triggers);
     return then(judge_run);
+}
+
+static struct next take_run(struct call *call, const struct json *run)
+{
+    ((struct judge *)call->state)->standing->run = run;
+    return json_get(run, "elsewhere") ? then(judge_run) : read_jobs(call, json_get_int(run, "id"));
 }
 
 static struct next read_newest_run(struct call *call)
 {
     const struct json *newest = json_first(((struct judge *)call->state)->standing->runs.found.json);
-    return newest ? read_run(call, json_get_int(newest, "id")) : done();
+    return newest ? take_run(call, newest) : done();
 }
 
 static struct next judge_checks(struct call *call)
 {
     struct judge *judge = call->state;
     struct standing *standing = judge->standing;
-    if (standing->runs.found.outcome.passing)
-        return call_fail_with(call, &standing->runs.found.outcome);
+    const struct outcome *runs = &standing->runs.found.outcome;
+    /* Where the verdict needs the runs, only a server that has none is excused. */
+    if (runs->passing || (runs->error && call_adapter(call)->join_runs && runs->status != HTTP_STATUS_NOT_FOUND))
+        return call_fail_with(call, runs);
     struct json *checks = json_new(call->arena, JSON_ARRAY);
     for (size_t i = 0; i < COUNT_OF(judge->lists); i++)
         rows_move(checks, judge->lists[i].json);
@@ -89,10 +86,12 @@ static struct next judge_checks(struct call *call)
     bool torn = verdict_on(call->arena, checks).incomplete;
     if (torn && judge->reads < MAX_READS)
         return then(read_checks);
+    if (call_adapter(call)->join_runs && standing->runs.found.json)
+        checks = call_adapter(call)->join_runs(call->arena, checks, standing->runs.found.json);
     json_each (run, standing->runs.found.json) {
         if (!words_contain(call_adapter(call)->unchecked_events, json_get_str(run, "event").data))
             continue;
-        struct json *check = check_for_run(call, run);
+        struct json *check = check_for_run(call->arena, run);
         /* Started jobs come newest first. */
         if (!json_get(check, "id"))
             json_set(check, "id", json_new_int(call->arena, -(int64_t)checks->count));
@@ -111,9 +110,7 @@ static struct next read_checks(struct call *call)
     bool has_checks = adapter->checks[0].path != NULL;
     if (!standing->sha)
         return call_fail(call, "The forge names no commit for this, so there are no checks to read.");
-    if (json_get(standing->pull, "head_run_id"))
-        return read_run(call, json_get_int(standing->pull, "head_run_id"));
-    if (judge->with_runs || !has_checks)
+    if (judge->with_runs || !has_checks || adapter->join_runs)
         call_read_runs(
             call, &(struct run_query){.head_sha = standing->sha, .take = MAX_RUNS_OF_COMMIT, .optional = has_checks},
             &standing->runs);
@@ -136,6 +133,15 @@ static struct next take_commit(struct call *call)
     return then(read_checks);
 }
 
+static struct next check_trial_merge(struct call *call)
+{
+    struct judge *judge = call->state;
+    json_each (parent, json_get(judge->row.json, "parents"))
+        if (str_is(parent->text, judge->standing->sha))
+            return take_run(call, json_get(judge->standing->pull, "head_run"));
+    return then(read_checks);
+}
+
 static struct next take_pull(struct call *call)
 {
     struct judge *judge = call->state;
@@ -143,7 +149,15 @@ static struct next take_pull(struct call *call)
     if (!standing->pull)
         standing->pull = judge->row.json;
     standing->sha = json_get_cstr(standing->pull, "head_sha");
-    return then(read_checks);
+    /* For a while after a push, or if that starts none, the forge still names the run of the commit before. */
+    const struct json *run = standing->sha ? json_get(standing->pull, "head_run") : NULL;
+    if (run && str_is(json_get_str(run, "head_sha"), standing->sha))
+        return take_run(call, run);
+    if (!json_get(run, "on_merge"))
+        return then(read_checks);
+    call_read_row(call, &(struct reading){&call_adapter(call)->commit, VARS({"ref", json_get_cstr(run, "head_sha")})},
+                  &judge->row);
+    return then(check_trial_merge);
 }
 
 static struct next find_commit(struct call *call)
@@ -155,8 +169,10 @@ static struct next find_commit(struct call *call)
         call_read_pull(call, subject->index, &judge->row);
         return then(take_pull);
     }
-    if (subject->run_id)
-        return read_run(call, subject->run_id);
+    if (subject->run_id) {
+        call_read_run(call, subject->run_id, &judge->row);
+        return read_jobs(call, subject->run_id);
+    }
     call_read_row(call,
                   &(struct reading){&adapter->commit, VARS({"ref", subject->ref ? subject->ref : adapter->default_ref}),
                                     .optional = true},

@@ -22,13 +22,16 @@ static struct next pick_pull(struct call *call);
 
 static bool is_from_branch(struct call *call, void *context, const struct json *pull)
 {
-    (void)call;
     const struct current_branch *branch = context;
-    /* A stranger's fork may have a branch of the same name. */
+    if (!str_is(json_get_str(pull, "head"), branch->name))
+        return false;
+    /* A stranger's fork may have a branch of the same name. A fork that is not named is taken to be its author's. */
+    if (json_get(pull, "from_fork"))
+        return str_is_nocase(json_get_bool(pull, "from_fork") ? json_get_str(pull, "user") : arg_str(call, "owner"),
+                             branch->owner);
     struct str owner = json_get_str(pull, "head_repo");
     const char *slash = memrchr(owner.data, '/', owner.len);
-    return str_is(json_get_str(pull, "head"), branch->name) &&
-           (!slash || str_is_nocase(str_head(owner, (size_t)(slash - owner.data)), branch->owner));
+    return !slash || str_is_nocase(str_head(owner, (size_t)(slash - owner.data)), branch->owner);
 }
 
 static struct next list_pulls(struct call *call, const struct source *source, int64_t max_pages)

@@ -31,7 +31,7 @@ static struct next read_notes_if_moved(struct call *call)
     look->fingerprint = arena_buf(call->arena);
     row_put(look->fingerprint, look->standing.pull,
             WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
-    if (has_moved(look) || look->pull->recheck)
+    if (has_moved(look) || look->pull->recheck || call_adapter(call)->pulls->has_silent_notes)
         call_read_notes(call, look->subject.index, false, &look->notes);
     return done();
 }

@@ -72,8 +72,11 @@ static bool add_thread(struct buf *out, const struct json *thread, size_t body_l
 {
     bool cut = false;
     json_open(out, '{');
-    row_put(out, thread->first, WORDS("path", "line", "old_line"));
-    json_put_bool(out, "resolved", is_resolved(thread));
+    row_put(out, thread->first, WORDS("path", "line", "old_line", "outdated"));
+    if (json_is(json_get(thread->first, "resolved"), JSON_STRING))
+        json_put(out, "resolved", json_get(thread->first, "resolved"));
+    else
+        json_put_bool(out, "resolved", is_resolved(thread));
     json_open_at(out, "comments", '[');
     json_each (note, thread) {
         json_open(out, '{');
@@ -129,7 +132,7 @@ static struct json *conversation_of(struct arena *arena, const struct json *note
     return conversation;
 }
 
-static void add_verdicts(struct arena *arena, struct buf *out, const struct json *notes)
+static void add_verdicts(struct arena *arena, struct buf *out, const struct json *notes, const char *head_sha)
 {
     struct json *latest = json_new(arena, JSON_OBJECT);
     json_each (note, notes) {
@@ -145,6 +148,8 @@ static void add_verdicts(struct arena *arena, struct buf *out, const struct json
     json_each (review, latest) {
         if (shown++ >= MAX_REVIEWERS && !str_is(json_get_str(review, "state"), "REQUEST_CHANGES"))
             continue;
+        if (json_get(review, "commit_id") && !str_is(json_get_str(review, "commit_id"), head_sha))
+            json_set(review, "stale", json_new_bool(arena, true));
         json_open(out, '{');
         row_put(out, review, WORDS("user", "state", "stale", "dismissed"));
         json_close(out, '}');
@@ -154,19 +159,25 @@ static void add_verdicts(struct arena *arena, struct buf *out, const struct json
         json_put_size(out, "reviewers", latest->count);
 }
 
-/* Notes which call goes on with a part. Returns its arguments, or NULL if they are complete. */
+/* Notes which call goes on with a part. Returns its arguments, or NULL if they are complete. On GitHub and GitLab no
+ * other tool works, so it is this one with a larger budget, and after the largest only the page is left. */
 static struct json *continue_with(struct call *call, const char *part, const char *tool)
 {
     struct context *context = context_of(call);
     struct json *next = json_new(call->arena, JSON_OBJECT), *arguments = json_copy(call->arena, call->args);
     bool native = forge_is_native(call->forge);
+    size_t larger = MIN(context->budget * 4, call->engine->config->max_diff_bytes);
+    json_set(context->more, part, next);
+    if (!native && larger <= context->budget) {
+        row_set(call->arena, next, "url", json_get_cstr(context->standing.pull, "html_url"));
+        return NULL;
+    }
     json_set(arguments, "index", json_new_int(call->arena, context->subject.index));
     json_remove(arguments, param_max_bytes.name);
     if (!native)
-        json_set(arguments, param_max_bytes.name, json_new_int(call->arena, (int64_t)context->budget * 4));
+        json_set(arguments, param_max_bytes.name, json_new_int(call->arena, (int64_t)larger));
     row_set(call->arena, next, "tool", native ? tool : call->tool->name);
     json_set(next, "arguments", arguments);
-    json_set(context->more, part, next);
     return native ? arguments : NULL;
 }
 
@@ -317,13 +328,14 @@ static struct next write_header(struct call *call)
     row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "head_sha", "base"));
     if (!str_is_nocase(json_get_str(pull, "head_repo"), call_repository(call)))
         json_put(out, "head_repo", json_get(pull, "head_repo"));
+    json_put_flag(out, "from_fork", json_get_bool(pull, "from_fork"));
     if (str_is(json_get_str(pull, "state"), "open"))
         json_put(out, "mergeable", json_get(pull, "mergeable"));
     row_put(out, pull, WORDS("labels", "requested_reviewers", "changed_files", "additions", "deletions", "html_url"));
     json_open_at(out, "checks", '{');
     verdict_add(out, verdict, verdict_is_final(verdict));
     json_close(out, '}');
-    add_verdicts(call->arena, out, context->notes.json);
+    add_verdicts(call->arena, out, context->notes.json, context->standing.sha);
     json_put_cstr(out, "discussion_error", context->notes.outcome.error);
     json_put_cstr(out, "files_error", context->files.outcome.error);
     json_put_cstr(out, "compact", "Bodies omit HTML comments and collapsed blocks: do not write them back.");

@@ -3,13 +3,13 @@
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
+#include "tools/ci/sources.h"
 #include "tools/code/branches.h"
 #include "tools/code/commits.h"
 #include "tools/edit.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
-
-enum { MAX_FILTERED_PAGES = 20 };
+#include "tools/pulls/adapted_list.h"
 
 /* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. */
 static const struct view view_pull =
@@ -41,12 +41,10 @@ static const struct view view_changed_file = VIEW({"filename", FIELD_ID}, {"prev
                                                   {"status", FIELD_BRIEF, .convert = convert_file_status},
                                                   {"additions", FIELD_BRIEF}, {"deletions", FIELD_BRIEF});
 
-static const struct view view_login = VIEW({"login"});
-
 static struct next send_login(struct call *call)
 {
     struct preparation *preparation = call->state;
-    const struct answer *user = preparation->state;
+    const struct found *user = preparation->state;
     preparation->wire = json_new_str(call->arena, json_get_str(user->json, "login"));
     return done();
 }
@@ -56,9 +54,14 @@ static struct next prepare_poster(struct call *call)
     struct preparation *preparation = call->state;
     if (!str_is_nocase(preparation->value->text, "me"))
         return done();
-    preparation->state = ARENA_NEW(call->arena, struct answer);
-    call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login}, preparation->state);
+    preparation->state = ARENA_NEW(call->arena, struct found);
+    call_read_row(call, &(struct reading){&call_adapter(call)->self}, preparation->state);
     return then(send_login);
+}
+
+static struct next prepare_milestone(struct call *call)
+{
+    return forge_is_native(call->forge) ? prepare_milestone_ids(call) : done();
 }
 
 static bool passes_filters(struct call *call, void *context, const struct json *row)
@@ -99,13 +102,15 @@ static struct next list_filtered(struct call *call)
     if (filtered) {
         listing.request.fields |= filtered;
         listing.keep = passes_filters;
-        listing.max_pages = MAX_FILTERED_PAGES;
+        listing.max_pages = MAX_FILTERED_PULL_PAGES;
     }
     return call->outcome.error ? done() : rest_list(call, &listing);
 }
 
 static struct next list_pulls(struct call *call)
 {
+    if (!forge_is_native(call->forge))
+        return adapted_list_pulls(call);
     if (arg(call, "labels"))
         call_read_labels(call, CALL_STATE(call, struct names));
     return then(list_filtered);
@@ -202,7 +207,7 @@ static const struct param param_pull_state = {"state", .description = "Default o
 static const struct param param_sort = {
     "sort", .choices = WORDS("oldest", "recentupdate", "leastupdate", "mostcomment", "leastcomment", "priority")};
 static const struct param param_label_filter = {"labels", .list = true, .numbered = true};
-static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone_ids};
+static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone};
 static const struct param param_poster = {"poster", .description = "Username or me", .check = check_user_name,
                                           .prepare = prepare_poster};
 static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork"};
@@ -228,6 +233,7 @@ static const struct tool tools[] = {
         .reply = REPLY_PAGED,
         .view = &view_pull,
         .start = list_pulls,
+        .any_forge = true,
     },
     {
         .name = "get_pull_request",

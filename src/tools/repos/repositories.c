@@ -3,6 +3,7 @@
 #include "tools/catalog.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
+#include "tools/repos/adapted.h"
 
 /* The rest of a webhook's address is often its secret. */
 static struct str convert_host(struct str text, struct buf *scratch)
@@ -28,10 +29,16 @@ static const struct view view_fork = VIEW({"full_name", FIELD_ID}, {"html_url", 
 static const struct view view_webhook =
     VIEW({"id", FIELD_ID}, {"type", FIELD_BRIEF}, {"config.url", FIELD_BRIEF, "host", .convert = convert_host},
          {"events", FIELD_BRIEF}, {"active", FIELD_BRIEF | FIELD_ZERO});
-static const struct view view_login = VIEW({"login"});
+
+static struct next get_repository(struct call *call)
+{
+    return forge_is_native(call->forge) ? rest_run(call) : adapted_get_repository(call);
+}
 
 static struct next list_repositories(struct call *call)
 {
+    if (!forge_is_native(call->forge))
+        return adapted_list_repositories(call);
     struct listing listing = rest_listing(call);
     if (!arg(call, "username"))
         listing.request.route.path = "/user/repos";
@@ -51,7 +58,7 @@ static struct next fork_repository(struct call *call)
 {
     struct answer *self = CALL_STATE(call, struct answer);
     if (call->forge->connection->repositories && !arg(call, "organization"))
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login}, self);
+        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_self}, self);
     return then(fork_if_allowed);
 }
 
@@ -73,6 +80,7 @@ static const struct tool tools[] = {
         .view = &view_repository,
         .repository_field = "full_name",
         .start = list_repositories,
+        .any_forge = true,
     },
     {
         .name = "search_repositories",
@@ -90,6 +98,8 @@ static const struct tool tools[] = {
         .listed = true,
         .route = {HTTP_GET, "~"},
         .view = &view_repository,
+        .start = get_repository,
+        .any_forge = true,
     },
     {
         .name = "list_webhooks",
