@@ -70,6 +70,12 @@ test('a file comes with its blob, size and lines', async () => {
   assert.match(await refusal('src/app.c', { start_line: 9, end_line: 3 }), /end_line \(3\) is before start_line \(9\)/);
 });
 
+test('a line is entered only through next, never by an offset that was meant as a line number', async () => {
+  assert.match(await refusal('src/app.c', { offset: 3 }), /no argument "offset".*start_line/);
+  const rest = await mcp.read('get_file_content', (await read('src/app.c', { end_line: 1, max_bytes: 4 })).header.next);
+  assert.deepEqual([rest.text, rest.header.starts_inside_line], [' 1\n', true]);
+});
+
 test('a ref is that commit or an error, never the default branch', async () => {
   for (const ref of [first, first.slice(0, 7), 'v1', 'refs/tags/v1', idOf('v1')]) assert.equal((await read('src/app.c', { ref })).text, 'old\n', ref);
   for (const ref of ['nosuch', 'c'.repeat(40), 'c'.repeat(64)]) assert.match(await refusal('src/app.c', { ref }), new RegExp(ref.slice(0, 6)));

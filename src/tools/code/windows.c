@@ -21,7 +21,8 @@ const struct param param_paths = {"paths", .description = "Globs; !glob excludes
                                   .place = PLACE_LOCAL};
 const struct param param_start_line = {"start_line", PARAM_INTEGER, .place = PLACE_LOCAL};
 const struct param param_end_line = {"end_line", PARAM_INTEGER, .place = PLACE_LOCAL};
-const struct param param_line_offset = {"offset", PARAM_INTEGER, .hidden = true, .place = PLACE_LOCAL};
+/* Not "offset": models send that for a line number, as other file readers take it. */
+const struct param param_line_offset = {"skip_bytes", PARAM_INTEGER, .hidden = true, .place = PLACE_LOCAL};
 const struct param param_diff_offset = {"offset", PARAM_INTEGER, .place = PLACE_LOCAL};
 const struct param param_diff_generated = {"generated", PARAM_BOOLEAN, .hidden = true, .place = PLACE_LOCAL};
 const struct param param_diff_fingerprint = {"fingerprint", PARAM_INTEGER, .max = UINT32_MAX, .hidden = true,
@@ -93,7 +94,7 @@ struct next reply_lines(struct call *call, struct line_window *window, struct js
         return call_fail(call, "start_line is %" PRId64 ", but the text ends at line %" PRId64 ".", range->start_line,
                          window->total_lines);
     if (window->beyond_end)
-        return call_fail(call, "Line %" PRId64 " ends before offset %zu. Leave offset out to read it from its start.",
+        return call_fail(call, "Line %" PRId64 " ends before byte %zu. Leave skip_bytes out to read all of it.",
                          range->start_line, range->offset);
     json_put_flag(out, "binary", window->binary);
     if (window->binary)
@@ -101,6 +102,7 @@ struct next reply_lines(struct call *call, struct line_window *window, struct js
     if (window->text.len > 0) {
         json_put_int(out, "start_line", range->start_line);
         json_put_int(out, "end_line", window->last_line);
+        json_put_flag(out, "starts_inside_line", range->offset > 0);
     }
     if (window->total_lines >= 0)
         json_put_int(out, "total_lines", window->total_lines);
