@@ -45,11 +45,13 @@ static void pass_run(struct places *places, struct str path, bool spans_folders)
         places->at[i + 1] |= places->at[i] && (spans_folders || path.data[i] != '/');
 }
 
-/* Consumes one literal byte, class or "?" of the pattern. */
+/* Consumes one literal byte, class or "?" of the pattern. A class also matches its own spelling, since web frameworks
+ * have folders such as "[id]". */
 static void pass_one(struct places *places, struct str path, struct str *pattern)
 {
-    struct str class = STR("!");
+    struct str class = STR("!"), spelling = *pattern;
     bool is_class = str_take_prefix(pattern, "?") || take_bracketed(pattern, "[]", &class);
+    spelling.len -= pattern->len;
     if (!is_class && pattern->len > 1)
         str_take_prefix(pattern, "\\");
     for (size_t i = path.len + 1; i-- > 0;) {
@@ -59,6 +61,8 @@ static void pass_one(struct places *places, struct str path, struct str *pattern
             places->at[i + 1] = path.data[i] == pattern->data[0];
         else if (was_here && path.data[i] != '/' && class_holds(class, path.data[i]))
             places->at[i + MAX(utf8_char_len(str_skip(path, i)), 1)] = true;
+        if (was_here && is_class && str_equal(str_head(str_skip(path, i), spelling.len), spelling))
+            places->at[i + spelling.len] = true;
     }
     *pattern = str_skip(*pattern, !is_class);
 }

@@ -66,6 +66,24 @@ struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flag
     return pattern;
 }
 
+const char *pattern_advice(struct str query, unsigned flags)
+{
+    if (!(flags & PATTERN_REGEX)) {
+        for (const char *const *sign = WORDS("|", "\\", "*", "+", "^", "$", "["); *sign; sign++)
+            if (str_contains(query, *sign))
+                return "query was taken literally; for a pattern, set regex.";
+        return NULL;
+    }
+    for (str_cut(&query, '\\'); query.len > 0; str_cut(&query, '\\')) {
+        if (query.data[0] == 'n')
+            return "Lines are matched one by one, so \\n matches nothing.";
+        if (query.data[0] == '|' || query.data[0] == '<')
+            return "In PCRE, \\| and \\< are plain characters: write a|b for either, and \\b for a word's edge.";
+        query = str_skip(query, 1);
+    }
+    return NULL;
+}
+
 static enum pattern_result attempt(struct pattern *pattern, struct str text, size_t from, size_t *at)
 {
     int status = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.len, from, 0, pattern->found, pattern->limits);

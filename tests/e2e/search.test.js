@@ -53,6 +53,9 @@ test('ref, paths, case, patterns and context narrow or widen it', async () => {
   const rows = await mcp.all('search_code', { query: 'helper_\\d*77\\(', regex: true, limit: 7 });
   assert.deepEqual(rows.map((row) => row.line), Array.from({ length: 30 }, (_, i) => (i * 100 + 77) * 5 + 1));
   assert.match((await search('needle|haystack')).note, /taken literally/);
+  assert.match((await search('needle\\|haystack', { regex: true })).note, /write a\|b/);
+  assert.match((await search('one\\ntwo', { regex: true })).note, /one by one/);
+  assert.equal((await search('one\\\\ntwo', { regex: true })).note, undefined);
   assert.match((await search('needle', { paths: 'source' })).note, /chooses no file/);
   assert.match(await mcp.fail('search_code', { query: 'needle (', regex: true }), /missing closing parenthesis/);
   assert.match(await mcp.fail('search_code', { query: 'a\nb' }), /line break/);

@@ -25,6 +25,8 @@ TEST(globs_read_as_people_write_them)
         {"[!a]", "b", "a"},
         {"app/[id]/page.tsx", "app/[id]/page.tsx", "app/x/page.tsx"},
         {"\\[id\\]/*", "[id]/a", "i/a"},
+        {"app/[id]/*.tsx", "app/[id]/page.tsx", "app/[di]/page.tsx"},
+        {"**/[[...slug]]/**", "app/[[...slug]]/page.tsx", "app/[...slug]/page.tsx"},
         {"a[{", "x/a[{", "a"},
         {"*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaab", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"},
     };

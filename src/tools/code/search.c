@@ -161,13 +161,16 @@ static void add_not_searched(struct buf *out, const struct search *search)
         json_close(out, '}');
 }
 
+static unsigned pattern_flags(const struct call *call)
+{
+    return (arg_bool(call, "regex") ? PATTERN_REGEX : 0) | (arg_bool(call, "ignore_case") ? PATTERN_IGNORE_CASE : 0);
+}
+
 static const char *why_nothing_was_found(const struct search *search)
 {
     if (search->paths && search->found.files == 0)
         return "paths chooses no file that can be searched.";
-    bool looks_like_regex = strpbrk(arg_cstr(search->call, "query"), "|\\*+^$[");
-    return looks_like_regex && !arg_bool(search->call, "regex") ? "query was taken literally; for a pattern, set regex."
-                                                                : NULL;
+    return pattern_advice(arg_str(search->call, "query"), pattern_flags(search->call));
 }
 
 static struct next answer_matches(struct call *call)
@@ -213,9 +216,7 @@ static struct next search_code(struct call *call)
     *search = (struct search){call, arg(call, param_paths.name), .scratch = arena_buf(call->arena),
                               .archive = {.handler = &handler, .on_start = on_start, .context = search}};
     const char *error;
-    unsigned flags =
-        (arg_bool(call, "regex") ? PATTERN_REGEX : 0) | (arg_bool(call, "ignore_case") ? PATTERN_IGNORE_CASE : 0);
-    search->grep.pattern = pattern_new(call->arena, arg_str(call, "query"), flags, &error);
+    search->grep.pattern = pattern_new(call->arena, arg_str(call, "query"), pattern_flags(call), &error);
     if (!search->grep.pattern)
         return call_fail(call, "\"query\" cannot be used: %s.", error);
     reply_page_window(call, &search->page);
