@@ -104,3 +104,25 @@ for (const [tool, args, requestCount] of CALLS) {
     assert.deepEqual(rpc.lines.filter((line) => typeof JSON.parse(line).id === 'number'), []);
   });
 }
+
+test('a push during the call never gives an old diff the name of the new head', async (t) => {
+  const pushed = await createRepository(user, { files: { a: 'a\n' } });
+  const add = (name, branches) => pushed.api('POST', `/contents/${name}`, { content: 'eAo=', ...branches });
+  await add('first', { new_branch: 'topic' });
+  await eventually(async () => (await pushed.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the pull request');
+  const proxy = await proxyTo(user.instance);
+  const mcp = await connect({ t, env: { ...user.env, FORGEJO_BASE_URL: proxy.url } });
+  for (const tool of ['get_pull_request_diff']) {
+    let commit;
+    proxy.intercept = async ({ path }, _, forward) => {
+      if (/\/pulls\/1$|\/git\/commits\//.test(path)) {
+        proxy.intercept = undefined;
+        ({ commit } = await add(tool, { branch: 'topic' }));
+        await eventually(async () => (await pushed.api('GET', '/pulls/1.diff')).includes(tool), 'the push to be taken in');
+      }
+      await forward();
+    };
+    const { header, text } = await mcp.read(tool, { repo: pushed.fullName, index: 1 });
+    assert.deepEqual([header.head_sha, text.includes(tool)], [commit.sha, true], tool);
+  }
+});

@@ -35,14 +35,22 @@ static struct next resolve_head(struct call *call)
     return done();
 }
 
+static struct next read_diff(struct call *call)
+{
+    struct pull_diff *diff = call->state;
+    diff->window = call_diff_window(call);
+    call_fetch(call, &(struct request){call->tool->route, .sink = &diff_window_sink, .context = diff->window}, NULL);
+    return then(answer_diff);
+}
+
 static struct next get_pull_request_diff(struct call *call)
 {
     struct pull_diff *diff = CALL_STATE(call, struct pull_diff);
-    diff->window = call_diff_window(call);
     /* Optional, so that a missing pull request is reported as that. */
     call_branch(call, resolve_head, diff, &diff->resolution);
-    call_fetch(call, &(struct request){call->tool->route, .sink = &diff_window_sink, .context = diff->window}, NULL);
-    return then(answer_diff);
+    /* A merge is pinned to the head that is named here, so it must not be newer than the diff. Later pages name no new
+     * one. */
+    return arg(call, param_head_sha.name) ? read_diff(call) : then(read_diff);
 }
 
 static const struct tool tools[] = {
