@@ -4,9 +4,10 @@ import fs from 'node:fs';
 import { Readable, pipeline } from 'node:stream';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
+import { startWithClock } from '../support/clock.js';
 import { replyJson } from '../support/http.js';
 import { eventually, scratch } from '../support/programs.js';
-import { cancellation, serveFor, startAgainst, toolCall } from '../support/rpc.js';
+import { cancellation, serveFor, toolCall } from '../support/rpc.js';
 
 const MIB = 1 << 20;
 const END = Buffer.alloc(1024);
@@ -32,7 +33,7 @@ async function start(t, files, archive = () => [archiveOf(files)], env = { TMPDI
     else if (path.includes('/trees/')) replyJson(response, { tree: tree.slice(0, Number(query.get('per_page'))), total_count: tree.length });
     else replyJson(response, { sha: path.match(/\d*$/)[0].padStart(40, 'a') });
   });
-  const rpc = startAgainst(t, forge.url, {}, { env });
+  const rpc = startWithClock(t, forge.url, env);
   const target = (descriptor) => fs.existsSync(descriptor) && fs.statSync(descriptor, { throwIfNoEntry: false });
   const folder = `/proc/${rpc.child.pid}/fd`;
   return {
@@ -119,4 +120,29 @@ test('files that defeat the pattern or the line limit are named, and a hopeless 
   assert.deepEqual(reply.not_searched, { line_over_16_mib: { count: 1, first: ['huge'] }, pattern_too_costly: { count: 1, first: ['costly0'] } });
   assert.deepEqual(reply.items, [{ path: 'plain', line: 1, text: 'aa' }]);
   assert.match(await refusal({ query: '(a+)+$', regex: true }), /backtracks too much/);
+});
+
+test('archives are dropped after 15 minutes without a search', async (t) => {
+  const { rpc, search, downloads, unlinkedFiles } = await start(t, { file: 'needle\n' });
+  for (let i = 0; i < 3; i++) {
+    await search();
+    await rpc.skip(13 * 60);
+  }
+  assert.deepEqual([downloads(), unlinkedFiles()], [1, 1]);
+  await rpc.skip(2 * 60);
+  await eventually(() => unlinkedFiles() === 0, 'the temporary file to be closed');
+  assert.deepEqual([(await search()).count, downloads()], [1, 2]);
+});
+
+test('a tree too large to name what the archive lacks has it counted', async (t) => {
+  const tree = Object.fromEntries(Array.from({ length: 50_001 }, (_, n) => [`file${n}`, '']));
+  const { search } = await start(t, tree, () => [archiveOf({ file0: 'needle\n' })]);
+  assert.deepEqual((await search()).not_searched, { export_ignore: { count: 50_000 } });
+});
+
+test('a commit may have a SHA-256 name', async (t) => {
+  const { search, forge } = await start(t, { file: 'needle\n' });
+  const ref = '1'.repeat(64);
+  assert.equal((await search({ ref })).commit, ref);
+  assert.ok(forge.requests.some(({ path }) => path.endsWith(`/archive/${ref}.tar.gz`)));
 });
