@@ -7,3 +7,6 @@ extern const struct param param_index, param_id, param_title, param_body, param_
     param_query;
 /* To set: open or closed. To filter by: those or all. */
 extern const struct param param_state, param_state_filter;
+
+/* A parameter check: the forge would cut a long title short without saying so. */
+const char *check_title(struct arena *arena, struct str *text);

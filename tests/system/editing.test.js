@@ -63,6 +63,8 @@ before(async () => {
   repo = await createRepository(user);
   fs.symlinkSync('plain.txt', path.join(repo.clone, 'link'));
   fs.writeFileSync(path.join(repo.clone, 'run.sh'), 'echo one\n', { mode: 0o755 });
+  fs.mkdirSync(path.join(repo.clone, 'module'));
+  git(repo.clone, 'update-index', '--add', '--cacheinfo', `160000,${'a'.repeat(40)},module`);
   repo.commit({ ...FILES, ...Object.fromEntries(samples) });
   repo.push();
   await eventually(async () => !(await repo.api('GET', '')).empty, 'the push to be seen');
@@ -130,6 +132,10 @@ test('one bad entry stops the whole commit before anything is written', async ()
     [{ path: 'plain.txt/below', content: 'x' }, /"plain.txt" exists and is not a directory/],
     [{ path: 'dir', operation: 'delete', sha: blob('dir') }, /is a directory/],
     [edit('link', 'plain', 'dos'), /symlink/],
+    [{ path: 'module', operation: 'delete', sha: 'a'.repeat(40) }, /is a submodule/],
+    [{ path: 'module', content: 'x', sha: 'a'.repeat(40) }, /is a submodule/],
+    [{ path: 'moved', from_path: 'module' }, /is a submodule/],
+    [{ path: 'module/below', content: 'x' }, /"module" exists and is not a directory/],
     [edit('image.png', 'P', 'Q'), /binary/],
     [edit('latin1.txt', 'price', 'prïce'), /not UTF-8/],
     [{ path: 'latin1.txt', content: 'caf\ufffd\nprice = 2\n', sha: blob('latin1.txt') }, /not UTF-8/],
@@ -173,11 +179,23 @@ test('a protected branch is refused with the way round it', async () => {
   assert.match(await mcp.fail('create_file', { path: 'x', content: 'x', branch: 'race' }), /403.*new_branch/);
 });
 
+test('a new branch that git cannot have beside another is named as the cause', async () => {
+  await repo.api('POST', '/branches', { new_branch_name: 'topic/one' });
+  for (const new_branch of ['topic', 'topic/one/more']) {
+    assert.match(await mcp.fail('create_file', { path: 'x', content: 'x', new_branch }), /beside the branch "topic\/one"/);
+  }
+});
+
 test('when the pull request fails, the reply says that the commit stands', async () => {
   proxy.intercept = (request, response, forward) => (isPost(request, '/pulls') ? replyJson(response, { message: 'No pulls today' }, 422) : forward());
   const reply = await commit([edit('plain.txt', 'two', '2')], { pr_title: 'Two' });
   assert.equal((await repo.api('GET', `/branches/${reply.branch}`)).commit.id, reply.commit);
   assert.match(reply.pull_request_error, /commit was made.*No pulls today/);
+  proxy.intercept = undefined;
+  const { number } = await repo.api('POST', '/pulls', { title: 'Two', head: reply.branch, base: 'main' });
+  const again = await commit([edit('plain.txt', 'one', '1')], { branch: reply.branch, new_branch: undefined, pr_title: 'Two' });
+  assert.match(again.pull_request_error, /already open/);
+  await repo.api('PATCH', `/pulls/${number}`, { state: 'closed' });
 });
 
 /** Cancels the call while its first request is unanswered, then its second, and so on. Returns how many it makes. */
@@ -207,7 +225,7 @@ test('cancelling at any wait drops the request, and the sanitizer finds no leak'
   const files = [edit('plain.txt', 'two', '2'), { path: 'moved', from_path: 'samples/1' }];
   let branch;
   assert.equal(await cancelAtEachWait('commit_changes', () => ({ message: 'Change', files, new_branch: (branch = unique('branch')), pr_title: 'Cancelled' })), 9);
-  const [pull, ...others] = await repo.api('GET', '/pulls');
+  const [pull, ...others] = await repo.api('GET', '/pulls?state=open');
   assert.deepEqual([pull.head.ref, others], [branch, []]);
   const comments = [{ path: 'plain.txt', quote: '2', body: 'Why?' }];
   assert.equal(await cancelAtEachWait('create_pull_request_review', () => ({ index: pull.number, event: 'COMMENT', comments })), 5);

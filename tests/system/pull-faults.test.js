@@ -28,6 +28,17 @@ function playMerges(...attempts) {
   };
 }
 
+test("a path's history comes whole, whatever size the server gives its pages", async () => {
+  const history = Array.from({ length: 110 }, (_, i) => `${i}`);
+  for (const size of [7, 50, 70, 200]) {
+    answer = ({ query }, response) => {
+      const rows = history.slice((query.get('page') - 1) * size, query.get('page') * size).map((sha) => ({ sha }));
+      replyJson(response, rows, 200, { 'x-total-count': history.length });
+    };
+    for (const limit of [30, 100]) assert.deepEqual((await mcp.all('list_commits', { path: 'a', limit })).map(({ sha }) => sha), history, `${size}, ${limit}`);
+  }
+});
+
 test('state=merged reads at most 20 pages, and says that it stopped', async () => {
   answer = ({ query }, response) => {
     const rows = Array.from({ length: 50 }, (_, i) => ({ number: query.get('page') * 50 + i, merged: i === 0 }));

@@ -71,6 +71,16 @@ test('label and milestone filters are exact where the forge drops or confuses th
   assert.deepEqual(await numbers({ ...search, labels: ['bug', 'docs'] }, 'search_issues'), [2]);
   assert.deepEqual(await numbers({ ...search, labels: ['a, b'] }, 'search_issues'), [3]);
   await refused('search_issues', { ...search, labels: ['bgu'] }, /Did you mean "bug"/);
+  await refused('search_issues', { ...search, state: 'closed', labels: [unique('nosuch')] }, /label spelt "nosuch/);
+  assert.deepEqual(await numbers({ ...search, state: 'closed', labels: ['bug'] }, 'search_issues'), []);
+  assert.deepEqual(await numbers({ ...search, labels: ['bug', 'rank/low'] }, 'search_issues'), []);
+  assert.deepEqual(await numbers({ created_by: 'me' }), [4, 3, 2, 1]);
+});
+
+test('a closed milestone is listed only when asked for', async () => {
+  const { id } = await repository.api('POST', '/milestones', { title: 'Past', state: 'closed' });
+  const lists = async (args) => (await mcp.all('list_milestones', args)).some((each) => each.id === id);
+  assert.deepEqual([await lists({}), await lists({ state: 'closed' })], [false, true]);
 });
 
 test('issues are sorted here for Gitea, across pages', async () => {
@@ -128,6 +138,38 @@ test('a user who cannot see a private repository is not assigned in it', async (
   await secret.api('POST', '/issues', { title: 'Secret', assignees: [owner.name] });
   await refused('edit_issue', { repo: secret.fullName, index: 1, assignees: [visitor.name] }, /not a user who can be assigned/);
   assert.deepEqual((await mcp.call('add_assignees', { index: 1, assignees: [visitor.name] })).assignees, [visitor.name]);
+});
+
+test('an assignee that the forge refuses costs no other assignee or field, whatever the token can look up', async (t) => {
+  const secret = await createRepository(owner, { private: true });
+  await secret.api('POST', '/issues', { title: 'Kept', assignees: [owner.name] });
+  await refused('edit_issue', { index: 2, title: 'Lost', assignees: organization }, /is an organisation/);
+  const narrow = await session(t, { token: await owner.newToken(['write:issue']) }, secret.fullName);
+  await refused('edit_issue', { index: 1, title: 'Lost', assignees: 'no-such-user' }, /not a user who can be assigned/, narrow);
+  for (const assignees of [visitor.name, organization]) {
+    assert.match(await narrow.fail('edit_issue', { index: 1, title: 'Lost', assignees }), /nobody was unassigned/);
+    const issue = await secret.api('GET', '/issues/1');
+    assert.deepEqual([issue.title, issue.assignees.map(({ login }) => login)], ['Kept', [owner.name]]);
+  }
+  await narrow.call('edit_issue', { repo: repository.fullName, index: 2, assignees: owner.name });
+  await narrow.call('edit_issue', { repo: repository.fullName, index: 2, assignees: visitor.name });
+  assert.deepEqual((await repository.api('GET', '/issues/2')).assignees.map(({ login }) => login), [visitor.name]);
+});
+
+test('a missing issue is named where the forge answers with a blank 500', async () => {
+  await refused('list_issue_comments', { index: 999 }, /Not found.*issue 999/);
+  for (const [tool, args] of [['create_issue_comment', { body: 'Text' }], ['add_labels', { labels: 'bug' }], ['set_labels', { labels: 'bug' }], ['edit_issue', { title: 'New' }], ['add_tracked_time', { seconds: 1 }]]) {
+    assert.match(await mcp.fail(tool, { index: 999, ...args }), /Not found.*issue 999/, tool);
+  }
+});
+
+test("an argument that does an excluded tool's work is refused", async (t) => {
+  const env = { FORGEJO_BASE_URL: proxy.url, FORGEJO_TOKEN: owner.token };
+  const limited = await connect({ t, env, args: ['--exclude-tools', 'create_pull_request,create_issue_comment'], defaults: { repo: repository.fullName } });
+  const commit = { message: 'Add', files: [{ path: 'a', content: 'a' }], new_branch: 'a' };
+  await refused('commit_changes', { ...commit, pr_title: 'Add' }, /"pr_title" does the work of create_pull_request, and the operator has excluded it/, limited);
+  await refused('triage_issues', { changes: [{ index: 1, comment: 'Text' }] }, /"comment" does the work of create_issue_comment/, limited);
+  assert.equal((await limited.call('commit_changes', { ...commit, dry_run: true })).dry_run, true);
 });
 
 test('placeholders alone, an overlong title and a misspelt repository are errors', async () => {
@@ -222,6 +264,9 @@ test('a pull request says that it is one, and a release does not ignore its targ
   assert.deepEqual(await numbers({ type: 'pulls' }), [index]);
   assert.deepEqual(await numbers({ type: 'all' }), [index, ...(await numbers({}))]);
   await refused('create_release', { tag_name: 'v1', target_commitish: 'topic' }, /"v1" is already at/);
+  await mcp.call('create_release', { tag_name: 'v1' });
+  assert.match(await mcp.fail('create_release', { tag_name: 'v1' }), /"v1" already has a release/);
+  await refused('create_release', { tag_name: 'v2', name: 'x'.repeat(256) }, /at most 255 characters/);
   await refused('create_tag', { tag_name: 'v2', target: 'nosuch' }, /nosuch/);
   for (const tool of ['create_tag', 'create_release']) await refused(tool, { tag_name: 'v 2' }, /that git allows/);
 });
@@ -255,6 +300,8 @@ test('wiki pages are found by any title, read whole in parts, and never overwrit
   git(folder, 'commit', '-q', '-m', 'Add pages');
   git(folder, ...authorized, 'push', '-q');
   assert.equal((await mcp.read('get_wiki_page', { title: 'Pushed pagé' })).text, 'Pushed');
+  await refused('create_wiki_page', { title: 'Pushed pagé', content: 'Twin' }, /already has a page/);
+  await refused('edit_wiki_page', { title: 'a/b c', new_title: 'Pushed pagé' }, /already has a page/);
   await mcp.call('edit_wiki_page', { title: 'Pushed pagé', content: 'Edited' });
   assert.equal((await mcp.read('get_wiki_page', { title: 'Pushed pagé' })).text, 'Edited');
   assert.equal((await repository.api('GET', '/wiki/pages')).length, 5);
@@ -279,7 +326,9 @@ test('"repositories" holds in lists, searches, forks, dependencies and notificat
     assert.deepEqual(rows.map((row) => row.full_name ?? row.repository), [inside.fullName], tool);
   }
   const repo = inside.fullName;
-  assert.deepEqual(await confined.all('list_issue_dependencies', { repo, index: 1 }), []);
+  const blockers = await confined.call('list_issue_dependencies', { repo, index: 1 });
+  assert.deepEqual(blockers.items, []);
+  assert.match(blockers.withheld, /also depends on issues outside/);
   await refused('remove_issue_dependency', { repo, index: 1, depends_on: `${outside.fullName}#1` }, /outside those/, confined);
   for (const target of [{ name: 'copy' }, { organization }]) await refused('fork_repository', { repo, ...target }, /outside those/, confined);
   const { id } = (await unread()).find((thread) => thread.repository.full_name === outside.fullName);

@@ -77,12 +77,6 @@ static const char *read_change(struct change_set *set, struct change *change, co
     return set->bytes > CHANGES_MAX_BYTES ? too_large : check_shape(change);
 }
 
-static bool is_at_or_below(struct str path, struct str directory)
-{
-    return str_equal(str_head(path, directory.len), directory) &&
-           (path.len == directory.len || path.data[directory.len] == '/');
-}
-
 bool change_set_read(struct call *call, struct change_set *set, const struct json *files)
 {
     *set = (struct change_set){call, ARENA_ARRAY(call->arena, struct change, files->count),

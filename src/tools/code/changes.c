@@ -9,18 +9,21 @@
 #include "tools/code/branches.h"
 #include "tools/code/change_set.h"
 #include "tools/pulls/pulls.h"
+#include "tools/reach.h"
 
 #define COMMIT_ROUTE                                                                                                   \
     {                                                                                                                  \
         HTTP_POST, "~/contents"                                                                                        \
     }
 
+static const struct view view_ref = VIEW({"ref"});
 static const struct view view_written_file = VIEW({"path"}, {"sha"});
 static const struct view view_commit = VIEW({"commit.sha", FIELD_ID}, {"files", FIELD_ID, .view = &view_written_file});
 
 struct commit {
     struct change_set set;
     struct answer repository, branch, new_branch, written, pull;
+    struct rows clashes;
 };
 
 static const char *default_branch(const struct commit *commit)
@@ -97,7 +100,10 @@ static struct next answer_commit(struct call *call)
     json_put(out, "files", json_get(commit->written.json, "files"));
     put_unchanged(call, out, &commit->set);
     json_put(out, "pull_request", commit->pull.json);
-    if (commit->pull.outcome.error)
+    if (commit->pull.outcome.status == HTTP_STATUS_CONFLICT)
+        json_put_cstr(out, "pull_request_error",
+                      "The commit was made, and joins the pull request that is already open for this branch.");
+    else if (commit->pull.outcome.error)
         json_put_cstr(out, "pull_request_error",
                       arena_printf(call->arena,
                                    "The commit was made; do not repeat it. Opening the pull request failed "
@@ -126,9 +132,29 @@ static struct next open_pull(struct call *call)
     return then(answer_commit);
 }
 
-static struct next check_written(struct call *call)
+/* Git cannot have both "a" and "a/b". */
+static bool clashes(struct call *call, void *context, const struct json *row)
+{
+    (void)context;
+    struct str name = json_get_str(row, "ref"), wanted = arg_str(call, "new_branch");
+    str_take_prefix(&name, "refs/heads/");
+    return !str_equal(name, wanted) && (is_at_or_below(name, wanted) || is_at_or_below(wanted, name));
+}
+
+static struct next explain_clash(struct call *call)
 {
     const struct commit *commit = call->state;
+    struct str name = json_get_str(rows_json(call, &commit->clashes)->first, "ref");
+    if (!str_take_prefix(&name, "refs/heads/"))
+        return call_fail_with(call, &commit->written.outcome);
+    return call_fail(
+        call, "Git cannot have a branch %s beside the branch %s. Choose another new_branch. Nothing was changed.",
+        quoted(call->arena, arg_str(call, "new_branch")), quoted(call->arena, name));
+}
+
+static struct next check_written(struct call *call)
+{
+    struct commit *commit = call->state;
     const struct outcome *outcome = &commit->written.outcome;
     if (!outcome->error)
         return then(arg(call, "pr_title") ? open_pull : answer_commit);
@@ -138,7 +164,17 @@ static struct next check_written(struct call *call)
                          "and redo the change. Nothing was changed.");
     if (outcome->status == HTTP_STATUS_FORBIDDEN && !arg(call, "new_branch"))
         return call_fail(call, "%s If the branch is protected, commit to a new_branch.", outcome->error);
-    return call_fail_with(call, outcome);
+    if (outcome->status != HTTP_STATUS_INTERNAL_SERVER_ERROR || !arg(call, "new_branch"))
+        return call_fail_with(call, outcome);
+    call_list(call,
+              &(struct listing){{{HTTP_GET, "~/git/refs/{ref}", {.unpaged = true}},
+                                 VARS({"ref", "heads"}),
+                                 .view = &view_ref,
+                                 .optional = true},
+                                .take = 1,
+                                .keep = clashes},
+              &commit->clashes);
+    return then(explain_clash);
 }
 
 /* Forgejo has no operation for a move; on both forges it is an update, with the content sent again. */
@@ -226,6 +262,8 @@ static struct next commit_files(struct call *call, const struct json *files)
     struct commit *commit = CALL_STATE(call, struct commit);
     if (arg(call, "pr_body") && !arg(call, "pr_title"))
         return call_fail(call, "pr_body needs a pr_title. Nothing was changed.");
+    if (arg(call, "pr_title") && !may_act_as(call, "create_pull_request", "pr_title"))
+        return done();
     if (!change_set_read(call, &commit->set, files))
         return done();
     call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &commit->repository);
@@ -283,8 +321,8 @@ enum { MAX_PATH_BYTES = 500 };
 
 static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path,
                                         .place = PLACE_LOCAL};
-static const struct param param_from_path = {"from_path", .description = "To move from", .max = MAX_PATH_BYTES,
-                                             .check = check_changed_path, .place = PLACE_LOCAL};
+static const struct param param_from_path = {"from_path", .max = MAX_PATH_BYTES, .check = check_changed_path,
+                                             .place = PLACE_LOCAL};
 static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .place = PLACE_LOCAL};
 static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .place = PLACE_LOCAL};
 static const struct param param_sha = {"sha", .description = "From get_file_content", .place = PLACE_LOCAL};

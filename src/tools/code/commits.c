@@ -18,8 +18,7 @@ static struct next list_commits(struct call *call)
 {
     struct listing listing = rest_listing(call);
     if (arg_str(call, "path").len > 0)
-        listing.request.route.paging =
-            (struct paging){.size = 50, .fixed = true, .ignore_total = true, .empty_status = HTTP_STATUS_NOT_FOUND};
+        listing.request.route.paging = (struct paging){.fixed = true, .empty_status = HTTP_STATUS_NOT_FOUND};
     return rest_list(call, &listing);
 }
 
@@ -51,8 +50,7 @@ static struct next compare_refs(struct call *call)
 }
 
 static const struct param param_start = {"sha", .description = "Branch, tag or commit", .prepare = prepare_ref};
-static const struct param param_touching = {"path", .description = "Only commits that touch this",
-                                            .check = check_tree_path};
+static const struct param param_touching = {"path", .check = check_tree_path};
 static const struct param param_base = {"base", .description = "Branch, tag or commit", .prepare = prepare_ref};
 static const struct param param_head = {"head", .description = "Branch, tag or commit", .prepare = prepare_ref};
 

@@ -110,9 +110,8 @@ static struct next list_directory(struct call *call)
     return then(check_commit);
 }
 
-static const struct param param_directory = {"path", .description = "Default: the root", .check = check_tree_path,
-                                             .place = PLACE_LOCAL};
-static const struct param param_at = {"ref", .description = "Branch, tag or commit", .place = PLACE_LOCAL};
+static const struct param param_directory = {"path", .check = check_tree_path, .place = PLACE_LOCAL};
+static const struct param param_at = {"ref", .place = PLACE_LOCAL};
 static const struct param param_recursive = {"recursive", PARAM_BOOLEAN};
 
 static const struct tool tools[] = {

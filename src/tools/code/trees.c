@@ -42,6 +42,12 @@ const char *check_tree_path(struct arena *arena, struct str *text)
     return valid ? NULL : "a path from the repository's root, with no empty, \".\" or \"..\" part";
 }
 
+bool is_at_or_below(struct str path, struct str directory)
+{
+    return str_equal(str_head(path, directory.len), directory) &&
+           (path.len == directory.len || path.data[directory.len] == '/');
+}
+
 static bool is_walking(const struct tree_entry *entry)
 {
     return entry->kind == ENTRY_DIRECTORY && entry->walked < entry->path.len;

@@ -31,3 +31,4 @@ enum entry_kind entry_kind_of(struct str mode);
 const char *entry_kind_name(enum entry_kind kind);
 /* A parameter check: a path inside a repository. Drops a leading "/" or "./" and a trailing "/". */
 const char *check_tree_path(struct arena *arena, struct str *text);
+bool is_at_or_below(struct str path, struct str directory);

@@ -1,12 +1,12 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/policy.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
 #include "tools/edit.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
+#include "tools/reach.h"
 
 static const struct view view_deleted_ref = VIEW({"name"}, {"commit.id", .as = "sha"});
 static const struct view view_deleted_tag = VIEW({"name"}, {"commit.sha", .as = "sha"});
@@ -16,7 +16,6 @@ static const struct view view_deleted_repository = VIEW({"full_name"});
 static const struct view view_repository =
     VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"private", FIELD_ID | FIELD_ZERO}, {"description"},
          {"website"}, {"default_branch"}, {"archived"}, {"has_issues"}, {"has_wiki"});
-static const struct view view_login = VIEW({"login"});
 
 static struct next answer_deleted(struct call *call)
 {
@@ -51,24 +50,15 @@ static struct next delete_repository(struct call *call)
 
 static struct next send_new_repository(struct call *call)
 {
-    const struct answer *user = call->state;
-    const char *organization = arg_cstr(call, "organization");
-    struct str owner = organization ? str_of(organization) : json_get_str(user->json, "login");
-    const char *obstacle =
-        policy_repository_obstacle(call, arena_printf(call->arena, "%.*s/%s", STR_ARG(owner), arg_cstr(call, "name")));
-    if (obstacle)
-        return call_fail(call, "create_repo was refused: %s. Nothing was done.", obstacle);
     struct request request = rest_request(call);
-    if (organization)
+    if (arg(call, "organization"))
         request.route.path = "/orgs/{organization}/repos";
     return rest_send(call, &request);
 }
 
 static struct next create_repository(struct call *call)
 {
-    struct answer *user = CALL_STATE(call, struct answer);
-    if (call->forge->connection->repositories && !arg(call, "organization"))
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login}, user);
+    call_check_new_repository(call, arg_cstr(call, "name"));
     return then(send_new_repository);
 }
 

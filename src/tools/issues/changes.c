@@ -232,7 +232,7 @@ static struct next check_users(struct call *call)
         add_users(call, users, asked(task, "add_assignees"), assigned, false);
         add_users(call, users, asked(task, "remove_assignees"), assigned, false);
     }
-    call_check_assignees(call, users);
+    call_check_assignees(call, users, NULL);
     return then(apply);
 }
 
@@ -307,4 +307,11 @@ void call_change_issues(struct call *call, struct issue_change *changes, size_t 
         batch->tasks[i] = (struct task){&changes[i], json_get_cstr(changes[i].asked, "index")};
     }
     call_branch(call, read_names, batch, NULL);
+}
+
+void call_change_issue(struct call *call, struct issue_change *change, const char *member, const struct json *value)
+{
+    change->asked = object_of(call, "index", json_copy(call->arena, arg(call, "index")));
+    json_set(change->asked, member, json_copy(call->arena, value));
+    call_change_issues(call, change, 1);
 }

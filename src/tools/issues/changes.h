@@ -16,3 +16,5 @@ struct issue_change {
 /* An operation. It fails, with nothing changed, unless every name and issue exists. From then on, an issue's failure
  * is its own outcome. */
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count);
+/* The same for the call's own issue, asking for one member. */
+void call_change_issue(struct call *call, struct issue_change *change, const char *member, const struct json *value);

@@ -47,6 +47,33 @@ static struct next delete_comment(struct call *call)
     return then(delete_if_comment);
 }
 
+struct attempt {
+    struct outcome outcome;
+    struct answer issue;
+};
+
+static struct next explain_failure(struct call *call)
+{
+    const struct attempt *attempt = call->state;
+    bool is_missing = attempt->issue.outcome.status == HTTP_STATUS_NOT_FOUND;
+    return call_fail_with(call, is_missing ? &attempt->issue.outcome : &attempt->outcome);
+}
+
+/* These routes answer for a missing issue with a 500 and no reason. */
+static struct next look_for_issue(struct call *call)
+{
+    struct attempt *attempt = call->state;
+    if (attempt->outcome.status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
+        call_fetch(call, &(struct request){{HTTP_GET, "~/issues/{index}"}, .optional = true}, &attempt->issue);
+    return attempt->outcome.error ? then(explain_failure) : done();
+}
+
+static struct next run_on_issue(struct call *call)
+{
+    call_branch(call, rest_run, NULL, &CALL_STATE(call, struct attempt)->outcome);
+    return then(look_for_issue);
+}
+
 static const struct tool tools[] = {
     {
         .name = "list_issue_comments",
@@ -57,6 +84,7 @@ static const struct tool tools[] = {
         .route = {HTTP_GET, "~/issues/{index}/comments", {.unpaged = true}},
         .reply = REPLY_PAGED,
         .view = &view_comment,
+        .start = run_on_issue,
     },
     {
         .name = "create_issue_comment",
@@ -66,6 +94,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index, &param_body),
         .route = {HTTP_POST, "~/issues/{index}/comments"},
         .view = &view_written_comment,
+        .start = run_on_issue,
     },
     {
         .name = "edit_issue_comment",

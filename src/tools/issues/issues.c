@@ -1,6 +1,7 @@
 #include "tools/catalog.h"
 #include "tools/edit.h"
 #include "tools/issues/queries.h"
+#include "tools/issues/reassign.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
 
@@ -25,9 +26,10 @@ static const struct view view_written_issue =
 static const struct param param_type = {"type", .choices = WORDS("issues", "pulls", "all"), .fallback = "\"issues\""};
 static const struct param param_label_filter = {"labels", .description = "Has all of", .list = true, .numbered = true};
 static const struct param param_milestone_filter = {"milestones", .list = true, .numbered = true};
-static const struct param param_created_by = {"created_by", .check = check_user_name};
-static const struct param param_assigned_by = {"assigned_by", .description = "Assignee", .check = check_user_name};
-static const struct param param_mentioned_by = {"mentioned_by", .check = check_user_name};
+static const struct param param_created_by = {"created_by", .check = check_user_name, .prepare = prepare_me};
+static const struct param param_assigned_by = {"assigned_by", .description = "Assignee, or me",
+                                               .check = check_user_name, .prepare = prepare_me};
+static const struct param param_mentioned_by = {"mentioned_by", .check = check_user_name, .prepare = prepare_me};
 static const struct param param_owner_filter = {"owner", .description = "User or organisation",
                                                 .check = check_user_name};
 static const struct param param_assigned = {"assigned", PARAM_BOOLEAN, "Assigned to you"};
@@ -55,10 +57,16 @@ static struct next explain_edit(struct call *call)
     return outcome->error ? call_fail_with(call, outcome) : done();
 }
 
-static struct next edit_issue(struct call *call)
+static struct next send_edit(struct call *call)
 {
     call_branch(call, edit_run, NULL, CALL_STATE(call, struct outcome));
     return then(explain_edit);
+}
+
+static struct next edit_issue(struct call *call)
+{
+    call_secure_assignees(call);
+    return then(send_edit);
 }
 
 static const struct tool tools[] = {
@@ -112,8 +120,8 @@ static const struct tool tools[] = {
         .listed = true,
         .idempotent = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_title, &param_body, &param_state, &param_assignees, &param_milestone, &param_due_date,
-                           &param_clear),
+        .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_assignees, &param_milestone,
+                           &param_due_date, &param_clear),
         .route = {HTTP_PATCH, "~/issues/{index}"},
         .view = &view_written_issue,
         .start = edit_issue,

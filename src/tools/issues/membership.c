@@ -51,26 +51,18 @@ static struct next answer_change(struct call *call)
     return reply_close(call);
 }
 
-static struct next change_issue(struct call *call, const char *member, struct json *names)
-{
-    struct issue_change *change = CALL_STATE(call, struct issue_change);
-    change->asked = json_new(call->arena, JSON_OBJECT);
-    json_set(change->asked, "index", json_copy(call->arena, arg(call, "index")));
-    json_set(change->asked, member, names);
-    call_change_issues(call, change, 1);
-    return then(answer_change);
-}
-
 static struct next remove_label(struct call *call)
 {
     struct json *labels = json_new(call->arena, JSON_ARRAY);
     json_append(labels, json_copy(call->arena, arg(call, "label")));
-    return change_issue(call, "remove_labels", labels);
+    call_change_issue(call, CALL_STATE(call, struct issue_change), "remove_labels", labels);
+    return then(answer_change);
 }
 
 static struct next add_assignees(struct call *call)
 {
-    return change_issue(call, "add_assignees", json_copy(call->arena, arg(call, "assignees")));
+    call_change_issue(call, CALL_STATE(call, struct issue_change), "add_assignees", arg(call, "assignees"));
+    return then(answer_change);
 }
 
 static const struct param param_label = {"label", .description = "Name or id", .numbered = true};

@@ -14,6 +14,8 @@
 /* The most pages that are read to filter or sort here. */
 enum { MAX_PAGES = 40 };
 
+static const struct view view_labelled = VIEW({"number"}, {"labels.name"});
+
 const struct param param_issue_sort = {"sort",
                                        .choices = WORDS("latest", "oldest", "recentupdate", "leastupdate",
                                                         "mostcomment", "leastcomment", "nearduedate", "farduedate")};
@@ -30,8 +32,9 @@ struct query {
     struct listing listing;
     const struct order *order; /* when the sorting is done here */
     bool shows_sort_field;
-    struct json *labels_seen; /* by a search; NULL until it has seen an issue */
+    struct json *labels_seen; /* by a search */
     struct rows rows;
+    struct rows *probes; /* one for each label, after a search that found nothing */
 };
 
 static void withhold(struct call *call, const char *name)
@@ -212,31 +215,51 @@ static bool keep_found(struct call *call, void *context, const struct json *issu
     struct query *query = context;
     if (!forge_allows(call->forge, json_get_cstr(issue, call->tool->repository_field)))
         return false;
-    if (!query->labels_seen)
-        query->labels_seen = json_new(call->arena, JSON_ARRAY);
+
     json_each (label, json_get(issue, "labels"))
         if (!name_among(query->labels_seen, label->text, str_equal))
             json_append(query->labels_seen, json_new_str(call->arena, label->text));
     return has_every_label(call, NULL, issue);
 }
 
-/* No list holds every repository's labels, so a misspelt one shows only in that no issue has it. */
 static struct next answer_found(struct call *call)
 {
     const struct query *query = call->state;
-    json_each (label, query->labels_seen ? arg(call, "labels") : NULL) {
-        if (name_among(query->labels_seen, label->text, str_equal))
-            continue;
+    const struct rows *probe = query->probes;
+    json_each (label, probe ? arg(call, "labels") : NULL) {
+        const struct json *witness = rows_json(call, probe++)->first;
         struct suggestion suggestion = {.given = label->text};
         json_each (seen, query->labels_seen)
             suggest_offer(&suggestion, seen->text);
-        return call_fail(call, "None of the issues %s has a label spelt %s.%s",
-                         query->rows.stopped ? "read before the search was stopped" : "that match the other filters",
-                         quoted(call->arena, label->text), suggest_sentence(call->arena, &suggestion));
+        bool is_unknown = witness && !name_among(json_get(witness, "labels"), label->text, str_equal);
+        if ((is_unknown || suggestion.count > 0) && !name_among(query->labels_seen, label->text, str_equal))
+            return call_fail(call, "None of the issues %s has a label spelt %s.%s",
+                             query->rows.stopped ? "read before the search was stopped"
+                                                 : "that match the other filters",
+                             quoted(call->arena, label->text), suggest_sentence(call->arena, &suggestion));
     }
     reply_open(call);
     reply_add_page(call, &query->rows);
     return reply_close(call);
+}
+
+/* No list holds every repository's labels. But the forge ignores a name that it does not know, so a search by that
+ * alone finds an issue without it. */
+static struct next probe_labels(struct call *call)
+{
+    struct query *query = call->state;
+    const struct json *labels = arg(call, "labels");
+    if (!labels || query->rows.count > 0)
+        return then(answer_found);
+    struct rows *probe = query->probes = ARENA_ARRAY(call->arena, struct rows, labels->count);
+    json_each (label, labels)
+        call_list(call,
+                  &(struct listing){{{HTTP_GET, "/repos/issues/search?state=all&labels={label}"},
+                                     VARS({"label", label->text.data}),
+                                     .view = &view_labelled},
+                                    .take = 1},
+                  probe++);
+    return then(answer_found);
 }
 
 struct next issues_search(struct call *call)
@@ -252,8 +275,9 @@ struct next issues_search(struct call *call)
         if (!str_contains(label->text, ","))
             json_append(sent, json_copy(call->arena, label));
     send_labels(call, sent);
+    query->labels_seen = json_new(call->arena, JSON_ARRAY);
     if (arg(call, "labels"))
         filter_here(call, query, keep_found);
     call_list(call, &query->listing, &query->rows);
-    return then(answer_found);
+    return then(probe_labels);
 }

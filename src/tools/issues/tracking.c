@@ -1,11 +1,11 @@
 /* Dependencies between issues, and time spent on them. */
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "tools/catalog.h"
 #include "tools/params.h"
+#include "tools/reach.h"
 
 static const struct view view_dependency =
     VIEW({"repository.full_name", FIELD_ID}, {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF});
@@ -90,14 +90,47 @@ static struct next change_dependency(struct call *call)
     if (!parse_dependency(call, dependency))
         return call_fail(call, "The argument \"depends_on\" must be an issue's number or owner/repo#number, not %s.",
                          quoted(call->arena, arg_str(call, "depends_on")));
-    const char *obstacle = policy_repository_obstacle(call, dependency->repository);
-    if (obstacle)
-        return call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, obstacle);
+    if (!may_reach(call, dependency->repository))
+        return done();
     if (is_adding(call) && is_issue(dependency, str_of(call_repository(call)), arg_int(call, "index")))
         return call_fail(call, "An issue cannot depend on itself: it could never be closed.");
     call_list(call, &(struct listing){{{HTTP_GET, "~/issues/{index}/dependencies"}, .view = &view_dependency}},
               &dependency->existing);
     return then(send_dependency);
+}
+
+struct blockers {
+    struct rows rows;
+    bool some_withheld;
+};
+
+static bool keep_blocker(struct call *call, void *context, const struct json *row)
+{
+    bool allowed = forge_allows(call->forge, json_get_cstr(row, "repository"));
+    ((struct blockers *)context)->some_withheld |= !allowed;
+    return allowed;
+}
+
+/* An empty list would pass for an issue that nothing blocks. */
+static struct next answer_blockers(struct call *call)
+{
+    const struct blockers *blockers = call->state;
+    json_put_cstr(reply_open(call), "withheld",
+                  blockers->some_withheld
+                      ? "It also depends on issues outside the repositories that the connection allows."
+                      : NULL);
+    reply_add_page(call, &blockers->rows);
+    return reply_close(call);
+}
+
+static struct next list_blockers(struct call *call)
+{
+    struct blockers *blockers = CALL_STATE(call, struct blockers);
+    struct listing listing = rest_listing(call);
+    listing.keep = listing.keep ? keep_blocker : NULL;
+    listing.context = blockers;
+    call_list(call, &listing, &blockers->rows);
+    return then(answer_blockers);
 }
 
 static struct next list_times(struct call *call)
@@ -121,6 +154,7 @@ static const struct tool tools[] = {
         .reply = REPLY_PAGED,
         .view = &view_dependency,
         .repository_field = "repository",
+        .start = list_blockers,
     },
     {
         .name = "add_issue_dependency",

@@ -1,10 +1,10 @@
 #include "base/json_write.h"
-#include "base/secrets.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
 #include "tools/issues/changes.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
+#include "tools/reach.h"
 
 static bool is_complete(const struct issue_change *change)
 {
@@ -54,7 +54,6 @@ static struct next report(struct call *call)
     for (size_t i = 0; i < count; i++)
         add_result(out, changes, &changes[i]);
     json_close(out, ']');
-    secrets_redact(out, call->caller->forge_token);
     call->reply->is_error = untouched == count;
     return reply_close(call);
 }
@@ -68,6 +67,8 @@ static struct next triage(struct call *call)
         const char *index = json_get_cstr(asked, "index");
         if (asked->count == 1)
             return call_fail(call, "The change to issue %s asks for nothing. Nothing was changed.", index);
+        if (json_get(asked, "comment") && !may_act_as(call, "create_issue_comment", "comment"))
+            return done();
         for (size_t i = 0; i < count; i++)
             if (str_is(json_get_str(changes[i].asked, "index"), index))
                 return call_fail(call, "Issue %s is listed twice; merge its changes. Nothing was changed.", index);

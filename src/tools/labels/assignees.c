@@ -1,15 +1,14 @@
 /* An edit with an assignee that the forge refuses is left half done, with the old assignees gone. So they are checked
  * first. */
 #include "base/suggest.h"
-#include "engine/params.h"
 #include "tools/labels/names.h"
 
-static const struct view view_login = VIEW({"login"});
 static const struct view view_privacy = VIEW({"private"}, {"internal"});
 
 struct vetting {
     const struct json *user; /* the one being checked, in its list */
-    struct answer offered, account, repository;
+    bool *has_outsider;
+    struct answer offered, account, organization, repository;
 };
 
 static struct next find_outsider(struct call *call);
@@ -19,18 +18,21 @@ static struct next judge_outsider(struct call *call)
 {
     struct vetting *vetting = call->state;
     const struct outcome *outcome = &vetting->account.outcome;
-    if (outcome->passing)
+    if (outcome->error && !strstr(outcome->error, "user does not exist"))
         return call_fail_with(call, outcome);
-    if (!outcome->error && json_count(vetting->repository.json) == 0) {
+    bool is_organization = !vetting->organization.outcome.error;
+    if (!outcome->error && !is_organization && json_count(vetting->repository.json) == 0) {
+        if (vetting->has_outsider)
+            *vetting->has_outsider = true;
         vetting->user = vetting->user->next;
         return then(find_outsider);
     }
     struct suggestion suggestion = {.given = vetting->user->text};
     json_each (member, vetting->offered.json)
         suggest_offer(&suggestion, json_get_str(member, "login"));
-    return call_fail(call, "%s is not a user who can be assigned in %s.%s Nothing was changed.",
-                     quoted(call->arena, suggestion.given), call_repository(call),
-                     suggest_sentence(call->arena, &suggestion));
+    return call_fail(call, "%s is %snot a user who can be assigned in %s.%s Nothing was changed.",
+                     quoted(call->arena, suggestion.given), is_organization ? "an organisation, " : "",
+                     call_repository(call), suggest_sentence(call->arena, &suggestion));
 }
 
 static bool is_offered(const struct vetting *vetting)
@@ -45,20 +47,19 @@ static struct next find_outsider(struct call *call)
 {
     struct vetting *vetting = call->state;
     const struct outcome *outcome = &vetting->offered.outcome;
-    /* A token with only the issue scope may assign users, but not list them. */
-    if (outcome->error)
-        return outcome->status == HTTP_STATUS_FORBIDDEN ? done() : call_fail_with(call, outcome);
+    /* A token with only the issue scope may assign users, but neither list them nor read the repository. */
+    if (outcome->error && outcome->status != HTTP_STATUS_FORBIDDEN)
+        return call_fail_with(call, outcome);
     while (vetting->user && is_offered(vetting))
         vetting->user = vetting->user->next;
     if (!vetting->user)
         return done();
-    call_fetch(call,
-               &(struct request){{HTTP_GET, "/users/{username}"},
-                                 VARS({"username", vetting->user->text.data}),
-                                 .view = &view_login,
-                                 .optional = true},
+    const struct var *vars = VARS({"name", vetting->user->text.data});
+    /* This filter shows whether a user exists, and needs no scope for users. */
+    call_fetch(call, &(struct request){{HTTP_GET, "~/issues?assigned_by={name}&limit=1"}, vars, .optional = true},
                &vetting->account);
-    if (!vetting->repository.json)
+    call_fetch(call, &(struct request){{HTTP_GET, "/orgs/{name}"}, vars, .optional = true}, &vetting->organization);
+    if (!outcome->error && !vetting->repository.json)
         call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_privacy}, &vetting->repository);
     return then(judge_outsider);
 }
@@ -66,15 +67,17 @@ static struct next find_outsider(struct call *call)
 static struct next list_offered(struct call *call)
 {
     struct vetting *vetting = call->state;
-    call_fetch(call, &(struct request){{HTTP_GET, "~/assignees"}, .view = &view_login, .list = true, .optional = true},
+    call_fetch(call,
+               &(struct request){{HTTP_GET, "~/assignees"}, .view = &view_user_name, .list = true, .optional = true},
                &vetting->offered);
     return then(find_outsider);
 }
 
-void call_check_assignees(struct call *call, const struct json *users)
+void call_check_assignees(struct call *call, const struct json *users, bool *has_outsider)
 {
     struct vetting *vetting = ARENA_NEW(call->arena, struct vetting);
     vetting->user = json_first(users);
+    vetting->has_outsider = has_outsider;
     if (vetting->user)
         call_branch(call, list_offered, vetting, NULL);
 }
@@ -82,14 +85,8 @@ void call_check_assignees(struct call *call, const struct json *users)
 static struct next prepare_assignees(struct call *call)
 {
     const struct preparation *preparation = call->state;
-    call_check_assignees(call, preparation->value);
+    call_check_assignees(call, preparation->value, NULL);
     return done();
-}
-
-const char *check_user_name(struct arena *arena, struct str *text)
-{
-    str_take_prefix(text, "@");
-    return check_forge_name(arena, text);
 }
 
 const struct param param_assignees = {"assignees",

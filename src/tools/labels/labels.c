@@ -1,5 +1,4 @@
 #include "base/json_write.h"
-#include "base/secrets.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
@@ -12,7 +11,6 @@ static struct next answer_labels(struct call *call)
     const struct names *labels = call->state;
     struct buf *out = reply_open(call);
     json_put_cstr(out, "incomplete", labels->unread);
-    secrets_redact(out, call->caller->forge_token);
     reply_add_page_of(call, json_to_lines(call->arena, labels->rows));
     return reply_close(call);
 }

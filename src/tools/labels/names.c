@@ -226,12 +226,8 @@ const struct param param_labels = {"labels",
                                    .prepare = prepare_label_ids,
                                    .confirm = "labels",
                                    .clear_with = "\"labels\":[]"};
-const struct param param_milestone = {"milestone",
-                                      .description = "Title or id",
-                                      .numbered = true,
-                                      .prepare = prepare_milestone_ids,
-                                      .confirm = "milestone",
-                                      .clear_with = "\"milestone\":0"};
+const struct param param_milestone = {"milestone", .numbered = true, .prepare = prepare_milestone_ids,
+                                      .confirm = "milestone", .clear_with = "\"milestone\":0"};
 const struct param param_label_id = {"id", .description = "Name or id", .numbered = true, .prepare = prepare_label_ids};
 const struct param param_milestone_id = {"id", .description = "Title or id", .numbered = true,
                                          .prepare = prepare_milestone_ids};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/listing.h"
+#include "tools/users.h"
 
 /* To set on an issue or pull request: checked first, and confirmed afterwards. */
 extern const struct param param_labels, param_milestone, param_assignees;
@@ -25,8 +26,9 @@ struct names {
 /* Operations. */
 void call_read_labels(struct call *call, struct names *names);
 void call_read_milestones(struct call *call, struct names *names);
-/* Fails unless every user in the list can be assigned. */
-void call_check_assignees(struct call *call, const struct json *users);
+/* Fails if a user in the list cannot be assigned. `has_outsider`, which may be NULL, is set when one is not among those
+ * that the forge offers, so that only trying will tell. */
+void call_check_assignees(struct call *call, const struct json *users, bool *has_outsider);
 
 /* Each of these three fails the call and returns NULL when it finds nothing, or cannot choose. */
 /* The rows that a name or id stands for, which all have one name. A name wins over an id; "#12" is an id. */
@@ -42,5 +44,3 @@ size_t names_count(const struct names *names, struct str name);
 void names_split(struct call *call, const struct names *names, struct json *list);
 /* The item of a list of strings that is `name`, or NULL. */
 const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str));
-/* A parameter check: a user's name, with or without "@". */
-const char *check_user_name(struct arena *arena, struct str *text);

@@ -2,8 +2,8 @@
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "tools/catalog.h"
-#include "tools/labels/names.h"
 #include "tools/params.h"
+#include "tools/users.h"
 
 static const struct view view_user =
     VIEW({"login", FIELD_ID}, {"full_name", FIELD_BRIEF}, {"id"}, {"email"}, {"description"}, {"location"}, {"website"},
@@ -85,7 +85,8 @@ static struct next mark_read(struct call *call)
     return then(mark_unread_threads);
 }
 
-static const struct param param_username = {"username", .description = "Default: yourself", .check = check_user_name};
+static const struct param param_username = {"username", .description = "Default: yourself", .check = check_user_name,
+                                            .prepare = prepare_me};
 static const struct param param_org = {"org", .check = check_user_name};
 static const struct param param_with_read = {"all", PARAM_BOOLEAN, "Include those already read"};
 static const struct param param_every = {"all", PARAM_BOOLEAN, "Every unread one", .place = PLACE_LOCAL};

@@ -6,11 +6,11 @@
 #include "tools/params.h"
 #include "tools/pulls/anchors.h"
 #include "tools/pulls/pulls.h"
+#include "tools/users.h"
 
 static const struct view view_submitted = VIEW({"id", FIELD_ID}, {"state", FIELD_ID}, {"comments_count", FIELD_ID},
                                                {"stale", FIELD_ID}, {"html_url", FIELD_ID});
 static const struct view view_draft = VIEW({"state"}, {"comments_count"}, {"user.login"});
-static const struct view view_login = VIEW({"login"});
 
 struct review {
     struct answer pull, user;
@@ -86,7 +86,8 @@ static struct next check_pull(struct call *call)
         return call_fail(call, "The pull request is closed, and takes only the event COMMENT. Nothing was posted.");
     review->head = json_get_str(review->pull.json, "head_sha").data;
     if (review->drafts.count > 0)
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login, .optional = true}, &review->user);
+        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_user_name, .optional = true},
+                   &review->user);
     return then(read_diff);
 }
 

@@ -32,12 +32,29 @@ struct targeting {
     const char *sha;
 };
 
+/* The forge's words for this are "Release is has no Tag". */
+static struct next explain_conflict(struct call *call)
+{
+    const struct outcome *outcome = call->state;
+    if (outcome->status == HTTP_STATUS_CONFLICT)
+        return call_fail(
+            call, "The tag %s already has a release: see get_release_by_tag and edit_release. Nothing was changed.",
+            quoted(call->arena, arg_str(call, "tag_name")));
+    return outcome->error ? call_fail_with(call, outcome) : done();
+}
+
+static struct next send_release(struct call *call)
+{
+    call_branch(call, arg(call, "id") ? edit_run : rest_run, NULL, CALL_STATE(call, struct outcome));
+    return then(explain_conflict);
+}
+
 static struct next write_if_on_target(struct call *call)
 {
     const struct targeting *targeting = call->state;
     const struct json *tag = targeting->tag.json;
     if (!tag || str_is(json_get_str(tag, "sha"), targeting->sha))
-        return rest_run(call);
+        return send_release(call);
     return call_fail(call,
                      "The tag %s is already at %s, not at %s (%s), and a release cannot move it. Leave out "
                      "\"target_commitish\", or choose another tag. Nothing was changed.",
@@ -61,7 +78,7 @@ static struct next read_tag(struct call *call)
 static struct next write_release(struct call *call)
 {
     if (!arg(call, "target_commitish"))
-        return arg(call, "id") ? edit_run(call) : rest_run(call);
+        return send_release(call);
     struct targeting *targeting = CALL_STATE(call, struct targeting);
     if (!arg(call, "tag_name"))
         call_fetch(call, &(struct request){{HTTP_GET, "~/releases/{id}"}, .view = &view_written_release},
@@ -77,14 +94,14 @@ static const char *check_tag_name(struct arena *arena, struct str *text)
                                                 : NULL;
 }
 
-static const struct param param_tag = {"tag"};
+static const struct param param_tag = {"tag", .check = check_tag_name};
 static const struct param param_tag_name = {"tag_name", .check = check_tag_name};
 static const struct param param_commitish = {
     "target_commitish",
     .description = "Branch or commit for a tag that does not exist yet; default: the default branch"};
 /* The forge takes "" for "unchanged", so a space is the least that it will store. */
-static const struct param param_name = {"name", .description = "The release's title", .confirm = "name",
-                                        .clear_with = "\"name\":\" \""};
+static const struct param param_name = {"name", .description = "The release's title", .check = check_title,
+                                        .confirm = "name", .clear_with = "\"name\":\" \""};
 static const struct param param_notes = {"body", PARAM_TEXT, .clear_with = "\"body\":\" \""};
 static const struct param param_draft = {"draft", PARAM_BOOLEAN, .confirm = "draft"};
 static const struct param param_prerelease = {"prerelease", PARAM_BOOLEAN, .confirm = "prerelease"};

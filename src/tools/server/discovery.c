@@ -13,7 +13,7 @@ enum { MAX_SCHEMAS = 5, MAX_NAMES = 20, MAX_WORDS = 12 };
 
 static const struct param param_words = {"query", .description = "A few words, a toolset or a tool name"};
 static const struct param param_name = {"name"};
-static const struct param param_arguments = {"arguments", PARAM_JSON, "The tool's arguments, as a JSON object"};
+static const struct param param_arguments = {"arguments", PARAM_JSON, "A JSON object"};
 
 static bool is_reachable(const struct call *call, const struct tool *tool)
 {

@@ -23,10 +23,12 @@ static const struct view view_page =
 static const struct view view_written_page = VIEW({"title", FIELD_ID}, {"html_url", FIELD_ID});
 static const struct view view_features = VIEW({"has_wiki"}, {"external_wiki.external_wiki_url"});
 
+static const struct listing all_pages = {{PAGES_ROUTE, .view = &view_page_row}};
+
 struct wiki {
     const char *address; /* the page's sub_url: already encoded, and one segment */
     struct str listed_title;
-    struct answer page, namesake, repository;
+    struct answer page, repository;
     struct rows pages;
     step *with_pages, *with_page;
 };
@@ -174,7 +176,7 @@ static struct next search_unless_found(struct call *call)
     const struct wiki *wiki = call->state;
     if (wiki->page.json)
         return then(wiki->with_page);
-    return read_pages(call, &(struct listing){{PAGES_ROUTE, .view = &view_page_row}}, choose_listed_page);
+    return read_pages(call, &all_pages, choose_listed_page);
 }
 
 static struct next find_page(struct call *call, step *with_page)
@@ -183,8 +185,7 @@ static struct next find_page(struct call *call, step *with_page)
     wiki->with_page = with_page;
     wiki->address = address_of(call->arena, arg_str(call, "title"));
     fetch_page(call, wiki->address, &wiki->page);
-    if (arg(call, "new_title"))
-        fetch_page(call, address_of(call->arena, arg_str(call, "new_title")), &wiki->namesake);
+
     return then(search_unless_found);
 }
 
@@ -221,17 +222,43 @@ static struct next write_page(struct call *call, struct route route, struct str 
     return rest_send(call, &(struct request){route, .body = buf_str(body), .view = &view_written_page});
 }
 
+/* By the list, which also has the pushed pages: the forge would make a twin of one, and renames over any other. */
+static bool is_taken(struct call *call, struct str title)
+{
+    const struct wiki *wiki = call->state;
+    const char *address = address_of(call->arena, title);
+    json_each (page, rows_json(call, &wiki->pages))
+        if (str_equal(json_get_str(page, "title"), title) || str_is(json_get_str(page, "sub_url"), address))
+            return true;
+    return false;
+}
+
+static struct next send_new_page(struct call *call)
+{
+    if (is_taken(call, arg_str(call, "title")))
+        return call_fail(call, "The wiki already has a page %s: change it with edit_wiki_page. Nothing was changed.",
+                         quoted(call->arena, arg_str(call, "title")));
+    return write_page(call, call->tool->route, arg_str(call, "title"), STR(""));
+}
+
 static struct next create_page(struct call *call)
 {
-    return write_page(call, call->tool->route, arg_str(call, "title"), STR(""));
+    CALL_STATE(call, struct wiki);
+    return read_pages(call, &all_pages, send_new_page);
+}
+
+static bool is_renamed(const struct call *call)
+{
+    const struct wiki *wiki = call->state;
+    return arg(call, "new_title") && !str_equal(arg_str(call, "new_title"), json_get_str(wiki->page.json, "title"));
 }
 
 static struct next send_edit(struct call *call)
 {
     const struct wiki *wiki = call->state;
-    const struct json *page = wiki->page.json, *namesake = wiki->namesake.json;
+    const struct json *page = wiki->page.json;
     struct str content = json_get_str(page, "content_base64");
-    if (namesake && !str_equal(json_get_str(namesake, "sub_url"), json_get_str(page, "sub_url")))
+    if (is_renamed(call) && is_taken(call, arg_str(call, "new_title")))
         return call_fail(call, "The wiki already has a page %s, which the rename would overwrite. Nothing was changed.",
                          quoted(call->arena, arg_str(call, "new_title")));
     if (content.len == 0 && !arg(call, "content"))
@@ -241,11 +268,17 @@ static struct next send_edit(struct call *call)
     return write_page(call, page_route(call, HTTP_PATCH, wiki->address), title, content);
 }
 
+static struct next check_new_title(struct call *call)
+{
+    const struct wiki *wiki = call->state;
+    return is_renamed(call) && !wiki->pages.text ? read_pages(call, &all_pages, send_edit) : send_edit(call);
+}
+
 static struct next edit_page(struct call *call)
 {
     if (!arg(call, "content") && !arg(call, "new_title"))
         return call_fail(call, "edit_wiki_page has nothing to change: give \"content\" or \"new_title\".");
-    return find_page(call, send_edit);
+    return find_page(call, check_new_title);
 }
 
 static const struct param param_page_title = {"title", .check = check_page_title};

@@ -1,0 +1,10 @@
+/* Replacing assignees. The forge changes the other fields and drops the old assignees before it refuses a new one. */
+#pragma once
+
+#include "engine/call.h"
+
+extern const struct param param_new_assignees;
+
+/* An operation, to precede an edit that has that parameter: fails, with nothing lost, unless the forge takes them all.
+ */
+void call_secure_assignees(struct call *call);
