@@ -59,7 +59,12 @@ static const char *forge_obstacle(const struct engine *engine, const struct call
         return policy_elevated_obstacle(engine, caller, forge);
     if (tool_tier(tool) == TIER_WRITE)
         return write_obstacle(engine, caller, forge);
-    return forge && !forge_is_native(forge) && !tool->any_forge ? "it serves only Forgejo and Gitea" : NULL;
+    if (!forge || forge_is_native(forge))
+        return NULL;
+    /* A forge found through a remote is there only while gh or glab is logged in to it. */
+    return !tool->any_forge        ? "it serves only Forgejo and Gitea"
+           : forge->from_workspace ? forge->connection->problem
+                                   : NULL;
 }
 
 static bool in_toolsets(const struct engine *engine, const struct tool *tool)
