@@ -6,7 +6,7 @@
 
 #include "net/loop.h"
 
-enum { USUAL_PAGE_CAP = 50 };
+enum { NATIVE_PAGE_CAP = 50, FOREIGN_PAGE_CAP = 100 };
 
 static struct url api_of(struct arena *arena, const struct connection *connection)
 {
@@ -30,7 +30,7 @@ struct forge *forge_new(const struct connection *connection)
     struct forge *forge = NEW(struct forge);
     forge->connection = connection;
     forge->kind = connection->kind;
-    forge->page_cap = USUAL_PAGE_CAP;
+    forge->page_cap = forge_is_native(forge) ? NATIVE_PAGE_CAP : FOREIGN_PAGE_CAP;
     forge->api = api_of(&forge->arena, connection);
     forge->http = http_client_new(
         &(struct http_client_options){forge->api, connection->tls, (uint64_t)connection->timeout_seconds * 1000});

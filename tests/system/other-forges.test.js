@@ -227,14 +227,16 @@ test('in a checkout, the real gh and glab supply the tokens, and lacking one lea
     const cwd = checkout({ files: { 'a.c': '' }, remotes: { origin: urlOf(name), mirror: urlOf(other) } });
     git(cwd, 'switch', '-q', '-c', 'topic');
     const hosts = Object.fromEntries(Object.values(forges).map((forge) => [hostOf(forge), forge.kind]));
-    const mcp = await connect({ t, cwd, env: { PATH: bin, XDG_CONFIG_HOME: home }, config: { hosts } });
-    const missing = { repo: forges[other].repo };
-    assert.match(await mcp.fail('get_repository', missing), new RegExp(`${other} could not be started`));
+    const worksAlone = async (reason) => {
+      const mcp = await connect({ t, cwd, env: { PATH: bin, XDG_CONFIG_HOME: home }, config: { hosts } });
+      assert.match(await mcp.fail('get_repository', { repo: forges[other].repo }), new RegExp(`${other} ${reason}`));
+      // Pull request 8 is from a stranger's branch of the same name.
+      const { index, conclusion } = await mcp.call('pr_build_wait');
+      assert.deepEqual([index, conclusion], [7, 'failure']);
+    };
+    await worksAlone('could not be started');
     fs.symlinkSync(programs[other], path.join(bin, other));
-    assert.match(await mcp.fail('get_repository', missing), new RegExp(`${other} is not logged in`));
-    // Pull request 8 is from a stranger's branch of the same name.
-    const { index, conclusion } = await mcp.call('pr_build_wait');
-    assert.deepEqual([index, conclusion], [7, 'failure']);
+    await worksAlone('is not logged in');
   }
   githubExchanges.push(...forges.gh.exchanges);
 });
