@@ -2,13 +2,14 @@
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { createUser, git, gitea } from '../../tests/support/forge.js';
+import { createUser, git } from '../../tests/support/forge.js';
 import { startGitea } from '../../tests/support/gitea.js';
 import { pushSourceTree } from '../../tests/support/source-tree.js';
 import { SHA, codeLines, sourceText } from '../support/bodies.js';
 import { startStdio } from '../support/drivers.js';
 import { startForge } from '../support/forge.js';
 import { cost, median, peakMiB, percentile, repeat, residentMiB } from '../support/measure.js';
+import { atMost } from '../support/tables.js';
 
 const GIB = 2 ** 30;
 const repo = 'acme/app';
@@ -55,7 +56,7 @@ async function searches(user, repository) {
   const queries = [['createRequire', false], ['class [A-Z][a-z]+Error ', true]];
   return repeat(queries.length, async (i) => {
     const [query, regex] = queries[i];
-    const rounds = await repeat(5, async () => {
+    const rounds = await repeat(3, async () => {
       const server = await startStdio({ env: user.env });
       const [first, again] = await repeat(2, () => cost(server.pid, () => server.call('search_code', { repo: repository.fullName, query, regex })));
       const peak = peakMiB(server.pid);
@@ -97,20 +98,34 @@ async function waits(user, repository, large) {
 
 export default async function code() {
   const forge = await startForge({ routesModule: import.meta.url });
-  const instance = gitea ?? (await startGitea());
+  const instance = await startGitea();
   const user = await createUser(instance);
   const repository = await pushSourceTree(user);
   const fileCount = git(repository.clone, 'ls-files').split('\n').length - 1;
+  const reads = await farReads(forge.env);
+  const searchRows = await searches(user, repository);
+  const waitRows = await waits(user, repository, forge);
+  const [unloaded, ...loaded] = waitRows.map((row) => row[3]);
   const tables = [
-    { title: 'Reading far into huge content', columns: ['Read', 'Added to idle memory, MiB', 'CPU, ms', 'Wall time, ms'], rows: await farReads(forge.env) },
+    {
+      title: 'Reading far into huge content',
+      columns: ['Read', 'Added to idle memory, MiB', 'CPU, ms', 'Wall time, ms'],
+      rows: reads,
+      targets: [atMost('Memory on a 1 GiB file or diff', 8, Math.max(...reads.map((row) => row[1])), 'MiB over idle')],
+    },
     {
       title: `Searching ${fileCount} files on Gitea`,
       columns: ['Query', 'Download alone, ms', 'curl, tar and grep in a pipe, ms', 'First search, ms', 'Its CPU, ms', 'Repeat, ms', 'Peak memory, MiB'],
-      rows: await searches(user, repository),
-      note: 'Medians of five. Gitea compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
+      rows: searchRows,
+      note: 'Medians of three. Gitea compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
     },
-    { title: '`get_issue` during large reads', columns: ['Meanwhile', 'Calls', 'Median, ms', '99th percentile, ms', 'Longest, ms'], rows: await waits(user, repository, forge) },
+    {
+      title: '`get_issue` during large reads',
+      columns: ['Meanwhile', 'Calls', 'Median, ms', '99th percentile, ms', 'Longest, ms'],
+      rows: waitRows,
+      targets: [atMost('99th percentile of a small call during large reads and a search', 10, Math.max(...loaded) - unloaded, 'ms over unloaded')],
+    },
   ];
-  await Promise.all([forge.close(), instance.stop?.()]);
+  await Promise.all([forge.close(), instance.stop()]);
   return tables;
 }

@@ -6,6 +6,7 @@ import { SHA, generate } from '../support/bodies.js';
 import { startStdio } from '../support/drivers.js';
 import { startForge } from '../support/forge.js';
 import { cost, median, peakMiB, repeat, residentMiB } from '../support/measure.js';
+import { atMost } from '../support/tables.js';
 
 const LOG_BYTES = 2 ** 30;
 const ROUNDS = 3;
@@ -59,5 +60,6 @@ export default async function logs() {
   await add('The tail, from a server that ignores ranges', () => ours(env, 'get_action_job_logs', { job_id: 1 }, '\n'));
   await add('`explain_ci_failure`', () => ours(env, 'explain_ci_failure', { run_id: 1 }, CAUSE), 1);
   await close();
-  return [{ title: 'A job log of 1 GiB', columns: ['Read', 'Wall time, ms', 'CPU, ms', 'MiB over idle'], rows }];
+  const targets = [atMost('Memory on a 1 GiB log', 8, Math.max(...rows.map((row) => row[3] || 0)), 'MiB over idle')];
+  return [{ title: 'A job log of 1 GiB', columns: ['Read', 'Wall time, ms', 'CPU, ms', 'MiB over idle'], rows, targets }];
 }

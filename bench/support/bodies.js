@@ -3,7 +3,7 @@ const SITE = 'https://git.example.com';
 const TIME = '2026-03-04T05:06:07Z';
 export const SHA = '5f1c0de7a9b84e2d6c3f70a1b2c4d8e9f0a1b2c3';
 
-const PROSE = `When the queue is drained while a worker still holds a lease, the scheduler reports "idle" and never wakes again.
+export const PROSE = `When the queue is drained while a worker still holds a lease, the scheduler reports "idle" and never wakes again.
 It happens about once in twenty runs, and only with more than one worker.
 
 \`\`\`

@@ -69,7 +69,7 @@ export async function startHttp({ connections = 1, args = [], ...options } = {})
   const address = `127.0.0.1:${await freePort()}`;
   const url = `http://${address}/mcp`;
   const all = options.command ? [...args, address] : ['serve', '--no-auth', '--log-level', 'error', '--listen', address, ...args];
-  const server = launch({ ...options, args: all }, ['ignore', 'ignore', 'inherit']);
+  const server = launch({ ...options, args: all }, ['ignore', 'ignore', options.stderr ?? 'inherit']);
   const agent = new http.Agent({ keepAlive: true, maxSockets: connections });
   const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream', 'mcp-protocol-version': HELLO.protocolVersion };
   const exchange = async (message) => {

@@ -1,5 +1,6 @@
 // A stand-in forge on loopback that answers far faster than a real one. It runs in a thread of its own, so that a large
 // reply does not hold up the driver. Any owner and repository exist.
+import { constants } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
@@ -10,6 +11,8 @@ import { createAuthority } from '../../tests/support/certificates.js';
 import { SHA, diffText, issue, pullRequest, repository, user } from './bodies.js';
 
 const ISSUE_COUNT = 10_000_000;
+// As Gitea's own HTTPS chooses: AES-128-GCM, unless the client puts ChaCha20 first.
+const CIPHER_CHOICE = { ciphers: 'TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256', secureOptions: constants.SSL_OP_PRIORITIZE_CHACHA };
 const pages = new Map();
 
 /** Pages differ in number alone, so each size is serialised once. */
@@ -57,7 +60,7 @@ async function serveRoutes({ routesModule, tls, delayMs, counters }) {
     const body = handler ? await handler({ request, response, query: new URLSearchParams(query) }, ...short.match(pattern).slice(1)) : { message: `the stand-in has no ${short}` };
     if (body !== undefined) reply(response, body, (bytes) => Atomics.add(counters, 1, BigInt(bytes)));
   };
-  const server = tls ? https.createServer(tls, listener) : http.createServer(listener);
+  const server = tls ? https.createServer({ ...tls, ...CIPHER_CHOICE }, listener) : http.createServer(listener);
   server.keepAliveTimeout = 60_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   parentPort.postMessage(server.address().port);
