@@ -31,7 +31,6 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
     get_milestone: () => ({ id: 'milestone-3' }),
     ...all('get_pull_request get_pull_request_files list_pull_request_commits get_pull_request_context get_pull_request_diff', { index: 1 }),
     ...all('list_pull_request_reviews list_review_comments explain_ci_failure pr_build_wait', { index: 1 }),
-    pr_watch: () => ({ index: 1, wait_secs: 0 }),
     ...all('get_commit_status list_commit_statuses build_status build_watch', { ref: 'topic' }),
     ...all('get_action_run list_action_run_jobs list_action_artifacts', { run_id: job.runId }),
     ...all('get_action_job get_action_job_logs', { job_id: job.id }),
@@ -104,7 +103,8 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
   };
 }
 
-export const onGitea = (project) => ({ ...reads(project), ...writes(project) });
+/** A watch goes on polling, which would be counted against the calls after it. */
+export const onGitea = (project) => ({ ...reads(project), ...writes(project), pr_watch: () => ({ index: 1, wait_secs: 0 }) });
 
 /** Gitea 1.25 has no API for these. */
 export const onForgejoStandIn = () => ({ ...all('cancel_action_run rerun_action_run', { run_id: 102 }), rerun_action_job: () => ({ job_id: 12 }) });
