@@ -1,6 +1,9 @@
 #include "auth/auth.h"
 
 #include "auth/forge_token.h"
+#include "auth/oauth/accounts.h"
+#include "auth/oauth/key.h"
+#include "auth/oauth/oauth.h"
 #include "auth/tokens.h"
 #include "base/log.h"
 #include "base/timestamp.h"
@@ -11,21 +14,39 @@ const char *auth_configure(struct auth *auth, struct engine *engine)
 {
     const struct daemon_config *config = engine->config->daemon;
     const char *error = NULL;
+    struct arena *arena = &engine->config->arena;
     struct store *store =
-        config->auth == AUTH_TOKENS ? store_open(&engine->config->arena, config->state_dir, false, &error) : NULL;
-    if (error)
+        config->auth == AUTH_TOKENS ? store_open(arena, config->state_dir, config->oauth != NULL, &error) : NULL;
+    if (!error && config->oauth)
+        error = key_load(arena, config->oauth->key_file, &auth->key);
+    if (error) {
+        store_close(store);
         return error;
+    }
     store_close(auth->store);
     auth->store = store;
     auth->engine = engine;
     tallies_free(&auth->forge_tokens);
+    tallies_free(&auth->standings);
     return NULL;
+}
+
+static void release_engine(void *engine)
+{
+    engine_release(engine);
+}
+
+struct engine *auth_hold_engine(const struct auth *auth, struct arena *arena)
+{
+    arena_on_free(arena, release_engine, auth->engine);
+    return engine_retain(auth->engine);
 }
 
 bool auth_is_possible(struct auth *auth)
 {
     struct arena arena = {0};
-    bool possible = auth_config(auth)->auth != AUTH_TOKENS || auth_config(auth)->bearer_token;
+    bool possible =
+        auth_config(auth)->auth != AUTH_TOKENS || auth_config(auth)->bearer_token || auth_config(auth)->oauth;
     json_each (token, auth->store ? tokens_list(auth->store, &arena) : NULL)
         possible = possible || json_get_int(token, "expires") > timestamp_now();
     arena_free(&arena);
@@ -34,7 +55,12 @@ bool auth_is_possible(struct auth *auth)
 
 void auth_free(struct auth *auth)
 {
+    account_checks_cancel(auth);
     store_close(auth->store);
+    tallies_free(&auth->visits);
+    tallies_free(&auth->registrations);
+    tallies_free(&auth->sign_ins);
+    tallies_free(&auth->standings);
     tallies_free(&auth->requests);
     tallies_free(&auth->rejections);
     tallies_free(&auth->creations);
@@ -50,10 +76,23 @@ void admission_grant(struct admission *admission, struct caller caller)
 
 void admission_reject(struct admission *admission, const char *message)
 {
-    http_add_header(admission->exchange, "WWW-Authenticate",
-                    admission->token.len > 0 ? "Bearer realm=\"" PROGRAM_NAME "\", error=\"invalid_token\""
-                                             : "Bearer realm=\"" PROGRAM_NAME "\"");
+    struct arena *arena = &admission->exchange->arena;
+    struct buf *challenge = arena_buf(arena);
+    buf_add_cstr(challenge, "Bearer realm=\"" PROGRAM_NAME "\"");
+    if (admission->token.len > 0)
+        buf_add_cstr(challenge, ", error=\"invalid_token\"");
+    if (auth_config(admission->auth)->oauth)
+        buf_printf(challenge, ", %s", oauth_challenge(arena, admission->auth->engine, TIER_WRITE));
+    http_add_header(admission->exchange, "WWW-Authenticate", buf_cstr(challenge));
     auth_refuse(admission->auth, admission->exchange, HTTP_STATUS_UNAUTHORIZED, message);
+}
+
+void admission_miss(struct admission *admission, bool store_works)
+{
+    if (store_works)
+        admission_reject(admission, "The token is unknown, has expired or was revoked");
+    else
+        http_refuse(admission->exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "The token store cannot be read");
 }
 
 static void identify_personal_token(struct admission *admission)
@@ -67,12 +106,10 @@ static void identify_personal_token(struct admission *admission)
     if (error)
         log_error("%s", error);
     const struct json *rows = auth->store ? tokens_use(auth->store, arena, admission->token) : NULL;
-    if (error || (auth->store && !rows))
-        http_refuse(admission->exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "The token store cannot be read");
-    else if (json_first(rows))
+    if (json_first(rows))
         admission_grant(admission, token_caller(arena, json_first(rows)));
     else
-        admission_reject(admission, "The token is unknown, has expired or was revoked");
+        admission_miss(admission, auth->store ? rows != NULL : !error);
 }
 
 /* "token" is how the forges spell it. */
@@ -106,6 +143,8 @@ void auth_admit(struct auth *auth, struct server_exchange *exchange,
         admission_reject(admission, "This needs a token, in the header \"Authorization: Bearer TOKEN\"");
     else if (config->auth == AUTH_FORGE_TOKEN)
         forge_token_identify(admission);
+    else if (config->oauth && oauth_is_token(token))
+        oauth_identify(admission);
     else if (str_starts(token, TOKEN_PREFIX))
         identify_personal_token(admission);
     else

@@ -5,12 +5,19 @@
 #include "auth/tally.h"
 #include "config/daemon.h"
 #include "engine/engine.h"
+#include "net/aead.h"
 
 /* Zeroed, then given its engine, it is ready. The tallies outlast reloads. */
 struct auth {
     struct engine *engine; /* the current one, borrowed: retain it to use it after returning to the loop */
     struct store *store;   /* NULL until it exists */
     struct tallies requests, rejections, creations, forge_tokens;
+    /* The rest is for OAuth. */
+    struct aead_key key;
+    struct tallies visits, registrations;
+    struct tallies sign_ins;      /* of browsers that are at the forge */
+    struct tallies standings;     /* of accounts, as the forge last gave them */
+    struct account_check *checks; /* under way */
 };
 
 /* One request's way in. It lives in the exchange's arena. */
@@ -32,6 +39,8 @@ static inline const struct daemon_config *auth_config(const struct auth *auth)
 
 /* Turns to this engine's configuration and reopens the store. On failure, returns why and changes nothing. */
 const char *auth_configure(struct auth *auth, struct engine *engine);
+/* The current engine, retained until the arena is freed. */
+struct engine *auth_hold_engine(const struct auth *auth, struct arena *arena);
 /* Whether anybody at all could get in. */
 bool auth_is_possible(struct auth *auth);
 void auth_free(struct auth *auth);
@@ -42,6 +51,8 @@ void auth_admit(struct auth *auth, struct server_exchange *exchange,
 /* An authenticator ends with one of these, or with http_refuse when it cannot tell. */
 void admission_grant(struct admission *admission, struct caller caller);
 void admission_reject(struct admission *admission, const char *message);
+/* Ends a look-up in the store that gave no row. */
+void admission_miss(struct admission *admission, bool store_works);
 /* Counts further requests, such as the rest of a batch. False after answering 429. */
 bool admission_spend(struct admission *admission, int64_t requests);
 

@@ -1,29 +1,18 @@
 #include "auth/forge_token.h"
 
+#include "auth/ask.h"
 #include "auth/tokens.h"
 #include "base/log.h"
 #include "engine/target.h"
 
 enum { REMEMBERED_SECONDS = 60, MAX_TOKEN_BYTES = 4096, SHOWN_HASH_DIGITS = 16 };
-#define MAX_REPLY (64 * KIB)
 
 struct inquiry {
     struct admission *admission;
     struct engine *engine;
     const struct forge *forge;
     struct str hash;
-    struct http_exchange *fetch; /* NULL unless under way */
-    int status;
-    struct buf *reply;
 };
-
-static void end_inquiry(void *context)
-{
-    struct inquiry *inquiry = context;
-    if (inquiry->fetch)
-        http_cancel(inquiry->fetch);
-    engine_release(inquiry->engine);
-}
 
 static void grant(const struct inquiry *inquiry, const char *name)
 {
@@ -35,24 +24,23 @@ static void grant(const struct inquiry *inquiry, const char *name)
 }
 
 /* NULL unless the reply shows that the token is good. Two tokens of one user are two callers of one account. */
-static const char *caller_name(const struct inquiry *inquiry, struct arena *arena)
+static const char *caller_name(const struct inquiry *inquiry, struct arena *arena, const struct answer *answer)
 {
-    const struct json *reply = json_parse(arena, buf_str(inquiry->reply), NULL);
+    const struct json *reply = answer->json;
     struct str login = json_get_str(reply, "login"), hash = str_head(inquiry->hash, SHOWN_HASH_DIGITS);
-    if (inquiry->status == HTTP_STATUS_OK && login.len > 0)
+    if (answer->status == HTTP_STATUS_OK && login.len > 0)
         return arena_printf(arena, "user:%s/%.*s", login.data, STR_ARG(hash));
     /* Only a real token can lack a scope. It then stands for an account of its own. */
-    if (inquiry->status == HTTP_STATUS_FORBIDDEN && str_contains(json_get_str(reply, "message"), "required scope"))
+    if (answer->status == HTTP_STATUS_FORBIDDEN && str_contains(json_get_str(reply, "message"), "required scope"))
         return arena_printf(arena, "forge-token:%.*s", STR_ARG(hash));
     return NULL;
 }
 
-static void on_done(void *context, const struct net_failure *failure)
+static void on_answer(void *context, const struct answer *answer)
 {
     struct inquiry *inquiry = context;
     struct admission *admission = inquiry->admission;
-    inquiry->fetch = NULL;
-    const char *name = failure ? NULL : caller_name(inquiry, &admission->exchange->arena);
+    const char *name = caller_name(inquiry, &admission->exchange->arena, answer);
     if (name && inquiry->engine != admission->auth->engine) {
         /* After a reload, the connection may be another forge. */
         http_refuse_for(admission->exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, 1, "The server was reloading; try again");
@@ -61,45 +49,24 @@ static void on_done(void *context, const struct net_failure *failure)
         if (!known->note)
             known->note = must(strdup(name));
         grant(inquiry, name);
-    } else if (inquiry->status == HTTP_STATUS_UNAUTHORIZED || inquiry->status == HTTP_STATUS_FORBIDDEN) {
+    } else if (answer->status == HTTP_STATUS_UNAUTHORIZED || answer->status == HTTP_STATUS_FORBIDDEN) {
         admission_reject(admission, "The forge does not accept the token");
     } else {
-        if (failure)
-            log_warn("the forge could not check a token: %s", failure->text);
-        else
-            log_warn("the forge could not check a token: it answered %d, and named no user", inquiry->status);
+        log_warn("the forge could not check a token: %s%s", answer->summary,
+                 answer->status ? ", and named no user" : "");
         http_refuse(admission->exchange, HTTP_STATUS_BAD_GATEWAY, "The forge could not check the token");
     }
 }
 
-static bool on_head(void *context, const struct http_response *response)
-{
-    ((struct inquiry *)context)->status = response->status;
-    return true;
-}
-
-static bool on_body(void *context, struct str bytes)
-{
-    struct buf *reply = ((struct inquiry *)context)->reply;
-    buf_add(reply, str_head(bytes, MAX_REPLY - reply->len));
-    return true;
-}
-
 static void ask_forge(struct inquiry *inquiry, struct arena *arena)
 {
-    static const struct http_handler handler = {.on_head = on_head, .on_body = on_body, .on_done = on_done};
     const struct forge *forge = inquiry->forge;
     struct buf *credentials = arena_buf(arena);
     forge_add_credentials(forge, arena_cstr(arena, inquiry->admission->token), credentials);
-    struct http_request *request = ARENA_NEW(arena, struct http_request);
-    *request = (struct http_request){HTTP_GET, forge->api, STR("Accept: application/json\r\n"), buf_str(credentials),
-                                     .no_redirects = true};
-    request->url.target = arena_printf(arena, "%s/user", forge->api.target);
-    inquiry->reply = arena_buf(arena);
-    /* Cleanups run latest first, so the fetch is cancelled before its buffers go. */
-    arena_on_free(arena, end_inquiry, inquiry);
-    engine_retain(inquiry->engine);
-    inquiry->fetch = http_send(forge->http, request, &handler, inquiry);
+    struct http_request request = {HTTP_GET, forge->api, .home_headers = buf_str(credentials)};
+    request.url.target = arena_printf(arena, "%s/user", forge->api.target);
+    auth_hold_engine(inquiry->admission->auth, arena);
+    ask(arena, forge->http, request, on_answer, inquiry);
 }
 
 void forge_token_identify(struct admission *admission)

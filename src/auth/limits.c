@@ -69,15 +69,16 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
     http_refuse(exchange, status, message);
 }
 
-/* A watch goes on calling after its request is over, and must not outlast the personal token that began it. */
+/* A watch goes on calling after its request is over, and must not outlast the token or grant that began it. */
 static bool token_has_ended(const struct auth *auth, const struct call *call)
 {
     struct str id = str_of(call->caller->name), name = str_cut(&id, '#');
-    if (!str_starts(name, "token:"))
+    if (id.len == 0)
         return false;
+    const char *sql = str_starts(name, "token:") ? "SELECT id FROM tokens WHERE id = ? AND expires > ?"
+                                                 : "SELECT id FROM grants WHERE id = ? AND expires > ?";
     return !auth->store ||
-           !json_first(store_query(auth->store, call->arena, "SELECT id FROM tokens WHERE id = ? AND expires > ?",
-                                   SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now()))));
+           !json_first(store_query(auth->store, call->arena, sql, SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now()))));
 }
 
 const char *auth_call_obstacle(struct auth *auth, const struct call *call)

@@ -3,9 +3,7 @@
 #include "base/timestamp.h"
 #include "net/crypto.h"
 
-enum { SECRET_BYTES = 32, DAY_SECONDS = 24 * 60 * 60 };
-/* Recording a use waits for the disk, so it is not done for every request. */
-enum { LAST_USE_PRECISION_SECONDS = 60 };
+enum { SECRET_BYTES = 32 };
 
 const char *token_generate(struct arena *arena, const char *prefix)
 {

@@ -6,7 +6,9 @@
 
 #define TOKEN_PREFIX "fmcp_"
 
-enum { TOKEN_DEFAULT_DAYS = 90, TOKEN_MAX_DAYS = 3650 };
+enum { TOKEN_DEFAULT_DAYS = 90, TOKEN_MAX_DAYS = 3650, DAY_SECONDS = 24 * 60 * 60 };
+/* Recording a use waits for the disk, so it is not done for every request. */
+enum { LAST_USE_PRECISION_SECONDS = 60 };
 
 struct token_terms {
     const char *name;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/suggest.h"
+#include "config/oauth.h"
 
 #define LOOPBACK "127.0.0.1"
 #define MAX_MESSAGE_BYTES ((int64_t)(16 * MIB))
@@ -177,6 +178,7 @@ bool daemon_read_settings(const struct settings_file *file, const struct json *r
         return settings_fail(file, json_get(object, "tlsKeyFile"), "\"tlsKeyFile\" needs \"tlsCertFile\"");
     return read_limits(file, limits, &daemon->limits) && read_proxies(file, object, proxies) &&
            read_public_url(file, json_get(root, "publicUrl")) && read_public_names(file, object, names) &&
+           oauth_read_settings(file, json_get(root, "oauth")) &&
            set_listen(config, listen, arena_printf(&config->arena, "%s: \"listen\"", config->path)) &&
            set_auth(config, auth, arena_printf(&config->arena, "%s: \"auth\"", config->path));
 }
@@ -234,5 +236,5 @@ bool daemon_configure(struct config *config, const struct daemon_flags *flags)
     if (flags->no_auth)
         daemon->auth = AUTH_NONE;
     return set_listen(config, flags->listen, "--listen") && set_auth(config, flags->auth, "--auth") &&
-           read_bearer_token(config) && check_access(config, flags);
+           read_bearer_token(config) && check_access(config, flags) && oauth_complete_settings(config);
 }

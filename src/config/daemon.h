@@ -27,6 +27,7 @@ struct daemon_config {
     size_t proxy_count;
     struct tls_options tls; /* off without cert_file */
     struct daemon_limits limits;
+    struct oauth_config *oauth; /* NULL when it is off */
 };
 
 /* From the command line. NULL and false mean "not given". */
@@ -35,7 +36,7 @@ struct daemon_flags {
     bool no_auth;
 };
 
-/* Reads "daemon" and "publicUrl" from the file's top level. */
+/* Reads "daemon", "publicUrl" and "oauth" from the file's top level. */
 bool daemon_read_settings(const struct settings_file *file, const struct json *root);
 /* The folder of the token store, or NULL without a home. */
 const char *daemon_state_dir(struct config *config);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "auth/audit.h"
+#include "auth/oauth/oauth.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "transport/http_endpoints.h"
@@ -32,6 +33,8 @@ static void on_head(void *context, struct server_exchange *exchange)
     bool is_health = str_is(path, "/healthz"), is_metrics = str_is(path, "/metrics");
     /* Load balancers probe under any name. */
     if (!is_health && !guard_admits(&transport->auth, exchange))
+        return;
+    if (oauth_settings(transport->auth.engine) && oauth_route(&transport->auth, exchange))
         return;
     if (str_is(path, "/mcp") || str_is(path, "/mcp/"))
         auth_admit(&transport->auth, exchange, route_mcp, transport);

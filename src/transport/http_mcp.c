@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "auth/oauth/oauth.h"
 #include "net/crypto.h"
 #include "transport/http_endpoints.h"
 
@@ -204,7 +205,7 @@ static void on_body(void *context, struct server_exchange *http)
     struct http_transport *transport = message->transport;
     const struct http_headers *headers = &http->request->headers;
     struct str text = buf_str(&http->request->body), session = http_header(headers, "mcp-session-id");
-    if (!take_capacity(message, text))
+    if (!oauth_scope_covers(message->admission, text) || !take_capacity(message, text))
         return;
     struct mcp_headers routing = {http_header(headers, "mcp-protocol-version"), http_header(headers, "mcp-method"),
                                   http_header(headers, "mcp-name")};

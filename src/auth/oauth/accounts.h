@@ -1,0 +1,20 @@
+/* The people who have signed in. Each has one pair of forge tokens, which all their grants share: a forge may accept
+ * only the latest refresh token. */
+#pragma once
+
+#include "auth/auth.h"
+#include "auth/oauth/upstream.h"
+
+/* Records a sign-in. Returns the account's id, or 0 when the store failed. */
+int64_t account_sign_in(struct auth *auth, struct arena *arena, const struct person *person,
+                        const struct forge_tokens *tokens);
+
+/* `forge_token` is set when the standing is good, and lives in the arena. */
+typedef void standing_handler(void *context, enum standing standing, const char *forge_token);
+
+/* Finds the standing of the account in a grant's row that was just read, now or later. However many ask at once, the
+ * forge is asked once. Freeing `arena` ends the wait. */
+void account_check(struct auth *auth, struct arena *arena, const struct json *grant, standing_handler *on_standing,
+                   void *context);
+/* Nobody may be waiting any more. */
+void account_checks_cancel(struct auth *auth);

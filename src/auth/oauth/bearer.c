@@ -1,0 +1,78 @@
+/* Callers at /mcp who act as a person. */
+#include "auth/oauth/accounts.h"
+#include "auth/oauth/grants.h"
+#include "auth/oauth/visit.h"
+#include "engine/policy.h"
+
+struct bearer {
+    struct admission *admission;
+    struct caller caller;
+};
+
+bool oauth_is_token(struct str token)
+{
+    return str_starts(token, ACCESS_PREFIX) || str_starts(token, PERSONAL_PREFIX);
+}
+
+static void on_standing(void *context, enum standing standing, const char *forge_token)
+{
+    struct bearer *bearer = context;
+    bearer->caller.forge_token = forge_token;
+    if (standing == STANDING_GOOD)
+        admission_grant(bearer->admission, bearer->caller);
+    else if (standing == STANDING_SIGNED_OUT)
+        admission_reject(bearer->admission, standing_refusal(standing)->message);
+    else
+        exchange_reply_error(bearer->admission->exchange, standing_refusal(standing));
+}
+
+void oauth_identify(struct admission *admission)
+{
+    struct auth *auth = admission->auth;
+    struct arena *arena = &admission->exchange->arena;
+    const struct json *rows = grants_use(auth, arena, admission->token), *grant = json_first(rows);
+    if (!grant) {
+        admission_miss(admission, rows != NULL);
+        return;
+    }
+    const char **connections = ARENA_ARRAY(arena, const char *, 2);
+    connections[0] = arena_cstr(arena, str_of(oauth_settings(auth->engine)->connection));
+    const char *name = arena_printf(arena, "%s/%s#%.*s", grant_account_name(arena, grant), json_get_cstr(grant, "kind"),
+                                    STR_ARG(json_get_str(grant, "id")));
+    struct bearer *bearer = ARENA_NEW(arena, struct bearer);
+    *bearer = (struct bearer){admission, {name, grant_tier(grant), connections}};
+    account_check(auth, arena, grant, on_standing, bearer);
+}
+
+/* The tier of the tool that the message calls, if the caller's own tier is all that stands in its way. */
+static enum tier tier_needed(const struct engine *engine, struct caller caller, struct str text)
+{
+    struct arena arena = {0};
+    const struct json *message = json_parse(&arena, text, NULL);
+    const struct tool *tool = str_is(json_get_str(message, "method"), "tools/call")
+                                  ? engine_tool(engine, json_get_str(json_get(message, "params"), "name"))
+                                  : NULL;
+    arena_free(&arena);
+    caller.tier = TIER_ELEVATED;
+    return tool && !policy_tool_obstacle(engine, &caller, tool) ? tool_tier(tool) : TIER_READ;
+}
+
+/* This only tells a client that it can ask for more. What a call may do is decided by engine/policy.h. */
+bool oauth_scope_covers(struct admission *admission, struct str message)
+{
+    const struct engine *engine = admission->auth->engine;
+    struct arena *arena = &admission->exchange->arena;
+    if (!oauth_settings(engine) || !str_starts(admission->token, ACCESS_PREFIX) ||
+        admission->caller.tier >= oauth_top_tier(engine))
+        return true;
+    enum tier needed = tier_needed(engine, admission->caller, message);
+    if (needed <= admission->caller.tier)
+        return true;
+    const char *cause = arena_printf(arena, "This tool needs the scope %s, which was not granted. Nothing was done",
+                                     tier_names[needed]);
+    http_add_header(
+        admission->exchange, "WWW-Authenticate",
+        arena_printf(arena, "Bearer error=\"insufficient_scope\", %s", oauth_challenge(arena, engine, needed)));
+    exchange_reply_error(admission->exchange, &(struct refusal){HTTP_STATUS_FORBIDDEN, "insufficient_scope", cause});
+    return false;
+}

@@ -1,0 +1,8 @@
+/* The key that the forge's tokens are encrypted under. It has a file of its own, so a copy of the store is no use. */
+#pragma once
+
+#include "base/arena.h"
+#include "net/aead.h"
+
+/* Makes the file if there is none. Returns why that or reading it failed, or NULL. */
+const char *key_load(struct arena *arena, const char *path, struct aead_key *key);

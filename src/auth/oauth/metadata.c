@@ -1,0 +1,79 @@
+/* What the server says about itself, so that a client can find its way in. */
+#include "auth/oauth/visit.h"
+#include "base/json_write.h"
+#include "base/version.h"
+#include "engine/policy.h"
+
+#define RESOURCE_METADATA_PATH "/.well-known/oauth-protected-resource/mcp"
+
+const char *oauth_url(struct arena *arena, const struct engine *engine, const char *path)
+{
+    const struct url *public_url = engine->config->daemon->public_url;
+    return arena_printf(arena, "%s%s%s", url_origin(arena, public_url), public_url->target, path);
+}
+
+enum tier oauth_top_tier(const struct engine *engine)
+{
+    return policy_tier(engine, &(struct caller){.tier = TIER_ELEVATED, .forge_token = ""}, upstream_forge(engine));
+}
+
+const char *oauth_scopes(enum tier tier)
+{
+    return tier == TIER_READ ? "read" : tier == TIER_WRITE ? "read write" : "read write elevated";
+}
+
+const char *oauth_challenge(struct arena *arena, const struct engine *engine, enum tier needed)
+{
+    enum tier top = oauth_top_tier(engine);
+    return arena_printf(arena, "resource_metadata=\"%s\", scope=\"%s\"",
+                        oauth_url(arena, engine, RESOURCE_METADATA_PATH), oauth_scopes(MIN(needed, top)));
+}
+
+static struct buf *begin_document(const struct visit *visit)
+{
+    struct buf *out = arena_buf(visit->arena);
+    json_open(out, '{');
+    json_open_at(out, "scopes_supported", '[');
+    for (enum tier tier = TIER_READ; tier <= oauth_top_tier(visit->engine); tier++)
+        json_add_cstr(out, tier_names[tier]);
+    json_close(out, ']');
+    return out;
+}
+
+static void put_url(const struct visit *visit, struct buf *out, const char *key, const char *path)
+{
+    json_put_cstr(out, key, oauth_url(visit->arena, visit->engine, path));
+}
+
+void endpoint_resource_metadata(struct visit *visit)
+{
+    struct buf *out = begin_document(visit);
+    put_url(visit, out, "resource", "/mcp");
+    json_put_cstr(out, "resource_name", PROGRAM_NAME);
+    json_put_words(out, "authorization_servers", WORDS(oauth_url(visit->arena, visit->engine, "")));
+    json_put_words(out, "bearer_methods_supported", WORDS("header"));
+    json_close(out, '}');
+    exchange_reply_json(visit->exchange, HTTP_STATUS_OK, out);
+}
+
+void endpoint_server_metadata(struct visit *visit)
+{
+    const struct oauth_config *settings = oauth_settings(visit->engine);
+    struct buf *out = begin_document(visit);
+    put_url(visit, out, "issuer", "");
+    put_url(visit, out, "authorization_endpoint", "/oauth/authorize");
+    put_url(visit, out, "token_endpoint", "/oauth/token");
+    put_url(visit, out, "revocation_endpoint", "/oauth/revoke");
+    if (settings->registration)
+        put_url(visit, out, "registration_endpoint", "/oauth/register");
+    json_put_flag(out, "client_id_metadata_document_supported", settings->metadata_hosts != NULL);
+    json_put_words(out, "response_types_supported", WORDS("code"));
+    json_put_words(out, "response_modes_supported", WORDS("query"));
+    json_put_words(out, "grant_types_supported", WORDS("authorization_code", "refresh_token"));
+    json_put_words(out, "code_challenge_methods_supported", WORDS("S256"));
+    json_put_words(out, "token_endpoint_auth_methods_supported", WORDS("none"));
+    json_put_words(out, "revocation_endpoint_auth_methods_supported", WORDS("none"));
+    json_put_bool(out, "authorization_response_iss_parameter_supported", true);
+    json_close(out, '}');
+    exchange_reply_json(visit->exchange, HTTP_STATUS_OK, out);
+}

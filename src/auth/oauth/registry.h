@@ -1,0 +1,19 @@
+/* The MCP clients that may ask for access: those that registered, and those whose id is the URL of a document. All
+ * are public clients, which PKCE stands in for. */
+#pragma once
+
+#include "auth/oauth/visit.h"
+
+struct oauth_client {
+    struct str id, name;
+    const char *publisher;            /* the host of its document; NULL when it registered itself */
+    const struct json *redirect_uris; /* an array of strings, not all of which need be valid */
+};
+
+/* Calls `on_found` now or later, or else answers the visit. */
+void registry_find(struct visit *visit, struct str id,
+                   void (*on_found)(struct visit *visit, const struct oauth_client *client));
+/* Whether the id is neither registered nor a URL, so that its holder has to register anew. */
+bool registry_lacks(struct visit *visit, struct str id);
+/* Puts off the expiry of a client that was given tokens. */
+void registry_keep(struct visit *visit, struct str id);

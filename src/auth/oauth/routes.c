@@ -1,0 +1,93 @@
+#include "auth/oauth/syntax.h"
+#include "auth/oauth/visit.h"
+
+#define MAX_BODY (16 * KIB)
+
+enum route_flag {
+    TAKES_GET = 1,
+    TAKES_FORM = 2,
+    TAKES_JSON = 4,
+    IS_PAGE = 8,
+    IS_WELL_KNOWN = 16, /* the path of the issuer or the resource may follow */
+};
+
+static const struct oauth_route {
+    const char *path;
+    unsigned flags;
+    void (*serve)(struct visit *visit);
+} routes[] = {
+    {"/.well-known/oauth-protected-resource", TAKES_GET | IS_WELL_KNOWN, endpoint_resource_metadata},
+    {"/.well-known/oauth-authorization-server", TAKES_GET | IS_WELL_KNOWN, endpoint_server_metadata},
+    {"/oauth/register", TAKES_JSON, endpoint_register},
+    {"/oauth/authorize", TAKES_GET | TAKES_FORM | IS_PAGE, endpoint_authorize},
+    {"/oauth/callback", TAKES_GET | IS_PAGE, endpoint_callback},
+    {"/oauth/token", TAKES_FORM, endpoint_token},
+    {"/oauth/revoke", TAKES_FORM, endpoint_revoke},
+    {"/", TAKES_GET | IS_PAGE, endpoint_account},
+    {"/account", TAKES_GET | TAKES_FORM | IS_PAGE, endpoint_account},
+    {"/account/sign-in", TAKES_GET | IS_PAGE, endpoint_sign_in},
+};
+
+struct routed_visit {
+    struct visit visit;
+    const struct oauth_route *route;
+};
+
+static const struct oauth_route *find_route(const struct url *public_url, struct str path)
+{
+    for (const struct oauth_route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        struct str rest = path;
+        if (!str_take_prefix(&rest, route->path))
+            continue;
+        if (route->flags & IS_WELL_KNOWN) {
+            str_take_prefix(&rest, public_url->target);
+            str_take_prefix(&rest, "/mcp");
+        }
+        if (rest.len == 0 || str_is(rest, "/"))
+            return route;
+    }
+    return NULL;
+}
+
+static void on_body(void *context, struct server_exchange *exchange)
+{
+    struct routed_visit *routed = context;
+    struct visit *visit = &routed->visit;
+    struct str body = buf_str(&exchange->request->body);
+    bool is_json = routed->route->flags & TAKES_JSON;
+    visit->form = is_json ? json_parse(visit->arena, body, NULL) : form_parse(visit->arena, body);
+    if (!json_is(visit->form, JSON_OBJECT))
+        visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_request",
+                   is_json ? "The body must be a JSON object" : "The body must be a form, with each parameter once");
+    else if (visit_resumes(visit))
+        routed->route->serve(visit);
+}
+
+bool oauth_route(struct auth *auth, struct server_exchange *exchange)
+{
+    const struct http_incoming *request = exchange->request;
+    const struct oauth_route *route = find_route(auth_config(auth)->public_url, request->path);
+    if (!route)
+        return false;
+    struct arena *arena = &exchange->arena;
+    struct routed_visit *routed = ARENA_NEW(arena, struct routed_visit);
+    *routed = (struct routed_visit){{auth, auth_hold_engine(auth, arena), exchange, arena, route->flags & IS_PAGE,
+                                     form_parse(arena, request->query)},
+                                    route};
+    /* With no-referrer, browsers would send our own forms with "Origin: null". */
+    http_add_header(exchange, "Referrer-Policy", "same-origin");
+    bool gets = route->flags & TAKES_GET, posts = route->flags & (TAKES_FORM | TAKES_JSON);
+    if (!routed->visit.query) {
+        visit_fail(&routed->visit, HTTP_STATUS_BAD_REQUEST, "invalid_request",
+                   "The query is malformed, or repeats a parameter");
+    } else if (gets && request->method == HTTP_GET) {
+        route->serve(&routed->visit);
+    } else if (posts && request->method == HTTP_POST) {
+        http_read_body(exchange, MAX_BODY, on_body, routed);
+    } else {
+        http_add_header(exchange, "Allow", !posts ? "GET" : gets ? "GET, POST" : "POST");
+        visit_fail(&routed->visit, HTTP_STATUS_METHOD_NOT_ALLOWED, "invalid_request",
+                   "This path does not take that method");
+    }
+    return true;
+}

@@ -1,0 +1,91 @@
+#include "auth/pages/html.h"
+
+#include "auth/pages/pages.h"
+#include "base/version.h"
+#include "forge/forge.h"
+#include "net/crypto.h"
+
+static const struct {
+    const char *title, *meaning;
+} accesses[] = {
+    [TIER_READ] = {"Read only", "See the code, issues, pull requests and CI that you can see."},
+    [TIER_WRITE] = {"Read and write", "Also open issues and pull requests, comment, review and commit."},
+    [TIER_ELEVATED] = {"Elevated",
+                       "Also merge, and create, change or delete repositories. Some of this cannot be undone."},
+};
+
+void html_fill(struct buf *out, const char *markup, const char *const *texts)
+{
+    for (const char *slot; (slot = strstr(markup, "{}")); markup = slot + 2) {
+        buf_add(out, (struct str){markup, (size_t)(slot - markup)});
+        for (const char *text = *texts++; text && *text; text++)
+            if (strchr("&<>\"'", *text))
+                buf_printf(out, "&#%d;", *text);
+            else
+                buf_add_char(out, *text);
+    }
+    buf_add_cstr(out, markup);
+}
+
+static const char *content_policy(struct arena *arena, enum page_kind kind)
+{
+    unsigned char digest[SHA256_SIZE];
+    struct buf *policy = arena_buf(arena);
+    crypto_sha256(str_of(page_style), digest);
+    buf_add_cstr(policy, "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-");
+    base64_encode(policy, (struct str){(const char *)digest, sizeof digest});
+    buf_add_cstr(policy, kind == PAGE_LEAVING ? "'" : "'; form-action 'self'");
+    return buf_cstr(policy);
+}
+
+void page_send(struct visit *visit, int status, enum page_kind kind, const char *title, const struct buf *content)
+{
+    struct buf *out = arena_buf(visit->arena);
+    html(out,
+         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
+         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
+         "<title>{} · " PROGRAM_NAME "</title><style>",
+         title);
+    buf_add_cstr(out, page_style);
+    html(out, "</style></head><body class=\"{}\"><header><b>" PROGRAM_NAME "</b><span>for {}</span></header><main>",
+         kind == PAGE_WIDE ? "wide" : "narrow", forge_host(visit));
+    buf_add(out, buf_str(content));
+    buf_add_cstr(out, "</main></body></html>\n");
+    http_add_header(visit->exchange, "Content-Security-Policy", content_policy(visit->arena, kind));
+    http_add_header(visit->exchange, "X-Frame-Options", "DENY");
+    http_add_header(visit->exchange, "X-Content-Type-Options", "nosniff");
+    http_respond(visit->exchange, status, "text/html; charset=utf-8", buf_str(out));
+}
+
+const char *forge_host(const struct visit *visit)
+{
+    return upstream_forge(visit->engine)->connection->base.authority;
+}
+
+const char *access_title(enum tier tier)
+{
+    return accesses[tier].title;
+}
+
+void html_access_choice(struct buf *out, enum tier most)
+{
+    buf_add_cstr(out, "<fieldset><legend>Access</legend>");
+    for (enum tier tier = TIER_READ; tier <= most; tier++)
+        html(out,
+             "<label class=\"choice {}\"><input type=\"radio\" name=\"access\" value=\"{}\"{}>"
+             "<span><b>{}</b><small>{}</small></span></label>",
+             tier_names[tier], tier_names[tier], tier == MIN(most, TIER_WRITE) ? " checked" : "", accesses[tier].title,
+             accesses[tier].meaning);
+    buf_add_cstr(out, "</fieldset>");
+}
+
+void page_refusal(struct visit *visit, const struct refusal *refusal)
+{
+    struct buf *out = arena_buf(visit->arena);
+    const char *title = refusal->status == HTTP_STATUS_FORBIDDEN ? "Access refused" : "That did not work";
+    html(out,
+         "<section><h1>{}</h1><p>{}.</p><p class=\"quiet\">Error code: <code>{}</code></p>"
+         "<p><a href=\"{}\">Go to your account</a></p></section>",
+         title, refusal->message, refusal->code, oauth_url(visit->arena, visit->engine, "/account"));
+    page_send(visit, refusal->status, PAGE_NARROW, title, out);
+}

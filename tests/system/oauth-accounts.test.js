@@ -1,0 +1,180 @@
+// What becomes of a person's grants as the forge, the configuration and the daemon change under them.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, afterEach, test } from 'node:test';
+import { apiFor, gitea, unique } from '../support/forge.js';
+import { open, proxyTo, replyJson, send } from '../support/http.js';
+import { eventually, root } from '../support/programs.js';
+import { beginFlow, connectApp, createPerson, openAccount, revokeAtForge, startSignInServer } from '../support/sign-in.js';
+import { modern, post, resultOf } from '../support/streamable.js';
+
+const proxy = await proxyTo(gitea);
+const [server, alice, bob] = await Promise.all([startSignInServer({ forgeUrl: proxy.url }), createPerson(), createPerson()]);
+after(() => server.stop());
+afterEach(() => (proxy.intercept = undefined));
+
+const TOKEN_PATH = '/login/oauth/access_token';
+const refreshes = () => proxy.requests.filter(({ path: route, body }) => route === TOKEN_PATH && body.includes('grant_type=refresh_token'));
+const loginOf = async (token) => resultOf(await server.call(token, 'get_user')).login;
+
+async function refusalOf(token) {
+  const { status, json } = await post(server, modern('tools/list'), { token });
+  return [status, json.error];
+}
+
+/** Connects an app while the forge's token seems to last a second, so that the next request has to renew it. */
+async function connectWithStaleToken(person) {
+  let forgeToken;
+  proxy.intercept = async ({ path: route, headers, body }, response, forward) => {
+    if (route !== TOKEN_PATH) return forward();
+    const tokens = JSON.parse((await send(gitea.url + route, { method: 'POST', headers, body })).text);
+    forgeToken = tokens.access_token;
+    return replyJson(response, { ...tokens, expires_in: 1 });
+  };
+  const app = await connectApp(server, person);
+  proxy.intercept = undefined;
+  return { ...app, forgeToken };
+}
+
+/** Holds back the daemon's requests for tokens, and returns the function that lets them go on. */
+function holdRefreshes() {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  proxy.intercept = async ({ path: route }, _, forward) => (route === TOKEN_PATH ? released.then(forward) : forward());
+  return release;
+}
+
+test("the forge's token is refreshed once however many calls race, and is not a token of ours", async () => {
+  const app = await connectWithStaleToken(alice);
+  assert.equal(await server.status(app.forgeToken), 401);
+  const before = refreshes().length;
+  const release = holdRefreshes();
+  const calls = Array.from({ length: 20 }, () => loginOf(app.access));
+  await eventually(() => refreshes().length > before, 'the refresh');
+  await server.request('/healthz');
+  release();
+  assert.deepEqual(await Promise.all(calls), Array(20).fill(alice.name));
+  assert.equal(await loginOf(app.access), alice.name);
+  assert.equal(refreshes().length, before + 1);
+});
+
+test('a refresh is saved although its caller has gone and the daemon has reloaded', async () => {
+  const app = await connectWithStaleToken(alice);
+  const before = refreshes().length;
+  const release = holdRefreshes();
+  const leaving = new AbortController();
+  const gone = assert.rejects(open(server.url, { method: 'POST', headers: { authorization: `Bearer ${app.access}` }, signal: leaving.signal }));
+  await eventually(() => refreshes().length > before, 'the refresh');
+  leaving.abort();
+  await gone;
+  await server.reload();
+  release();
+  await eventually(async () => (await server.status(app.access)) === 200, 'the token to work');
+  assert.equal(refreshes().length, before + 1);
+});
+
+test('a forge that is down, or a wrong client secret, costs nobody their grant', async () => {
+  const app = await connectWithStaleToken(alice);
+  proxy.intercept = (_, response) => replyJson(response, {}, 500);
+  assert.deepEqual(await refusalOf(app.access), [502, 'temporarily_unavailable']);
+  assert.equal((await app.flow.refresh(app.refresh)).status, 502);
+  proxy.intercept = undefined;
+  await server.reload({ clientSecret: 'not-the-secret' });
+  assert.deepEqual(await refusalOf(app.access), [502, 'temporarily_unavailable']);
+  await server.logged(/gave no OAuth token.*client secret/);
+  await server.reload();
+  assert.equal(await loginOf((await app.flow.refresh(app.refresh)).json.access_token), alice.name);
+});
+
+test('revoking the application at the forge ends access, and signing in again does not bring it back', async () => {
+  for (const noticed of [true, false]) {
+    const app = await connectApp(server, bob);
+    const personal = await (await openAccount(server, bob)).createToken('laptop');
+    await revokeAtForge(bob, server);
+    const { status, json } = await server.call(app.access, 'get_user');
+    assert.ok(status === 401 || json.result.isError);
+    if (noticed) {
+      await server.reload();
+      assert.equal(await server.status(app.access), 401);
+    }
+    assert.equal(await loginOf((await connectApp(server, bob)).access), bob.name);
+    assert.deepEqual([await server.status(app.access), await server.status(personal)], [401, 401]);
+    assert.equal((await app.flow.refresh(app.refresh)).json.error, 'invalid_grant');
+  }
+});
+
+test('the allow lists apply at sign-in and to existing grants', async (t) => {
+  t.after(() => server.reload());
+  const [ofAlice, ofBob] = [await connectApp(server, alice), await connectApp(server, bob)];
+  const statuses = async () => [await server.status(ofAlice.access), await server.status(ofBob.access)];
+  await server.reload({ allowUsers: [alice.name.toUpperCase()] });
+  assert.deepEqual(await statuses(), [200, 403]);
+  assert.deepEqual(await refusalOf(ofBob.access), [403, 'account_not_allowed']);
+  const { status, text } = await (await beginFlow(server)).signIn(bob);
+  assert.deepEqual([status, text.includes('account_not_allowed')], [403, true]);
+
+  for (const visibility of ['private', 'public']) {
+    const { username } = await bob.api('POST', '/orgs', { username: unique('org'), visibility });
+    await server.reload({ allowOrgs: [unique('none'), username] });
+    assert.deepEqual(await statuses(), [403, 200], visibility);
+  }
+  await server.reload({ allowUsers: [] });
+  assert.deepEqual(await statuses(), [403, 403]);
+});
+
+test('suspended and inactive accounts have codes of their own', async () => {
+  const app = await connectApp(server, bob);
+  const prohibit = (prohibit_login) => apiFor(gitea, `token ${gitea.adminToken}`)('PATCH', `/admin/users/${bob.name}`, { login_name: bob.name, source_id: 0, prohibit_login });
+  await prohibit(true);
+  await server.reload();
+  assert.deepEqual(await refusalOf(app.access), [403, 'account_suspended']);
+  await prohibit(false);
+
+  // Gitea says this only where it confirms addresses by mail.
+  proxy.intercept = (_, response) => replyJson(response, { message: 'This account is not activated.' }, 403);
+  await server.reload();
+  assert.deepEqual(await refusalOf(app.access), [403, 'account_inactive']);
+  proxy.intercept = undefined;
+  await server.reload();
+  assert.equal(await loginOf(app.access), bob.name);
+});
+
+test('grants survive a restart and kill -9, and need the key', async () => {
+  const account = await openAccount(server, alice);
+  for (const signal of ['SIGTERM', 'SIGKILL']) {
+    const app = await connectApp(server, alice);
+    const personal = await account.createToken(signal);
+    const rotated = (await app.flow.refresh(app.refresh)).json;
+    server.child.kill(signal);
+    await server.exited;
+    await server.start();
+    assert.deepEqual([await loginOf(rotated.access_token), await loginOf(personal)], [alice.name, alice.name]);
+    assert.equal((await app.flow.refresh(rotated.refresh_token)).status, 200);
+  }
+  const personal = await account.createToken('before the key was lost');
+  fs.rmSync(path.join(server.stateDir, 'oauth.key'));
+  await server.reload();
+  assert.equal(await server.status(personal), 401);
+  await openAccount(server, alice);
+  assert.equal(await loginOf(personal), alice.name);
+});
+
+test('the limit on requests is shared by all grants of an account', async (t) => {
+  const limited = await startSignInServer({ t, limits: { requestsPerMinute: 6 } });
+  const [first, second, other] = [await connectApp(limited, alice), await connectApp(limited, alice), await connectApp(limited, bob)];
+  const statuses = await Promise.all([first, second, first, second, first, second, first].map(({ access }) => limited.status(access)));
+  assert.deepEqual(statuses.sort(), [200, 200, 200, 200, 200, 200, 429]);
+  assert.equal(await limited.status(other.access), 200);
+});
+
+// The fixture was written by `token create` of the program whose schema was version 1, with its clock set to 2100.
+test('a store of version 1 opens with its tokens intact', async (t) => {
+  const fixture = path.join(root, 'tests/fixtures/store/version-1');
+  assert.equal(fs.readFileSync(`${fixture}.db`).readUInt32BE(60), 1, "SQLite's user_version");
+  const upgraded = await startSignInServer({ t, prepare: (folder) => fs.copyFileSync(`${fixture}.db`, path.join(folder, 'tokens.db')) });
+  const [laptop, reader] = fs.readFileSync(`${fixture}.tokens.txt`, 'utf8').split('\n');
+  assert.equal(resultOf(await upgraded.call(laptop, 'get_user')).login, upgraded.operator.name);
+  assert.match((await upgraded.call(reader, 'create_issue', { repo: 'a/b', title: 'No' })).text, /access is read-only/);
+  assert.equal(await upgraded.status((await connectApp(upgraded, alice)).access), 200);
+});
