@@ -53,6 +53,8 @@ void admission_grant(struct admission *admission, struct caller caller);
 void admission_reject(struct admission *admission, const char *message);
 /* Ends a look-up in the store that gave no row. */
 void admission_miss(struct admission *admission, bool store_works);
+/* Whether the token that let a request in has since been revoked, has expired or was replaced. */
+bool admission_has_lapsed(const struct admission *admission);
 /* Counts further requests, such as the rest of a batch. False after answering 429. */
 bool admission_spend(struct admission *admission, int64_t requests);
 
