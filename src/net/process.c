@@ -1,6 +1,9 @@
 #include "net/process.h"
 
+#include <paths.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -214,6 +217,18 @@ static int open_pipe(struct process *process, int number, uv_stdio_container_t *
     return 0;
 }
 
+const char *process_find(const char *name, char path[static PATH_MAX])
+{
+    for (struct str folders = str_of(getenv("PATH") ? getenv("PATH") : _PATH_DEFPATH); folders.len > 0;) {
+        struct str folder = str_cut(&folders, ':');
+        struct stat status;
+        if (str_starts(folder, "/") && snprintf(path, PATH_MAX, "%.*s/%s", STR_ARG(folder), name) < PATH_MAX &&
+            stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
 static int spawn(struct process *process, const struct process_options *options)
 {
     uv_stdio_container_t stdio[3] = {{UV_IGNORE}, {UV_IGNORE}, {UV_IGNORE}};
@@ -222,12 +237,14 @@ static int spawn(struct process *process, const struct process_options *options)
         pipe_status = open_pipe(process, number, &stdio[number]);
     struct buf environment = {0};
     add_environment(&environment, options);
-    /* Detached is a session of its own: one group to signal, and no terminal to prompt on. Without its pipes, the
-     * empty name keeps the program from running and still leaves a handle to close. */
+    char path[PATH_MAX];
+    bool can_run = pipe_status == 0 && process_find(options->argv[0], path);
+    /* Detached is a session of its own: one group to signal, and no terminal to prompt on. The empty name runs nothing
+     * and still leaves a handle to close. */
     int status = uv_spawn(loop_get(), &process->uv,
-                          &(uv_process_options_t){on_exited, pipe_status == 0 ? options->argv[0] : "",
-                                                  (char **)options->argv, (char **)argv_of(&environment),
-                                                  options->directory, UV_PROCESS_DETACHED, COUNT_OF(stdio), stdio});
+                          &(uv_process_options_t){on_exited, can_run ? path : "", (char **)options->argv,
+                                                  (char **)argv_of(&environment), options->directory,
+                                                  UV_PROCESS_DETACHED, COUNT_OF(stdio), stdio});
     buf_free(&environment);
     for (size_t i = 0; i < COUNT_OF(stdio); i++)
         if (stdio[i].flags == UV_INHERIT_FD)

@@ -1,10 +1,12 @@
 /* A child process on the loop. It is run without a shell, has no terminal, and inherits no forge token. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/buf.h"
 
 struct process_options {
-    const char *const *argv; /* the program is looked for on PATH */
+    const char *const *argv; /* the program is looked for with process_find */
     const char *directory;
     const char *const *environment; /* "NAME=value" sets a variable, and "NAME" removes one; may be NULL */
     const char *const *own_secrets; /* variables that this program may see although they hold a token; may be NULL */
@@ -20,6 +22,10 @@ struct process_handler {
      * or why it did not start. The process is gone when this returns. */
     void (*on_exit)(void *context, int status, struct str errors);
 };
+
+/* Writes and returns the program's path, or returns NULL. Relative folders on PATH, such as ".", are passed over: they
+ * would let a checkout supply the program. */
+const char *process_find(const char *name, char path[static PATH_MAX]);
 
 /* The handler is never called before this returns. */
 struct process *process_start(const struct process_options *options, const struct process_handler *handler,

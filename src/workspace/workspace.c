@@ -1,11 +1,11 @@
 #include "workspace/workspace.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
 #include "config/sources.h"
 #include "workspace/git.h"
+#include "workspace/stamp.h"
 
 #define MAX_LISTING (8 * MIB)
 
@@ -15,20 +15,6 @@ struct file_stamp {
     const char *path;
     uint64_t stamp;
 };
-
-/* Differs once the file has been written, replaced, made or removed. */
-static uint64_t stamp_of(const char *path)
-{
-    struct stat status;
-    if (!path || stat(path, &status) != 0)
-        return 0;
-    const uint64_t parts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_ctim.tv_sec,
-                              (uint64_t)status.st_ctim.tv_nsec};
-    uint64_t stamp = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        stamp = (stamp + parts[i]) * 0x9E3779B97F4A7C15U;
-    return stamp;
-}
 
 static void watch(struct workspace *workspace, const char *const *paths)
 {
@@ -104,6 +90,24 @@ static void publish(struct workspace *workspace, struct checkout *checkout)
 
 static bool refresh(struct workspace *workspace);
 
+static void wake_if_current(struct workspace *workspace)
+{
+    /* A waiter may have come after a change that this round was too early to see. */
+    if (!refresh(workspace))
+        return;
+    for (struct list *link; (link = list_shift(&workspace->waiters));) {
+        struct deferred *wake = &CONTAINER_OF(link, struct workspace_waiter, link)->wake;
+        loop_soon(wake, wake->run, wake->context);
+    }
+}
+
+static void on_login_checked(void *context, bool changed)
+{
+    struct workspace *workspace = context;
+    workspace->generation += changed;
+    wake_if_current(workspace);
+}
+
 static void conclude(struct workspace *workspace, struct str problem)
 {
     struct checkout *checkout = workspace->pending;
@@ -120,13 +124,7 @@ static void conclude(struct workspace *workspace, struct str problem)
     workspace->retry_at = loop_now() + workspace->retry_ms;
     buf_free(&workspace->listing);
     publish(workspace, checkout);
-    /* A waiter may have come after a change that this round was too early to see. */
-    if (!refresh(workspace))
-        return;
-    for (struct list *link; (link = list_shift(&workspace->waiters));) {
-        struct deferred *wake = &CONTAINER_OF(link, struct workspace_waiter, link)->wake;
-        loop_soon(wake, wake->run, wake->context);
-    }
+    wake_if_current(workspace);
 }
 
 static bool on_listing(void *context, struct str bytes)
@@ -170,7 +168,7 @@ static void discover(struct workspace *workspace, struct checkout *checkout)
 /* False while discovery is under way. */
 static bool refresh(struct workspace *workspace)
 {
-    if (workspace->pending)
+    if (workspace->pending || workspace->logins.checking)
         return false;
     struct checkout *found = locate(workspace), *known = workspace->checkout;
     if (!found) {
@@ -181,7 +179,7 @@ static bool refresh(struct workspace *workspace)
     if (workspace->discovered && known && strcmp(found->root, known->root) == 0 && !files_changed(workspace) &&
         !(known->problem && loop_now() >= workspace->retry_at)) {
         checkout_free(found);
-        return true;
+        return logins_refresh(&workspace->logins, known);
     }
     discover(workspace, found);
     return false;
@@ -206,6 +204,7 @@ struct workspace *workspace_new(struct config *config, void (*on_discovery)(void
 {
     struct workspace *workspace = NEW(struct workspace);
     workspace->mapping = (struct mapping){config, tea_path(config)};
+    workspace->logins = (struct logins){&workspace->mapping, on_login_checked, workspace};
     workspace->on_discovery = on_discovery;
     workspace->context = context;
     list_init(&workspace->waiters);
@@ -222,6 +221,7 @@ void workspace_free(struct workspace *workspace)
     if (workspace->git)
         process_cancel(workspace->git);
     timer_free(&workspace->patience);
+    logins_free(&workspace->logins);
     checkout_free(workspace->pending);
     checkout_free(workspace->checkout);
     buf_free(&workspace->listing);

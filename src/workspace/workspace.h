@@ -2,17 +2,17 @@
  * checkout, and only when one of its files has changed. */
 #pragma once
 
-#include "net/loop.h"
-#include "workspace/mapping.h"
+#include "workspace/logins.h"
 
 struct workspace {
     /* NULL outside a checkout. Replaced between turns of the loop, so keep no pointer into it. Until the first
      * discovery only its root is known. */
     struct checkout *checkout;
-    uint64_t generation; /* moves on when the checkout or what its remotes map to has changed */
+    uint64_t generation; /* moves on when the checkout, what its remotes map to, or a login has changed */
 
     /* The rest is private. */
     struct mapping mapping;
+    struct logins logins;
     const char *const *user_files;
     void (*on_discovery)(void *context);
     void *context;

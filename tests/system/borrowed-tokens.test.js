@@ -35,14 +35,19 @@ for (const [name, { kind, api, file, login, more }] of Object.entries(PROGRAMS))
       const [connection] = (await mcp.call('get_server_info')).connections;
       return [connection.user ?? connection.error, ...forge.requests.splice(0).map((request) => `${request.path} ${request.headers.authorization}`)].join('\n');
     };
+    const lists = async (tool) => (await mcp.client.listTools()).tools.some((each) => each.name === tool);
 
-    assert.match(await ask(), new RegExp(`^There is no token for .*${name} could not be started.*try again\\.$`));
+    assert.match(await ask(), new RegExp(`there is no token for .*${name} could not be started.*try again\\.$`));
+    assert.deepEqual([await lists('build_status'), await lists('git_status')], [false, true]);
+    assert.match(await mcp.fail('build_status'), new RegExp(`${name} auth login`));
     assert.equal((await mcp.call('git_status')).clean, true);
     fs.symlinkSync(real, path.join(bin, name));
     logIn('for-another-host', 'elsewhere.invalid');
-    assert.match(await ask(), new RegExp(`${name} is not logged in there. Run \`${name} auth login --hostname ${host}\`, then try again\\.$`));
+    assert.match(await ask(), new RegExp(`${name} is not logged in\\); run \`${name} auth login --hostname ${host}\`, then try again\\.$`));
+    assert.equal(await lists('build_status'), false);
 
     logIn('first-token');
+    assert.equal(await lists('build_status'), true);
     assert.equal(await ask(), `me\n${api}/user Bearer first-token`);
     logIn('second-token');
     assert.equal(await ask(), `me\n${api}/user Bearer first-token`);
@@ -52,5 +57,7 @@ for (const [name, { kind, api, file, login, more }] of Object.entries(PROGRAMS))
     const [error, ...requests] = (await ask()).split('\n');
     assert.match(error, /401.*\[redacted\]/);
     assert.equal(requests.length, 1);
+    logIn('for-another-host', 'elsewhere.invalid');
+    assert.equal(await lists('build_status'), false);
   });
 }

@@ -8,7 +8,7 @@ import { git, writeFiles } from '../support/forge.js';
 import { replyJson, serve } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { run } from '../support/process.js';
-import { onPath, scratch } from '../support/programs.js';
+import { eventually, onPath, scratch } from '../support/programs.js';
 
 /** A stand-in for a forge that answers every request with an issue. */
 const standIn = () => serve((request, response) => replyJson(response, { number: 1, version: '1.25.5' }));
@@ -128,9 +128,42 @@ test("tea's file, as people save it", async () => {
   assert.doesNotMatch(stderr, /private-token/);
 });
 
+/** A PATH with git, and with scripts of these names and bodies. */
+function pathWith(programs) {
+  const bin = scratch();
+  fs.symlinkSync(onPath('git'), path.join(bin, 'git'));
+  for (const [name, body] of Object.entries(programs)) script(path.join(bin, name), body);
+  return bin;
+}
+
+test('a logged-out program hides only its forge, and logging in is announced', async (t) => {
+  const [gitea, github, home] = [await standIn(), await standIn(), scratch()];
+  const [file, runs] = [path.join(home, 'hosts.yml'), path.join(home, 'runs')];
+  const bin = pathWith({ gh: `echo >>${runs}; read token <${file} && echo $token` });
+  const cwd = checkout({ remotes: { origin: `${github.url}/o/r` } });
+  const config = { hosts: { [`127.0.0.1:${github.port}`]: 'github' } };
+  const both = await connect({ t, cwd, env: { PATH: bin, GH_CONFIG_DIR: home, FORGEJO_BASE_URL: gitea.url }, config });
+  assert.ok((await toolsOf(both)).build_status);
+  const asked = fs.readFileSync(runs, 'utf8');
+  assert.match(await both.fail('build_status', { repo: 'o/r', ref: 'main' }), /gh auth login/);
+  assert.deepEqual([...gitea.requests, ...github.requests], [], 'a namesake on the other forge is not taken instead');
+  await both.call('get_issue', { connection: 'default', repo: 'o/r', index: 1 });
+  await both.call('git_status');
+  assert.equal(fs.readFileSync(runs, 'utf8'), asked, 'gh is not asked again while nothing changes');
+
+  const alone = await connect({ t, cwd, env: { PATH: bin, GH_CONFIG_DIR: home }, config });
+  let announced = 0;
+  alone.client.setNotificationHandler('notifications/tools/list_changed', () => announced++);
+  await alone.client.listen({ toolsListChanged: true });
+  assert.equal((await toolsOf(alone)).build_status, undefined);
+  fs.writeFileSync(file, 'a-token\n');
+  await eventually(() => announced > 0, 'list_changed');
+  assert.ok((await toolsOf(alone)).build_status);
+});
+
 test('the list follows the forge that the remote is on', async (t) => {
   const cwd = checkout({ remotes: { origin: 'unset' } });
-  const mcp = await connect({ t, cwd });
+  const mcp = await connect({ t, cwd, env: { PATH: pathWith({ gh: 'echo gh-token', glab: 'echo glab-token' }) } });
   for (const url of ['git@github.com:o/r.git', 'ssh://git@ssh.github.com:443/o/r', 'https://gitlab.com/group/sub/r.git']) {
     git(cwd, 'remote', 'set-url', 'origin', url);
     const tools = await toolsOf(mcp);

@@ -1,0 +1,122 @@
+#include "workspace/logins.h"
+
+#include <limits.h>
+
+#include "base/log.h"
+#include "workspace/lender.h"
+#include "workspace/stamp.h"
+
+#define MAX_OUTPUT (16 * KIB)
+
+/* Unlocking a keyring changes no file, so a program without a token is also asked again after a while. */
+enum { PATIENCE_MS = 3000, RETRY_MS = 60000 };
+
+struct login {
+    struct login *next;
+    struct connection *connection;
+    struct process_options command;
+    const char *file;
+    uint64_t stamp, retry_at;
+    bool checked, repeating;
+};
+
+static struct login *login_of(struct logins *logins, struct connection *connection)
+{
+    struct login *login = logins->known;
+    while (login && login->connection != connection)
+        login = login->next;
+    if (login)
+        return login;
+    struct config *config = logins->mapping->config;
+    login = ARENA_NEW(&config->arena, struct login);
+    *login = (struct login){logins->known, connection, lender_options(&config->arena, connection),
+                            lender_file(config, connection)};
+    return logins->known = login;
+}
+
+static uint64_t login_stamp(const struct login *login)
+{
+    char program[PATH_MAX];
+    return stamp_of(login->file) + stamp_of(process_find(lender_name(login->connection), program));
+}
+
+/* `problem` is NULL for a program that has a token, or has not said. */
+static void conclude(struct logins *logins, const char *problem)
+{
+    struct login *login = logins->checking;
+    struct connection *connection = login->connection;
+    bool changed = login->checked && !problem != !connection->problem;
+    if (!problem) {
+        connection->problem = NULL;
+    } else if (!str_is(str_of(problem), connection->problem)) {
+        connection->problem = arena_cstr(&logins->mapping->config->arena, str_of(problem));
+        log_warn("%s", problem);
+    }
+    /* The file may have changed meanwhile, but a program that rewrites it on every run must not be run for ever. */
+    login->repeating = !login->repeating && login_stamp(login) != login->stamp;
+    if (!login->repeating)
+        login->stamp = login_stamp(login);
+    login->checked = true;
+    login->retry_at = loop_now() + RETRY_MS;
+    logins->checking = NULL;
+    logins->process = NULL;
+    logins_free(logins);
+    logins->on_checked(logins->context, changed);
+}
+
+static bool on_output(void *context, struct str bytes)
+{
+    struct logins *logins = context;
+    buf_add(&logins->output, str_head(bytes, MAX_OUTPUT - logins->output.len));
+    return true;
+}
+
+static void on_answered(void *context, int status, struct str errors)
+{
+    struct logins *logins = context;
+    struct arena arena = {0};
+    bool has_token = lender_token(status, buf_str(&logins->output)).len > 0;
+    conclude(logins, has_token ? NULL : lender_problem(&arena, logins->checking->connection, status, errors));
+    arena_free(&arena);
+}
+
+/* Slow is not logged out, and must not hold up everything else. A call to that forge will ask for longer. */
+static void on_impatience(void *context)
+{
+    struct logins *logins = context;
+    process_cancel(logins->process);
+    conclude(logins, NULL);
+}
+
+static bool serves_a_remote(const struct connection *connection, const struct checkout *checkout)
+{
+    const struct remote *remote = checkout->remotes;
+    while (remote && remote->connection != connection)
+        remote = remote->next;
+    return remote != NULL;
+}
+
+bool logins_refresh(struct logins *logins, const struct checkout *checkout)
+{
+    static const struct process_handler handler = {on_output, on_answered};
+    for (struct connection *host = logins->mapping->hosts; host && !logins->checking; host = host->next) {
+        if ((host->kind != FORGE_GITHUB && host->kind != FORGE_GITLAB) || !serves_a_remote(host, checkout))
+            continue;
+        struct login *login = login_of(logins, host);
+        if (login->checked && login_stamp(login) == login->stamp && !(host->problem && loop_now() >= login->retry_at))
+            continue;
+        login->stamp = login_stamp(login);
+        logins->checking = login;
+        logins->process = process_start(&login->command, &handler, logins);
+        timer_start(&logins->patience, PATIENCE_MS, on_impatience, logins);
+    }
+    return !logins->checking;
+}
+
+void logins_free(struct logins *logins)
+{
+    if (logins->process)
+        process_cancel(logins->process);
+    timer_free(&logins->patience);
+    buf_free(&logins->output);
+}
