@@ -19,9 +19,10 @@ static const char *const common_environment[] = {"GIT_DIR",
 /* A partial clone would otherwise fetch what it lacks, through whatever transport program is configured. */
 static const char *const read_environment[] = {"GIT_FLUSH=0",         "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
                                                "GIT_ALLOW_PROTOCOL=", "GIT_BLANK=",           NULL};
-static const char *const read_settings[] = {
-    "core.fsmonitor=false",         "core.hooksPath=/dev/null",      "log.showSignature=false", "core.quotePath=false",
-    "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false", "blame.coloring=none"};
+static const char *const read_settings[] = {"core.fsmonitor=false",         "core.hooksPath=/dev/null",
+                                            "log.showSignature=false",      "core.quotePath=false",
+                                            "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false",
+                                            "blame.coloring=none",          "diff.autoRefreshIndex=true"};
 
 static const char *const write_environment[] = {
     "GIT_EDITOR=true", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GPG_TTY", "WAYLAND_DISPLAY", "DISPLAY", NULL};

@@ -76,6 +76,52 @@ test('reads run no program that configuration names', async (t) => {
   assert.ok(fs.existsSync(marker), 'plain git does run them');
 });
 
+test('a checkout cannot supply git through a relative folder on PATH', async (t) => {
+  const cwd = checkout({ files: { a: '1\n' } });
+  const marker = path.join(scratch(), 'ran');
+  for (const file of ['git', 'bin/git']) script(path.join(cwd, file), `echo >${marker}`);
+  const mcp = await connect({ t, cwd, env: { PATH: `:.:bin:${process.env.PATH}` } });
+  assert.equal((await mcp.call('git_status')).branch, 'main');
+  assert.ok(!fs.existsSync(marker));
+});
+
+test('blame.ignoreRevsFile counts in the checkout, may be missing, and cannot show a file outside', async (t) => {
+  const cwd = checkout({ files: { a: 'word\n' } });
+  const reformat = commit(cwd, { a: '  word\n' });
+  git(cwd, 'config', 'blame.ignoreRevsFile', '.ignored');
+  const mcp = await connect({ t, cwd });
+  const blamed = async () => (await mcp.read('git_blame', { path: 'a' })).text.slice(0, 7);
+  assert.equal(await blamed(), reformat.slice(0, 7));
+  const outside = scratch();
+  writeFiles(outside, { secret: 'outside\n' });
+  fs.symlinkSync(path.join(outside, 'secret'), path.join(cwd, '.ignored'));
+  assert.equal(await blamed(), reformat.slice(0, 7));
+  fs.rmSync(path.join(cwd, '.ignored'));
+  writeFiles(cwd, { '.ignored': `${reformat}\n` });
+  assert.equal(await blamed(), git(cwd, 'rev-parse', 'HEAD~').slice(0, 7));
+});
+
+test('switching leaves no commit behind on a detached head', async (t) => {
+  const cwd = checkout({ files: { a: '1\n' } });
+  git(cwd, 'switch', '-q', '--detach');
+  const lonely = commit(cwd, { a: '2\n' });
+  const mcp = await connect({ t, cwd });
+  const leave = { operation: 'create', name: 'fresh', start_point: 'main', checkout: true };
+  assert.match(await mcp.fail('git_branch', leave), new RegExp(`leave the commit ${lonely} on no branch`));
+  await mcp.call('git_branch', { operation: 'create', name: 'kept' });
+  assert.equal((await mcp.call('git_branch', leave)).checked_out, true);
+});
+
+test('a file is no history, and a file that was only touched is no change', async (t) => {
+  const cwd = checkout({ files: { a: '1\n' } });
+  git(cwd, 'config', 'diff.autoRefreshIndex', 'false');
+  fs.utimesSync(path.join(cwd, 'a'), 1000, 1000);
+  const mcp = await connect({ t, cwd });
+  assert.match(await mcp.fail('git_log', { rev: 'HEAD:a' }), /not a commit.*"path"/);
+  assert.equal((await mcp.call('git_log', { rev: 'main..HEAD' })).count, 0);
+  assert.equal((await mcp.call('git_diff', { format: 'paths' })).changed_files, 0);
+});
+
 test('a read in a partial clone does not fetch', async (t) => {
   const source = checkout({ files: { a: 'old\n' } });
   commit(source, { a: 'new\n' });

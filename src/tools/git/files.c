@@ -133,16 +133,32 @@ static struct next report_blame(struct call *call)
     return reply_lines(call, blame->window, NULL);
 }
 
-/* Blame reads the working file, and would follow a tracked folder that has since become a link. */
-static bool passes_through_link(struct call *call, const char *path)
+enum place { MISSING, INSIDE, BEYOND_LINK };
+
+static enum place place_of(struct call *call, struct str path)
 {
     const struct checkout *checkout = target_checkout(call->engine, call->caller);
-    const char *slash = strrchr(path, '/');
-    if (!checkout || !slash)
-        return false;
     char real[PATH_MAX];
-    const char *folder = arena_printf(call->arena, "%s/%.*s", checkout->root, (int)(slash - path), path);
-    return realpath(folder, real) && strcmp(real, folder) != 0;
+    const char *whole = checkout ? arena_printf(call->arena, "%s/%.*s", checkout->root, STR_ARG(path)) : "";
+    return !realpath(whole, real) ? MISSING : strcmp(real, whole) == 0 ? INSIDE : BEYOND_LINK;
+}
+
+/* Left to itself, git fails on a missing one, and quotes the first line of whatever file a link in its place names. */
+static void add_ignore_files(struct call *call, struct buf *argv)
+{
+    const struct checkout *checkout = target_checkout(call->engine, call->caller);
+    argv_add(argv, WORDS("--no-ignore-revs-file"));
+    for (const struct git_setting *setting = checkout ? checkout->settings : NULL; setting; setting = setting->next) {
+        if (strcmp(setting->key, "blame.ignorerevsfile") != 0)
+            continue;
+        struct str path = str_of(setting->value);
+        /* An empty value clears the earlier ones. */
+        if (path.len == 0)
+            return;
+        str_take_prefix(&path, "./");
+        if (place_of(call, path) == INSIDE)
+            argv_add(argv, WORDS("--ignore-revs-file", setting->value));
+    }
 }
 
 struct next git_blame_start(struct call *call)
@@ -152,12 +168,15 @@ struct next git_blame_start(struct call *call)
     if (!confine_paths(call, &param_git_path))
         return done();
     const char *path = arg_cstr(call, param_git_path.name), *revision = arg_cstr(call, param_git_revision.name);
-    if (!revision && passes_through_link(call, path))
+    /* Blame reads the working file, and would follow a tracked folder that has since become a link. */
+    const char *slash = strrchr(path, '/');
+    if (!revision && slash && place_of(call, (struct str){path, (size_t)(slash - path)}) == BEYOND_LINK)
         return call_fail(call, "%s lies beyond a symbolic link.", quoted(call->arena, str_of(path)));
     const struct line_range *range = &blame->window->range;
     blame->lines_before = range->start_line - 1;
     struct buf *argv = arena_buf(call->arena);
     argv_add(argv, WORDS("blame", "--no-textconv", "--no-progress", "--root", "--date=short"));
+    add_ignore_files(call, argv);
     if (range->start_line > 1 || range->end_line > 0)
         argv_add(argv, WORDS(arena_printf(call->arena, "-L%" PRId64 ",%s", range->start_line,
                                           range->end_line > 0 ? arg_cstr(call, param_end_line.name) : "")));

@@ -46,6 +46,12 @@ static bool on_log_field(struct fields *fields, struct str text)
 static struct next report_log(struct call *call)
 {
     const struct log *log = call->state;
+    struct str revision = arg_str(call, "rev");
+    /* Git passes over a file or a folder without a word. */
+    if (log->rows.seen == 0 && revision.len > 0 && !str_contains(revision, "..") &&
+        (!arg(call, param_git_path.name) || str_contains(revision, ":")))
+        return call_fail(call, "%s is not a commit. For the history of a file or folder, give it as \"path\".",
+                         quoted(call->arena, revision));
     if (log->rows.seen == 0 && arg(call, param_git_path.name))
         return call_fail(call, "No commit in %s touches %s. Paths start at the checkout's root.",
                          arg(call, "rev") ? arg_cstr(call, "rev") : "HEAD",

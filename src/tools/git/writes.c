@@ -44,7 +44,7 @@ static const struct param param_start_point = {"start_point", .check = check_rev
 static const struct param param_checkout = {"checkout", PARAM_BOOLEAN, "Switch to the new branch"};
 
 struct change {
-    struct child git, commit, merged;
+    struct child git, commit, merged, stranded;
 };
 
 static struct next report_added(struct call *call)
@@ -159,6 +159,11 @@ static struct next create_branch(struct call *call)
 {
     struct change *change = call->state;
     const char *name = arg_cstr(call, param_name.name), *start = arg_cstr(call, param_start_point.name);
+    if (change->stranded.output && change->stranded.output->len > 0)
+        return call_fail(call,
+                         "Switching would leave the commit %s on no branch. First create a branch without "
+                         "\"start_point\", to keep it.",
+                         child_text(call, &change->stranded));
     /* Left to itself, a switch overwrites ignored files that the other branch tracks. */
     call_git(call, GIT_WRITE,
              arg_bool(call, param_checkout.name)
@@ -166,6 +171,19 @@ static struct next create_branch(struct call *call)
                  : WORDS("branch", "--quiet", name, start),
              STR(""), &change->git);
     return then(read_created);
+}
+
+/* Commits made on a detached HEAD are lost to sight once it moves. */
+static struct next find_stranded(struct call *call)
+{
+    struct change *change = call->state;
+    const char *start = arg_cstr(call, param_start_point.name);
+    if (start && arg_bool(call, param_checkout.name))
+        call_git(call, GIT_READ,
+                 WORDS("rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags",
+                       "--remotes", start, "--"),
+                 STR(""), &change->stranded);
+    return then(create_branch);
 }
 
 static struct next delete_if_merged(struct call *call)
@@ -185,7 +203,7 @@ static struct next change_branch(struct call *call)
 {
     struct change *change = CALL_STATE(call, struct change);
     if (arg_is(call, param_operation.name, "create"))
-        return then(create_branch);
+        return then(find_stranded);
     if (arg(call, param_start_point.name) || arg_bool(call, param_checkout.name))
         return call_fail(call, "\"start_point\" and \"checkout\" go only with the operation create.");
     read_tip(call, change);
