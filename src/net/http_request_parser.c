@@ -42,12 +42,24 @@ static int on_value_end(llhttp_t *llhttp)
     return on_header_piece(llhttp, "\n", 1);
 }
 
+/* llhttp lets through some that a proxy might read differently: an empty one, a list, and any in HTTP/1.0. */
+static bool has_odd_transfer_encoding(const struct http_request_parser *parser)
+{
+    for (struct str lines = buf_str(&parser->request.headers.lines), value;
+         http_header_next(&lines, "transfer-encoding", &value);)
+        if (!str_is_nocase(value, "chunked") || parser->llhttp.http_minor == 0)
+            return true;
+    return false;
+}
+
 static int on_head(llhttp_t *llhttp)
 {
     struct http_request_parser *parser = owner(llhttp);
     struct http_incoming *request = &parser->request;
     if (llhttp->http_major != 1)
         return refuse(parser, HTTP_STATUS_HTTP_VERSION_NOT_SUPPORTED, "This server speaks HTTP/1.1");
+    if (has_odd_transfer_encoding(parser))
+        return refuse(parser, HTTP_STATUS_BAD_REQUEST, "Transfer-Encoding can only be chunked, and only in HTTP/1.1");
     /* An offer to switch protocols is declined by ignoring it. */
     llhttp->upgrade = 0;
     request->method = llhttp_get_method(llhttp);

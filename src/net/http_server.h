@@ -42,7 +42,7 @@ struct http_server *http_server_listen(const char *host, uint16_t *port, const s
 /* Must precede the loop's next turn. Takes over the reference to `tls`, which is NULL for plain HTTP. */
 void http_server_configure(struct http_server *server, const struct http_limits *limits, struct tls_context *tls);
 const struct http_statistics *http_server_statistics(const struct http_server *server);
-/* Counts bytes that outlive their request towards the cap on buffered bytes; a negative number gives them back. */
+/* Counts bytes that a handler holds towards the cap on buffered bytes; a negative number gives them back. */
 void http_server_charge(struct http_server *server, int64_t bytes);
 /* Stops listening, and closes each connection as soon as it has no request. With `abort`, it does not wait for that. */
 void http_server_drain(struct http_server *server, bool abort);

@@ -26,7 +26,7 @@ struct message {
     struct accepted accepted;
     struct tally *in_flight; /* the caller's, while this message counts in it */
     int64_t weight;
-    int64_t orphaned_bytes; /* its size, once it is worked on with no connection to count it against */
+    int64_t charged; /* what its parsed form counts towards the cap on buffered bytes */
     uint64_t started;
     bool streaming;
     struct timer keep_alive;
@@ -119,7 +119,7 @@ static void end_work(struct message *message)
         tally_remove(&transport->in_flight, message->in_flight);
     metrics_count_duration(&transport->metrics, loop_now() - message->started);
     if (transport->http)
-        http_server_charge(transport->http, -message->orphaned_bytes);
+        http_server_charge(transport->http, -message->charged);
     http_transport_check_soon(transport);
     if (!message->http)
         free(message);
@@ -149,17 +149,12 @@ void messages_cancel_all(struct http_transport *transport)
 static void on_exchange_gone(void *context)
 {
     struct message *message = context;
-    size_t size = message->http->request->body.len;
     message->http = NULL;
     timer_free(&message->keep_alive);
-    if (!message->link.next) {
+    if (!message->link.next)
         free(message);
-    } else if (mcp_exchange_is_modern(message->work)) {
+    else if (mcp_exchange_is_modern(message->work))
         cancel(message);
-    } else {
-        message->orphaned_bytes = (int64_t)size;
-        http_server_charge(message->transport->http, message->orphaned_bytes);
-    }
 }
 
 static int64_t count_requests(struct str text)
@@ -198,6 +193,15 @@ static bool take_capacity(struct message *message, struct str text)
     return true;
 }
 
+/* At most this: many small values take forty times the room of their text. */
+static size_t parsed_size(struct str text)
+{
+    size_t values = 1;
+    for (size_t i = 0; i < text.len; i++)
+        values += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
+    return text.len + MIN(values, JSON_MAX_VALUES) * sizeof(struct json);
+}
+
 static void on_body(void *context, struct server_exchange *http)
 {
     static const struct mcp_channel channel = {send_event, on_answer};
@@ -214,6 +218,10 @@ static void on_body(void *context, struct server_exchange *http)
     list_append(&transport->messages, &message->link);
     message->started = loop_now();
     message->work = mcp_receive(transport->server, &peer, text, &channel, message);
+    if (message->work) {
+        message->charged = (int64_t)parsed_size(text);
+        http_server_charge(transport->http, message->charged);
+    }
     if (message->work && message->accepted.names_events)
         await_silence(message);
     if (transport->draining)

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { startDaemon } from '../support/daemon.js';
 import { eventually, scratch } from '../support/programs.js';
-import { cancellation, createToken, dial, getIssue, headOf, legacy, metric, post, resultOf, startSlowForge, toolCall, wireOf } from '../support/streamable.js';
+import { cancellation, createToken, dial, getIssue, headOf, legacy, metric, modern, post, postForStream, resultOf, startSlowForge, toolCall, wireOf } from '../support/streamable.js';
 
 const ping = legacy('ping');
 const DEFAULTS = { requestsPerMinute: undefined, createRepoPerHour: undefined };
@@ -117,6 +117,15 @@ describe('limits', { concurrency: true }, () => {
     first.socket.write(' ');
     await first.until(/^HTTP\/1.1 200/);
     assert.equal((await post(daemon, ping, { body })).status, 200);
+    assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 0);
+  });
+
+  test('a small message of many values counts as what it takes once parsed', async (t) => {
+    const daemon = await startDaemon({ t, limits: { bufferedBytes: 1000000 } });
+    const listening = await postForStream(daemon, modern('subscriptions/listen', { notifications: {}, padding: Array(20000).fill(0) }));
+    assert.equal((await post(daemon, ping)).status, 503);
+    listening.response.destroy();
+    await eventually(async () => (await post(daemon, ping)).status === 200, 'the room to be given back');
     assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 0);
   });
 
