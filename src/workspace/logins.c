@@ -9,7 +9,7 @@
 #define MAX_OUTPUT (16 * KIB)
 
 /* Unlocking a keyring changes no file, so a program without a token is also asked again after a while. */
-enum { PATIENCE_MS = 3000, RETRY_MS = 60000 };
+enum { PATIENCE_MS = 5000, RETRY_MS = 60000 };
 
 struct login {
     struct login *next;

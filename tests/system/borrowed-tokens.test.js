@@ -4,17 +4,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { checkout, realProgram } from '../support/checkout.js';
-import { writeFiles } from '../support/forge.js';
 import { replyJson, serve } from '../support/http.js';
+import { logIn } from '../support/logins.js';
 import { connect } from '../support/mcp.js';
 import { onPath, scratch } from '../support/programs.js';
 
-const PROGRAMS = {
-  gh: { kind: 'github', api: '/api/v3', file: 'gh/hosts.yml', login: (host, token) => `"${host}":\n  user: me\n  oauth_token: ${token}\n  users:\n    me:\n      oauth_token: ${token}\n`, more: { 'gh/config.yml': 'version: "1"\n' } },
-  glab: { kind: 'gitlab', api: '/api/v4', file: 'glab-cli/config.yml', login: (host, token) => `check_update: false\ntelemetry: false\nhosts:\n  "${host}":\n    token: ${token}\n`, more: {} },
-};
+const PROGRAMS = { gh: { kind: 'github', api: '/api/v3' }, glab: { kind: 'gitlab', api: '/api/v4' } };
 
-for (const [name, { kind, api, file, login, more }] of Object.entries(PROGRAMS)) {
+for (const [name, { kind, api }] of Object.entries(PROGRAMS)) {
   test(`${name}'s token is asked for when needed, and again after a 401`, async (t) => {
     const real = realProgram(t, name);
     if (!real) return;
@@ -25,10 +22,6 @@ for (const [name, { kind, api, file, login, more }] of Object.entries(PROGRAMS))
     const host = `127.0.0.1:${forge.port}`;
     const [bin, home] = [scratch(), scratch()];
     fs.symlinkSync(onPath('git'), path.join(bin, 'git'));
-    const logIn = (token, to = host) => {
-      writeFiles(home, { [file]: login(to, token), ...more });
-      fs.chmodSync(path.join(home, file), 0o600);
-    };
     const env = { PATH: bin, XDG_CONFIG_HOME: home, GH_TOKEN: 'for-github-com', GITLAB_TOKEN: 'for-gitlab-com' };
     const mcp = await connect({ t, cwd: checkout({ remotes: { origin: `${forge.url}/o/r.git` } }), env, config: { hosts: { [host]: kind } } });
     const ask = async () => {
@@ -42,14 +35,14 @@ for (const [name, { kind, api, file, login, more }] of Object.entries(PROGRAMS))
     assert.match(await mcp.fail('build_status'), new RegExp(`${name} auth login`));
     assert.equal((await mcp.call('git_status')).clean, true);
     fs.symlinkSync(real, path.join(bin, name));
-    logIn('for-another-host', 'elsewhere.invalid');
+    logIn(name, home, 'elsewhere.invalid', 'for-another-host');
     assert.match(await ask(), new RegExp(`${name} is not logged in\\); run \`${name} auth login --hostname ${host}\`, then try again\\.$`));
     assert.equal(await lists('build_status'), false);
 
-    logIn('first-token');
+    logIn(name, home, host, 'first-token');
     assert.equal(await lists('build_status'), true);
     assert.equal(await ask(), `me\n${api}/user Bearer first-token`);
-    logIn('second-token');
+    logIn(name, home, host, 'second-token');
     assert.equal(await ask(), `me\n${api}/user Bearer first-token`);
     valid = 'second-token';
     assert.equal(await ask(), `me\n${api}/user Bearer first-token\n${api}/user Bearer second-token`);
@@ -57,7 +50,7 @@ for (const [name, { kind, api, file, login, more }] of Object.entries(PROGRAMS))
     const [error, ...requests] = (await ask()).split('\n');
     assert.match(error, /401.*\[redacted\]/);
     assert.equal(requests.length, 1);
-    logIn('for-another-host', 'elsewhere.invalid');
+    logIn(name, home, 'elsewhere.invalid', 'for-another-host');
     assert.equal(await lists('build_status'), false);
   });
 }
