@@ -55,10 +55,21 @@ static struct accepted read_accept(const struct http_headers *headers)
 }
 
 static void send_piece(struct message *message, struct str piece);
+static void cancel(struct message *message);
 
-static void on_silence(void *message)
+/* A subscription never ends by itself, so this is where it learns that its token has. */
+static void on_silence(void *context)
 {
-    send_piece(message, STR(": keep-alive\n\n"));
+    struct message *message = context;
+    if (!admission_has_lapsed(message->admission)) {
+        send_piece(message, STR(": keep-alive\n\n"));
+        return;
+    }
+    cancel(message);
+    if (message->streaming)
+        http_stream_end(message->http);
+    else
+        admission_reject(message->admission, "The token expired or was revoked during the call, which was cancelled");
 }
 
 static void await_silence(struct message *message)

@@ -8,8 +8,8 @@ import { startDaemon } from '../support/daemon.js';
 import { createRepository, createUser } from '../support/forge.js';
 import { proxyTo, replyJson, send } from '../support/http.js';
 import { run } from '../support/process.js';
-import { scratch } from '../support/programs.js';
-import { cancellation, createToken, dial, getIssue, headOf, legacy, modern, post, resultOf, startSlowForge, toolCall } from '../support/streamable.js';
+import { eventually, scratch } from '../support/programs.js';
+import { cancellation, createToken, dial, getIssue, headOf, legacy, modern, post, postForStream, resultOf, startSlowForge, toolCall } from '../support/streamable.js';
 
 const ping = legacy('ping');
 const newIssue = { repo: 'acme/app', title: 'A private title', body: 'A private body' };
@@ -86,6 +86,28 @@ test('a call that starts after its token was revoked is refused, though its requ
   client.socket.write(body);
   await client.until(/has expired or was revoked/);
   assert.deepEqual(forge.requests, []);
+});
+
+test('revoking or replacing a token ends its subscriptions and waiting calls, and nobody else\'s', async (t) => {
+  const forge = await startSlowForge(t);
+  const file = path.join(scratch(), 'static');
+  const [before, after] = ['a', 'b'].map((letter) => letter.repeat(32));
+  fs.writeFileSync(file, before, { mode: 0o600 });
+  const env = { ...forge.env, ...stateEnv(), MCP_BEARER_TOKEN_FILE: file };
+  const [lost, kept] = [await createToken({ env }, 'lost'), await createToken({ env }, 'kept')];
+  const daemon = await startDaemon({ t, env, token: null, limits: { keepAliveSeconds: 1 } });
+  const listen = (token) => postForStream(daemon, modern('subscriptions/listen', { notifications: {} }), { token });
+  const [ofLost, ofKept, ofStatic] = await Promise.all([lost, kept, before].map(listen));
+  const waiting = postForStream(daemon, getIssue(legacy, 100), { token: lost });
+  const { dropped } = await forge.held(100);
+  await run(['token', 'revoke', 'lost'], { env });
+  await Promise.all([ofLost.ended, dropped, (await waiting).ended]);
+  assert.equal(ofStatic.response.closed, false);
+  fs.writeFileSync(file, after);
+  daemon.child.kill('SIGHUP');
+  await ofStatic.ended;
+  const heard = ofKept.text().length;
+  await eventually(() => ofKept.text().slice(heard).includes('keep-alive'), 'a further keep-alive');
 });
 
 test('scope and connections bound what a token lists and runs, and every write is audited', async (t) => {

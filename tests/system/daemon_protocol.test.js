@@ -152,9 +152,11 @@ test('closing the connection cancels a modern call, but a handshake-era call nee
   await Promise.all([...gone, first.dropped]);
   await eventually(async () => (await metric(daemon, 'forgejo_mcp_http_connections')) === 1, 'the connections to close');
   assert.equal(await metric(daemon, 'forgejo_mcp_messages_in_flight'), 2);
-  assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 2 * JSON.stringify(getIssue(legacy, 101, 'a').message).length);
+  const held = await metric(daemon, 'forgejo_mcp_http_buffered_bytes');
+  assert.ok(held > 2 * JSON.stringify(getIssue(legacy, 101, 'a').message).length);
   assert.equal((await post(daemon, cancellation('a'), { headers })).status, 202);
   await second.dropped;
+  assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), held / 2);
   third.release();
   await eventually(async () => (await metric(daemon, 'forgejo_mcp_tool_calls_total{tool="get_issue",outcome="ok"}')) === 1, 'the third call to end');
   assert.equal(await metric(daemon, 'forgejo_mcp_tool_calls_total{tool="get_issue",outcome="cancelled"}'), 2);
