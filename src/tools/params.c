@@ -21,7 +21,7 @@ const struct param param_due_date = {"due_date", PARAM_TIME, .confirm = "due_dat
                                      .clear_with = "\"unset_due_date\":true"};
 const struct param param_since = {"since", PARAM_TIME, "Updated since this date"};
 const struct param param_before = {"before", PARAM_TIME};
-const struct param param_query = {"q", .description = "Search words"};
+const struct param param_query = {"q"};
 const struct param param_state = {"state", .choices = WORDS("open", "closed"), .confirm = "state"};
 /* Given no state, Gitea lists closed milestones too. */
 const struct param param_state_filter = {"state", .description = "Default open",

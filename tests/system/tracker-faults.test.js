@@ -127,6 +127,7 @@ test('an unknown or ambiguous name is an error, and nothing is written', async (
   await refused('list_issues', { labels: [label.twin] }, /cannot tell them apart/);
   await refused('edit_label', { id: 'inherited', name: 'mine' }, /belongs to the organisation/);
   await refused('create_label', { name: 'bug', color: '#000000' }, /already has/);
+  await refused('create_milestone', { title: 'one, two' }, /already has/);
   await refused('delete_milestone', { id: milestone.comma }, /more than one milestone/);
   await refused('list_issues', { milestones: 'One two' }, /Did you mean "One, two"/);
   for (const filter of ['created_by', 'assigned_by', 'mentioned_by']) await refused('list_issues', { [filter]: 'no-such-user' }, /user does not exist.*no-such-user/);

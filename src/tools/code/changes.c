@@ -341,7 +341,7 @@ static const struct param param_files = {
 static const struct param param_message = {"message", PARAM_TEXT};
 static const struct param param_new_branch = {"new_branch", .check = check_branch_name};
 static const struct param param_signoff = {"signoff", PARAM_BOOLEAN};
-static const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, "Only show the diff", .place = PLACE_LOCAL};
+static const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, .place = PLACE_LOCAL};
 static const struct param param_pr_title = {"pr_title", .max = 255, .place = PLACE_LOCAL};
 static const struct param param_pr_body = {"pr_body", PARAM_TEXT, .place = PLACE_LOCAL};
 

@@ -117,7 +117,7 @@ static const struct param param_recursive = {"recursive", PARAM_BOOLEAN};
 static const struct tool tools[] = {
     {
         .name = "list_directory",
-        .summary = "List a directory's files and folders, or with recursive everything below it.",
+        .summary = "List a directory, or with recursive everything below it.",
         .listed = true,
         .optional = PARAMS(&param_directory, &param_at, &param_recursive),
         .route = TREE_ROUTE,

@@ -71,7 +71,7 @@ static const struct param param_exclusive = {"exclusive", PARAM_BOOLEAN,
 static const struct tool tools[] = {
     {
         .name = "list_labels",
-        .summary = "List the labels that a repository's issues can have, its organisation's included.",
+        .summary = "List a repository's labels, its organisation's included.",
         .listed = true,
         .route = {HTTP_GET, "~/labels"},
         .reply = REPLY_PAGED,

@@ -1,3 +1,4 @@
+#include "base/suggest.h"
 #include "engine/flavour.h"
 #include "tools/catalog.h"
 #include "tools/edit.h"
@@ -14,6 +15,22 @@ static const struct param param_description = {"description", PARAM_TEXT, .confi
                                                .clear_with = "\"description\":\"\""};
 static const struct param param_due_on = {"due_on", PARAM_TIME, .confirm = "due_on",
                                           .clear_with = "\"due_on\":\"1970-01-01T00:00:00Z\""};
+
+/* The forge allows two milestones of one title, which then no longer names either. */
+static struct next create_unless_taken(struct call *call)
+{
+    struct str title = arg_str(call, "title");
+    if (names_count(call->state, title) == 0)
+        return rest_run(call);
+    return call_fail(call, "%s already has a milestone %s, open or closed: see get_milestone. Nothing was changed.",
+                     call_repository(call), quoted(call->arena, title));
+}
+
+static struct next create_milestone(struct call *call)
+{
+    call_read_milestones(call, CALL_STATE(call, struct names));
+    return then(create_unless_taken);
+}
 
 /* Forgejo, and Gitea before 1.23, store "no due date" as the year 9999. */
 static void clear_due_date_as_far_future(struct call *call)
@@ -74,6 +91,7 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_description, &param_due_on, &param_state),
         .route = {HTTP_POST, "~/milestones"},
         .view = &view_milestone,
+        .start = create_milestone,
     },
     {
         .name = "edit_milestone",

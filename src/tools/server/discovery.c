@@ -11,7 +11,7 @@
 
 enum { MAX_SCHEMAS = 5, MAX_NAMES = 20, MAX_WORDS = 12 };
 
-static const struct param param_words = {"query", .description = "A few words, a toolset or a tool name"};
+static const struct param param_words = {"query"};
 static const struct param param_name = {"name"};
 static const struct param param_arguments = {"arguments", PARAM_JSON, "A JSON object"};
 
@@ -152,7 +152,7 @@ static struct next call_named(struct call *call)
 static const struct tool tools[] = {
     {
         .name = "find_tools",
-        .summary = "Find unlisted tools and their schemas: branches, tags, releases, wiki, milestones, labels, "
+        .summary = "Find unlisted tools by a few words: branches, tags, releases, wiki, milestones, labels, "
                    "reviews, Actions, users, notifications, searches and more.",
         .scope = SCOPE_SERVER,
         .listed = true,

@@ -114,8 +114,7 @@ static struct next ask_all(struct call *call)
 static const struct tool tools[] = {
     {
         .name = "get_server_info",
-        .summary = "Show each forge connection (URL, version, user, what is allowed, or why it is unreachable) and the "
-                   "local checkout.",
+        .summary = "Show each connection (URL, version, user, tier, or why it fails) and the local checkout.",
         .scope = SCOPE_SERVER,
         .listed = true,
         .start = ask_all,
