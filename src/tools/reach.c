@@ -1,8 +1,8 @@
 #include "tools/reach.h"
+#include "forge/adapter.h"
 
 #include "engine/listing.h"
 #include "engine/policy.h"
-#include "tools/users.h"
 
 static const struct view view_fork = VIEW({"full_name"});
 static const struct view view_parent = VIEW({"parent.full_name", .as = "full_name"});
@@ -44,7 +44,7 @@ static struct next find_owner(struct call *call)
 {
     struct creation *creation = call->state;
     if (!arg(call, "organization"))
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_user_name}, &creation->self);
+        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_self}, &creation->self);
     return then(judge_creation);
 }
 

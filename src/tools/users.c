@@ -1,8 +1,7 @@
 #include "tools/users.h"
 
 #include "engine/params.h"
-
-const struct view view_user_name = VIEW({"login"});
+#include "tools/ci/sources.h"
 
 const char *check_user_name(struct arena *arena, struct str *text)
 {
@@ -13,7 +12,7 @@ const char *check_user_name(struct arena *arena, struct str *text)
 static struct next send_own_name(struct call *call)
 {
     struct preparation *preparation = call->state;
-    const struct answer *self = preparation->state;
+    const struct found *self = preparation->state;
     preparation->wire = json_new_str(call->arena, json_get_str(self->json, "login"));
     return done();
 }
@@ -23,7 +22,7 @@ struct next prepare_me(struct call *call)
     struct preparation *preparation = call->state;
     if (!str_is_nocase(preparation->value->text, "me"))
         return done();
-    preparation->state = ARENA_NEW(call->arena, struct answer);
-    call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_user_name}, preparation->state);
+    preparation->state = ARENA_NEW(call->arena, struct found);
+    call_read_row(call, &(struct reading){&call_adapter(call)->self}, preparation->state);
     return then(send_own_name);
 }

@@ -1,10 +1,7 @@
 /* Users by name, and the caller's own account. */
 #pragma once
 
-#include "engine/fetch.h"
-
-/* Of a user: login. */
-extern const struct view view_user_name;
+#include "engine/call.h"
 
 /* A parameter check: a user's name, with or without "@". */
 const char *check_user_name(struct arena *arena, struct str *text);

@@ -145,6 +145,7 @@ test('an assignee that the forge refuses costs no other assignee or field, whate
   const secret = await createRepository(owner, { private: true });
   await secret.api('POST', '/issues', { title: 'Kept', assignees: [owner.name] });
   await refused('edit_issue', { index: 2, title: 'Lost', assignees: organization }, /is an organisation/);
+  await refused('edit_issue', { index: 2, assignees: 'me' }, /give your user name/);
   const narrow = await session(t, { token: await owner.newToken(['write:issue']) }, secret.fullName);
   await refused('edit_issue', { index: 1, title: 'Lost', assignees: 'no-such-user' }, /not a user who can be assigned/, narrow);
   for (const assignees of [visitor.name, organization]) {

@@ -1,6 +1,7 @@
 /* An edit with an assignee that the forge refuses is left half done, with the old assignees gone. So they are checked
  * first. */
 #include "base/suggest.h"
+#include "forge/adapter.h"
 #include "tools/labels/names.h"
 
 static const struct view view_privacy = VIEW({"private"}, {"internal"});
@@ -54,6 +55,10 @@ static struct next find_outsider(struct call *call)
         vetting->user = vetting->user->next;
     if (!vetting->user)
         return done();
+    /* Filters take this for oneself, but here it could be a stranger's name. */
+    if (str_is_nocase(vetting->user->text, "me"))
+        return call_fail(call,
+                         "To assign yourself, give your user name, which get_server_info shows. Nothing was changed.");
     const struct var *vars = VARS({"name", vetting->user->text.data});
     /* This filter shows whether a user exists, and needs no scope for users. */
     call_fetch(call, &(struct request){{HTTP_GET, "~/issues?assigned_by={name}&limit=1"}, vars, .optional = true},
@@ -67,8 +72,7 @@ static struct next find_outsider(struct call *call)
 static struct next list_offered(struct call *call)
 {
     struct vetting *vetting = call->state;
-    call_fetch(call,
-               &(struct request){{HTTP_GET, "~/assignees"}, .view = &view_user_name, .list = true, .optional = true},
+    call_fetch(call, &(struct request){{HTTP_GET, "~/assignees"}, .view = &view_self, .list = true, .optional = true},
                &vetting->offered);
     return then(find_outsider);
 }

@@ -91,7 +91,7 @@ struct next adapted_list_pulls(struct call *call)
     const struct directory_adapter *directory = call_adapter(call)->directory;
     struct pull_list *list = CALL_STATE(call, struct pull_list);
     const char *sort = arg_cstr(call, "sort");
-    list->state = arg(call, "state") ? arg_cstr(call, "state") : "open";
+    list->state = arg_cstr(call, "state");
     list->source = directory->pulls;
     add_query(call, list->state);
     if (sort && !add_query(call, sort))

@@ -3,13 +3,14 @@
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
-#include "tools/ci/sources.h"
 #include "tools/code/branches.h"
 #include "tools/code/commits.h"
 #include "tools/edit.h"
+#include "tools/issues/reassign.h"
 #include "tools/labels/names.h"
 #include "tools/params.h"
 #include "tools/pulls/adapted_list.h"
+#include "tools/reach.h"
 
 /* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. */
 static const struct view view_pull =
@@ -40,24 +41,6 @@ static struct str convert_file_status(struct str text, struct buf *scratch)
 static const struct view view_changed_file = VIEW({"filename", FIELD_ID}, {"previous_filename", FIELD_BRIEF},
                                                   {"status", FIELD_BRIEF, .convert = convert_file_status},
                                                   {"additions", FIELD_BRIEF}, {"deletions", FIELD_BRIEF});
-
-static struct next send_login(struct call *call)
-{
-    struct preparation *preparation = call->state;
-    const struct found *user = preparation->state;
-    preparation->wire = json_new_str(call->arena, json_get_str(user->json, "login"));
-    return done();
-}
-
-static struct next prepare_poster(struct call *call)
-{
-    struct preparation *preparation = call->state;
-    if (!str_is_nocase(preparation->value->text, "me"))
-        return done();
-    preparation->state = ARENA_NEW(call->arena, struct found);
-    call_read_row(call, &(struct reading){&call_adapter(call)->self}, preparation->state);
-    return then(send_login);
-}
 
 static struct next prepare_milestone(struct call *call)
 {
@@ -192,9 +175,15 @@ static struct next clear_milestone(struct call *call)
     return then(read_back);
 }
 
-static struct next edit_pull(struct call *call)
+static struct next send_edit(struct call *call)
 {
     return write_and_read_back(call, arg_cleared(call, "milestone") ? clear_milestone : read_back);
+}
+
+static struct next edit_pull(struct call *call)
+{
+    call_secure_assignees(call);
+    return then(send_edit);
 }
 
 static struct next request_reviewers(struct call *call)
@@ -203,15 +192,17 @@ static struct next request_reviewers(struct call *call)
 }
 
 static const struct param param_pull_state = {"state", .description = "Default open",
-                                              .choices = WORDS("open", "closed", "merged", "all")};
+                                              .choices = WORDS("open", "closed", "merged", "all"),
+                                              .fallback = "\"open\""};
 static const struct param param_sort = {
     "sort", .choices = WORDS("oldest", "recentupdate", "leastupdate", "mostcomment", "leastcomment", "priority")};
 static const struct param param_label_filter = {"labels", .list = true, .numbered = true};
 static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone};
 static const struct param param_poster = {"poster", .description = "Username or me", .check = check_user_name,
-                                          .prepare = prepare_poster};
-static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork"};
-static const struct param param_base = {"base", .description = "Target branch", .confirm = "base"};
+                                          .prepare = prepare_me};
+static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork",
+                                        .prepare = prepare_head};
+static const struct param param_base = {"base", .confirm = "base"};
 /* The forge applies an edit field by field, so a base that it would refuse is caught first. */
 static const struct param param_new_base = {"base", .description = "Target branch", .prepare = prepare_branch,
                                             .confirm = "base"};
@@ -278,8 +269,8 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_base, &param_assignees, &param_labels,
-                           &param_milestone, &param_due_date, &param_maintainer_edit, &param_clear),
+        .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_base, &param_new_assignees,
+                           &param_labels, &param_milestone, &param_due_date, &param_maintainer_edit, &param_clear),
         .route = {HTTP_PATCH, PULL_ROUTE},
         .view = &view_pull_written,
         .start = edit_pull,

@@ -1,12 +1,12 @@
 #include "base/json_write.h"
 #include "engine/rest.h"
+#include "forge/adapter.h"
 #include "tools/catalog.h"
 #include "tools/code/refs.h"
 #include "tools/code/windows.h"
 #include "tools/params.h"
 #include "tools/pulls/anchors.h"
 #include "tools/pulls/pulls.h"
-#include "tools/users.h"
 
 static const struct view view_submitted = VIEW({"id", FIELD_ID}, {"state", FIELD_ID}, {"comments_count", FIELD_ID},
                                                {"stale", FIELD_ID}, {"html_url", FIELD_ID});
@@ -86,8 +86,7 @@ static struct next check_pull(struct call *call)
         return call_fail(call, "The pull request is closed, and takes only the event COMMENT. Nothing was posted.");
     review->head = json_get_str(review->pull.json, "head_sha").data;
     if (review->drafts.count > 0)
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_user_name, .optional = true},
-                   &review->user);
+        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_self, .optional = true}, &review->user);
     return then(read_diff);
 }
 

@@ -1,9 +1,9 @@
-#include "engine/policy.h"
 #include "engine/rest.h"
 #include "tools/catalog.h"
-#include "tools/labels/names.h"
 #include "tools/params.h"
+#include "tools/reach.h"
 #include "tools/repos/adapted.h"
+#include "tools/users.h"
 
 /* The rest of a webhook's address is often its secret. */
 static struct str convert_host(struct str text, struct buf *scratch)
@@ -45,21 +45,10 @@ static struct next list_repositories(struct call *call)
     return rest_list(call, &listing);
 }
 
-static struct next fork_if_allowed(struct call *call)
-{
-    const struct answer *self = call->state;
-    struct str owner = self->json ? json_get_str(self->json, "login") : arg_str(call, "organization");
-    const char *name = arg_cstr(call, arg(call, "name") ? "name" : "repo");
-    const char *obstacle = policy_repository_obstacle(call, arena_printf(call->arena, "%.*s/%s", STR_ARG(owner), name));
-    return obstacle ? call_fail(call, "fork_repository was refused: %s. Nothing was done.", obstacle) : rest_run(call);
-}
-
 static struct next fork_repository(struct call *call)
 {
-    struct answer *self = CALL_STATE(call, struct answer);
-    if (call->forge->connection->repositories && !arg(call, "organization"))
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_self}, self);
-    return then(fork_if_allowed);
+    call_check_new_repository(call, arg_cstr(call, arg(call, "name") ? "name" : "repo"));
+    return then(rest_run);
 }
 
 static const struct param param_username = {"username", .description = "User or organisation",
