@@ -1,5 +1,7 @@
 #include "base/json_write.h"
 
+#include <endian.h>
+
 #include "base/utf8.h"
 
 #define EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
@@ -48,55 +50,54 @@ void json_reopen(struct buf *out)
     out->len--;
 }
 
-static bool is_plain(unsigned char byte)
-{
-    return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\';
-}
-
-/* is_plain for eight bytes at once: a subtraction borrows exactly where a byte is below the subtrahend. */
-static bool all_plain(const char *bytes)
+/* How many of eight bytes are ASCII that needs no escape, from the first on: a subtraction first borrows where a byte
+ * is below the subtrahend. */
+static size_t plain_prefix(const char *bytes)
 {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
+    word = le64toh(word);
     uint64_t marks = word | (word - EVERY_BYTE(0x20)) | ((word ^ EVERY_BYTE('"')) - EVERY_BYTE(1)) |
                      ((word ^ EVERY_BYTE('\\')) - EVERY_BYTE(1));
-    return !(marks & EVERY_BYTE(0x80));
+    marks &= EVERY_BYTE(0x80);
+    return marks ? (size_t)__builtin_ctzll(marks) / 8 : sizeof word;
 }
 
-static void add_escape(struct buf *out, unsigned char byte)
+/* Adds the first character of `text`, and returns its length there. */
+static size_t add_character(struct buf *out, struct str text)
 {
     static const char letters[0x80] = {['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
-    if (byte >= 0x80)
-        buf_add(out, STR("\xEF\xBF\xBD"));
-    else if (letters[byte])
+    unsigned char byte = (unsigned char)text.data[0];
+    if (byte >= 0x80) {
+        size_t len = utf8_char_len(text);
+        buf_add(out, len > 0 ? (struct str){text.data, len} : STR("\xEF\xBF\xBD"));
+        return MAX(len, 1);
+    }
+    if (letters[byte])
         buf_add(out, (struct str){(char[]){'\\', letters[byte]}, 2});
+    else if (byte >= 0x20)
+        buf_add_char(out, (char)byte);
     else
         buf_printf(out, "\\u%04x", byte);
+    return 1;
 }
 
 void json_add_str(struct buf *out, struct str text)
 {
+    enum { WORD = sizeof(uint64_t) };
     buf_reserve(out, text.len + text.len / 8 + 4);
     json_open(out, '"');
-    size_t copied = 0;
     for (size_t at = 0; at < text.len;) {
-        while (text.len - at >= 8 && all_plain(text.data + at))
-            at += 8;
-        while (at < text.len && is_plain((unsigned char)text.data[at]))
-            at++;
-        if (at == text.len)
-            break;
-        unsigned char byte = (unsigned char)text.data[at];
-        size_t character = byte >= 0x80 ? utf8_char_len((struct str){text.data + at, text.len - at}) : 0;
-        if (character > 0) {
-            at += character;
-            continue;
+        char *to = buf_reserve(out, text.len - at);
+        size_t from = at;
+        for (size_t plain = WORD; plain == WORD && text.len - at >= WORD; at += plain) {
+            memcpy(to + (at - from), text.data + at, WORD);
+            plain = plain_prefix(text.data + at);
         }
-        buf_add(out, (struct str){text.data + copied, at - copied});
-        add_escape(out, byte);
-        copied = ++at;
+        out->len += at - from;
+        if (at < text.len)
+            at += add_character(out, (struct str){text.data + at, text.len - at});
     }
-    buf_add(out, str_skip(text, copied));
     buf_add_char(out, '"');
 }
 

@@ -195,6 +195,8 @@ static field_set match_key(const struct view_frame *frame, struct str key)
     for (field_set rest = key.len > 0 ? frame->fields : 0; rest; rest &= rest - 1) {
         int index = __builtin_ctzll(rest);
         const char *path = frame->view->fields[index].path + frame->path_at;
+        if (path[0] != key.data[0])
+            continue;
         size_t same = 0;
         while (same < key.len && path[same] == key.data[same] && path[same] != '\0' && path[same] != '.')
             same++;

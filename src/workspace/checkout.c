@@ -2,18 +2,20 @@
 
 #include <libgen.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "net/process.h"
 
-static bool is_file(const char *directory, size_t len, const char *name)
+/* 0 when there is no such entry. */
+static mode_t mode_of(const char *directory, size_t len, const char *name)
 {
     char path[PATH_MAX];
     struct stat status;
-    return snprintf(path, sizeof path, "%.*s/%s", (int)len, directory, name) < PATH_MAX && stat(path, &status) == 0 &&
-           S_ISREG(status.st_mode);
+    if (len + strlen(name) >= sizeof path)
+        return 0;
+    memcpy(mempcpy(path, directory, len), name, strlen(name) + 1);
+    return stat(path, &status) == 0 ? status.st_mode : 0;
 }
 
 const char *checkout_find_root(struct arena *arena, const char *directory)
@@ -21,7 +23,8 @@ const char *checkout_find_root(struct arena *arena, const char *directory)
     for (const char *end = directory + strlen(directory); end;
          end = memrchr(directory, '/', (size_t)(end - directory))) {
         size_t len = (size_t)(end - directory);
-        if (is_file(directory, len, ".git/HEAD") || is_file(directory, len, ".git"))
+        mode_t mode = mode_of(directory, len, "/.git");
+        if (S_ISREG(S_ISDIR(mode) ? mode_of(directory, len, "/.git/HEAD") : mode))
             return len > 0 ? arena_cstr(arena, (struct str){directory, len}) : "/";
     }
     return NULL;
