@@ -77,8 +77,7 @@ static struct pattern *compile(struct arena *arena, const char *text)
 
 static bool matches(struct pattern *pattern, struct str line)
 {
-    struct pattern_match match;
-    return pattern_find(pattern, str_head(line, EXAMINED_BYTES), &match) == PATTERN_FOUND;
+    return pattern_matches(pattern, str_head(line, EXAMINED_BYTES));
 }
 
 struct log_signs *log_signs_new(struct arena *arena)
@@ -99,8 +98,14 @@ const struct log_sign *log_sign_of(struct log_signs *signs, struct str line)
 {
     if (log_line_passes(signs, line))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (matches(signs->patterns[i], line))
-            return table[i].score > 0 ? &table[i] : NULL;
-    return NULL;
+    /* Most lines show no sign, and then the rows for harmless lines need not be tried. */
+    size_t row = 0;
+    while (row < COUNT_OF(table) && !(table[row].score > 0 && matches(signs->patterns[row], line)))
+        row++;
+    if (row == COUNT_OF(table))
+        return NULL;
+    for (size_t above = 0; above < row; above++)
+        if (table[above].score == 0 && matches(signs->patterns[above], line))
+            return NULL;
+    return &table[row];
 }

@@ -1,5 +1,6 @@
 #include "text/pattern.h"
 
+#include <ctype.h>
 #include <time.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -14,7 +15,7 @@ struct pattern {
     pcre2_match_data *found;
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
-    bool is_regex, starts_with_line;
+    bool is_regex, is_jitted, starts_with_line, stays_in_line;
     long tick;
     clock_t deadline; /* 0 until the clock is first read */
 };
@@ -26,6 +27,25 @@ static void release(void *object)
     pcre2_match_context_free(pattern->limits);
     pcre2_jit_stack_free(pattern->stack);
     pcre2_code_free(pattern->code);
+}
+
+/* Whether a regular expression surely neither matches a line feed nor tells one from the edge of its text. */
+static bool stays_in_line(struct str query)
+{
+    if (str_has_control(query))
+        return false;
+    for (; query.len > 0; query = str_skip(query, 1)) {
+        if (query.len > 1 && query.data[0] == '\\') {
+            query = str_skip(query, 1);
+            /* In a class, \b is a backspace, and may begin a range. */
+            if ((isalnum((unsigned char)query.data[0]) && !strchr("bdwS", query.data[0])) || str_starts(query, "b-"))
+                return false;
+        } else if (strchr("^$", query.data[0]) || str_starts(query, "[:") || str_starts(query, "(*") ||
+                   (str_starts(query, "(?") && !str_starts(query, "(?:"))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flags, const char **error)
@@ -49,7 +69,10 @@ struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flag
     }
     /* Where there is no JIT, pcre2_match interprets the pattern. */
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-    uint32_t first_type;
+    size_t jit_size = 0;
+    uint32_t first_type, newline;
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &jit_size);
+    pcre2_pattern_info(code, PCRE2_INFO_NEWLINE, &newline);
     pcre2_pattern_info(code, PCRE2_INFO_FIRSTCODETYPE, &first_type);
     pcre2_pattern_info(code, PCRE2_INFO_ALLOPTIONS, &options);
     struct pattern *pattern = ARENA_NEW(arena, struct pattern);
@@ -58,6 +81,8 @@ struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flag
                                 must(pcre2_match_context_create(NULL)),
                                 pcre2_jit_stack_create(32 * KIB, MIB, NULL),
                                 .is_regex = flags & PATTERN_REGEX,
+                                .is_jitted = jit_size > 0,
+                                .stays_in_line = newline == PCRE2_NEWLINE_LF && stays_in_line(query),
                                 .starts_with_line = first_type == 2 || options & PCRE2_ANCHORED};
     arena_on_free(arena, release, pattern);
     pcre2_jit_stack_assign(pattern->limits, NULL, pattern->stack);
@@ -86,7 +111,8 @@ const char *pattern_advice(struct str query, unsigned flags)
 
 static enum pattern_result attempt(struct pattern *pattern, struct str text, size_t from, size_t *at)
 {
-    int status = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.len, from, 0, pattern->found, pattern->limits);
+    int status = (pattern->is_jitted ? pcre2_jit_match : pcre2_match)(pattern->code, (PCRE2_SPTR)text.data, text.len,
+                                                                      from, 0, pattern->found, pattern->limits);
     if (status < 0)
         return status == PCRE2_ERROR_NOMATCH ? PATTERN_ABSENT : PATTERN_TOO_COSTLY;
     *at = MIN(pcre2_get_ovector_pointer(pattern->found)[0], text.len);
@@ -134,6 +160,31 @@ static enum pattern_result find_literal(struct pattern *pattern, struct str line
     return result;
 }
 
+static enum pattern_result attempt_whole(struct pattern *pattern, struct str short_text)
+{
+    size_t at;
+    pcre2_set_offset_limit(pattern->limits, PCRE2_UNSET);
+    return attempt(pattern, short_text, 0, &at);
+}
+
+/* Drops lines that cannot match, many at a time. Returns how many bytes may remain once it is worth trying again. */
+static size_t skip_unmatched(struct pattern *pattern, struct str *lines)
+{
+    while (pattern->stays_in_line && lines->len > 0 && !out_of_time(pattern)) {
+        const char *last = memrchr(lines->data, '\n', MIN(lines->len, (size_t)LONG_LINE_BYTES));
+        size_t len = last ? (size_t)(last - lines->data) + 1 : 1;
+        if (!last || attempt_whole(pattern, str_head(*lines, len)) != PATTERN_ABSENT)
+            return lines->len - len;
+        *lines = str_skip(*lines, len);
+    }
+    return 0;
+}
+
+bool pattern_matches(struct pattern *pattern, struct str line)
+{
+    return attempt_whole(pattern, line) == PATTERN_FOUND;
+}
+
 enum pattern_result pattern_find(struct pattern *pattern, struct str lines, struct pattern_match *match)
 {
     if (!pattern->is_regex)
@@ -141,8 +192,10 @@ enum pattern_result pattern_find(struct pattern *pattern, struct str lines, stru
     pattern->deadline = 0;
     enum pattern_result result = PATTERN_ABSENT;
     while (lines.len > 0 && result == PATTERN_ABSENT) {
-        match->line = str_cut(&lines, '\n');
-        result = match_line(pattern, match);
+        for (size_t beyond = skip_unmatched(pattern, &lines); lines.len > beyond && result == PATTERN_ABSENT;) {
+            match->line = str_cut(&lines, '\n');
+            result = match_line(pattern, match);
+        }
     }
     return result;
 }

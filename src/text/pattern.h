@@ -20,5 +20,7 @@ struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flag
 /* Finds the first line that matches, among any number of whole lines; the last may lack its line feed. An empty text
  * has no lines. */
 enum pattern_result pattern_find(struct pattern *pattern, struct str lines, struct pattern_match *match);
+/* For our own patterns on one short line: it keeps no eye on the clock. */
+bool pattern_matches(struct pattern *pattern, struct str line);
 /* For a query that found nothing: a sentence on how it was probably meant, or NULL. */
 const char *pattern_advice(struct str query, unsigned flags);

@@ -70,6 +70,39 @@ TEST(a_long_line_matches_across_its_stretches)
     buf_free(&line);
 }
 
+TEST(many_lines_at_once_match_as_each_would_alone)
+{
+    static const char *const parts[] = {"",      "a",    "b+",      "\\b",   "\\S",       "\\w*+",
+                                        "\\s*+", "[^a]", ".",       "^",     "$",         "\\z",
+                                        "\\A",   "|",    "(?!\\W)", "é",     "[\\b-a]",   "\\.",
+                                        "\\R",   "(?s)", "(?:ab)?", "\\D*+", "(*COMMIT)", "[[:space:]]*+"};
+    static const char *const lines[] = {"", "a", "b", "ab .", " a", "é\xff", "b\r"};
+    enum { PARTS = COUNT_OF(parts), FILLER_LINES = 300 };
+    struct arena texts = {0};
+    struct buf *text = arena_buf(&texts);
+    for (size_t n = 0; n < (size_t)PARTS * PARTS * PARTS; n += 3) {
+        struct arena arena = {0};
+        const char *error, *query = arena_printf(&arena, "%s%s%s", parts[n / PARTS / PARTS], parts[n / PARTS % PARTS],
+                                                 parts[(n + n / PARTS) % PARTS]);
+        struct pattern *pattern = pattern_new(&arena, str_of(query), PATTERN_REGEX, &error);
+        text->len = 0;
+        for (size_t i = 0; i < n % FILLER_LINES; i++)
+            buf_add(text, STR("---\n"));
+        for (size_t i = 0; i < COUNT_OF(lines); i++)
+            buf_printf(text, "%s\n", lines[(n + i) % COUNT_OF(lines)]);
+        const char *expected = NULL;
+        for (struct str rest = buf_str(text); rest.len > 0 && !expected;) {
+            struct str line = str_cut(&rest, '\n');
+            expected = pattern_matches(pattern, line) ? line.data : NULL;
+        }
+        struct pattern_match match;
+        if ((pattern_find(pattern, buf_str(text), &match) == PATTERN_FOUND ? match.line.data : NULL) != expected)
+            fail_msg("%s finds another line", query);
+        arena_free(&arena);
+    }
+    arena_free(&texts);
+}
+
 TEST(a_runaway_pattern_is_given_up)
 {
     assert_int_equal(column_of("(a+)+$", PATTERN_REGEX, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab"), -2);
@@ -183,6 +216,7 @@ int main(void)
         cmocka_unit_test(globs_read_as_people_write_them),
         cmocka_unit_test(patterns_match_within_lines_of_any_bytes),
         cmocka_unit_test(a_long_line_matches_across_its_stretches),
+        cmocka_unit_test(many_lines_at_once_match_as_each_would_alone),
         cmocka_unit_test(a_runaway_pattern_is_given_up),
         cmocka_unit_test(matches_have_numbers_and_context_at_any_split),
         cmocka_unit_test(a_batch_may_end_at_any_byte_around_a_match),
