@@ -10,6 +10,8 @@
 #include "text/grep.h"
 #include "text/line_window.h"
 
+#define FIRST_YEAR_BEGINS INT64_C(-62135596800)
+
 /* Following the pages gives the text back. */
 static void check_pages(struct arena *arena, struct str text)
 {
@@ -75,6 +77,7 @@ void fuzz_one(struct arena *arena, struct str input)
     compact_markdown(compact, text);
     REQUIRE(utf8_valid(buf_str(compact)) || !utf8_valid(text));
     int64_t seconds, again;
-    if (timestamp_parse(query, &seconds))
+    /* A zone can carry a date out of the years that have four digits. */
+    if (timestamp_parse(query, &seconds) && !str_starts(query, "9999") && seconds > FIRST_YEAR_BEGINS)
         REQUIRE(timestamp_parse(str_of(timestamp_format(arena, seconds)), &again) && again == seconds);
 }
