@@ -44,7 +44,7 @@ const char *timestamp_format(struct arena *arena, int64_t seconds)
     time_t moment = seconds;
     struct tm fields;
     char text[48];
-    size_t len = gmtime_r(&moment, &fields) ? strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &fields) : 0;
+    size_t len = gmtime_r(&moment, &fields) ? strftime(text, sizeof text, "%04Y-%m-%dT%H:%M:%SZ", &fields) : 0;
     return arena_cstr(arena, (struct str){text, len});
 }
 

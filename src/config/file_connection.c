@@ -37,9 +37,11 @@ static bool read_headers(const struct settings_file *file, const struct json *he
 
 static bool check_repositories(const struct settings_file *file, const struct json *entry, const char *const *patterns)
 {
+    /* The key may be misspelt. */
+    const struct json *list = json_get(entry, "repositories");
     for (; patterns && *patterns; patterns++)
         if (!strchr(*patterns, '/') && strcmp(*patterns, "*") != 0)
-            return settings_fail(file, json_get(entry, "repositories"), "%s must have the form owner/repo or owner/*",
+            return settings_fail(file, list ? list : entry, "%s must have the form owner/repo or owner/*",
                                  quoted(&file->config->arena, str_of(*patterns)));
     return true;
 }

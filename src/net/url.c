@@ -49,8 +49,8 @@ static bool read_authority(struct arena *arena, const UriUriA *uri, struct url *
     struct str host = range_text(uri->hostText), port_text = range_text(uri->portText);
     int64_t usual_port = url->secure ? 443 : 80, port = usual_port;
     str_take_suffix(&host, ".");
-    if (host.len == 0 || !str_is_word(host, "-._:") || (port_text.len > 0 && !str_to_int(port_text, &port)) ||
-        port < 1 || port > UINT16_MAX)
+    if (host.len == 0 || str_ends(host, ".") || !str_is_word(host, "-._:") ||
+        (port_text.len > 0 && !str_to_int(port_text, &port)) || port < 1 || port > UINT16_MAX)
         return false;
     char *lower = (char *)arena_cstr(arena, host);
     for (char *letter = lower; *letter; letter++)

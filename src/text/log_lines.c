@@ -19,6 +19,8 @@ static const char *skip_range(const char *at, const char *end, char lowest, char
 static const char *skip_timestamp(const char *start, const char *end)
 {
     enum { FRACTION_AT = 20, USUAL_ZONE_AT = 27 };
+    const char *line_break = memchr(start, '\n', (size_t)MIN(end - start, USUAL_ZONE_AT));
+    end = line_break ? line_break : end;
     if (end - start <= FRACTION_AT || start[4] != '-' || start[7] != '-' || start[10] != 'T' || start[13] != ':' ||
         start[16] != ':' || start[19] != '.' || start[0] != '2')
         return start;

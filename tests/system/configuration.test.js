@@ -93,6 +93,11 @@ test('a misspelt restriction still restricts', async (t) => {
   assert.equal(requests.length, 0);
 });
 
+test('a misspelt restriction with a bad value is an error', async () => {
+  const { stderr } = await run(['tools'], { config: { connections: { forge: { baseUrl: 'http://forge.invalid', repos: ['app'] } } } });
+  assert.match(stderr, /"app" must have the form owner\/repo/);
+});
+
 test('readOnly at the top of the file covers every connection', async (t) => {
   const { url: FORGEJO_BASE_URL, requests } = await forgeFor(t);
   const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], { config: { readOnly: true }, env: { FORGEJO_BASE_URL } });

@@ -32,7 +32,7 @@ static void prefix_paths(struct call *call, struct rows *rows, struct str direct
     rows->text->len = 0;
     json_each (entry, entries) {
         struct json *path = json_get(entry, "path");
-        if (path)
+        if (json_is(path, JSON_STRING))
             path->text = str_of(arena_printf(call->arena, "%.*s/%s", STR_ARG(directory), path->text.data));
         struct buf row = {0};
         json_add(&row, entry);

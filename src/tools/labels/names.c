@@ -28,6 +28,9 @@ static struct next merge_rows(struct call *call)
         json_set(row, "organization", json_new_str(call->arena, arg_str(call, "owner")));
         json_append(names->rows, json_copy(call->arena, row));
     }
+    json_each (row, names->rows)
+        if (json_get_int(row, "id") < 1)
+            return call_fail(call, "The forge listed a %s without an id. Nothing was changed.", names->noun);
     return done();
 }
 
