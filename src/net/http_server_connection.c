@@ -156,9 +156,25 @@ static struct str consume(struct client_connection *connection, struct str input
     return connection->must_linger ? STR("") : input;
 }
 
+/* Anybody can send requests ahead of a reply, so those get only half of the room. Past it the reply is the last. */
+static bool is_too_far_ahead(const struct client_connection *connection, struct str input)
+{
+    const struct http_server *server = connection->server;
+    bool awaits_reply = connection->phase == PHASE_HANDLER
+                            ? connection->served->parser.reached == REQUEST_WHOLE
+                            : connection->phase == PHASE_REPLIED && stream_queued(connection->stream) > 0;
+    return awaits_reply && input.len > 0 &&
+           server->statistics.buffered_bytes + input.len > (size_t)server->limits.buffered_bytes / 2;
+}
+
 static void hold(struct client_connection *connection, struct str input)
 {
-    buf_add(&connection->held, input);
+    if (is_too_far_ahead(connection, input)) {
+        buf_free(&connection->held);
+        connection->last_request = connection->must_linger = true;
+    } else {
+        buf_add(&connection->held, input);
+    }
     count_buffered(connection);
     stream_pause(connection->stream, connection->held.len > MAX_HELD);
 }

@@ -129,6 +129,18 @@ describe('limits', { concurrency: true }, () => {
     assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 0);
   });
 
+  test('requests sent ahead of a reply cannot fill the server', async (t) => {
+    const forge = await startSlowForge(t);
+    const daemon = await startDaemon({ t, env: forge.env, limits: { bufferedBytes: 16384 } });
+    const client = await dial(daemon);
+    client.socket.write(wireOf(daemon, getIssue(legacy, 100)) + wireOf(daemon, ping).repeat(100));
+    const { release } = await forge.held(100);
+    assert.equal((await post(daemon, ping)).status, 200);
+    release();
+    await client.closed;
+    assert.deepEqual(client.text().match(/HTTP\/1.1 \d+|Connection: close/g), ['HTTP/1.1 200', 'Connection: close']);
+  });
+
   test('slow senders get 408, and idle connections are closed', async (t) => {
     const daemon = await startDaemon({ t, limits: { stallSeconds: 1, idleSeconds: 2 } });
     const trickle = async (start) => {
