@@ -179,6 +179,20 @@ static int64_t count_requests(struct str text)
     return count;
 }
 
+/* Once half of the room is taken, a caller whose running calls hold a quarter of it gets no more. */
+static bool holds_too_much(const struct http_transport *transport, const struct tally *running)
+{
+    int64_t room = auth_config(&transport->auth)->limits.http.buffered_bytes, held = 0;
+    if (!running || http_server_statistics(transport->http)->buffered_bytes <= (size_t)room / 2)
+        return false;
+    list_each (link, &transport->messages) {
+        const struct message *other = CONTAINER_OF(link, struct message, link);
+        if (other->in_flight == running)
+            held += other->charged + (other->http ? (int64_t)other->http->request->body.len : 0);
+    }
+    return held > room / 4;
+}
+
 /* A batch weighs as much as its requests, and a cancellation passes even at the cap. Only those two cases pay for a
  * second parse. False after refusing the message. */
 static bool take_capacity(struct message *message, struct str text)
@@ -187,14 +201,16 @@ static bool take_capacity(struct message *message, struct str text)
     struct str caller = str_of(message->admission->caller.name);
     const struct tally *running = tally_find(&transport->in_flight, caller);
     int64_t most = auth_config(&transport->auth)->limits.calls_in_flight, room = most - (running ? running->count : 0);
+    bool greedy = holds_too_much(transport, running);
     text = str_trim(str_without_bom(text));
-    message->weight = room < 1 || !str_starts(text, "{") ? count_requests(text) : 1;
+    message->weight = greedy || room < 1 || !str_starts(text, "{") ? count_requests(text) : 1;
     if (message->weight == 0)
         return true;
-    if (message->weight > room) {
+    if (greedy || message->weight > room) {
         http_refuse_for(
             message->http, HTTP_STATUS_TOO_MANY_REQUESTS, 1,
-            arena_printf(&message->http->arena, "At most %" PRId64 " calls may be in flight at once", most));
+            greedy ? "This caller's calls in flight hold too much memory"
+                   : arena_printf(&message->http->arena, "At most %" PRId64 " calls may be in flight at once", most));
         return false;
     }
     if (message->weight > 1 && !admission_spend(message->admission, message->weight - 1))

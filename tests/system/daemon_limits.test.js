@@ -129,6 +129,14 @@ describe('limits', { concurrency: true }, () => {
     assert.equal(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'), 0);
   });
 
+  test("one caller's running calls cannot take all of the room", async (t) => {
+    const { env, alice, bob } = await twoTokens({});
+    const daemon = await startDaemon({ t, env, limits: { bufferedBytes: 1000000 } });
+    await postForStream(daemon, modern('subscriptions/listen', { notifications: {}, padding: 'x'.repeat(300000) }), alice);
+    const status = async (request, caller) => (await post(daemon, request, caller)).status;
+    assert.deepEqual([await status(ping, alice), await status(cancellation(9), alice), await status(ping, bob)], [429, 202, 200]);
+  });
+
   test('requests sent ahead of a reply cannot fill the server', async (t) => {
     const forge = await startSlowForge(t);
     const daemon = await startDaemon({ t, env: forge.env, limits: { bufferedBytes: 16384 } });
