@@ -65,11 +65,11 @@ static void on_silence(void *context)
         send_piece(message, STR(": keep-alive\n\n"));
         return;
     }
-    cancel(message);
     if (message->streaming)
         http_stream_end(message->http);
     else
         admission_reject(message->admission, "The token expired or was revoked during the call, which was cancelled");
+    cancel(message);
 }
 
 static void await_silence(struct message *message)

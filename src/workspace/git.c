@@ -27,10 +27,22 @@ static const char *const read_settings[] = {"core.fsmonitor=false",         "cor
 static const char *const write_environment[] = {
     "GIT_EDITOR=true", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GPG_TTY", "WAYLAND_DISPLAY", "DISPLAY", NULL};
 
+/* No switch turns off filters, or the hooks that newer versions define in configuration; and -c cannot spell a name
+ * that holds "=". */
+static void blank_programs(struct arena *arena, struct buf *argv, const struct checkout *checkout)
+{
+    static const char *const filter_keys[] = {"clean", "smudge", "process", "required"};
+    for (const char *const *filter = checkout->filters; filter && *filter; filter++)
+        for (size_t i = 0; i < COUNT_OF(filter_keys); i++)
+            argv_add(argv, WORDS(arena_printf(arena, "--config-env=filter.%s.%s=GIT_BLANK", *filter, filter_keys[i])));
+    for (const struct git_setting *setting = checkout->settings; setting; setting = setting->next)
+        if (str_starts(str_of(setting->key), "hook.") && str_ends(str_of(setting->key), ".event"))
+            argv_add(argv, WORDS(arena_printf(arena, "--config-env=%s=GIT_BLANK", setting->key)));
+}
+
 struct process_options git_options(struct arena *arena, const struct checkout *checkout, enum git_mode mode,
                                    const char *const *arguments)
 {
-    static const char *const filter_keys[] = {"clean", "smudge", "process", "required"};
     struct buf *argv = arena_buf(arena), *environment = arena_buf(arena);
     argv_add(argv, WORDS("git", "--no-pager"));
     argv_add(environment, common_environment);
@@ -38,11 +50,7 @@ struct process_options git_options(struct arena *arena, const struct checkout *c
     if (mode == GIT_READ) {
         for (size_t i = 0; i < COUNT_OF(read_settings); i++)
             argv_add(argv, WORDS("-c", read_settings[i]));
-        /* No switch turns filters off, and -c cannot spell a name that holds "=". */
-        for (const char *const *filter = checkout->filters; filter && *filter; filter++)
-            for (size_t i = 0; i < COUNT_OF(filter_keys); i++)
-                argv_add(argv,
-                         WORDS(arena_printf(arena, "--config-env=filter.%s.%s=GIT_BLANK", *filter, filter_keys[i])));
+        blank_programs(arena, argv, checkout);
     }
     argv_add(argv, arguments);
     return (struct process_options){argv_of(argv), checkout->root, argv_of(environment)};

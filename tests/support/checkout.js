@@ -30,9 +30,9 @@ export function script(file, body) {
   return file;
 }
 
-const VERSIONS = { tea: '0.12.0', gh: '2.102.0', glab: '1.91.0' };
+const VERSIONS = { tea: '0.12.0', gh: '2.102.0', glab: '1.91.0', git: '2.56.0' };
 
-/** The path of the real tea, gh or glab; undefined after skipping the test, where it cannot be had. */
+/** The path of the real tea, gh or glab, or of a recent git; undefined after skipping the test, where it cannot be had. */
 export function realProgram(t, name) {
   const prefix = condaPrefix(`${name}=${VERSIONS[name]}`);
   const file = prefix ? path.join(prefix, 'bin', name) : onPath(name);

@@ -1,9 +1,10 @@
 // What arguments and a repository's configuration must not make the git tools do.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { checkout, commit, script } from '../support/checkout.js';
+import { checkout, commit, realProgram, script } from '../support/checkout.js';
 import { git, writeFiles } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually, scratch } from '../support/programs.js';
@@ -74,6 +75,23 @@ test('reads run no program that configuration names', async (t) => {
   assert.ok(!fs.existsSync(marker));
   git(cwd, 'diff', '--', 'a');
   assert.ok(fs.existsSync(marker), 'plain git does run them');
+});
+
+test('reads run no hook that a recent git finds in its configuration', async (t) => {
+  const recent = realProgram(t, 'git');
+  if (!recent) return;
+  const cwd = checkout({ files: { a: '1\n' } });
+  const marker = path.join(scratch(), 'ran');
+  git(cwd, 'config', 'hook.x=y.event', 'post-index-change');
+  git(cwd, 'config', 'hook.x=y.command', script(path.join(scratch(), 'program'), `echo >${marker}`));
+  const mcp = await connect({ t, cwd, env: { PATH: path.dirname(recent) } });
+  fs.utimesSync(path.join(cwd, 'a'), 1000, 1000);
+  for (const tool of ['git_status', 'git_diff']) await mcp.read(tool);
+  assert.ok(!fs.existsSync(marker));
+  fs.utimesSync(path.join(cwd, 'a'), 2000, 2000);
+  execFileSync(recent, ['diff'], { cwd });
+  if (process.env.CI !== 'true' && !fs.existsSync(marker)) return t.skip('this git has no hooks in its configuration');
+  assert.ok(fs.existsSync(marker), 'plain git does run it');
 });
 
 test('a checkout cannot supply git through a relative folder on PATH', async (t) => {
