@@ -169,6 +169,10 @@ static struct next answer_dispatch(struct call *call)
     } else if (count == 1) {
         json_put(out, "run_id", json_get(started, "id"));
         json_put(out, "run_number", json_get(started, "run_number"));
+    } else if (action->runs.found.outcome.error) {
+        json_put_cstr(out, "note",
+                      arena_printf(call->arena, "It was started; do not repeat it. Its run could not be looked up: %s",
+                                   action->runs.found.outcome.error));
     }
     return reply_close(call);
 }

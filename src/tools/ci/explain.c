@@ -56,8 +56,9 @@ static void add_outcome(struct call *call, struct entry *entry, size_t budget)
     const char *note = entry->failure->why_no_log;
     if (outcome->error) {
         /* A page that the user may not see is either not found, or the sign-in page in its place. */
-        bool is_refusal =
-            outcome->status == HTTP_STATUS_NOT_FOUND || (outcome->status == HTTP_STATUS_OK && entry->reader.lines == 0);
+        bool is_page = entry->failure->log.route.path[0] == '^';
+        bool is_refusal = outcome->status == HTTP_STATUS_NOT_FOUND ||
+                          (is_page && outcome->status == HTTP_STATUS_OK && entry->reader.lines == 0);
         if (!is_refusal)
             note = arena_printf(call->arena, "The log could not be read. %s", outcome->error);
     } else if (entry->reader.context) {

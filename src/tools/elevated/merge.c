@@ -71,6 +71,10 @@ static struct next conclude(struct call *call)
     if (outcome->error)
         json_put_cstr(out, "note",
                       arena_printf(call->arena, "It is merged, although the request ended with: %s", outcome->error));
+    else if (merge->pull.outcome.error)
+        json_put_cstr(out, "note",
+                      arena_printf(call->arena, "The forge accepted the merge, but it could not be read back: %s",
+                                   merge->pull.outcome.error));
     return reply_close(call);
 }
 

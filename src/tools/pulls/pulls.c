@@ -150,12 +150,20 @@ static struct next create_pull(struct call *call)
     return then(send_new_pull);
 }
 
+static struct next check_read_back(struct call *call)
+{
+    const char *error = ((const struct answer *)call->state)->outcome.error;
+    if (error)
+        return call_fail(call, "The forge accepted the change, but it could not be read back: %s", error);
+    return then(answer_written);
+}
+
 /* The reply to these writes does not show all that they did. */
 static struct next read_back(struct call *call)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_written},
+    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_written, .optional = true},
                CALL_STATE(call, struct answer));
-    return then(answer_written);
+    return then(check_read_back);
 }
 
 static struct next write_and_read_back(struct call *call, step *successor)
