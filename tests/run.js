@@ -1,5 +1,6 @@
 // Runs the test files against two real Gitea instances.
 // Files in e2e/ run once for each way of connecting; files in system/ choose their own, and run once.
+// Two of those ways are also searched for leaked tokens: see support/secrets.js.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -43,7 +44,7 @@ const failures = [];
 for (const way of process.env.WAYS ? process.env.WAYS.split(/[ ,]+/) : ALL_WAYS) {
   const calledFile = path.join(scratch(), 'called');
   fs.writeFileSync(calledFile, '');
-  failures.push(...(await runFiles(`end to end, ${way}`, files.filter(isEndToEnd), { ...env, MCP_WAY: way, TEST_TOOLS_CALLED: calledFile })));
+  failures.push(...(await runFiles(`end to end, ${way}`, files.filter(isEndToEnd), { ...env, MCP_WAY: way, TEST_TOOLS_CALLED: calledFile, TEST_SECRETS: way.endsWith('v2') ? '1' : '' })));
   if (chosen.length === 0) failures.push(...(await untestedTools(calledFile, way)));
 }
 failures.push(...(await runFiles('system', files.filter((file) => !isEndToEnd(file)), env)));

@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { start } from './process.js';
 import { eventually } from './programs.js';
+import { watchFor } from './secrets.js';
 
 const RAISED = { requestsPerMinute: 1e6, createRepoPerHour: 1e6, callsInFlight: 1e4 };
 const FINDS_ITS_OWN_FILE = ['FORGEJO_MCP_CONFIG', 'GITEA_API_MCP_CONFIG', 'XDG_CONFIG_HOME', 'HOME'];
@@ -15,7 +16,7 @@ process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
  * Starts a daemon with {env, args, config, cwd} and a static token: {url, origin, port, token, child, log, logged,
  * exited, stop}. `daemon` and `limits` are merged into the configuration. With `t`, it is stopped after that test.
  */
-export async function startDaemon({ t, env = {}, args = [], config, cwd, daemon, limits, token = randomBytes(16).toString('hex') } = {}) {
+export async function startDaemon({ t, env = {}, args = [], config, cwd, daemon, limits, token = watchFor(randomBytes(16).toString('hex')) } = {}) {
   const ownFile = !config && (args.includes('--config') || FINDS_ITS_OWN_FILE.some((name) => name in env));
   const settings = { ...config?.daemon, ...daemon, limits: { ...RAISED, ...config?.daemon?.limits, ...limits } };
   const child = start({

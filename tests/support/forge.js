@@ -6,6 +6,7 @@ import path from 'node:path';
 import { PASSWORD } from './gitea.js';
 import { send } from './http.js';
 import { scratch } from './programs.js';
+import { watchFor } from './secrets.js';
 
 /**
  * The shared instances. `gitea` is plain HTTP, and its queues lag a tenth of a second.
@@ -38,7 +39,7 @@ export async function createUser(instance = gitea, name = unique('user')) {
   const admin = apiFor(instance, `token ${instance.adminToken}`);
   await admin('POST', '/admin/users', { username: name, email: `${name}@example.test`, password: PASSWORD, must_change_password: false });
   const withPassword = apiFor(instance, `Basic ${base64(`${name}:${PASSWORD}`)}`);
-  const newToken = async (scopes = ['all']) => (await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes })).sha1;
+  const newToken = async (scopes = ['all']) => watchFor((await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes })).sha1);
   const token = await newToken();
   return {
     name,

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { launchOptions } from './process.js';
+import { assertNoSecrets, overhear } from './secrets.js';
 
 export const way = process.env.MCP_WAY ?? 'stdio-v2';
 
@@ -34,6 +35,7 @@ export async function connect({ t, defaults = {}, way: chosen = way, clientOptio
   const library = await clientLibrary(modern);
   const { transport, log, stop } = await openTransport(library, chosen.startsWith('http'), options);
   const client = new library.Client({ name: 'tests', version: '0' }, { ...(modern && { versionNegotiation: { mode: { pin: '2026-07-28' } } }), ...clientOptions });
+  const replies = overhear(transport);
   await client.connect(transport);
   if (modern) assert.equal(client.getProtocolEra(), 'modern');
 
@@ -79,6 +81,7 @@ export async function connect({ t, defaults = {}, way: chosen = way, clientOptio
       await client.close();
       await stop();
       assert.doesNotMatch(log(), /Sanitizer|runtime error:/);
+      assertNoSecrets({ 'a reply': replies(), 'the log': log() });
     },
   };
   t?.after(session.close);

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { program, scratch } from './programs.js';
+import { assertNoSecrets, exposed } from './secrets.js';
 
 /** Turns {env, args, config, cwd} into what spawn needs. `config` is written to a file. */
 export function launchOptions({ env = {}, args = [], config, cwd } = {}) {
@@ -15,7 +16,7 @@ export function launchOptions({ env = {}, args = [], config, cwd } = {}) {
     all.FORGEJO_MCP_CONFIG = path.join(home, 'config.json');
     fs.writeFileSync(all.FORGEJO_MCP_CONFIG, JSON.stringify(config));
   }
-  return { command: program, args, env: all, cwd: cwd ?? home };
+  return exposed({ command: program, args, env: all, cwd: cwd ?? home });
 }
 
 export function start(options, spawnOptions) {
@@ -28,5 +29,6 @@ export async function run(args, options = {}) {
   const child = start({ ...options, args });
   child.stdin.on('error', () => {}).end(options.input);
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  assertNoSecrets({ 'the output': stdout, 'the log': stderr });
   return { code, stdout, stderr };
 }
