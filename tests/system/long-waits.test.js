@@ -48,6 +48,16 @@ describe('over long times', { concurrency: true }, () => {
     assert.deepEqual([reply.conclusion, reply.terminal, reply.timed_out], ['no_checks', true, undefined]);
   });
 
+  test('checks that passed long ago settle too, since a new tag or pull request brings more', async (t) => {
+    const { rpc, statuses, polls } = await start(t, [status(1, 'success')]);
+    assert.equal((await rpc.call('pr_build_wait', { repo, index: 1, timeout_secs: 0 })).conclusion, 'success');
+    const sent = polls();
+    const waiting = rpc.call('build_watch', { repo, ref: 'v1' });
+    await eventually(() => polls() > sent, 'the first look');
+    statuses.push(status(2, 'failure'));
+    assert.equal((await waiting).conclusion, 'failure');
+  });
+
   test('a call waits 50 seconds, a task 30 minutes, and a task is kept for an hour', async (t) => {
     const { rpc, task, polls } = await start(t, [status(1, 'pending')]);
     const blocking = rpc.call('pr_build_wait', { repo, index: 1 });

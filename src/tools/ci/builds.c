@@ -98,8 +98,10 @@ static struct next judge_round(struct call *call)
     const char *sha = build->standing.sha ? build->standing.sha : "unknown";
     /* A run knows its own jobs, so it has nothing to settle. */
     struct verdict copy = *verdict;
+    /* A new tag or pull request brings new checks to an old commit, so age counts only in a wait too short to see. */
+    int64_t wall = build->deadline - build->began < SETTLING_MS ? timestamp_now() : 0;
     build->settling_left =
-        settling_observe(&build->settling, sha, build->subject.run_id ? &copy : verdict, loop_now(), timestamp_now());
+        settling_observe(&build->settling, sha, build->subject.run_id ? &copy : verdict, loop_now(), wall);
     if (!build->first_sha[0])
         memcpy(build->first_sha, build->settling.sha, sizeof build->first_sha);
     bool terminal = verdict->count == 0 ? build->settling_left == 0 : verdict_is_final(verdict);

@@ -18,8 +18,9 @@ struct settling {
 /* Checks that the forge dates this far back need no settling. It allows for clocks that disagree. */
 #define LONG_FINISHED_SECONDS 120
 
-/* Takes in a look at a commit's checks; `wall` is in seconds since 1970. Returns how much longer a verdict that looks
- * final, or the lack of any check, has to last to be believed; a verdict is marked incomplete meanwhile. */
+/* Takes in a look at a commit's checks; `wall` is in seconds since 1970, or 0 to make old checks settle too. Returns
+ * how much longer a verdict that looks final, or the lack of any check, has to last to be believed; a verdict is marked
+ * incomplete meanwhile. */
 uint64_t settling_observe(struct settling *settling, const char *sha, struct verdict *verdict, uint64_t now,
                           int64_t wall);
 /* Between the polls of a blocking wait: short at first, and a part of the time that nothing has changed. */
