@@ -112,7 +112,7 @@ test('a push during the call never gives an old diff the name of the new head', 
   await eventually(async () => (await pushed.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the pull request');
   const proxy = await proxyTo(user.instance);
   const mcp = await connect({ t, env: { ...user.env, FORGEJO_BASE_URL: proxy.url } });
-  for (const tool of ['get_pull_request_diff']) {
+  for (const tool of ['get_pull_request_diff', 'get_pull_request_context']) {
     let commit;
     proxy.intercept = async ({ path }, _, forward) => {
       if (/\/pulls\/1$|\/git\/commits\//.test(path)) {

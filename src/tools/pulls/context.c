@@ -20,7 +20,7 @@ struct context {
     struct subject subject;
     size_t budget;
     struct standing standing;
-    struct found notes, files;
+    struct found pull, notes, files;
     struct buf *diff_start;
     struct answer diff;
     struct diff_window *window;
@@ -343,18 +343,33 @@ static struct next write_header(struct call *call)
     return then(fit_diff);
 }
 
-static struct next read_everything(struct call *call)
+static struct next read_checks_and_diff(struct call *call)
 {
     static const struct sink holding = {.on_data = hold_diff};
     struct context *context = context_of(call);
-    call_read_standing(call, &context->subject, false, &context->standing);
+    call_judge_pull(call, context->pull.json, &context->standing);
+    fetch_diff(call, &holding, context);
+    return done();
+}
+
+/* A merge is pinned to the head that the reply names, so that must not be newer than the diff. */
+static struct next read_head_first(struct call *call)
+{
+    struct context *context = context_of(call);
+    call_read_pull(call, context->subject.index, &context->pull);
+    return then(read_checks_and_diff);
+}
+
+static struct next read_everything(struct call *call)
+{
+    struct context *context = context_of(call);
+    call_branch(call, read_head_first, context, NULL);
     call_read_notes(call, context->subject.index, true, &context->notes);
     call_read_rows(call,
                    &(struct reading){&call_adapter(call)->pulls->files,
                                      VARS({"index", var_int(call, context->subject.index)}), .optional = true,
                                      .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
                    &context->files);
-    fetch_diff(call, &holding, context);
     return then(write_header);
 }
 
