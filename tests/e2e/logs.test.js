@@ -59,6 +59,7 @@ test('grep finds each match in the whole log once', async () => {
   const pages = await follow({ job_id: jobs.long.id, grep: '^step \\d*00 ', context: 0, max_chars: 500 });
   assert.ok(pages.length > 2);
   assert.deepEqual(pages.flatMap((page) => quotedLines(page.text)).map(({ number }) => number), Array.from({ length: 40 }, (_, i) => 100 * (i + 1)));
+  assert.match((await mcp.read('get_action_job_logs', { job_id: jobs.long.id, grep: 'step\\|error' })).header.note, /write a\|b/);
   assert.match(await mcp.fail('get_action_job_logs', { job_id: jobs.long.id, grep: 'sum(' }), /not a valid regular expression: missing closing/);
 });
 

@@ -105,6 +105,8 @@ static struct next report_grep(struct call *call)
     json_put_int(out, "matches", grep->matches);
     if (read->reader.long_lines > 0)
         json_put_cstr(out, "note", "Lines over 256 KiB were searched in pieces: a match across two would be missed.");
+    else if (grep->matches == 0)
+        json_put_cstr(out, "note", pattern_advice(arg_str(call, param_grep.name), PATTERN_REGEX));
     if (grep->next_line > 0)
         add_next(call, out, grep->next_line, 0);
     else
