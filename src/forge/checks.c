@@ -72,6 +72,40 @@ struct json *check_for_run(struct arena *arena, const struct json *run)
     return check;
 }
 
+bool check_links_to(const struct json *check, const struct json *run)
+{
+    struct str link = json_get_str(run, "html_url"), number = json_get_str(check, "page_run");
+    return number.len > 0 && str_take_suffix(&link, number.data) && str_ends(link, "/actions/runs/");
+}
+
+void checks_add_masked_runs(struct arena *arena, struct json *checks, const struct json *runs)
+{
+    /* Until then nothing is green, and a job that waits to be run again is still listed as it last ended. */
+    json_each (check, checks)
+        if (state_bucket(check) == BUCKET_PENDING)
+            return;
+    struct json *posting = json_new(arena, JSON_ARRAY);
+    json_each (run, runs) {
+        struct json *row = json_copy(arena, run);
+        /* Opening, pushing to and editing a pull request all post the same statuses. */
+        if (str_starts(json_get_str(row, "event"), "pull_request"))
+            row_set(arena, row, "event", "pull_request");
+        if (!words_contain(WORDS("push", "pull_request", "release"), json_get_str(row, "event").data))
+            continue;
+        struct json *check = check_for_run(arena, row);
+        json_set(check, "id", json_new_int(arena, -1 - (int64_t)posting->count));
+        json_append(posting, check);
+    }
+    struct verdict newest = verdict_on(arena, posting);
+    for (size_t i = 0; i < newest.count; i++) {
+        size_t in[BUCKET_COUNT] = {0};
+        json_each (check, checks)
+            in[state_bucket(check)] += check_links_to(check, newest.checks[i]);
+        if (run_says_more(newest.checks[i], in))
+            json_append(checks, json_copy(arena, newest.checks[i]));
+    }
+}
+
 static const char *key_of(const struct json *check)
 {
     const char *key = json_get_cstr(check, json_get(check, "key") ? "key" : "name");

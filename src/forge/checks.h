@@ -21,6 +21,12 @@ bool run_says_more(const struct json *run, const size_t jobs_in[BUCKET_COUNT]);
 /* The check that stands for a job or a run. `run` may also be a started job, which has a name and no id. */
 struct json *check_for_job(struct arena *arena, const struct json *job);
 struct json *check_for_run(struct arena *arena, const struct json *run);
+/* Whether a check links to the page of one of the run's jobs. */
+bool check_links_to(const struct json *check, const struct json *run);
+/* Where jobs post statuses, those of one name share one, and the last to report masks the others. Once all have
+ * finished, this appends a check for each run that says more than its statuses. `runs` are newest first, and may be
+ * started jobs. */
+void checks_add_masked_runs(struct arena *arena, struct json *checks, const struct json *runs);
 
 struct verdict {
     const struct json **checks; /* the newest of each key, in order of key */

@@ -141,6 +141,38 @@ describe('following CI and reviews', { concurrency: true }, () => {
     assert.equal((await mcp.call('list_action_run_jobs', { run_id: job.runId })).items[0].id, job.id);
   });
 
+  test('a passing job does not mask an unfinished or failed one of the same name', async (t) => {
+    const twins = await createRepository(user);
+    twins.commit({ 'README.md': 'Hello\n' });
+    twins.commit(Object.fromEntries(range(3).map((n) => [`.gitea/workflows/${n}.yml`, workflow(['test'])])), { branch: 'twins' });
+    twins.push();
+    const { number: index } = await eventually(() => twins.api('POST', '/pulls', { title: 'Twins', head: 'twins', base: 'main' }).catch(() => undefined), 'the branch');
+    const runner = await createRunner(user, twins);
+    const jobs = [await runner.take(), await runner.take(), await runner.take()];
+    const defaults = { repo: twins.fullName };
+    const sessions = [await connect({ t, env: user.env, defaults }), await connect({ t, env: (await createUser()).env, defaults })];
+    const conclusions = async (mcp) => [
+      (await mcp.call('build_status', { ref: 'twins' })).conclusion,
+      (await mcp.call('get_commit_status', { ref: 'twins' })).conclusion,
+      (await mcp.read('get_pull_request_context', { index })).header.checks.conclusion,
+    ];
+    await jobs[0].finish('success', ['ok']);
+    for (const mcp of sessions) assert.deepEqual(await conclusions(mcp), ['pending', 'pending', 'pending']);
+
+    await jobs[1].finish('failure', ['error: masked']);
+    await jobs[2].finish('success', ['ok']);
+    assert.equal((await twins.api('GET', '/commits/twins/status')).state, 'success');
+    for (const mcp of sessions) assert.deepEqual(await conclusions(mcp), ['failure', 'failure', 'failure']);
+    assert.equal((await sessions[0].call('pr_build_wait', { index })).failing[0].run_id, jobs[1].runId);
+    assert.match((await sessions[0].read('explain_ci_failure', { index })).text, /error: masked/);
+  });
+
+  test('a server that is new enough for a route, but lacks it, is not taken at its word', async (t) => {
+    const { mcp, proxy } = await session(t);
+    proxy.intercept = ({ path }, response, forward) => (path === '/api/v1/version' ? replyJson(response, { version: '1.26.0' }) : forward());
+    assert.match(await mcp.fail('rerun_action_run', { run_id: 1 }), /no such API route.*too old/);
+  });
+
   test("the index defaults to the current branch's pull request", async (t) => {
     const { mcp: outside } = await session(t);
     assert.match(await outside.fail('pr_build_wait'), /needs "index"/);

@@ -34,9 +34,8 @@ static int64_t run_behind(struct call *call, const struct json *check)
         return 0;
     if (!json_get(check, "page_run"))
         return json_get_int(check, "run_id");
-    const char *page = arena_printf(call->arena, "/actions/runs/%s", json_get_cstr(check, "page_run"));
     json_each (run, ((struct finder *)call->state)->failures->standing.runs.found.json)
-        if (str_ends(json_get_str(run, "html_url"), page))
+        if (check_links_to(check, run))
             return json_get_int(run, "id");
     return 0;
 }

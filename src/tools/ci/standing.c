@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "engine/flavour.h"
 #include "tools/ci/subject.h"
 
 enum { MAX_READS = 3, MAX_RUNS_OF_COMMIT = 100 };
@@ -9,6 +10,8 @@ struct judge {
     struct standing *standing;
     int reads;
     struct found row, lists[2], jobs, triggers;
+    struct json *checks;
+    struct runs late_runs; /* read only because the checks looked green */
 };
 
 static struct next read_checks(struct call *call);
@@ -66,6 +69,31 @@ static struct next read_newest_run(struct call *call)
     return newest ? take_run(call, newest) : done();
 }
 
+static void read_runs(struct call *call, struct runs *runs)
+{
+    const char *sha = ((struct judge *)call->state)->standing->sha;
+    bool has_checks = call_adapter(call)->checks[0].path != NULL;
+    call_read_runs(call, &(struct run_query){.head_sha = sha, .take = MAX_RUNS_OF_COMMIT, .optional = has_checks},
+                   runs);
+}
+
+static struct next judge_with_late_runs(struct call *call)
+{
+    struct judge *judge = call->state;
+    const struct found *runs = &judge->late_runs.found;
+    if (runs->outcome.passing)
+        return call_fail_with(call, &runs->outcome);
+    checks_add_masked_runs(call->arena, judge->checks, runs->json);
+    judge->standing->verdict = verdict_on(call->arena, judge->checks);
+    return done();
+}
+
+static struct next read_late_runs(struct call *call)
+{
+    read_runs(call, &((struct judge *)call->state)->late_runs);
+    return then(judge_with_late_runs);
+}
+
 static struct next judge_checks(struct call *call)
 {
     struct judge *judge = call->state;
@@ -75,9 +103,11 @@ static struct next judge_checks(struct call *call)
     if (runs->passing || (runs->error && call_adapter(call)->join_runs && runs->status != HTTP_STATUS_NOT_FOUND))
         return call_fail_with(call, runs);
     struct json *checks = json_new(call->arena, JSON_ARRAY);
+    bool has_job_statuses = false;
     for (size_t i = 0; i < COUNT_OF(judge->lists); i++)
         rows_move(checks, judge->lists[i].json);
     json_each (check, checks) {
+        has_job_statuses |= json_get(check, "page_run") != NULL;
         const char *link = json_get_cstr(check, "html_url");
         if (link && link[0] == '/')
             row_set(call->arena, check, "html_url",
@@ -88,6 +118,8 @@ static struct next judge_checks(struct call *call)
         return then(read_checks);
     if (call_adapter(call)->join_runs && standing->runs.found.json)
         checks = call_adapter(call)->join_runs(call->arena, checks, standing->runs.found.json);
+    if (has_job_statuses)
+        checks_add_masked_runs(call->arena, checks, standing->runs.found.json);
     json_each (run, standing->runs.found.json) {
         if (!words_contain(call_adapter(call)->unchecked_events, json_get_str(run, "event").data))
             continue;
@@ -99,7 +131,12 @@ static struct next judge_checks(struct call *call)
     }
     standing->verdict = verdict_on(call->arena, checks);
     standing->verdict.incomplete = torn;
-    return done();
+    if (judge->with_runs || !has_job_statuses || !verdict_is_final(&standing->verdict) ||
+        standing->verdict.in[BUCKET_FAIL] > 0)
+        return done();
+    judge->checks = checks;
+    call_learn_flavour(call);
+    return then(read_late_runs);
 }
 
 static struct next read_checks(struct call *call)
@@ -111,9 +148,7 @@ static struct next read_checks(struct call *call)
     if (!standing->sha)
         return call_fail(call, "The forge names no commit for this, so there are no checks to read.");
     if (judge->with_runs || !has_checks || adapter->join_runs)
-        call_read_runs(
-            call, &(struct run_query){.head_sha = standing->sha, .take = MAX_RUNS_OF_COMMIT, .optional = has_checks},
-            &standing->runs);
+        read_runs(call, &standing->runs);
     judge->reads++;
     for (size_t i = 0; i < COUNT_OF(adapter->checks) && adapter->checks[i].path; i++)
         call_read_rows(call, &(struct reading){&adapter->checks[i], VARS({"sha", standing->sha})}, &judge->lists[i]);
