@@ -42,6 +42,7 @@ struct source {
 /* Routes take {index}, unless noted. */
 struct pull_adapter {
     struct source pull;
+    struct source last_head; /* "sha", where a closed pull request's head_sha goes on following its branch */
     /* Most recently updated first; closed includes merged. They may be narrowed by {branch} or {owner_branch}. */
     struct source open_pulls, closed_pulls;
     struct source files, diff;

@@ -12,11 +12,11 @@ import { eventually, scratch } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
 import { createToken, legacy, post as postToDaemon, toolCall } from '../support/streamable.js';
 
-const WITH_PULLS = ['many', 'pushed', 'late', 'first', 'second', 'etag', 'flood', 'large', 'plain'];
+const WITH_PULLS = ['many', 'pushed', 'late', 'first', 'second', 'etag', 'flood', 'large', 'plain', 'ended'];
 const BRANCHES = [...WITH_PULLS, 'blip', 'stalled', 'actions'];
 const range = (count) => Array.from({ length: count }, (_, i) => i + 1);
 const pulls = {};
-let user, repository;
+let user, repository, twins;
 
 const post = (sha, context, state) => repository.api('POST', `/statuses/${sha}`, { context, state, target_url: 'https://ci.example/1' });
 const names = ({ events }) => events.map((each) => `${each.index} ${each.event}`);
@@ -46,10 +46,13 @@ before(async () => {
   };
   for (const branch of BRANCHES) pulls[branch] = { sha: repository.commit(special[branch] ?? { [branch]: 'x\n' }, { branch }) };
   repository.push();
-  for (const head of WITH_PULLS) {
-    const create = () => repository.api('POST', '/pulls', { title: head, head, base: 'main' }).catch(() => undefined);
-    pulls[head].index = (await eventually(create, 'the branch')).number;
-  }
+  twins = await createRepository(user);
+  twins.commit({ 'README.md': 'Hello\n' });
+  twins.commit(Object.fromEntries(range(3).map((n) => [`.gitea/workflows/${n}.yml`, workflow(['test'])])), { branch: 'twins' });
+  twins.push();
+  const open = ({ api }, head) => eventually(() => api('POST', '/pulls', { title: head, head, base: 'main' }).catch(() => undefined), 'the branch');
+  for (const head of WITH_PULLS) pulls[head].index = (await open(repository, head)).number;
+  await open(twins, 'twins');
 });
 
 describe('following CI and reviews', { concurrency: true }, () => {
@@ -142,11 +145,7 @@ describe('following CI and reviews', { concurrency: true }, () => {
   });
 
   test('a passing job does not mask an unfinished or failed one of the same name', async (t) => {
-    const twins = await createRepository(user);
-    twins.commit({ 'README.md': 'Hello\n' });
-    twins.commit(Object.fromEntries(range(3).map((n) => [`.gitea/workflows/${n}.yml`, workflow(['test'])])), { branch: 'twins' });
-    twins.push();
-    const { number: index } = await eventually(() => twins.api('POST', '/pulls', { title: 'Twins', head: 'twins', base: 'main' }).catch(() => undefined), 'the branch');
+    const index = 1;
     const runner = await createRunner(user, twins);
     const jobs = [await runner.take(), await runner.take(), await runner.take()];
     const defaults = { repo: twins.fullName };
@@ -171,6 +170,21 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const { mcp, proxy } = await session(t);
     proxy.intercept = ({ path }, response, forward) => (path === '/api/v1/version' ? replyJson(response, { version: '1.26.0' }) : forward());
     assert.match(await mcp.fail('rerun_action_run', { run_id: 1 }), /no such API route.*too old/);
+  });
+
+  test('a closed pull request is judged on its own last commit, however its branch moves on', async (t) => {
+    const { mcp } = await session(t);
+    const { index, sha } = pulls.ended;
+    await post(sha, 'ci', 'failure');
+    const { watch } = await mcp.call('pr_watch', { index, wait_secs: 0 });
+    await repository.api('PATCH', `/pulls/${index}`, { state: 'closed' });
+    const { commit } = await repository.api('POST', '/contents/later', { branch: 'ended', content: 'eAo=' });
+    await post(commit.sha, 'ci', 'success');
+    assert.equal((await repository.api('GET', `/pulls/${index}`)).head.sha, commit.sha);
+    const { header } = await mcp.read('get_pull_request_context', { index });
+    assert.deepEqual([header.head_sha, header.checks.conclusion, header.files.length, header.changed_files], [sha, 'failure', 1, undefined]);
+    assert.equal((await mcp.call('pr_build_wait', { index })).sha, sha);
+    assert.deepEqual(names(await mcp.call('pr_watch', { watch, index })), [`${index} closed`]);
   });
 
   test("the index defaults to the current branch's pull request", async (t) => {

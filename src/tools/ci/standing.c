@@ -177,6 +177,17 @@ static struct next check_trial_merge(struct call *call)
     return then(read_checks);
 }
 
+static struct next take_last_head(struct call *call)
+{
+    struct judge *judge = call->state;
+    if (judge->row.outcome.passing)
+        return call_fail_with(call, &judge->row.outcome);
+    /* A migrated pull request may have no such ref. */
+    if (json_get(judge->row.json, "sha"))
+        judge->standing->sha = json_get_cstr(judge->row.json, "sha");
+    return then(read_checks);
+}
+
 static struct next take_pull(struct call *call)
 {
     struct judge *judge = call->state;
@@ -184,6 +195,14 @@ static struct next take_pull(struct call *call)
     if (!standing->pull)
         standing->pull = judge->row.json;
     standing->sha = json_get_cstr(standing->pull, "head_sha");
+    const struct source *last_head = &call_adapter(call)->pulls->last_head;
+    if (last_head->path && words_contain(WORDS("merged", "closed"), json_get_str(standing->pull, "state").data)) {
+        call_read_row(
+            call,
+            &(struct reading){last_head, VARS({"index", json_get_cstr(standing->pull, "number")}), .optional = true},
+            &judge->row);
+        return then(take_last_head);
+    }
     /* For a while after a push, or if that starts none, the forge still names the run of the commit before. */
     const struct json *run = standing->sha ? json_get(standing->pull, "head_run") : NULL;
     if (run && str_is(json_get_str(run, "head_sha"), standing->sha))
