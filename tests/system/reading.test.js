@@ -1,14 +1,15 @@
 // Reading files and diffs from a real Gitea: any content is rebuilt exactly, and any wait can be cancelled.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { Readable, pipeline } from 'node:stream';
 import { before, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { pagesOf, rebuild } from '../support/follow.js';
 import { createRepository, createUser } from '../support/forge.js';
-import { proxyTo, send } from '../support/http.js';
+import { proxyTo, replyJson, send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
-import { cancellation, startRpc, toolCall } from '../support/rpc.js';
+import { cancellation, serveFor, startAgainst, startRpc, toolCall } from '../support/rpc.js';
 
 const SEED = Number(process.env.SEED ?? 1);
 let state = SEED;
@@ -106,10 +107,6 @@ for (const [tool, args, requestCount] of CALLS) {
 }
 
 test('a push during the call never gives an old diff the name of the new head', async (t) => {
-  const pushed = await createRepository(user, { files: { a: 'a\n' } });
-  const add = (name, branches) => pushed.api('POST', `/contents/${name}`, { content: 'eAo=', ...branches });
-  await add('first', { new_branch: 'topic' });
-  await eventually(async () => (await pushed.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the pull request');
   const proxy = await proxyTo(user.instance);
   const mcp = await connect({ t, env: { ...user.env, FORGEJO_BASE_URL: proxy.url } });
   for (const tool of ['get_pull_request_diff', 'get_pull_request_context']) {
@@ -117,12 +114,23 @@ test('a push during the call never gives an old diff the name of the new head', 
     proxy.intercept = async ({ path }, _, forward) => {
       if (/\/pulls\/1$|\/git\/commits\//.test(path)) {
         proxy.intercept = undefined;
-        ({ commit } = await add(tool, { branch: 'topic' }));
-        await eventually(async () => (await pushed.api('GET', '/pulls/1.diff')).includes(tool), 'the push to be taken in');
+        ({ commit } = await repository.api('POST', `/contents/0-${tool}`, { content: 'eAo=', branch: 'topic' }));
+        await eventually(async () => (await repository.api('GET', '/pulls/1.diff')).includes(tool), 'the push to be taken in');
       }
       await forward();
     };
-    const { header, text } = await mcp.read(tool, { repo: pushed.fullName, index: 1 });
+    const { header, text } = await mcp.read(tool, { repo: repository.fullName, index: 1 });
     assert.deepEqual([header.head_sha, text.includes(tool)], [commit.sha, true], tool);
   }
+});
+
+test('the counts of a diff without end say where they stop', async (t) => {
+  function* endless() {
+    yield 'diff --git a/big b/big\n--- a/big\n+++ b/big\n@@ -0,0 +1,999999 @@\n';
+    for (const lines = Buffer.from(`+${'x'.repeat(10_000)}\n`.repeat(100)); ; ) yield lines;
+  }
+  const forge = await serveFor(t, ({ path }, response) => (path.endsWith('.diff') ? pipeline(Readable.from(endless()), response, () => {}) : replyJson(response, { sha: head })));
+  const header = await startAgainst(t, forge.url).call('get_pull_request_diff', { repo: 'acme/app', index: 1 });
+  assert.match(header.incomplete, /first 256 MiB/);
+  assert.ok(header.next);
 });

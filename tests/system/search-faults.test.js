@@ -146,3 +146,18 @@ test('a commit may have a SHA-256 name', async (t) => {
   assert.equal((await search({ ref })).commit, ref);
   assert.ok(forge.requests.some(({ path }) => path.endsWith(`/archive/${ref}.tar.gz`)));
 });
+
+test('the cache holds 512 MiB, and no archive over half of that', async (t) => {
+  const zeros = gzipSync(Buffer.alloc(16 * MIB));
+  let pieces = 11;
+  const archive = () => [gzipSync(Buffer.concat([header('app/'), header('app/big', pieces * 16 * MIB)])), ...Array(pieces).fill(zeros), gzipSync(END)];
+  const { search, downloads, unlinkedFiles } = await start(t, { big: '' }, archive);
+  for (const ref of ['1', '2', '3', '2']) await search({ ref });
+  assert.equal(downloads(), 3);
+  await eventually(() => unlinkedFiles() === 2, 'the oldest to go');
+  pieces = 17;
+  assert.equal((await search({ ref: '4' })).not_searched.binary.count, 1);
+  await eventually(() => unlinkedFiles() === 1, 'the large one to go');
+  await search({ ref: '2' });
+  assert.equal(downloads(), 4);
+});
