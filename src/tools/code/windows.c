@@ -53,17 +53,12 @@ struct diff_window *call_diff_window(struct call *call)
                                                               arg(call, param_paths.name), from});
 }
 
-static bool feed_lines(void *window, struct str bytes)
-{
-    return line_window_feed(window, bytes);
-}
-
 static bool feed_diff(void *window, struct str bytes)
 {
     return diff_window_feed(window, bytes);
 }
 
-const struct sink line_window_sink = {.on_data = feed_lines}, diff_window_sink = {.on_data = feed_diff};
+const struct sink diff_window_sink = {.on_data = feed_diff};
 
 struct json *pin_argument(struct call *call, const char *name, const char *value)
 {

@@ -23,8 +23,8 @@ extern const struct param param_diff_offset, param_diff_generated, param_diff_fi
 /* From the call's arguments and budget. */
 struct line_window *call_line_window(struct call *call);
 struct diff_window *call_diff_window(struct call *call);
-/* Their context is the window. */
-extern const struct sink line_window_sink, diff_window_sink;
+/* Its context is the window. */
+extern const struct sink diff_window_sink;
 
 /* These finish the window, write its members and the body, and close the reply; or they fail the call. */
 struct next reply_lines(struct call *call, struct line_window *window, struct json *pins);
