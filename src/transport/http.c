@@ -25,6 +25,14 @@ static void route_mcp(void *transport, struct admission *admission)
         refuse_method(admission->exchange, "POST");
 }
 
+static void route_metrics(void *transport, struct admission *admission)
+{
+    if (oauth_is_token(admission->token))
+        http_refuse(admission->exchange, HTTP_STATUS_FORBIDDEN, "The metrics need one of the operator's tokens");
+    else
+        endpoint_metrics(transport, admission);
+}
+
 static void on_head(void *context, struct server_exchange *exchange)
 {
     struct http_transport *transport = context;
@@ -43,7 +51,7 @@ static void on_head(void *context, struct server_exchange *exchange)
     else if (!reads)
         refuse_method(exchange, "GET, HEAD");
     else if (is_metrics)
-        auth_admit(&transport->auth, exchange, endpoint_metrics, transport);
+        auth_admit(&transport->auth, exchange, route_metrics, transport);
     else
         http_respond(exchange, HTTP_STATUS_OK, "application/json", STR("{\"status\":\"ok\"}\n"));
 }

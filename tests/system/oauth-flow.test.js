@@ -162,12 +162,13 @@ test('a read-only grant cannot write by any way in', async () => {
   assert.doesNotMatch((await alice.visit((await beginFlow(server, { scope: 'read' })).url)).text, /value="write"/);
 });
 
-test("a person never gets the operator's tokens or other connections", async () => {
+test("a person never gets the operator's tokens, metrics or other connections", async () => {
   const secret = (await createRepository(server.operator, { private: true })).fullName;
   const { access } = await connectApp(server, alice);
   for (const connection of [undefined, 'work', 'other']) {
     assert.ok((await server.call(access, 'get_repository', { repo: secret, connection })).json.result.isError, connection);
   }
+  assert.equal((await server.request('/metrics', { headers: { authorization: `Bearer ${access}` } })).status, 403);
   assert.equal(await server.status(alice.token), 401, "the forge's token is not ours");
   assert.equal((await post({ url: `${server.url}?access_token=${access}` }, toolCall(modern, 'get_repository', { repo }))).status, 401);
 });
@@ -248,6 +249,7 @@ test('metadata documents come only from metadataHosts, and registration is bound
   assert.match((await consentPage('/client.json')).text, /<bdi>Published<.*published by 127\.0\.0\.1/);
   for (const route of ['/other.json', '/moved', '/huge', '/a/../client.json', '/']) assertPage(await consentPage(route), 'invalid_client');
   assertPage(await consentPage('/client.json', { redirect_uri: `${REDIRECT}2` }), 'invalid_request');
+  assertPage(await consentPage('/client.json', { redirect_uri: undefined }), 'invalid_request');
   const app = await connectApp(own, alice, 'write', { client_id: `${publisher.url}/client.json` });
   assert.equal(await own.status((await app.flow.refresh(app.refresh)).json.access_token), 200);
   assert.ok(publisher.requests.every(({ headers }) => !headers.authorization && !headers.cookie));

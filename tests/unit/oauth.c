@@ -53,7 +53,8 @@ TEST(redirects_that_could_mislead_are_invalid)
          *uri; uri++)
         assert_int_equal(redirect_parse(&arena, str_of(*uri)).kind, REDIRECT_INVALID);
     assert_string_equal(redirect_parse(&arena, STR("https://App.test:8443/a?b")).place, "app.test:8443");
-    assert_string_equal(redirect_parse(&arena, STR("cursor://good.test/callback")).place, "cursor:");
+    assert_string_equal(redirect_parse(&arena, STR("cursor://good.test/callback?a")).place,
+                        "cursor://good.test/callback");
 }
 
 TEST(redirects_match_exactly_but_for_a_loopback_port)

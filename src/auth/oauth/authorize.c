@@ -8,11 +8,12 @@
 
 enum { MAX_STATE_BYTES = 2048 };
 
-/* Empty unless it is one of the client's. A client that has only one need not name it. */
+/* Empty unless it is one of the client's. A registered client that has only one need not name it. A document
+ * could change between the consent page and its answer. */
 static struct str chosen_redirect(const struct visit *visit, const struct oauth_client *client)
 {
     struct str given = json_get_str(visit->query, "redirect_uri");
-    if (given.len == 0 && json_count(client->redirect_uris) == 1)
+    if (given.len == 0 && !client->publisher && json_count(client->redirect_uris) == 1)
         given = json_text(json_first(client->redirect_uris));
     json_each (uri, client->redirect_uris)
         if (redirect_matches(visit->arena, json_text(uri), given))
@@ -38,7 +39,7 @@ static bool check_request(struct visit *visit, const struct authorization *asked
     struct str resource = json_get_str(visit->query, "resource");
     const char *code = "invalid_request", *fault = NULL;
     if (asked->redirect_uri.len == 0) {
-        fault = "The app's redirect_uri is not one that it registered";
+        fault = "The app's redirect_uri is missing, or not one that it registered";
     } else if (!str_is(json_get_str(visit->query, "response_type"), "code")) {
         code = "unsupported_response_type";
         fault = "The app must ask for response_type=code";

@@ -92,9 +92,10 @@ struct redirect redirect_parse(struct arena *arena, struct str uri)
         return (struct redirect){REDIRECT_INVALID};
     if (url_parse(arena, uri, &url) && !url.userinfo && (url.secure || host_is_loopback(url.host)))
         return (struct redirect){host_is_loopback(url.host) ? REDIRECT_LOOPBACK : REDIRECT_WEB, url.authority};
-    struct str scheme = str_cut(&uri, ':');
-    if (is_app_scheme(scheme) && str_starts(uri, "/"))
-        return (struct redirect){REDIRECT_APP, arena_printf(arena, "%.*s:", STR_ARG(scheme))};
+    /* Some schemes open a browser at the host that follows, so the scheme alone would hide where access goes. */
+    struct str place = str_cut(&uri, '?'), rest = place, scheme = str_cut(&rest, ':');
+    if (is_app_scheme(scheme) && str_starts(rest, "/"))
+        return (struct redirect){REDIRECT_APP, arena_cstr(arena, place)};
     return (struct redirect){REDIRECT_INVALID};
 }
 

@@ -24,7 +24,7 @@ enum redirect_kind { REDIRECT_INVALID, REDIRECT_WEB, REDIRECT_LOOPBACK, REDIRECT
 
 struct redirect {
     enum redirect_kind kind;
-    const char *place; /* the host and port, or an app's own scheme */
+    const char *place; /* the host and port, or an app's URI without its query */
 };
 
 struct redirect redirect_parse(struct arena *arena, struct str uri);
