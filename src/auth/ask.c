@@ -75,3 +75,13 @@ void ask(struct arena *arena, struct http_client *client, struct http_request re
     arena_on_free(arena, end_question, question);
     question->fetch = http_send(client, &request, &handler, question);
 }
+
+void ask_api(struct arena *arena, const struct forge *forge, const char *token, const char *path,
+             answer_handler *on_answer, void *context)
+{
+    struct buf *credentials = arena_buf(arena);
+    forge_add_credentials(forge, token, credentials);
+    struct http_request request = {HTTP_GET, forge->api, .home_headers = buf_str(credentials)};
+    request.url.target = arena_printf(arena, "%s%s", forge->api.target, path);
+    ask(arena, forge->http, request, on_answer, context);
+}

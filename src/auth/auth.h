@@ -55,6 +55,8 @@ void admission_reject(struct admission *admission, const char *message);
 void admission_miss(struct admission *admission, bool store_works);
 /* Whether the token that let a request in has since been revoked, has expired or was replaced. */
 bool admission_has_lapsed(const struct admission *admission);
+/* The same for a caller alone, which says nothing of the static token. A stored one's id follows "#" in the name. */
+bool auth_caller_has_lapsed(struct auth *auth, struct arena *arena, const struct caller *caller);
 /* Counts further requests, such as the rest of a batch. False after answering 429. */
 bool admission_spend(struct admission *admission, int64_t requests);
 

@@ -14,6 +14,13 @@ struct inquiry {
     struct str hash;
 };
 
+/* It covers the connection too, so it changes when a reload points that at another forge. */
+static struct str hash_at(struct arena *arena, const struct forge *forge, struct str token)
+{
+    return token_hash(arena, str_of(arena_printf(arena, "%s %s%s %.*s", forge->connection->name,
+                                                 url_origin(arena, &forge->api), forge->api.target, STR_ARG(token))));
+}
+
 static void grant(const struct inquiry *inquiry, const char *name)
 {
     struct arena *arena = &inquiry->admission->exchange->arena;
@@ -58,17 +65,6 @@ static void on_answer(void *context, const struct answer *answer)
     }
 }
 
-static void ask_forge(struct inquiry *inquiry, struct arena *arena)
-{
-    const struct forge *forge = inquiry->forge;
-    struct buf *credentials = arena_buf(arena);
-    forge_add_credentials(forge, arena_cstr(arena, inquiry->admission->token), credentials);
-    struct http_request request = {HTTP_GET, forge->api, .home_headers = buf_str(credentials)};
-    request.url.target = arena_printf(arena, "%s/user", forge->api.target);
-    auth_hold_engine(inquiry->admission->auth, arena);
-    ask(arena, forge->http, request, on_answer, inquiry);
-}
-
 void forge_token_identify(struct admission *admission)
 {
     struct arena *arena = &admission->exchange->arena;
@@ -79,11 +75,21 @@ void forge_token_identify(struct admission *admission)
         return;
     }
     struct inquiry *inquiry = ARENA_NEW(arena, struct inquiry);
-    *inquiry = (struct inquiry){admission, auth->engine, target_default_forge(auth->engine, &caller_operator),
-                                token_hash(arena, admission->token)};
+    const struct forge *forge = target_default_forge(auth->engine, &caller_operator);
+    *inquiry = (struct inquiry){admission, auth->engine, forge, hash_at(arena, forge, admission->token)};
     const struct tally *known = tally_find(&auth->forge_tokens, inquiry->hash);
-    if (known)
+    if (known) {
         grant(inquiry, known->note);
-    else
-        ask_forge(inquiry, arena);
+        return;
+    }
+    auth_hold_engine(auth, arena);
+    ask_api(arena, forge, arena_cstr(arena, admission->token), "/user", on_answer, inquiry);
+}
+
+bool forge_token_holds(const struct auth *auth, struct arena *arena, const struct caller *caller)
+{
+    if (auth_config(auth)->auth != AUTH_FORGE_TOKEN)
+        return false;
+    struct str hash = hash_at(arena, target_default_forge(auth->engine, &caller_operator), str_of(caller->forge_token));
+    return str_ends(str_of(caller->name), arena_cstr(arena, str_head(hash, SHOWN_HASH_DIGITS)));
 }

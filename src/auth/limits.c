@@ -3,9 +3,7 @@
 
 #include "auth/auth.h"
 #include "base/log.h"
-#include "base/timestamp.h"
 #include "engine/call.h"
-#include "net/crypto.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE };
 
@@ -70,34 +68,9 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
     http_refuse(exchange, status, message);
 }
 
-/* A watch goes on calling after its request is over, and must not outlast the token or grant that began it. */
-static bool token_has_ended(const struct auth *auth, struct arena *arena, const struct caller *caller)
-{
-    struct str id = str_of(caller->name), name = str_cut(&id, '#');
-    if (id.len == 0)
-        return false;
-    const char *sql = str_starts(name, "token:") ? "SELECT id FROM tokens WHERE id = ? AND expires > ?"
-                                                 : "SELECT id FROM grants WHERE id = ? AND expires > ?";
-    return !auth->store ||
-           !json_first(store_query(auth->store, arena, sql, SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now()))));
-}
-
-bool admission_has_lapsed(const struct admission *admission)
-{
-    const struct daemon_config *config = auth_config(admission->auth);
-    /* A reload may have changed or removed the static token, or turned authentication on. */
-    if (!admission->metered)
-        return config->auth != AUTH_NONE &&
-               !(config->bearer_token && crypto_secrets_equal(admission->token, str_of(config->bearer_token)));
-    struct arena arena = {0};
-    bool ended = token_has_ended(admission->auth, &arena, &admission->caller);
-    arena_free(&arena);
-    return ended;
-}
-
 const char *auth_call_obstacle(struct auth *auth, const struct call *call)
 {
-    if (token_has_ended(auth, call->arena, call->caller))
+    if (auth_caller_has_lapsed(auth, call->arena, call->caller))
         return "the caller's token has expired or was revoked";
     if (strcmp(call->tool->name, "create_repo") != 0 || strcmp(call->caller->name, caller_operator.name) == 0)
         return NULL;

@@ -58,6 +58,12 @@ struct json *tokens_revoke(struct store *store, struct arena *arena, const char 
                        SQL_VALUES(SQL_TEXT(str_of(name))));
 }
 
+struct json *tokens_find(struct store *store, struct arena *arena, struct str id)
+{
+    return store_query(store, arena, "SELECT id FROM tokens WHERE id = ? AND expires > ?",
+                       SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now())));
+}
+
 struct json *tokens_use(struct store *store, struct arena *arena, struct str secret)
 {
     int64_t now = timestamp_now();

@@ -31,6 +31,8 @@ struct json *tokens_add(struct store *store, struct arena *arena, const struct t
 struct json *tokens_list(struct store *store, struct arena *arena);
 /* No row when there is no such token. */
 struct json *tokens_revoke(struct store *store, struct arena *arena, const char *name);
+/* No row when it was revoked or has expired. */
+struct json *tokens_find(struct store *store, struct arena *arena, struct str id);
 /* No row when it is unknown or has expired. Records the use. */
 struct json *tokens_use(struct store *store, struct arena *arena, struct str secret);
 

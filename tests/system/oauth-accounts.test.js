@@ -7,10 +7,10 @@ import { apiFor, gitea, unique } from '../support/forge.js';
 import { open, proxyTo, replyJson, send } from '../support/http.js';
 import { eventually, root } from '../support/programs.js';
 import { beginFlow, connectApp, createPerson, openAccount, revokeAtForge, startSignInServer } from '../support/sign-in.js';
-import { modern, post, resultOf } from '../support/streamable.js';
+import { modern, post, postForStream, resultOf } from '../support/streamable.js';
 
 const proxy = await proxyTo(gitea);
-const [server, alice, bob] = await Promise.all([startSignInServer({ forgeUrl: proxy.url }), createPerson(), createPerson()]);
+const [server, alice, bob] = await Promise.all([startSignInServer({ forgeUrl: proxy.url, limits: { keepAliveSeconds: 1 } }), createPerson(), createPerson()]);
 after(() => server.stop());
 afterEach(() => (proxy.intercept = undefined));
 
@@ -123,6 +123,18 @@ test('the allow lists apply at sign-in and to existing grants', async (t) => {
   assert.deepEqual(await statuses(), [403, 403]);
 });
 
+test('a stream ends when its person leaves the allow lists, or the application changes', async (t) => {
+  t.after(() => server.reload());
+  const listen = async (person) => postForStream(server, modern('subscriptions/listen', { notifications: {} }), { token: (await connectApp(server, person)).access });
+  const [ofAlice, ofBob] = [await listen(alice), await listen(bob)];
+  await server.reload({ allowUsers: [alice.name] });
+  await eventually(() => ofBob.response.closed, "the end of Bob's stream");
+  const heard = ofAlice.text().length;
+  await eventually(() => ofAlice.text().slice(heard).includes('keep-alive'), 'a further keep-alive');
+  await server.reload({ clientId: 'another' });
+  await eventually(() => ofAlice.response.closed, "the end of Alice's stream");
+});
+
 test('suspended and inactive accounts have codes of their own', async () => {
   const app = await connectApp(server, bob);
   const prohibit = (prohibit_login) => apiFor(gitea, `token ${gitea.adminToken}`)('PATCH', `/admin/users/${bob.name}`, { login_name: bob.name, source_id: 0, prohibit_login });
@@ -166,6 +178,23 @@ test('the limit on requests is shared by all grants of an account', async (t) =>
   const statuses = await Promise.all([first, second, first, second, first, second, first].map(({ access }) => limited.status(access)));
   assert.deepEqual(statuses.sort(), [200, 200, 200, 200, 200, 200, 429]);
   assert.equal(await limited.status(other.access), 200);
+});
+
+test('an app that spends its allowance of refreshes can still be revoked, and still shows reuse', async (t) => {
+  const limited = await startSignInServer({ t, limits: { requestsPerMinute: 6 } });
+  const [runaway, stolen, account] = [await connectApp(limited, alice), await connectApp(limited, alice), await openAccount(limited, alice)];
+  const thief = (await stolen.flow.refresh(stolen.refresh)).json;
+  let reply = { json: { refresh_token: runaway.refresh } };
+  for (let count = 0; count < 6; count++) reply = await runaway.flow.refresh(reply.json.refresh_token);
+  assert.deepEqual([reply.status, reply.headers['retry-after'] > 0], [429, true]);
+
+  assert.equal((await stolen.flow.refresh(stolen.refresh)).json.error, 'invalid_grant');
+  assert.equal(await limited.status(thief.access_token), 401);
+  const [, id] = (await account.page()).text.match(/value="(\d+)" aria-label="Revoke/);
+  assert.equal((await account.submit({ action: 'revoke', id })).status, 303);
+  assert.doesNotMatch((await account.page()).text, /aria-label="Revoke/);
+  const more = await Promise.all([account.page(), account.page(), account.page(), alice.visit(runaway.flow.url), alice.visit(runaway.flow.url)]);
+  assert.equal(more.filter(({ status }) => status === 429).length, 2, 'the account page and the consent page have limits too');
 });
 
 // The fixture was written by `token create` of the program whose schema was version 1, with its clock set to 2100.

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "auth/oauth/grants.h"
 #include "auth/tally.h"
 #include "auth/tokens.h"
 #include "net/loop.h"
@@ -47,6 +48,23 @@ static void a_token_stops_at_its_expiry(void **state)
     assert_true(rows && rows->count == 0);
 }
 
+static void forge_tokens_go_with_the_last_grant(void **state)
+{
+    struct fixture *fixture = *state;
+    struct arena *arena = &fixture->arena;
+    struct auth auth = {.store = fixture->store};
+    store_query(auth.store, arena, "INSERT INTO accounts VALUES (1, 'forge', 1, 1, 'alice', 'sealed', 0)", NULL);
+    for (int i = 0; i < 3; i++)
+        store_query(
+            auth.store, arena,
+            "INSERT INTO grants (account, kind, scope, resource, created, expires) VALUES (1, 'app', 'read', '', 0, ?)",
+            SQL_VALUES(SQL_INT(i < 2 ? INT64_MAX : 0)));
+    for (int64_t id = 1; id <= 2; id++) {
+        assert_int_equal(json_count(grants_revoke(&auth, arena, 1, id)), 1);
+        assert_int_equal(json_count(store_query(auth.store, arena, "SELECT id FROM accounts", NULL)), 2 - id);
+    }
+}
+
 static void a_store_of_a_newer_version_is_refused(void **state)
 {
     struct fixture *fixture = *state;
@@ -74,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_token_stops_at_its_expiry, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(forge_tokens_go_with_the_last_grant, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_store_of_a_newer_version_is_refused, set_up, tear_down),
         cmocka_unit_test(an_allowance_is_renewed_when_it_lapses),
     };

@@ -220,6 +220,18 @@ void account_check(struct auth *auth, struct arena *arena, const struct json *gr
     }
 }
 
+bool account_seems_good(struct auth *auth, struct arena *arena, const struct json *grant)
+{
+    const struct tally *known = tally_find(&auth->standings, json_get_str(grant, "account"));
+    struct forge_tokens tokens;
+    if (known)
+        return known->count == STANDING_GOOD && json_get(grant, "sealed");
+    if (!unseal(auth, arena, grant, &tokens))
+        return false;
+    check_for(auth, grant, &tokens);
+    return true;
+}
+
 void account_checks_cancel(struct auth *auth)
 {
     for (struct account_check *check; (check = auth->checks);) {

@@ -16,5 +16,7 @@ typedef void standing_handler(void *context, enum standing standing, const char 
  * forge is asked once. Freeing `arena` ends the wait. */
 void account_check(struct auth *auth, struct arena *arena, const struct json *grant, standing_handler *on_standing,
                    void *context);
+/* For those who cannot wait: goes by the forge's last word. When that is too old, it asks anew for the next time. */
+bool account_seems_good(struct auth *auth, struct arena *arena, const struct json *grant);
 /* Nobody may be waiting any more. */
 void account_checks_cancel(struct auth *auth);

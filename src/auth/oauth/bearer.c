@@ -44,6 +44,12 @@ void oauth_identify(struct admission *admission)
     account_check(auth, arena, grant, on_standing, bearer);
 }
 
+bool oauth_grant_holds(struct auth *auth, struct arena *arena, struct str id)
+{
+    const struct json *grant = json_first(grants_find(auth, arena, id));
+    return grant && account_seems_good(auth, arena, grant);
+}
+
 /* The tier of the tool that the message calls, if the caller's own tier is all that stands in its way. */
 static enum tier tier_needed(const struct engine *engine, struct caller caller, struct str text)
 {

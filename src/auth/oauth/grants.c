@@ -6,7 +6,7 @@
 
 enum { IDLE_APP_SECONDS = 30 * DAY_SECONDS };
 
-/* ?1 is the secret's hash. A grant holds only for its forge, and an app's only for its resource. */
+/* ?1 is the key to find it by. A grant holds only for its forge, and an app's only for its resource. */
 #define FIND_WHERE                                                                                                     \
     "SELECT grants.id, kind, scope, last_used, client, redirect_uri, challenge, refresh_hash,"                         \
     " account, user_id, login, sealed, renew_at FROM grants JOIN accounts ON accounts.id = account"                    \
@@ -17,10 +17,10 @@ static struct str resource_of(const struct auth *auth, struct arena *arena)
     return str_of(oauth_url(arena, auth->engine, "/mcp"));
 }
 
-static struct json *find(struct auth *auth, struct arena *arena, const char *sql, struct str secret)
+static struct json *find(struct auth *auth, struct arena *arena, const char *sql, struct str key)
 {
     return store_query(auth->store, arena, sql,
-                       SQL_VALUES(SQL_TEXT(token_hash(arena, secret)), SQL_INT(timestamp_now()),
+                       SQL_VALUES(SQL_TEXT(key), SQL_INT(timestamp_now()),
                                   SQL_TEXT(upstream_identity(arena, auth->engine)),
                                   SQL_TEXT(resource_of(auth, arena))));
 }
@@ -31,6 +31,15 @@ static void trim(struct auth *auth, struct arena *arena, int64_t account, const 
                 "DELETE FROM grants WHERE id IN (SELECT id FROM grants WHERE account = ? AND kind = ?"
                 " ORDER BY coalesce(last_used, created) DESC, id DESC LIMIT -1 OFFSET ?)",
                 SQL_VALUES(SQL_INT(account), SQL_TEXT(str_of(kind)), SQL_INT(MAX_GRANTS_OF_A_KIND)));
+}
+
+/* Nobody's forge tokens are kept once nothing needs them. */
+static void drop_idle_accounts(struct auth *auth, struct arena *arena)
+{
+    store_query(
+        auth->store, arena,
+        "DELETE FROM accounts WHERE NOT EXISTS (SELECT 1 FROM grants WHERE account = accounts.id AND expires > ?)",
+        SQL_VALUES(SQL_INT(timestamp_now())));
 }
 
 struct json *grants_add(struct auth *auth, struct arena *arena, const struct grant_terms *terms, const char *secret)
@@ -48,14 +57,20 @@ struct json *grants_add(struct auth *auth, struct arena *arena, const struct gra
                    SQL_INT(now + terms->seconds), SQL_TEXT(terms->client), SQL_TEXT(terms->redirect_uri),
                    SQL_TEXT(terms->challenge), SQL_TEXT(token_hash(arena, str_of(secret)))));
     trim(auth, arena, terms->account, terms->kind);
+    drop_idle_accounts(auth, arena);
     return rows;
+}
+
+struct json *grants_find(struct auth *auth, struct arena *arena, struct str id)
+{
+    return find(auth, arena, FIND_WHERE "grants.id = ?1", id);
 }
 
 struct json *grants_use(struct auth *auth, struct arena *arena, struct str secret)
 {
-    struct json *rows =
-        find(auth, arena,
-             FIND_WHERE "(hash = ?1 AND hash_expires > ?2 OR previous_hash = ?1 AND previous_expires > ?2)", secret);
+    struct json *rows = find(
+        auth, arena, FIND_WHERE "(hash = ?1 AND hash_expires > ?2 OR previous_hash = ?1 AND previous_expires > ?2)",
+        token_hash(arena, secret));
     const struct json *row = json_first(rows);
     int64_t now = timestamp_now();
     if (row && now - json_get_int(row, "last_used") >= LAST_USE_PRECISION_SECONDS)
@@ -66,7 +81,7 @@ struct json *grants_use(struct auth *auth, struct arena *arena, struct str secre
 
 struct json *grants_find_code(struct auth *auth, struct arena *arena, struct str code)
 {
-    return find(auth, arena, FIND_WHERE "code_hash = ?1", code);
+    return find(auth, arena, FIND_WHERE "code_hash = ?1", token_hash(arena, code));
 }
 
 /* All refresh tokens of a grant begin alike, so any old one is known for what it is without being stored. */
@@ -77,7 +92,7 @@ static struct str family_of(struct str refresh)
 
 struct json *grants_find_refresh(struct auth *auth, struct arena *arena, struct str token)
 {
-    return find(auth, arena, FIND_WHERE "family_hash = ?1", family_of(token));
+    return find(auth, arena, FIND_WHERE "family_hash = ?1", token_hash(arena, family_of(token)));
 }
 
 struct json *grants_rotate(struct auth *auth, struct arena *arena, const struct json *grant, struct str refresh,
@@ -113,8 +128,10 @@ struct json *grants_list(struct auth *auth, struct arena *arena, int64_t account
 
 struct json *grants_revoke(struct auth *auth, struct arena *arena, int64_t account, int64_t id)
 {
-    return store_query(auth->store, arena, "DELETE FROM grants WHERE account = ? AND id = ? RETURNING id",
-                       SQL_VALUES(SQL_INT(account), SQL_INT(id)));
+    struct json *rows = store_query(auth->store, arena, "DELETE FROM grants WHERE account = ? AND id = ? RETURNING id",
+                                    SQL_VALUES(SQL_INT(account), SQL_INT(id)));
+    drop_idle_accounts(auth, arena);
+    return rows;
 }
 
 struct json *grants_end(struct auth *auth, struct arena *arena, const struct json *grant)

@@ -1,8 +1,8 @@
 /* What a person has handed out: to an app, as a personal token, or to their own browser. Secrets are stored only as
  * their SHA-256, and each change is one statement, so a crash leaves it made or not made.
  *
- * Functions return rows as store_query does, so NULL when the store failed. A row that was looked up by a secret also
- * has its account's columns. */
+ * Functions return rows as store_query does, so NULL when the store failed. A row that was looked up also has
+ * its account's columns. */
 #pragma once
 
 #include "auth/auth.h"
@@ -35,6 +35,7 @@ struct app_tokens {
 
 /* No row when the account has a token of that name. Past the limit, the least recently used of its kind give way. */
 struct json *grants_add(struct auth *auth, struct arena *arena, const struct grant_terms *terms, const char *secret);
+struct json *grants_find(struct auth *auth, struct arena *arena, struct str id);
 /* By a current access token, personal token or session. Records the use. */
 struct json *grants_use(struct auth *auth, struct arena *arena, struct str secret);
 /* Also finds a code that was redeemed. */

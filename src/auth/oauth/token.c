@@ -55,7 +55,7 @@ static bool take_grant(struct visit *visit, const struct json *rows)
         return false;
     if (rows->first && str_equal(json_get_str(rows->first, "client"), client)) {
         visit->grant = rows->first;
-        return visit_meter(visit);
+        return true;
     }
     if (registry_lacks(visit, client))
         visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_client", "The client_id is missing or not registered");
@@ -92,10 +92,11 @@ static void redeem_refresh_token(struct visit *visit)
     struct str token = field(visit, "refresh_token");
     if (!take_grant(visit, grants_find_refresh(visit->auth, visit->arena, token)))
         return;
-    if (str_equal(token_hash(visit->arena, token), json_get_str(visit->grant, "refresh_hash")))
-        account_check(visit->auth, visit->arena, visit->grant, on_standing, visit);
-    else
+    /* Reuse comes first: a thief could otherwise hide it by spending the allowance. */
+    if (!str_equal(token_hash(visit->arena, token), json_get_str(visit->grant, "refresh_hash")))
         end_for_reuse(visit);
+    else if (visit_meter(visit))
+        account_check(visit->auth, visit->arena, visit->grant, on_standing, visit);
 }
 
 void endpoint_token(struct visit *visit)

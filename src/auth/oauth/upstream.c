@@ -112,12 +112,7 @@ struct vetting {
 
 static void get(struct vetting *vetting, const char *path, answer_handler *on_answer)
 {
-    const struct forge *forge = upstream_forge(vetting->engine);
-    struct buf *credentials = arena_buf(vetting->arena);
-    forge_add_credentials(forge, vetting->token, credentials);
-    struct http_request request = {HTTP_GET, forge->api, .home_headers = buf_str(credentials)};
-    request.url.target = arena_printf(vetting->arena, "%s%s", forge->api.target, path);
-    ask(vetting->arena, forge->http, request, on_answer, vetting);
+    ask_api(vetting->arena, upstream_forge(vetting->engine), vetting->token, path, on_answer, vetting);
 }
 
 static void conclude(struct vetting *vetting, enum standing standing)

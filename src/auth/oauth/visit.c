@@ -80,9 +80,10 @@ bool visit_spend(struct visit *visit, struct tallies *tallies, const char *key, 
 bool visit_meter(struct visit *visit)
 {
     struct auth *auth = visit->auth;
-    const char *key =
-        visit->grant ? grant_account_name(visit->arena, visit->grant) : auth_client_address(auth, visit->exchange);
-    /* Apart from MCP requests, so that a runaway client cannot keep its owner from revoking it. */
+    /* Sessions count apart from apps and MCP requests, so that no client can keep its owner from revoking it. */
+    const char *key = visit->grant ? arena_printf(visit->arena, "%s %s", grant_account_name(visit->arena, visit->grant),
+                                                  json_get_cstr(visit->grant, "kind"))
+                                   : auth_client_address(auth, visit->exchange);
     return visit_spend(visit, &auth->visits, key, (struct rate){auth_config(auth)->limits.requests_per_minute, MINUTE});
 }
 
