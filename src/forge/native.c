@@ -100,8 +100,7 @@ static void adapt_inline(struct arena *arena, struct json *row, struct json *out
 
 const struct pull_adapter native_pulls = {
     .pull = {"~/pulls/{index}", &view_pull, adapt_pull},
-    .last_head = {"~/git/commits/refs%2Fpull%2F{index}%2Fhead?stat=false&files=false&verification=false",
-                  &native_view_commit},
+    .last_head = {"~/git/commits/refs%2Fpull%2F{index}%2Fhead?" NATIVE_BARE_COMMIT, &native_view_commit},
     .open_pulls = {"~/pulls?state=open&sort=recentupdate", &view_pull_head},
     .closed_pulls = {"~/pulls?state=closed&sort=recentupdate", &view_pull_head},
     .files = {"~/pulls/{index}/files", &view_file},

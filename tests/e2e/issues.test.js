@@ -75,6 +75,9 @@ test('labels and assignees are added, replaced and removed', async () => {
     assert.equal((await mcp.call(tool, { index, ...args })).not_applied, undefined);
     assert.deepEqual(namesOf((await stored(index)).labels), expected, tool);
   }
+  await repository.api('POST', `/issues/${index}/labels`, { labels: ['bug'] });
+  assert.deepEqual(await mcp.call('remove_label', { index, label: 'bug' }), { number: index, removed: ['bug'] });
+  assert.deepEqual(await mcp.call('remove_label', { index, label: 'bug' }), { number: index, already_absent: ['bug'] });
   const both = [owner.name, helper.name].sort();
   assert.deepEqual((await mcp.call('add_assignees', { index, assignees: [helper.name] })).assignees.sort(), both);
   assert.deepEqual(namesOf((await stored(index)).assignees, 'login'), both);
@@ -128,12 +131,15 @@ test('a label is created, listed, read and edited', async () => {
 test('a milestone is created, edited without losing its date, and deleted', async () => {
   const { id } = await mcp.call('create_milestone', { title: 'Second', description: 'Soon', due_on: '2031-02-03' });
   const milestone = () => repository.api('GET', `/milestones/${id}`).then((each) => [each.title, each.description, each.due_on?.slice(0, 10), each.state]);
+  assert.match(await mcp.fail('edit_milestone', { id, title: 'first' }), /already has a milestone "first"/);
+  await mcp.call('edit_milestone', { id, title: 'Second' });
   await mcp.call('edit_milestone', { id: 'Second', state: 'closed' });
   assert.deepEqual(await milestone(), ['Second', 'Soon', '2031-02-03', 'closed']);
   assert.deepEqual(namesOf(await mcp.all('list_milestones', { state: 'closed' }), 'title'), ['Second']);
   assert.equal((await mcp.call('get_milestone', { id })).description, 'Soon');
   assert.equal((await mcp.call('edit_milestone', { id, clear: ['due_on', 'description'] })).not_applied, undefined);
   assert.deepEqual(await milestone(), ['Second', '', undefined, 'closed']);
+  assert.equal((await mcp.call('edit_milestone', { id, title: 'Third' })).title, 'Third');
   await mcp.call('delete_milestone', { id });
   assert.equal((await repository.api.raw('GET', `/milestones/${id}`)).status, 404);
 });

@@ -67,6 +67,8 @@ for (const [how, options] of Object.entries({
     const { mcp, listed, assertRefused } = await setUp(t, options);
     assert.ok((await listed()).every((tool) => tool.annotations.readOnlyHint));
     assert.doesNotMatch(JSON.stringify(await mcp.call('find_tools', { query: 'create release' })), /create_release/);
+    assert.match((await mcp.call('find_tools', { query: 'create release' })).note, /best match is switched off: .*read-only/);
+    assert.equal((await mcp.call('find_tools', { query: 'list releases' })).note, undefined);
     await assertRefused(inTier('write', 'elevated'));
   });
 }

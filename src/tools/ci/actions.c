@@ -8,6 +8,7 @@
 #include "forge/gitea.h"
 #include "tools/catalog.h"
 #include "tools/ci/subject.h"
+#include "tools/code/branches.h"
 #include "tools/code/refs.h"
 
 enum { RUNS_AROUND_DISPATCH = 10 };
@@ -23,14 +24,12 @@ static const char *check_workflow(struct arena *arena, struct str *text)
 static const struct param param_status = {"status", .choices = WORDS("queued", "waiting", "in_progress", "completed",
                                                                      "success", "failure", "cancelled", "skipped")};
 static const struct param param_event = {"event", .description = "Such as push or pull_request"};
-static const struct param param_branch = {"branch"};
+static const struct param param_run_branch = {"branch"};
 static const struct param param_head_sha = {"head_sha", .prepare = prepare_ref};
 static const struct param param_workflow = {"workflow", .description = "File name, such as ci.yml",
                                             .check = check_workflow};
 static const struct param param_dispatch_ref = {"ref", .description = "Branch or tag; default: the default branch"};
 static const struct param param_inputs = {"inputs", PARAM_OBJECT};
-
-static const struct view view_default_branch = VIEW({"default_branch"});
 
 struct action {
     struct runs runs; /* or other rows */
@@ -279,7 +278,7 @@ static const struct tool tools[] = {
     {
         .name = "list_action_runs",
         .summary = "List Actions workflow runs, newest first.",
-        .optional = PARAMS(&param_status, &param_event, &param_branch, &param_head_sha),
+        .optional = PARAMS(&param_status, &param_event, &param_run_branch, &param_head_sha),
         .route = {HTTP_GET, "~/actions/runs", {"workflow_runs"}},
         .reply = REPLY_PAGED,
         .view = &gitea_view_run,

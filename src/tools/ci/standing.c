@@ -1,6 +1,7 @@
 #include "base/suggest.h"
 #include "engine/flavour.h"
 #include "tools/ci/subject.h"
+#include "tools/code/refs.h"
 
 enum { MAX_READS = 3, MAX_RUNS_OF_COMMIT = 100 };
 
@@ -177,32 +178,10 @@ static struct next check_trial_merge(struct call *call)
     return then(read_checks);
 }
 
-static struct next take_last_head(struct call *call)
+static struct next find_head_run(struct call *call)
 {
     struct judge *judge = call->state;
-    if (judge->row.outcome.passing)
-        return call_fail_with(call, &judge->row.outcome);
-    /* A migrated pull request may have no such ref. */
-    if (json_get(judge->row.json, "sha"))
-        judge->standing->sha = json_get_cstr(judge->row.json, "sha");
-    return then(read_checks);
-}
-
-static struct next take_pull(struct call *call)
-{
-    struct judge *judge = call->state;
-    struct standing *standing = judge->standing;
-    if (!standing->pull)
-        standing->pull = judge->row.json;
-    standing->sha = json_get_cstr(standing->pull, "head_sha");
-    const struct source *last_head = &call_adapter(call)->pulls->last_head;
-    if (last_head->path && words_contain(WORDS("merged", "closed"), json_get_str(standing->pull, "state").data)) {
-        call_read_row(
-            call,
-            &(struct reading){last_head, VARS({"index", json_get_cstr(standing->pull, "number")}), .optional = true},
-            &judge->row);
-        return then(take_last_head);
-    }
+    const struct standing *standing = judge->standing;
     /* For a while after a push, or if that starts none, the forge still names the run of the commit before. */
     const struct json *run = standing->sha ? json_get(standing->pull, "head_run") : NULL;
     if (run && str_is(json_get_str(run, "head_sha"), standing->sha))
@@ -212,6 +191,16 @@ static struct next take_pull(struct call *call)
     call_read_row(call, &(struct reading){&call_adapter(call)->commit, VARS({"ref", json_get_cstr(run, "head_sha")})},
                   &judge->row);
     return then(check_trial_merge);
+}
+
+static struct next take_pull(struct call *call)
+{
+    struct judge *judge = call->state;
+    struct standing *standing = judge->standing;
+    if (!standing->pull)
+        standing->pull = judge->row.json;
+    call_read_pull_head(call, standing->pull, &standing->sha);
+    return then(find_head_run);
 }
 
 static struct next find_commit(struct call *call)
@@ -226,6 +215,10 @@ static struct next find_commit(struct call *call)
     if (subject->run_id) {
         call_read_run(call, subject->run_id, &judge->row);
         return read_jobs(call, subject->run_id);
+    }
+    if (forge_is_native(call->forge) && ref_ends_like_a_format(str_of(subject->ref))) {
+        call_resolve_ref(call, subject->ref, &judge->standing->sha);
+        return then(read_checks);
     }
     call_read_row(call,
                   &(struct reading){&adapter->commit, VARS({"ref", subject->ref ? subject->ref : adapter->default_ref}),

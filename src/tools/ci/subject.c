@@ -120,6 +120,43 @@ void call_read_pull(struct call *call, int64_t index, struct found *pull)
                   pull);
 }
 
+struct last_head {
+    const char *index;
+    const char **sha;
+    struct found commit;
+};
+
+static struct next take_last_head(struct call *call)
+{
+    const struct last_head *head = call->state;
+    if (head->commit.outcome.passing)
+        return call_fail_with(call, &head->commit.outcome);
+    /* A migrated pull request may have no such ref. */
+    if (json_get(head->commit.json, "sha"))
+        *head->sha = json_get_cstr(head->commit.json, "sha");
+    return done();
+}
+
+static struct next read_last_head(struct call *call)
+{
+    struct last_head *head = call->state;
+    call_read_row(
+        call, &(struct reading){&call_adapter(call)->pulls->last_head, VARS({"index", head->index}), .optional = true},
+        &head->commit);
+    return then(take_last_head);
+}
+
+void call_read_pull_head(struct call *call, const struct json *pull, const char **sha)
+{
+    *sha = json_get_cstr(pull, "head_sha");
+    if (!call_adapter(call)->pulls->last_head.path ||
+        !words_contain(WORDS("merged", "closed"), json_get_str(pull, "state").data))
+        return;
+    struct last_head *head = ARENA_NEW(call->arena, struct last_head);
+    *head = (struct last_head){json_get_cstr(pull, "number"), sha};
+    call_branch(call, read_last_head, head, NULL);
+}
+
 void subject_add(struct buf *out, const struct subject *subject, const char *sha)
 {
     if (subject->index)

@@ -36,5 +36,7 @@ void call_read_standing(struct call *call, const struct subject *subject, bool w
 /* The same for a pull request's row that is at hand. */
 void call_judge_pull(struct call *call, const struct json *pull, struct standing *standing);
 void call_read_pull(struct call *call, int64_t index, struct found *pull);
+/* Sets `sha` to the pull request's head. The forge's head_sha goes on following the branch after it is closed. */
+void call_read_pull_head(struct call *call, const struct json *pull, const char **sha);
 /* Writes the members that say what was judged: index, run_id or ref, and sha. */
 void subject_add(struct buf *out, const struct subject *subject, const char *sha);

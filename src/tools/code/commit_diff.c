@@ -1,6 +1,7 @@
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "engine/reply.h"
+#include "forge/native.h"
 #include "tools/catalog.h"
 #include "tools/code/refs.h"
 #include "tools/code/windows.h"
@@ -73,7 +74,7 @@ static struct next get_commit(struct call *call)
         return then(answer_alone);
     }
     call_fetch(call,
-               &(struct request){{HTTP_GET, "~/git/commits/{sha}?stat=false&files=false&verification=false"},
+               &(struct request){{HTTP_GET, "~/git/commits/{sha}?" NATIVE_BARE_COMMIT},
                                  .view = &view_commit,
                                  .fields = view_fields_with(&view_commit, FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
                &commit->answer);
@@ -85,7 +86,13 @@ static struct next get_commit(struct call *call)
     return then(answer_with_diff);
 }
 
-static const struct param param_commit = {"sha", .description = "Commit, branch or tag"};
+static struct next prepare_commit(struct call *call)
+{
+    const struct preparation *preparation = call->state;
+    return ref_ends_like_a_format(preparation->value->text) ? prepare_ref(call) : done();
+}
+
+static const struct param param_commit = {"sha", .description = "Commit, branch or tag", .prepare = prepare_commit};
 static const struct param param_diff = {"diff", PARAM_BOOLEAN, .place = PLACE_LOCAL};
 
 static const struct tool tools[] = {

@@ -3,11 +3,12 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "forge/native.h"
 #include "tools/catalog.h"
 #include "tools/code/refs.h"
 #include "tools/code/trees.h"
 
-#define COMMITS_ROUTE "~/commits?stat=false&files=false&verification=false"
+#define COMMITS_ROUTE "~/commits?" NATIVE_BARE_COMMIT
 
 const struct view view_commit_row =
     VIEW({"sha", FIELD_ID}, {"commit.message", FIELD_BRIEF, .as = "message", .convert = convert_first_line},

@@ -1,10 +1,9 @@
 #include "tools/code/refs.h"
 
 #include "base/suggest.h"
+#include "forge/native.h"
 
 const struct param param_ref = {"ref", .prepare = prepare_ref};
-
-static const struct view view_sha = VIEW({"sha"});
 
 struct resolution {
     const char *ref;
@@ -20,13 +19,19 @@ bool is_full_sha(struct str text)
     return digits == text.len && (digits == 40 || digits == 64);
 }
 
+bool ref_ends_like_a_format(struct str ref)
+{
+    return str_ends(ref, ".patch") || str_ends(ref, ".diff");
+}
+
 static struct next record(struct call *call)
 {
     struct resolution *resolution = call->state;
     const struct outcome *outcome = &resolution->commit.outcome;
     if (outcome->error && outcome->status != HTTP_STATUS_UNPROCESSABLE_ENTITY)
         return call_fail_with(call, outcome);
-    *resolution->sha = json_get_cstr(resolution->commit.json, "sha");
+    const struct json *found = resolution->commit.json;
+    *resolution->sha = json_get_cstr(json_is(found, JSON_ARRAY) ? found->first : found, "sha");
     if (!is_full_sha(str_of(*resolution->sha)))
         return call_fail(call, "%s has no branch, tag or commit %s.", call_repository(call),
                          quoted(call->arena, str_of(resolution->ref)));
@@ -36,13 +41,19 @@ static struct next record(struct call *call)
 static struct next ask(struct call *call)
 {
     struct resolution *resolution = call->state;
-    call_fetch(call,
-               &(struct request){{HTTP_GET, "~/git/commits/{sha}?stat=false&files=false&verification=false"},
-                                 VARS({"sha", resolution->ref ? resolution->ref : "HEAD"}),
-                                 .subject = resolution->ref ? NULL : "any commit (the repository is empty)",
-                                 .view = &view_sha,
-                                 .optional = true},
-               &resolution->commit);
+    struct request request = {{HTTP_GET, "~/git/commits/{sha}?" NATIVE_BARE_COMMIT},
+                              VARS({"sha", resolution->ref ? resolution->ref : "HEAD"}),
+                              .subject = resolution->ref ? NULL : "any commit (the repository is empty)",
+                              .view = &native_view_commit,
+                              .optional = true};
+    /* Only for these, since the list counts the whole history. */
+    if (ref_ends_like_a_format(str_of(resolution->ref))) {
+        request.route.path = "~/commits?sha={sha}&limit=1&" NATIVE_BARE_COMMIT;
+        request.subject =
+            arena_printf(call->arena, "the branch or tag %s", quoted(call->arena, str_of(resolution->ref)));
+        request.list = true;
+    }
+    call_fetch(call, &request, &resolution->commit);
     return then(record);
 }
 

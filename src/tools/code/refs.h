@@ -14,3 +14,5 @@ struct next prepare_ref(struct call *call);
 /* The full SHA that a prepared ref argument stands for, or NULL when it was not given. */
 const char *ref_commit(const struct call *call, const char *name);
 bool is_full_sha(struct str text);
+/* The route of one commit takes a final ".patch" or ".diff" for a format, so such a ref must be resolved first. */
+bool ref_ends_like_a_format(struct str ref);

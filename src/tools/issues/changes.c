@@ -178,11 +178,13 @@ static struct next remove_labels(struct call *call)
     }
     struct str id = json_get_str(task->removing, "id");
     task->removing = task->removing->next;
-    if (name_among(json_get(task->issue.json, "labels"), id, str_equal))
+    if (name_among(json_get(task->issue.json, "labels"), id, str_equal)) {
+        task->change->removed_label = true;
         call_fetch(call,
                    &(struct request){{HTTP_DELETE, "~/issues/{index}/labels/{id}"},
                                      VARS({"index", task->index}, {"id", id.data})},
                    NULL);
+    }
     return then(remove_labels);
 }
 

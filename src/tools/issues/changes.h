@@ -10,6 +10,7 @@ struct issue_change {
     struct json *applied;     /* the names of the members of `asked` that took effect */
     struct json *not_applied; /* the members, or their parts, that the forge accepted and ignored */
     struct json *assignees;   /* afterwards */
+    bool removed_label;       /* the issue had one of "remove_labels" */
     int64_t comment_id;
 };
 

@@ -41,7 +41,7 @@ static struct next answer_change(struct call *call)
         return call_fail_with(call, &change->outcome);
     struct buf *out = reply_open(call);
     json_put(out, "number", arg(call, "index"));
-    json_put(out, "removed", json_get(change->asked, "remove_labels"));
+    json_put(out, change->removed_label ? "removed" : "already_absent", json_get(change->asked, "remove_labels"));
     json_put(out, "assignees", change->assignees);
     if (change->not_applied->count > 0) {
         json_open_at(out, "not_applied", '{');

@@ -17,19 +17,25 @@ static const struct param param_due_on = {"due_on", PARAM_TIME, .confirm = "due_
                                           .clear_with = "\"due_on\":\"1970-01-01T00:00:00Z\""};
 
 /* The forge allows two milestones of one title, which then no longer names either. */
-static struct next create_unless_taken(struct call *call)
+static struct next refuse_taken_title(struct call *call)
 {
     struct str title = arg_str(call, "title");
     if (names_count(call->state, title) == 0)
-        return rest_run(call);
+        return done();
     return call_fail(call, "%s already has a milestone %s, open or closed: see get_milestone. Nothing was changed.",
                      call_repository(call), quoted(call->arena, title));
 }
 
-static struct next create_milestone(struct call *call)
+static struct next check_title_is_free(struct call *call)
 {
     call_read_milestones(call, CALL_STATE(call, struct names));
-    return then(create_unless_taken);
+    return then(refuse_taken_title);
+}
+
+static struct next create_milestone(struct call *call)
+{
+    call_branch(call, check_title_is_free, NULL, NULL);
+    return then(rest_run);
 }
 
 /* Forgejo, and Gitea before 1.23, store "no due date" as the year 9999. */
@@ -59,6 +65,9 @@ static struct next edit_milestone(struct call *call)
     struct answer *current = CALL_STATE(call, struct answer);
     if (!edit_has_change(call))
         return done();
+    /* By now, "id" is the present title. */
+    if (arg(call, "title") && !str_equal_nocase(arg_str(call, "title"), arg_str(call, "id")))
+        call_branch(call, check_title_is_free, NULL, NULL);
     /* Gitea erases the due date in an edit that does not repeat it. */
     if (arg_cleared(call, param_due_on.name))
         call_learn_flavour(call);

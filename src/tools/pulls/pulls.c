@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
+#include "tools/ci/subject.h"
 #include "tools/code/branches.h"
 #include "tools/code/commits.h"
 #include "tools/edit.h"
@@ -97,6 +98,41 @@ static struct next list_pulls(struct call *call)
     if (arg(call, "labels"))
         call_read_labels(call, CALL_STATE(call, struct names));
     return then(list_filtered);
+}
+
+struct pull_reading {
+    struct answer pull;
+    const char *head;
+};
+
+static struct next answer_pull(struct call *call)
+{
+    const struct pull_reading *reading = call->state;
+    struct json *pull = reading->pull.json;
+    if (!str_is(json_get_str(pull, "head_sha"), reading->head)) {
+        json_set(pull, "head_sha", json_new_str(call->arena, str_of(reading->head)));
+        /* The forge counts these up to the branch's present head. */
+        for (const char *const *count = WORDS("additions", "deletions", "changed_files"); *count; count++)
+            json_remove(pull, *count);
+    }
+    json_add_members(reply_open(call), pull);
+    return reply_close(call);
+}
+
+static struct next read_head(struct call *call)
+{
+    struct pull_reading *reading = call->state;
+    if (!reading->pull.json)
+        return call_fail(call, "The forge's reply was empty.");
+    call_read_pull_head(call, reading->pull.json, &reading->head);
+    return then(answer_pull);
+}
+
+static struct next get_pull(struct call *call)
+{
+    struct request request = rest_request(call);
+    call_fetch(call, &request, &CALL_STATE(call, struct pull_reading)->pull);
+    return then(read_head);
 }
 
 static struct next answer_written(struct call *call)
@@ -241,6 +277,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .route = {HTTP_GET, PULL_ROUTE},
         .view = &view_pull,
+        .start = get_pull,
     },
     {
         .name = "get_pull_request_files",

@@ -9,15 +9,20 @@
 #include "engine/schema.h"
 #include "tools/catalog.h"
 
-enum { MAX_SCHEMAS = 5, MAX_NAMES = 20, MAX_WORDS = 12 };
+enum { MAX_SCHEMAS = 5, MAX_NAMES = 20, MAX_WORDS = 12, POINT = 64 };
 
 static const struct param param_words = {"query"};
 static const struct param param_name = {"name"};
 static const struct param param_arguments = {"arguments", PARAM_JSON, "A JSON object"};
 
+static bool is_discovery(const struct call *call, const struct tool *tool)
+{
+    return strcmp(engine_toolset(call->engine, tool), TOOLSET_DISCOVERY) == 0;
+}
+
 static bool is_reachable(const struct call *call, const struct tool *tool)
 {
-    return tool->effect != EFFECT_ELEVATED && strcmp(engine_toolset(call->engine, tool), TOOLSET_DISCOVERY) != 0;
+    return tool->effect != EFFECT_ELEVATED && !is_discovery(call, tool);
 }
 
 static const char *caller_for(const struct tool *tool)
@@ -73,7 +78,7 @@ static int score(const struct tool_cursor *at, struct str query, const char *con
         sum += 2 * has_word_starting(at->group->toolset, *words);
     }
     /* Among equals, the shorter name has fewer words that were not asked for. */
-    return sum > 0 ? sum * 64 - (int)strlen(at->tool->name) : 0;
+    return sum > 0 ? sum * POINT - (int)strlen(at->tool->name) : 0;
 }
 
 struct match {
@@ -81,7 +86,8 @@ struct match {
     int score;
 };
 
-static size_t rank(const struct call *call, struct match best[MAX_NAMES + 1])
+/* `withheld` becomes the best of the tools that the caller cannot use. */
+static size_t rank(const struct call *call, struct match best[MAX_NAMES + 1], struct match *withheld)
 {
     struct str query = arg_str(call, param_words.name);
     const char *words[MAX_WORDS + 1] = {0};
@@ -89,8 +95,12 @@ static size_t rank(const struct call *call, struct match best[MAX_NAMES + 1])
     size_t count = 0;
     for (struct tool_cursor at = {0}; engine_next_tool(call->engine, &at);) {
         struct match match = {at.tool, score(&at, query, words)};
-        if (match.score == 0 || !is_reachable(call, at.tool) ||
-            policy_tool_obstacle(call->engine, call->caller, at.tool))
+        if (match.score == 0 || is_discovery(call, at.tool))
+            continue;
+        bool is_off = policy_tool_obstacle(call->engine, call->caller, at.tool) != NULL;
+        if (is_off && match.score > withheld->score)
+            *withheld = match;
+        if (is_off || !is_reachable(call, at.tool))
             continue;
         size_t slot = count;
         for (; slot > 0 && best[slot - 1].score < match.score; slot--)
@@ -103,8 +113,8 @@ static size_t rank(const struct call *call, struct match best[MAX_NAMES + 1])
 
 static struct next find_tools(struct call *call)
 {
-    struct match best[MAX_NAMES + 1];
-    size_t count = rank(call, best), shown = 0;
+    struct match best[MAX_NAMES + 1] = {0}, withheld = {0};
+    size_t count = rank(call, best, &withheld), shown = 0;
     struct schema_context context = schema_context_for(call->arena, call->engine, call->caller);
     struct buf *out = reply_open(call);
     json_open_at(out, "tools", '[');
@@ -120,7 +130,12 @@ static struct next find_tools(struct call *call)
         others[i - shown] = best[i].tool->name;
     if (others[0])
         json_put_words(out, "other_matches", others);
-    if (count == 0)
+    /* It goes unnamed, like every tool that cannot be used. */
+    if (withheld.score / POINT > best[0].score / POINT)
+        json_put_cstr(out, "note",
+                      arena_printf(call->arena, "The best match is switched off: %s.",
+                                   policy_tool_obstacle(call->engine, call->caller, withheld.tool)));
+    else if (count == 0)
         json_put_cstr(out, "note",
                       "Nothing that is enabled matches. Try a toolset: repos, code, issues, labels, pulls, ci, "
                       "releases, wiki or people.");
