@@ -42,7 +42,8 @@ static void add_complaint(struct buf *out, struct str text)
         buf_join(out, "; ", text);
 }
 
-const char *forge_complaint(struct arena *arena, struct str body)
+/* The forge's own words in an error reply, or "". */
+static const char *forge_complaint(struct arena *arena, struct str body)
 {
     struct buf *out = arena_buf(arena);
     const struct json *json = json_parse(arena, body, NULL);

@@ -19,5 +19,3 @@ const char *forge_explain_status(struct arena *arena, const struct forge_attempt
 /* A success status whose body is not what the API sends. */
 const char *forge_explain_garbled(struct arena *arena, const struct forge_attempt *attempt, const char *cause);
 const char *forge_explain_missing_repository(struct arena *arena, const struct forge_attempt *attempt);
-/* The forge's own words in an error reply, or "". */
-const char *forge_complaint(struct arena *arena, struct str body);

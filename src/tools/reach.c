@@ -1,8 +1,8 @@
 #include "tools/reach.h"
-#include "forge/adapter.h"
 
 #include "engine/listing.h"
 #include "engine/policy.h"
+#include "forge/adapter.h"
 
 static const struct view view_fork = VIEW({"full_name"});
 static const struct view view_parent = VIEW({"parent.full_name", .as = "full_name"});

@@ -1,7 +1,7 @@
 #include "tools/users.h"
 
 #include "engine/params.h"
-#include "tools/ci/sources.h"
+#include "tools/sources.h"
 
 const char *check_user_name(struct arena *arena, struct str *text)
 {

@@ -7,6 +7,7 @@
 #include "tools/ci/pacing.h"
 #include "tools/ci/subject.h"
 #include "tools/ci/waiting.h"
+#include "tools/rows.h"
 
 /* A forge that has never answered is more likely misconfigured than having a blip. */
 enum { MAX_FAILURES_AT_START = 3 };
@@ -43,8 +44,7 @@ static bool counts_runs(const struct call *call, const struct subject *subject)
 static void add_run(struct buf *out, const struct json *run)
 {
     json_open(out, '{');
-    for (const char *const *key = WORDS("id", "run_number", "workflow", "event", "status", "conclusion"); *key; key++)
-        json_put(out, *key, json_get(run, *key));
+    row_put(out, run, WORDS("id", "run_number", "workflow", "event", "status", "conclusion"));
     json_close(out, '}');
 }
 

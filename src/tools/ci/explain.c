@@ -7,6 +7,7 @@
 #include "text/log_quote.h"
 #include "tools/catalog.h"
 #include "tools/ci/failures.h"
+#include "tools/rows.h"
 
 enum {
     USUAL_BYTES_PER_LOG = 4000,
@@ -41,8 +42,7 @@ static void describe(struct call *call, struct entry *entry)
     log_add_clipped(description, json_get_str(check, "description"), 0, DESCRIPTION_WIDTH);
     json_put_str(out, "name", json_get_str(check, "name"));
     json_put_cstr(out, "conclusion", state_word(check));
-    json_put(out, "job_id", json_get(check, "job_id"));
-    json_put(out, "run_id", json_get(check, "run_id"));
+    row_put(out, check, WORDS("job_id", "run_id"));
     json_put_str(out, "description", buf_str(description));
     json_put_str(out, "html_url", json_get_str(check, "html_url"));
     const char *name = quoted(call->arena, json_get_str(check, "name")), *job_id = json_get_cstr(check, "job_id");

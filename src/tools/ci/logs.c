@@ -9,6 +9,7 @@
 #include "text/log_window.h"
 #include "tools/catalog.h"
 #include "tools/ci/failures.h"
+#include "tools/code/windows.h"
 
 #define MAX_CHARS (5 * MIB)
 
@@ -61,8 +62,8 @@ static void add_next(struct call *call, struct buf *out, int64_t offset, int64_t
 {
     struct arena *arena = call->arena;
     struct json *changes = json_new(arena, JSON_OBJECT);
-    json_set(changes, param_offset.name, offset ? json_new_int(arena, offset) : json_new(arena, JSON_NULL));
-    json_set(changes, param_resume_at.name, resume_at ? json_new_int(arena, resume_at) : json_new(arena, JSON_NULL));
+    json_set(changes, param_offset.name, number_or_null(arena, (uint64_t)offset));
+    json_set(changes, param_resume_at.name, number_or_null(arena, (uint64_t)resume_at));
     reply_next(call, out, changes);
 }
 

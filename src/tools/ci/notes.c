@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/json_write.h"
 #include "base/timestamp.h"
-#include "base/utf8.h"
-#include "text/compact.h"
+#include "tools/rows.h"
 
 enum { REVIEWS_AT_ONCE = 8 };
 
@@ -22,37 +20,6 @@ struct dated {
     size_t position;
     struct json *note;
 };
-
-void row_compact_body(struct arena *arena, struct json *row)
-{
-    struct json *body = json_get(row, "body");
-    if (!json_is(body, JSON_STRING))
-        return;
-    struct buf compact = {0};
-    compact_markdown(&compact, body->text);
-    if (!str_equal(buf_str(&compact), body->text))
-        body->text = arena_str(arena, buf_str(&compact));
-    buf_free(&compact);
-}
-
-void row_put(struct buf *out, const struct json *row, const char *const *keys)
-{
-    for (; *keys; keys++)
-        json_put(out, *keys, json_get(row, *keys));
-}
-
-bool row_put_body(struct buf *out, const struct json *row, size_t limit)
-{
-    struct str body = json_get_str(row, "body"), shown = utf8_head(body, limit);
-    for (size_t start = out->len;; shown = utf8_head(shown, shown.len * 7 / 8)) {
-        out->len = start;
-        json_put_str(out, "body", shown);
-        if (out->len - start <= limit)
-            break;
-    }
-    json_put_flag(out, "body_cut", shown.len < body.len);
-    return shown.len < body.len;
-}
 
 static int by_date(const void *left, const void *right)
 {

@@ -1,13 +1,7 @@
 /* All that was said on a pull request. */
 #pragma once
 
-#include "tools/ci/sources.h"
+#include "tools/sources.h"
 
 /* An operation: sets `notes` to the model's notes, oldest first, with compact bodies. */
 void call_read_notes(struct call *call, int64_t index, bool optional, struct found *notes);
-/* Rewrites a row's body as compact_markdown does. */
-void row_compact_body(struct arena *arena, struct json *row);
-/* Writes those of the members that the row has. */
-void row_put(struct buf *out, const struct json *row, const char *const *keys);
-/* Writes a row's body in at most `limit` bytes, with body_cut if there is more, and says whether there is. */
-bool row_put_body(struct buf *out, const struct json *row, size_t limit);

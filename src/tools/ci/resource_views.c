@@ -6,6 +6,7 @@
 #include "tools/ci/notes.h"
 #include "tools/ci/subject.h"
 #include "tools/ci/watch.h"
+#include "tools/rows.h"
 
 enum { ENVELOPE_BYTES = 600, BODY_SHARE = 8, MOST_WATCHED_READ = 10 };
 

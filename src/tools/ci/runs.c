@@ -1,7 +1,5 @@
 #include "tools/ci/runs.h"
 
-#include "forge/checks.h"
-
 /* Forges ignore some filters, so all are applied here too, over this many pages. */
 enum { MAX_FILTERED_PAGES = 20, MAX_STARTED_JOB_PAGES = 4 };
 

@@ -1,7 +1,7 @@
 /* Runs and their jobs. Tools that use these set needs_flavour. */
 #pragma once
 
-#include "tools/ci/sources.h"
+#include "tools/sources.h"
 
 extern const struct param param_run_id, param_job_id;
 

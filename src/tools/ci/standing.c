@@ -2,6 +2,7 @@
 #include "engine/flavour.h"
 #include "tools/ci/subject.h"
 #include "tools/code/refs.h"
+#include "tools/rows.h"
 
 enum { MAX_READS = 3, MAX_RUNS_OF_COMMIT = 100 };
 

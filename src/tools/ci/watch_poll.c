@@ -4,10 +4,10 @@
 #include "base/json_write.h"
 #include "base/secrets.h"
 #include "base/timestamp.h"
-#include "engine/reply.h"
 #include "tools/ci/notes.h"
 #include "tools/ci/subject.h"
 #include "tools/ci/watch.h"
+#include "tools/rows.h"
 
 enum { MAX_EVENT_BODY = 2000, FAILING_EARLY = 1 };
 

@@ -1,20 +1,14 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "base/utf8.h"
-#include "engine/params.h"
 #include "engine/reply.h"
 #include "net/crypto.h"
-#include "text/patch.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
-#include "tools/code/change_set.h"
+#include "tools/code/change_report.h"
 #include "tools/pulls/pulls.h"
 #include "tools/reach.h"
 
-#define COMMIT_ROUTE                                                                                                   \
-    {                                                                                                                  \
-        HTTP_POST, "~/contents"                                                                                        \
-    }
+#define COMMIT_ROUTE "~/contents"
 
 static const struct view view_ref = VIEW({"ref"});
 static const struct view view_written_file = VIEW({"path"}, {"sha"});
@@ -41,54 +35,9 @@ static const char *base_branch(const struct call *call)
     return arg(call, "new_branch") ? arg_cstr(call, "branch") : default_branch(call->state);
 }
 
-static void put_unchanged(struct call *call, struct buf *out, const struct change_set *set)
-{
-    struct json *paths = json_new(call->arena, JSON_ARRAY);
-    for (size_t i = 0; i < set->count; i++)
-        if (!change_has_effect(&set->changes[i]))
-            json_append(paths, json_new_str(call->arena, set->changes[i].path));
-    json_put(out, "unchanged", paths->count > 0 ? paths : NULL);
-}
-
-/* False, with nothing added, when the patch is no text or does not fit. */
-static bool add_patch(struct buf *diff, const struct change *change, size_t room)
-{
-    if (change->before_is_partial)
-        return false;
-    enum entry_kind kind = change->source->kind;
-    struct file_version before = {change->source->path, buf_str(change->before)},
-                        after = {change->path, buf_str(change->after)};
-    before.path.len *= change->operation != OPERATION_CREATE;
-    after.path.len *= change->operation != OPERATION_DELETE;
-    size_t start = diff->len;
-    patch_add(diff, &before, &after, kind == ENTRY_EXECUTABLE ? "100755" : kind == ENTRY_SYMLINK ? "120000" : "100644");
-    struct str patch = str_skip(buf_str(diff), start);
-    bool shown = diff->len <= room && utf8_valid(patch) && !memchr(patch.data, '\0', patch.len);
-    if (!shown)
-        diff->len = start;
-    return shown;
-}
-
 static struct next answer_dry_run(struct call *call)
 {
-    const struct change_set *set = &((const struct commit *)call->state)->set;
-    size_t room = DEFAULT_BUDGET - KIB; /* what the header can take is set aside */
-    for (size_t i = 0; i < set->count; i++)
-        room -= MIN(room, set->changes[i].path.len + strlen("\"\","));
-    struct buf *diff = reply_body(call), *out = reply_open(call);
-    struct json *left_out = json_new(call->arena, JSON_ARRAY);
-    for (const struct change *change = set->changes; change < set->changes + set->count; change++)
-        if (change_has_effect(change) && !add_patch(diff, change, room))
-            json_append(left_out, json_new_str(call->arena, change->path));
-    json_put_bool(out, "dry_run", true);
-    json_put_cstr(out, "parent", set->commit);
-    put_unchanged(call, out, set);
-    if (left_out->count > 0) {
-        json_put(out, "not_shown", left_out);
-        json_put_cstr(out, "note",
-                      "These pass every check and would change too, but their diff is not UTF-8 text or does not fit.");
-    }
-    return reply_close(call);
+    return reply_dry_run(call, &((const struct commit *)call->state)->set);
 }
 
 static struct next answer_commit(struct call *call)
@@ -217,7 +166,7 @@ static struct next send_commit(struct call *call)
         return reply_close(call);
     }
     call_fetch(call,
-               &(struct request){COMMIT_ROUTE, .with_args = true, .body = buf_str(body), .view = &view_commit,
+               &(struct request){call->tool->route, .with_args = true, .body = buf_str(body), .view = &view_commit,
                                  .optional = true},
                &commit->written);
     return then(check_written);
@@ -356,7 +305,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_message, &param_files),
         .optional = PARAMS(COMMIT_PARAMS, &param_dry_run, &param_pr_title, &param_pr_body),
-        .route = COMMIT_ROUTE,
+        .route = {HTTP_POST, COMMIT_ROUTE},
         .view = &view_commit,
         .start = commit_changes,
     },
@@ -366,7 +315,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_path, &param_content),
         .optional = PARAMS(&param_encoding, &param_message, COMMIT_PARAMS),
-        .route = COMMIT_ROUTE,
+        .route = {HTTP_POST, COMMIT_ROUTE},
         .view = &view_commit,
         .start = create_file,
     },
@@ -376,7 +325,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_path, &param_content, &param_sha),
         .optional = PARAMS(&param_encoding, &param_from_path, &param_message, COMMIT_PARAMS),
-        .route = COMMIT_ROUTE,
+        .route = {HTTP_POST, COMMIT_ROUTE},
         .view = &view_commit,
         .start = update_file,
     },
@@ -386,7 +335,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_DESTRUCTIVE,
         .required = PARAMS(&param_path, &param_sha),
         .optional = PARAMS(&param_message, COMMIT_PARAMS),
-        .route = COMMIT_ROUTE,
+        .route = {HTTP_POST, COMMIT_ROUTE},
         .view = &view_commit,
         .start = delete_file,
     },

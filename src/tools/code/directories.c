@@ -29,16 +29,13 @@ struct directory_listing {
 static void prefix_paths(struct call *call, struct rows *rows, struct str directory)
 {
     const struct json *entries = rows_json(call, rows);
-    rows->text->len = 0;
     json_each (entry, entries) {
         struct json *path = json_get(entry, "path");
         if (json_is(path, JSON_STRING))
             path->text = str_of(arena_printf(call->arena, "%.*s/%s", STR_ARG(directory), path->text.data));
-        struct buf row = {0};
-        json_add(&row, entry);
-        buf_printf(rows->text, "%s\n", buf_cstr(&row));
-        buf_free(&row);
     }
+    rows->text->len = 0;
+    buf_add(rows->text, json_to_lines(call->arena, entries));
 }
 
 static struct next answer_entries(struct call *call)

@@ -74,8 +74,7 @@ void reply_add_text(struct call *call, struct str text)
                       "Other bytes are shown as \\xNN. This is not the text itself: do not write it back.");
 }
 
-/* Null takes the argument out of `next`. */
-static struct json *number_or_null(struct arena *arena, uint64_t value)
+struct json *number_or_null(struct arena *arena, uint64_t value)
 {
     return value ? json_new_int(arena, (int64_t)value) : json_new(arena, JSON_NULL);
 }

@@ -32,6 +32,8 @@ struct next reply_diff(struct call *call, struct diff_window *window, struct jso
 
 /* An object with one string. */
 struct json *pin_argument(struct call *call, const char *name, const char *value);
+/* For `next`: 0 becomes null, which takes the argument out. */
+struct json *number_or_null(struct arena *arena, uint64_t value);
 /* For a reply that only begins a diff: sets the arguments with which a diff tool goes on from there. */
 void diff_position_set(struct arena *arena, struct json *arguments, const struct diff_position *position);
 /* Adds text to the body, and says in the open header if it had to be escaped. */

@@ -1,13 +1,8 @@
-/* git_show_file and git_blame. */
-#include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
-
+/* git_show_file. */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/child.h"
 #include "engine/reply.h"
-#include "engine/target.h"
 #include "text/escape.h"
 #include "text/lines.h"
 #include "tools/code/windows.h"
@@ -107,81 +102,4 @@ struct next git_show_file_start(struct call *call)
     const char *object = arena_printf(call->arena, "%s:%s\n", file->revision, strcmp(path, ".") == 0 ? "" : path);
     call_git(call, GIT_READ, WORDS("cat-file", "--batch"), str_of(object), &file->git);
     return then(resolve_if_needed);
-}
-
-struct blame {
-    struct child git;
-    struct line_window *window;
-    int64_t lines_before;
-};
-
-static bool on_blame(void *context, struct str bytes)
-{
-    struct blame *blame = context;
-    /* Git is asked only for the range, while the window counts from the file's top. */
-    for (; blame->lines_before > 0; blame->lines_before--)
-        line_window_feed(blame->window, STR("\n"));
-    return line_window_feed(blame->window, bytes);
-}
-
-static struct next report_blame(struct call *call)
-{
-    const struct blame *blame = call->state;
-    /* The end of a range is not known to be the file's. */
-    blame->window->stopped |= blame->window->range.end_line > 0;
-    reply_open(call);
-    return reply_lines(call, blame->window, NULL);
-}
-
-enum place { MISSING, INSIDE, BEYOND_LINK };
-
-static enum place place_of(struct call *call, struct str path)
-{
-    const struct checkout *checkout = target_checkout(call->engine, call->caller);
-    char real[PATH_MAX];
-    const char *whole = checkout ? arena_printf(call->arena, "%s/%.*s", checkout->root, STR_ARG(path)) : "";
-    return !realpath(whole, real) ? MISSING : strcmp(real, whole) == 0 ? INSIDE : BEYOND_LINK;
-}
-
-/* Left to itself, git fails on a missing one, and quotes the first line of whatever file a link in its place names. */
-static void add_ignore_files(struct call *call, struct buf *argv)
-{
-    const struct checkout *checkout = target_checkout(call->engine, call->caller);
-    argv_add(argv, WORDS("--no-ignore-revs-file"));
-    for (const struct git_setting *setting = checkout ? checkout->settings : NULL; setting; setting = setting->next) {
-        if (strcmp(setting->key, "blame.ignorerevsfile") != 0)
-            continue;
-        struct str path = str_of(setting->value);
-        /* An empty value clears the earlier ones. */
-        if (path.len == 0)
-            return;
-        str_take_prefix(&path, "./");
-        if (place_of(call, path) == INSIDE)
-            argv_add(argv, WORDS("--ignore-revs-file", setting->value));
-    }
-}
-
-struct next git_blame_start(struct call *call)
-{
-    struct blame *blame = CALL_STATE(call, struct blame);
-    *blame = (struct blame){{on_blame, blame}, call_line_window(call)};
-    if (!confine_paths(call, &param_git_path))
-        return done();
-    const char *path = arg_cstr(call, param_git_path.name), *revision = arg_cstr(call, param_git_revision.name);
-    /* Blame reads the working file, and would follow a tracked folder that has since become a link. */
-    const char *slash = strrchr(path, '/');
-    if (!revision && slash && place_of(call, (struct str){path, (size_t)(slash - path)}) == BEYOND_LINK)
-        return call_fail(call, "%s lies beyond a symbolic link.", quoted(call->arena, str_of(path)));
-    const struct line_range *range = &blame->window->range;
-    blame->lines_before = range->start_line - 1;
-    struct buf *argv = arena_buf(call->arena);
-    argv_add(argv, WORDS("blame", "--no-textconv", "--no-progress", "--root", "--date=short"));
-    add_ignore_files(call, argv);
-    if (range->start_line > 1 || range->end_line > 0)
-        argv_add(argv, WORDS(arena_printf(call->arena, "-L%" PRId64 ",%s", range->start_line,
-                                          range->end_line > 0 ? arg_cstr(call, param_end_line.name) : "")));
-    argv_add(argv, WORDS(revision));
-    argv_add(argv, WORDS("--", path));
-    call_git(call, GIT_READ, argv_of(argv), STR(""), &blame->git);
-    return then(report_blame);
 }

@@ -21,7 +21,7 @@ static const char *check_trailer_token(struct arena *arena, struct str *text)
 }
 
 /* Git would take the last for another branch's name; it checks the rest itself. */
-static const char *check_branch_name(struct arena *arena, struct str *text)
+static const char *check_local_branch_name(struct arena *arena, struct str *text)
 {
     (void)arena;
     str_take_prefix(text, "refs/heads/");
@@ -39,7 +39,7 @@ static const struct param param_trailers = {"trailers", PARAM_OBJECT, .list = tr
                                             .required = PARAMS(&param_token, &param_value)};
 static const struct param param_amend = {"amend", PARAM_BOOLEAN};
 static const struct param param_operation = {"operation", .choices = WORDS("create", "delete")};
-static const struct param param_name = {"name", .check = check_branch_name};
+static const struct param param_name = {"name", .check = check_local_branch_name};
 static const struct param param_start_point = {"start_point", .check = check_revision};
 static const struct param param_checkout = {"checkout", PARAM_BOOLEAN, "Switch to the new branch"};
 

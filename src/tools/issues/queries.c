@@ -42,15 +42,6 @@ static void withhold(struct call *call, const char *name)
     json_set(call->wire, name, json_new(call->arena, JSON_NULL));
 }
 
-static bool has_every_label(struct call *call, void *context, const struct json *issue)
-{
-    (void)context;
-    json_each (label, arg(call, "labels"))
-        if (!name_among(json_get(issue, "labels"), label->text, str_equal))
-            return false;
-    return true;
-}
-
 static void start_listing(struct call *call, struct query *query)
 {
     query->listing = rest_listing(call);

@@ -1,10 +1,10 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "engine/params.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
 #include "tools/edit.h"
 #include "tools/labels/names.h"
-#include "tools/params.h"
 
 static struct next answer_labels(struct call *call)
 {

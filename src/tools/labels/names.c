@@ -181,6 +181,15 @@ const struct json *name_among(const struct json *list, struct str name, bool (*e
     return NULL;
 }
 
+bool has_every_label(struct call *call, void *context, const struct json *row)
+{
+    (void)context;
+    json_each (label, arg(call, "labels"))
+        if (!name_among(json_get(row, "labels"), label->text, str_equal))
+            return false;
+    return true;
+}
+
 /* Rewrites `value` to the row's name, and returns its id. */
 static struct json *adopt(struct call *call, struct json *value, const struct json *row)
 {
@@ -211,7 +220,7 @@ static struct names *new_names(struct call *call)
     return preparation->state = ARENA_NEW(call->arena, struct names);
 }
 
-struct next prepare_label_ids(struct call *call)
+static struct next prepare_label_ids(struct call *call)
 {
     call_read_labels(call, new_names(call));
     return then(send_ids);

@@ -11,9 +11,7 @@ extern const struct param param_labels, param_milestone, param_assignees;
 extern const struct param param_label_id, param_milestone_id;
 extern const struct view view_label;
 
-/* The first steps of preparations. Each checks every name or id in its value, rewrites it to the proper name, and
- * sends the id. */
-struct next prepare_label_ids(struct call *call);
+/* The first step of a preparation that checks each title or id, rewrites it to the proper title, and sends the id. */
 struct next prepare_milestone_ids(struct call *call);
 
 /* All of a repository's labels or milestones. */
@@ -44,3 +42,5 @@ size_t names_count(const struct names *names, struct str name);
 void names_split(struct call *call, const struct names *names, struct json *list);
 /* The item of a list of strings that is `name`, or NULL. */
 const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str));
+/* A listing's filter: whether an issue or pull request has all of the argument "labels". */
+bool has_every_label(struct call *call, void *context, const struct json *row);

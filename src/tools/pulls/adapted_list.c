@@ -21,9 +21,8 @@ static bool has_state(const struct json *pull, const char *wanted)
 static bool is_wanted(struct call *call, void *context, const struct json *pull)
 {
     const struct pull_list *list = context;
-    json_each (name, arg(call, "labels"))
-        if (!name_among(json_get(pull, "labels"), name->text, str_equal))
-            return false;
+    if (!has_every_label(call, NULL, pull))
+        return false;
     /* A user name cannot hold brackets, so GitHub's apps are asked for without theirs. */
     struct str user = json_get_str(pull, "user");
     str_take_suffix(&user, "[bot]");

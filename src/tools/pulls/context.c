@@ -4,6 +4,7 @@
 #include "tools/ci/notes.h"
 #include "tools/ci/subject.h"
 #include "tools/code/windows.h"
+#include "tools/rows.h"
 
 enum {
     LEAST_BUDGET = 4000,
@@ -325,12 +326,7 @@ static struct next write_header(struct call *call)
     const struct verdict *verdict = &context->standing.verdict;
     struct buf *out = reply_open(call);
     row_compact_body(call->arena, pull);
-    if (!str_is(json_get_str(pull, "head_sha"), context->standing.sha)) {
-        /* The branch has moved on since the pull request was closed, and the forge's counts with it. */
-        row_set(call->arena, pull, "head_sha", context->standing.sha);
-        for (const char *const *count = WORDS("changed_files", "additions", "deletions"); *count; count++)
-            json_remove(pull, *count);
-    }
+    pull_row_set_head(call->arena, pull, context->standing.sha);
     row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "head_sha", "base"));
     if (!str_is_nocase(json_get_str(pull, "head_repo"), call_repository(call)))
         json_put(out, "head_repo", json_get(pull, "head_repo"));

@@ -12,6 +12,7 @@
 #include "tools/params.h"
 #include "tools/pulls/adapted_list.h"
 #include "tools/reach.h"
+#include "tools/rows.h"
 
 /* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. */
 static const struct view view_pull =
@@ -50,11 +51,7 @@ static struct next prepare_milestone(struct call *call)
 
 static bool passes_filters(struct call *call, void *context, const struct json *row)
 {
-    (void)context;
-    json_each (name, arg(call, "labels"))
-        if (!name_among(json_get(row, "labels"), name->text, str_equal))
-            return false;
-    return !arg_is(call, "state", "merged") || json_get_bool(row, "merged");
+    return has_every_label(call, context, row) && (!arg_is(call, "state", "merged") || json_get_bool(row, "merged"));
 }
 
 /* Given several ids, the forge lists a pull request once for each that it has, so it is given one at most. Returns
@@ -108,14 +105,8 @@ struct pull_reading {
 static struct next answer_pull(struct call *call)
 {
     const struct pull_reading *reading = call->state;
-    struct json *pull = reading->pull.json;
-    if (!str_is(json_get_str(pull, "head_sha"), reading->head)) {
-        json_set(pull, "head_sha", json_new_str(call->arena, str_of(reading->head)));
-        /* The forge counts these up to the branch's present head. */
-        for (const char *const *count = WORDS("additions", "deletions", "changed_files"); *count; count++)
-            json_remove(pull, *count);
-    }
-    json_add_members(reply_open(call), pull);
+    pull_row_set_head(call->arena, reading->pull.json, reading->head);
+    json_add_members(reply_open(call), reading->pull.json);
     return reply_close(call);
 }
 

@@ -1,7 +1,7 @@
 /* Answers a tool in the shape of its row's view, from the sources of a directory_adapter. */
 #pragma once
 
-#include "tools/ci/sources.h"
+#include "tools/sources.h"
 
 /* These take over `call->state`. */
 struct next adapted_get_repository(struct call *call);

@@ -2,7 +2,6 @@
 #include <ctype.h>
 
 #include "base/json_write.h"
-#include "base/suggest.h"
 #include "engine/job.h"
 #include "engine/policy.h"
 #include "engine/reply.h"

@@ -5,11 +5,10 @@
 #include "engine/reply.h"
 #include "engine/target.h"
 #include "tools/catalog.h"
+#include "tools/sources.h"
 
 /* A forge that hangs must not hide the state of the others for long. */
 enum { PATIENCE_MS = 10000 };
-
-static const struct view view_login = VIEW({"login"}, {"username"});
 
 struct inquiry {
     struct inquiry *next;
@@ -25,7 +24,9 @@ static struct next ask_forge(struct call *call)
         return call_fail(call, "The connection cannot be used: %s.", call->forge->connection->problem);
     call_branch(call, flavour_detect, NULL, NULL);
     if (policy_token(call) || !forge_is_native(call->forge))
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login, .optional = true}, &inquiry->user);
+        call_fetch(call,
+                   &(struct request){{HTTP_GET, "/user"}, .view = call_adapter(call)->self.view, .optional = true},
+                   &inquiry->user);
     return done();
 }
 
@@ -46,8 +47,7 @@ static void add_connection(struct call *call, struct buf *out, const struct inqu
     if (!inquiry->outcome.error) {
         json_put_cstr(out, "flavour", forge_kind_names[forge->kind]);
         json_put_cstr(out, "version", forge->version_text);
-        json_put_cstr(out, "user",
-                      json_get_cstr(inquiry->user.json, forge->kind == FORGE_GITLAB ? "username" : "login"));
+        json_put_cstr(out, "user", json_get_cstr(inquiry->user.json, "login"));
         json_put_flag(out, "anonymous", !user->status && !user->error);
     }
     /* A token may well lack the scope for reading its own user. */

@@ -5,6 +5,7 @@
 #include "net/crypto.h"
 #include "tools/catalog.h"
 #include "tools/code/windows.h"
+#include "tools/rows.h"
 
 #define PAGES_ROUTE                                                                                                    \
     {                                                                                                                  \
@@ -185,7 +186,6 @@ static struct next find_page(struct call *call, step *with_page)
     wiki->with_page = with_page;
     wiki->address = address_of(call->arena, arg_str(call, "title"));
     fetch_page(call, wiki->address, &wiki->page);
-
     return then(search_unless_found);
 }
 
@@ -198,8 +198,7 @@ static struct next answer_page(struct call *call)
     struct line_window *window = call_line_window(call);
     line_window_feed(window, buf_str(content));
     struct buf *out = reply_open(call);
-    for (const char *const *key = WORDS("title", "updated_at", "html_url"); *key; key++)
-        json_put(out, *key, json_get(page, *key));
+    row_put(out, page, WORDS("title", "updated_at", "html_url"));
     json_put_cstr(out, "note", content->len == 0 ? "The page " EMPTY_OR_WITHHELD "." : NULL);
     return reply_lines(call, window, NULL);
 }

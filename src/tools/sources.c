@@ -1,4 +1,4 @@
-#include "tools/ci/sources.h"
+#include "tools/sources.h"
 
 struct reader {
     struct reading reading;
@@ -31,16 +31,6 @@ struct request source_request(struct call *call, const struct source *source, co
     while (count-- > 0)
         copy[count] = vars[count];
     return (struct request){{HTTP_GET, source->path, paging}, copy, .headers = source->headers, .view = source->view};
-}
-
-void rows_move(struct json *to, struct json *from)
-{
-    for (struct json *row = json_first(from), *after; row; row = after) {
-        after = row->next;
-        json_append(to, row);
-    }
-    if (from)
-        *from = (struct json){JSON_ARRAY};
 }
 
 static struct json *adapt_one(struct arena *arena, const struct source *source, struct json *row)

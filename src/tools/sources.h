@@ -30,5 +30,3 @@ const struct adapter *call_adapter(const struct call *call);
 bool require_source(struct call *call, const struct source *source, const char *action);
 /* A GET of the source. `vars` are copied. */
 struct request source_request(struct call *call, const struct source *source, const struct var *vars);
-/* Moves the rows of one array, which may be NULL, to the end of another. */
-void rows_move(struct json *to, struct json *from);
