@@ -38,3 +38,12 @@ struct str take_line(struct str *rest)
     *rest = (struct str){line.len ? rest->data + line.len : rest->data, rest->len - line.len};
     return line;
 }
+
+struct str take_last_line(struct str *text)
+{
+    const char *previous_end = text->len > 0 ? memrchr(text->data, '\n', text->len - 1) : NULL;
+    size_t start = previous_end ? (size_t)(previous_end - text->data) + 1 : 0;
+    struct str line = str_skip(*text, start);
+    text->len = start;
+    return line;
+}

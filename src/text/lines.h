@@ -14,3 +14,5 @@ bool is_lfs_pointer(struct str content);
 int64_t count_line_breaks(struct str text);
 /* Returns the first line with its line break, or everything, and leaves in `rest` what follows. */
 struct str take_line(struct str *rest);
+/* Removes the last line from `text`, and returns it with its line break, if it has one. */
+struct str take_last_line(struct str *text);

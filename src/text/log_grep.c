@@ -46,7 +46,7 @@ static bool pass_over(struct log_grep *grep, struct str lines, int64_t *number)
     }
     *number += count_line_breaks(lines);
     for (int64_t back = 1; back <= grep->context && lines.len > 0; back++) {
-        struct str line = log_take_last_line(&lines);
+        struct str line = take_last_line(&lines);
         log_history_add(&grep->history, *number - back, str_head(line, line.len - 1));
     }
     return still_fits(grep);

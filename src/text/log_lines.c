@@ -172,12 +172,3 @@ void log_reader_free(struct log_reader *reader)
     buf_free(&reader->partial);
     buf_free(&reader->clean);
 }
-
-struct str log_take_last_line(struct str *text)
-{
-    const char *previous_end = text->len > 0 ? memrchr(text->data, '\n', text->len - 1) : NULL;
-    size_t start = previous_end ? (size_t)(previous_end - text->data) + 1 : 0;
-    struct str line = str_skip(*text, start);
-    text->len = start;
-    return line;
-}

@@ -32,6 +32,3 @@ bool log_reader_feed(struct log_reader *reader, struct str chunk);
 /* Delivers a last line that has no line break. Not for use after the reading was stopped. */
 void log_reader_finish(struct log_reader *reader);
 void log_reader_free(struct log_reader *reader);
-
-/* Removes the last line from `text`, and returns it with its line break, if it has one. */
-struct str log_take_last_line(struct str *text);

@@ -72,7 +72,7 @@ static size_t fitting_end(struct str raw, bool is_whole, size_t budget)
     struct str rest = raw, line = {0};
     size_t len = 0;
     while (rest.len > 0) {
-        line = log_take_last_line(&rest);
+        line = take_last_line(&rest);
         log_clean(line, &clean);
         if (clean.len > budget || (rest.len == 0 && !is_whole))
             break;

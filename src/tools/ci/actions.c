@@ -2,7 +2,6 @@
 
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/params.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "forge/gitea.h"

@@ -1,5 +1,4 @@
 #include "base/json_write.h"
-#include "engine/params.h"
 #include "engine/reply.h"
 #include "engine/target.h"
 #include "net/crypto.h"

@@ -1,6 +1,5 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/params.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "tools/catalog.h"

@@ -1,4 +1,4 @@
-/* Dependencies between issues, and time spent on them. */
+/* Dependencies between issues. */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
@@ -9,8 +9,6 @@
 
 static const struct view view_dependency =
     VIEW({"repository.full_name", FIELD_ID}, {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF});
-static const struct view view_time = VIEW({"id", FIELD_ID}, {"issue.number", FIELD_ID}, {"time", FIELD_ID},
-                                          {"user_name", FIELD_BRIEF}, {"created", FIELD_BRIEF});
 
 struct dependency {
     struct str owner, repo;
@@ -133,17 +131,8 @@ static struct next list_blockers(struct call *call)
     return then(answer_blockers);
 }
 
-static struct next list_times(struct call *call)
-{
-    struct listing listing = rest_listing(call);
-    if (!arg(call, "index"))
-        listing.request.route.path = "~/times";
-    return rest_list(call, &listing);
-}
-
 static const struct param param_depends_on = {"depends_on", .description = "The blocking issue: 12 or owner/repo#12",
                                               .numbered = true, .place = PLACE_LOCAL};
-static const struct param param_seconds = {"seconds", PARAM_INTEGER, .wire = "time"};
 
 static const struct tool tools[] = {
     {
@@ -174,24 +163,6 @@ static const struct tool tools[] = {
         .route = {HTTP_DELETE, "~/issues/{index}/dependencies"},
         .start = change_dependency,
     },
-    {
-        .name = "list_tracked_times",
-        .summary = "List the time, in seconds, logged on an issue or a whole repository. Without write permission, "
-                   "only your own.",
-        .optional = PARAMS(&param_index),
-        .route = {HTTP_GET, "~/issues/{index}/times"},
-        .reply = REPLY_PAGED,
-        .view = &view_time,
-        .start = list_times,
-    },
-    {
-        .name = "add_tracked_time",
-        .summary = "Log time that you spent on an issue or pull request.",
-        .effect = EFFECT_WRITE,
-        .required = PARAMS(&param_index, &param_seconds),
-        .route = {HTTP_POST, "~/issues/{index}/times"},
-        .view = &view_time,
-    },
 };
 
-const struct tool_group tools_issue_tracking = TOOL_GROUP("issues", tools);
+const struct tool_group tools_issue_dependencies = TOOL_GROUP("issues", tools);
