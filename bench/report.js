@@ -13,7 +13,7 @@ const results = SUITES.map(readResults);
 const tables = results.flatMap((each) => each.tables);
 const parts = {
   targets: markdown(targetTable(tables)),
-  machine: `Hardware: ${[...new Set(results.map(({ machine }) => machine))].join('; ')}.`,
+  machine: `Hardware: ${[...new Set(results.map(({ machine }) => machine))].join('; ')}. The highest load average at the end of a suite was ${Math.max(...results.map(({ load }) => load)).toFixed(1)}; wall times mean little when that is well above the number of cores.`,
   tables: tables.map(markdown).join('\n\n'),
 };
 

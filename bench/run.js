@@ -12,7 +12,7 @@ const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model}, ${
 async function runSuite(name) {
   const tables = await (await import(`./suites/${name}.js`)).default();
   fs.mkdirSync(path.dirname(resultsFile(name)), { recursive: true });
-  fs.writeFileSync(resultsFile(name), JSON.stringify({ machine, tables }, null, 1));
+  fs.writeFileSync(resultsFile(name), JSON.stringify({ machine, load: os.loadavg()[0], tables }, null, 1));
   return 0;
 }
 

@@ -36,12 +36,13 @@ async function starting(forge) {
 }
 
 /**
- * CPU milliseconds per call for each contender. Over plain HTTP the floor follows, and then our daemon, since the floor
- * has no stdio. They take turns, so that noise falls on all alike.
+ * CPU milliseconds per call for each contender. Over plain HTTP the floor follows, and in a row for stdio our daemon
+ * too, since the floor has no stdio. They take turns, so that noise falls on all alike.
  */
 async function calling(forge, work, connections) {
   const servers = await Promise.all(contenders.map((each) => (connections ? each.http?.(forge, connections) : each.stdio(forge))));
-  if (!forge.caFile) servers.push(await startFloor(forge, work.route, connections), await contenders[0].http(forge, connections));
+  if (!forge.caFile) servers.push(await startFloor(forge, work.route, connections));
+  if (!forge.caFile && !connections) servers.push(await contenders[0].http(forge));
   const callers = connections ?? 1;
   const each = Math.ceil(work.calls / callers);
   let n = 0;
@@ -85,7 +86,7 @@ const pageBytes = async (server, name) => Buffer.byteLength((await server.call(n
 /** `costs` are as `calling` orders them. `times` and `overFloor` are the targets; `show` turns a cost into the row's unit. */
 function compare(measure, unit, costs, { times, overFloor, show = (value) => value } = {}) {
   const [own, ...peers] = costs.slice(0, contenders.length);
-  const [floor, ownDaemon] = costs.slice(contenders.length);
+  const [floor, ownDaemon = own] = costs.slice(contenders.length);
   const ratio = Math.min(...peers.filter(Boolean)) / own;
   return {
     row: [`${measure}, ${unit}`, ...[own, ...peers, floor].map((value) => value && show(value)), ratio, floor && ownDaemon / floor],

@@ -1,5 +1,5 @@
 // Ratios as bars on a logarithmic scale, with a tick at each target. It brings its own background, so it reads on any page.
-const [WIDTH, LEFT, RIGHT, TOP, ROW] = [720, 250, 60, 62, 26];
+const [WIDTH, LEFT, RIGHT, TOP, ROW] = [740, 270, 60, 62, 26];
 const STYLE = `text{font:13px system-ui,sans-serif;fill:#1f2328}.page{fill:#fff}.grid{stroke:#d0d7de}.met{fill:#0969da}.missed{fill:#bc4c00}.goal{stroke:#1f2328;stroke-width:2}
 @media(prefers-color-scheme:dark){text{fill:#e6edf3}.page{fill:#0d1117}.grid{stroke:#3d444d}.met{fill:#4493f8}.missed{fill:#db6d28}.goal{stroke:#e6edf3}}`;
 
