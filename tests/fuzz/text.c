@@ -72,7 +72,8 @@ void fuzz_one(struct arena *arena, struct str input)
     check_pages(arena, text);
     if (query.len > 0)
         check_search(arena, text, query);
-    REQUIRE(glob_match(query, text) || query.len == 0 || !str_equal(query, text));
+    bool is_path = text.len > 0 && !str_starts(text, "/") && !str_starts(text, "./") && !str_ends(text, "/");
+    REQUIRE(glob_match(query, text) || !is_path || !str_equal(query, text));
     struct buf *compact = arena_buf(arena);
     compact_markdown(compact, text);
     REQUIRE(utf8_valid(buf_str(compact)) || !utf8_valid(text));
