@@ -8,7 +8,7 @@ struct question {
     struct arena *arena;
     struct http_exchange *fetch; /* NULL unless under way */
     struct buf reply;
-    struct answer answer;
+    struct ask_answer answer;
     struct deferred delivery; /* outside the client's callbacks, so that the handler can free the client */
     answer_handler *on_answer;
     void *context;
@@ -31,13 +31,13 @@ static void deliver(void *context)
 
 static void conclude(struct question *question, const char *failure)
 {
-    struct answer *answer = &question->answer;
+    struct ask_answer *answer = &question->answer;
     question->fetch = NULL;
     if (failure)
-        *answer = (struct answer){.summary = arena_cstr(question->arena, str_of(failure))};
+        *answer = (struct ask_answer){.summary = arena_cstr(question->arena, str_of(failure))};
     else
-        *answer = (struct answer){answer->status, json_parse(question->arena, buf_str(&question->reply), NULL),
-                                  arena_printf(question->arena, "it answered %d", answer->status)};
+        *answer = (struct ask_answer){answer->status, json_parse(question->arena, buf_str(&question->reply), NULL),
+                                      arena_printf(question->arena, "it answered %d", answer->status)};
     loop_soon(&question->delivery, deliver, question);
 }
 

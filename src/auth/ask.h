@@ -5,13 +5,13 @@
 #include "forge/forge.h"
 #include "net/http_client.h"
 
-struct answer {
+struct ask_answer {
     int status;              /* 0 when no whole reply came */
     const struct json *json; /* NULL unless the body is JSON */
     const char *summary;     /* the status or the failure, for a message */
 };
 
-typedef void answer_handler(void *context, const struct answer *answer);
+typedef void answer_handler(void *context, const struct ask_answer *answer);
 
 /* Freeing `arena` cancels the request, and the handler may free it. `client` must last as long. */
 void ask(struct arena *arena, struct http_client *client, struct http_request request, answer_handler *on_answer,

@@ -17,8 +17,8 @@ struct inquiry {
 /* It covers the connection too, so it changes when a reload points that at another forge. */
 static struct str hash_at(struct arena *arena, const struct forge *forge, struct str token)
 {
-    return token_hash(arena, str_of(arena_printf(arena, "%s %s%s %.*s", forge->connection->name,
-                                                 url_origin(arena, &forge->api), forge->api.target, STR_ARG(token))));
+    return token_hash(arena, str_of(arena_printf(arena, "%s %s %.*s", forge->connection->name,
+                                                 url_text(arena, &forge->api), STR_ARG(token))));
 }
 
 static void grant(const struct inquiry *inquiry, const char *name)
@@ -31,7 +31,7 @@ static void grant(const struct inquiry *inquiry, const char *name)
 }
 
 /* NULL unless the reply shows that the token is good. Two tokens of one user are two callers of one account. */
-static const char *caller_name(const struct inquiry *inquiry, struct arena *arena, const struct answer *answer)
+static const char *caller_name(const struct inquiry *inquiry, struct arena *arena, const struct ask_answer *answer)
 {
     const struct json *reply = answer->json;
     struct str login = json_get_str(reply, "login"), hash = str_head(inquiry->hash, SHOWN_HASH_DIGITS);
@@ -43,7 +43,7 @@ static const char *caller_name(const struct inquiry *inquiry, struct arena *aren
     return NULL;
 }
 
-static void on_answer(void *context, const struct answer *answer)
+static void on_answer(void *context, const struct ask_answer *answer)
 {
     struct inquiry *inquiry = context;
     struct admission *admission = inquiry->admission;

@@ -5,8 +5,6 @@
 #include "base/log.h"
 #include "engine/call.h"
 
-enum { MINUTE = 60, HOUR = 60 * MINUTE };
-
 static struct str account_of(const struct caller *caller)
 {
     struct str name = str_of(caller->name);

@@ -28,6 +28,8 @@ struct tally *tally_get(struct tallies *tallies, struct str key, int64_t lifetim
 void tally_remove(struct tallies *tallies, struct tally *tally);
 void tallies_free(struct tallies *tallies);
 
+enum { MINUTE = 60, HOUR = 60 * MINUTE };
+
 struct rate {
     int64_t most, seconds;
 };

@@ -76,3 +76,8 @@ void json_add(struct buf *out, const struct json *value);
 void json_put(struct buf *out, const char *key, const struct json *value);
 /* Writes an object's members, without its braces. */
 void json_add_members(struct buf *out, const struct json *object);
+
+/* Lines of JSON as an array; NULL when one does not parse. */
+struct json *json_from_lines(struct arena *arena, struct str lines);
+/* The reverse. */
+struct str json_to_lines(struct arena *arena, const struct json *array);

@@ -93,3 +93,15 @@ struct json *json_parse_commented(struct arena *arena, struct str text, struct j
 {
     return parse(arena, text, true, error);
 }
+
+struct json *json_from_lines(struct arena *arena, struct str lines)
+{
+    struct json *array = json_new(arena, JSON_ARRAY);
+    while (lines.len > 0) {
+        struct json *row = json_parse(arena, str_cut(&lines, '\n'), NULL);
+        if (!row)
+            return NULL;
+        json_append(array, row);
+    }
+    return array;
+}

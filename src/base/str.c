@@ -127,3 +127,11 @@ bool words_contain(const char *const *words, const char *word)
             return true;
     return false;
 }
+
+size_t words_count(const char *const *words)
+{
+    size_t count = 0;
+    while (words && words[count])
+        count++;
+    return count;
+}

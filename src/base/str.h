@@ -61,3 +61,4 @@ bool str_to_int(struct str text, int64_t *value);
 
 /* `words` is a NULL-terminated list, or NULL. */
 bool words_contain(const char *const *words, const char *word);
+size_t words_count(const char *const *words);

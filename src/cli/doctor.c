@@ -81,9 +81,8 @@ static struct next report_scopes(struct call *call)
             continue;
         if (outcome->status == HTTP_STATUS_FORBIDDEN && strstr(outcome->error, "scope"))
             say(call->tool->effect == EFFECT_ELEVATED ? VERDICT_FAIL : probes[i].if_missing,
-                "the %s lacks the scope %s, for %s. Make one with it at %s%s/user/settings/applications", whose,
-                probes[i].scope, probes[i].needed_for, url_origin(call->arena, &call->forge->connection->base),
-                call->forge->connection->base.target);
+                "the %s lacks the scope %s, for %s. Make one with it at %s/user/settings/applications", whose,
+                probes[i].scope, probes[i].needed_for, url_text(call->arena, &call->forge->connection->base));
         else if (outcome->error)
             return call_fail(call, "with the %s: %s", whose, outcome->error);
         else
@@ -159,8 +158,7 @@ static struct next examine_next(struct call *call)
         if (!progress->forge)
             return done();
         const struct connection *connection = progress->forge->connection;
-        printf("Connection %s, %s%s\n", connection->name, url_origin(call->arena, &connection->base),
-               connection->base.target);
+        printf("Connection %s, %s\n", connection->name, url_text(call->arena, &connection->base));
     }
     struct json *arguments = json_new(call->arena, JSON_OBJECT);
     json_set(arguments, "connection", json_new_str(call->arena, str_of(progress->forge->connection->name)));

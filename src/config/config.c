@@ -11,6 +11,14 @@
 
 const char *const forge_kind_names[] = {"unknown", "forgejo", "gitea", "github", "gitlab", NULL};
 
+enum forge_kind forge_kind_named(struct str name)
+{
+    enum forge_kind kind = FORGE_GITLAB;
+    while (kind > FORGE_UNKNOWN && !str_is_nocase(name, forge_kind_names[kind]))
+        kind--;
+    return kind;
+}
+
 struct connection *config_connection(const struct config *config, const char *name)
 {
     struct connection *connection = config->connections;

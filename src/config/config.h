@@ -8,6 +8,8 @@
 enum forge_kind { FORGE_UNKNOWN, FORGE_FORGEJO, FORGE_GITEA, FORGE_GITHUB, FORGE_GITLAB };
 
 extern const char *const forge_kind_names[];
+/* In any letter case; FORGE_UNKNOWN for another name. */
+enum forge_kind forge_kind_named(struct str name);
 
 struct connection {
     struct connection *next;

@@ -94,19 +94,11 @@ static bool read_limits(const struct settings_file *file, const struct json *obj
             settings_fail(file, json_get(object, "messageBytes"), "\"messageBytes\" cannot be above 16 MiB"));
 }
 
-static size_t count_words(const char *const *words)
-{
-    size_t count = 0;
-    while (words && words[count])
-        count++;
-    return count;
-}
-
 static bool read_proxies(const struct settings_file *file, const struct json *object, const char *const *words)
 {
     struct config *config = file->config;
     struct daemon_config *daemon = config->daemon;
-    daemon->proxy_count = count_words(words);
+    daemon->proxy_count = words_count(words);
     daemon->proxies = ARENA_ARRAY(&config->arena, struct ip_range, daemon->proxy_count);
     for (size_t i = 0; i < daemon->proxy_count; i++)
         if (!ip_range_parse(str_of(words[i]), &daemon->proxies[i]))
@@ -121,12 +113,11 @@ static bool read_public_names(const struct settings_file *file, const struct jso
 {
     struct arena *arena = &file->config->arena;
     struct daemon_config *daemon = file->config->daemon;
-    size_t count = count_words(words);
+    size_t count = words_count(words);
     const char **names = ARENA_ARRAY(arena, const char *, count + 2);
     for (size_t i = 0; i < count; i++) {
         struct url url;
-        const char *scheme = strstr(words[i], "://") ? "" : "https://";
-        if (!url_parse(arena, str_of(arena_printf(arena, "%s%s", scheme, words[i])), &url))
+        if (!url_parse_assuming(arena, "https", str_of(words[i]), &url))
             return settings_fail(file, json_get(object, "publicNames"), "\"publicNames\" takes host names, not %s",
                                  quoted(arena, str_of(words[i])));
         names[i] = url.host;

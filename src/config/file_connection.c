@@ -7,9 +7,7 @@
 static bool read_kind(const struct settings_file *file, const struct json *entry, const char *kind,
                       struct connection *connection)
 {
-    for (enum forge_kind known = FORGE_FORGEJO; kind && known <= FORGE_GITLAB; known++)
-        if (str_is_nocase(str_of(kind), forge_kind_names[known]))
-            connection->kind = known;
+    connection->kind = forge_kind_named(str_of(kind));
     return !kind || connection->kind != FORGE_UNKNOWN ||
            settings_fail(file, json_get(entry, "kind"), "\"kind\" must be one of %s",
                          words_joined(&file->config->arena, forge_kind_names + 1));

@@ -11,9 +11,8 @@ static bool read_metadata_hosts(const struct settings_file *file, const struct j
     const char **hosts = ARENA_ARRAY(arena, const char *, json_count(value) + 2), **next = hosts;
     for (const char *const *word = oauth->metadata_hosts; word && *word; word++) {
         struct url url;
-        const char *scheme = strstr(*word, "://") ? "" : "https://";
-        if (!url_parse(arena, str_of(arena_printf(arena, "%s%s", scheme, *word)), &url) || !url.secure ||
-            url.userinfo || strcmp(url.target, "/") != 0)
+        if (!url_parse_assuming(arena, "https", str_of(*word), &url) || !url.secure || url.userinfo ||
+            strcmp(url.target, "/") != 0)
             return settings_fail(file, value, "\"metadataHosts\" takes host names such as claude.ai, not %s",
                                  quoted(arena, str_of(*word)));
         *next++ = url.authority;

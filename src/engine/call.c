@@ -19,7 +19,7 @@ static void advance(void *context)
     struct call *call = context;
     while (!call->outcome.error && list_empty(&call->ops) && call->successor) {
         call->successor = call->successor(call).step;
-        if (call->wake.link.next)
+        if (deferred_is_pending(&call->wake))
             return;
     }
     if (call->outcome.error || list_empty(&call->ops)) {

@@ -61,9 +61,7 @@ const struct caller *caller_copy(struct arena *arena, const struct caller *calle
     copy->tier = caller->tier;
     copy->forge_token = caller->forge_token ? arena_cstr(arena, str_of(caller->forge_token)) : NULL;
     if (caller->connections) {
-        size_t count = 0;
-        while (caller->connections[count])
-            count++;
+        size_t count = words_count(caller->connections);
         const char **names = ARENA_ARRAY(arena, const char *, count + 1);
         while (count-- > 0)
             names[count] = arena_cstr(arena, str_of(caller->connections[count]));

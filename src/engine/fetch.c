@@ -32,30 +32,6 @@ struct fetch {
     struct memo_reply *remembered;
 };
 
-struct json *json_from_lines(struct arena *arena, struct str lines)
-{
-    struct json *array = json_new(arena, JSON_ARRAY);
-    while (lines.len > 0) {
-        struct json *row = json_parse(arena, str_cut(&lines, '\n'), NULL);
-        if (!row)
-            return NULL;
-        json_append(array, row);
-    }
-    return array;
-}
-
-struct str json_to_lines(struct arena *arena, const struct json *array)
-{
-    struct buf *lines = arena_buf(arena), *row = arena_buf(arena);
-    json_each (item, array) {
-        row->len = 0;
-        json_add(row, item);
-        buf_add(lines, buf_str(row));
-        buf_add_char(lines, '\n');
-    }
-    return buf_str(lines);
-}
-
 static void release(struct fetch *fetch)
 {
     fetch->exchange = NULL;
@@ -134,15 +110,6 @@ static void on_row(void *context, struct str row)
     text->row_count++;
 }
 
-static void read_paging(struct text_answer *text, const struct http_headers *headers)
-{
-    struct str links = http_header(headers, "link");
-    text->has_links = links.len > 0;
-    text->links_next = str_contains(links, "rel=\"next\"");
-    if (!str_to_int(http_header(headers, "x-total-count"), &text->total))
-        str_to_int(http_header(headers, "x-total"), &text->total);
-}
-
 static void start_view(struct fetch *fetch, const struct http_headers *headers)
 {
     const struct request *request = &fetch->request;
@@ -156,7 +123,7 @@ static void start_view(struct fetch *fetch, const struct http_headers *headers)
                                             request->list ? on_row : NULL, fetch, request->route.paging.rows_key,
                                             request->list ? fetch->scratch : text->text});
     if (request->list)
-        read_paging(text, headers);
+        page_hints_read(&text->hints, headers);
 }
 
 static bool deliver(struct fetch *fetch)
@@ -178,9 +145,7 @@ static void remember(struct fetch *fetch)
     const struct text_answer *text = fetch->text;
     if (!fetch->request.list)
         buf_add(&reply->kept, str_skip(buf_str(text->text), fetch->text_start));
-    reply->total = text->total;
-    reply->has_links = text->has_links;
-    reply->links_next = text->links_next;
+    reply->hints = text->hints;
     memo_reply_close(reply);
 }
 
@@ -193,12 +158,10 @@ static bool replay(struct fetch *fetch, const struct http_headers *headers)
     while (fetch->request.list && kept.len > 0)
         on_row(fetch, str_cut(&kept, '\n'));
     buf_add(text->text, kept);
-    text->total = reply->total;
-    text->has_links = reply->has_links;
-    text->links_next = reply->links_next;
+    text->hints = reply->hints;
     /* The page is unchanged, but others may have come after it. */
     if (fetch->request.list && http_header(headers, "link").len > 0)
-        read_paging(text, headers);
+        page_hints_read(&text->hints, headers);
     return deliver(fetch);
 }
 
@@ -214,7 +177,7 @@ static bool on_head(void *context, const struct http_response *response)
     fetch->answer->outcome.status = status;
     fetch->text->text->len = fetch->text_start;
     fetch->text->row_count = 0;
-    fetch->text->total = -1;
+    fetch->text->hints.total = -1;
     fetch->scratch->len = fetch->bytes_read = 0;
     if (request->keep_headers) {
         struct str lines = arena_str(fetch->op.call->arena, buf_str(&response->headers.lines));
@@ -271,7 +234,7 @@ static bool conclude_view(struct fetch *fetch)
     if (!view_reader_finish(fetch->reader))
         return fail_parse(fetch);
     if (fetch->reader->total >= 0)
-        fetch->text->total = fetch->reader->total;
+        fetch->text->hints.total = fetch->reader->total;
     if (fetch->remembered && fetch->answer->outcome.status == HTTP_STATUS_OK)
         remember(fetch);
     return deliver(fetch);
@@ -360,7 +323,7 @@ static bool report_status(struct fetch *fetch)
     if (outcome->status == HTTP_STATUS_UNAUTHORIZED && !fetch->asked_for_token && login_applies(fetch->op.call))
         return borrow_token(fetch);
     if (outcome->status == fetch->request.route.paging.empty_status) {
-        fetch->text->total = 0;
+        fetch->text->hints.total = 0;
         fetch->answer->json = fetch->request.list ? json_new(fetch->op.call->arena, JSON_ARRAY) : NULL;
         return succeed(fetch);
     }

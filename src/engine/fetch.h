@@ -1,6 +1,7 @@
 /* The operation that sends one request to the call's forge. */
 #pragma once
 
+#include "engine/page_hints.h"
 #include "engine/request.h"
 
 struct answer {
@@ -24,12 +25,7 @@ struct text_answer {
     bool (*keep)(void *context, int64_t index, struct str row);
     void *context;
     int64_t row_count; /* kept or not */
-    int64_t total;     /* as the forge states it, or -1 */
-    bool has_links, links_next;
+    struct page_hints hints;
 };
 
 struct fetch *call_fetch_text(struct call *call, const struct request *request, struct text_answer *answer);
-/* Lines of JSON as an array. */
-struct json *json_from_lines(struct arena *arena, struct str lines);
-/* The reverse. */
-struct str json_to_lines(struct arena *arena, const struct json *array);

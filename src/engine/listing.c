@@ -117,7 +117,7 @@ static struct next after_settings(struct call *call)
     if (lister->settings.outcome.passing)
         return call_fail_with(call, &lister->settings.outcome);
     /* Where the settings cannot be read, the first page of a list that is paged shows what size is safe. */
-    if (cap <= 0 && !paging_of(lister)->ignore_total && (page->total >= 0 || page->has_links)) {
+    if (cap <= 0 && !paging_of(lister)->ignore_total && (page->hints.total >= 0 || page->hints.has_links)) {
         request_page(lister, page, 1);
         return then(after_first_page);
     }
@@ -134,7 +134,7 @@ static bool is_oddly_short(const struct lister *lister, const struct text_answer
 {
     bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
     bool total_agrees =
-        !paging_of(lister)->ignore_total && page->total == (number - 1) * lister->page_size + page->row_count;
+        !paging_of(lister)->ignore_total && page->hints.total == (number - 1) * lister->page_size + page->row_count;
     /* With no full page before it, that may be chance: page 2 by 30 of 50 rows has 20, but so does any under a cap
      * of 20. */
     bool by_chance = !paging_of(lister)->size && number > 1 && lister->pages_read == 0 && page == lister->pages;
@@ -149,13 +149,14 @@ static void take_page(struct lister *lister, const struct text_answer *page, int
         take_row(lister, lister->passed++, str_cut(&lines, '\n'));
     /* Some endpoints drop rows that the caller may not see after paging, so a total outranks a short page. */
     bool trusts_headers = !paging_of(lister)->ignore_total;
-    if (trusts_headers && page->total >= 0) {
-        lister->forge_total = page->total;
-        lister->at_end = number * lister->page_size >= page->total;
+    if (trusts_headers && page->hints.total >= 0) {
+        lister->forge_total = page->hints.total;
+        lister->at_end = number * lister->page_size >= page->hints.total;
     } else {
-        lister->at_end = trusts_headers && page->has_links ? !page->links_next : page->row_count < lister->page_size;
+        lister->at_end =
+            trusts_headers && page->hints.has_links ? !page->hints.links_next : page->row_count < lister->page_size;
     }
-    bool knows_of_more = lister->forge_total >= 0 || (trusts_headers && page->links_next);
+    bool knows_of_more = lister->forge_total >= 0 || (trusts_headers && page->hints.links_next);
     if (!lister->at_end && knows_of_more && can_seek(lister) && number * lister->page_size >= window_end(lister))
         lister->rows->more = true;
 }
@@ -219,7 +220,7 @@ static struct next read_pages(struct call *call)
         if (!is_oddly_short(lister, page, lister->next_page + (int64_t)i))
             continue;
         /* An endpoint's own cap can be lowered too, and the page shows to what. */
-        if (paging->size && !paging->fixed && !paging->ignore_total && page->total >= 0) {
+        if (paging->size && !paging->fixed && !paging->ignore_total && page->hints.total >= 0) {
             paging->size = page->row_count;
             return then(start_reading);
         }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/view.h"
+#include "engine/page_hints.h"
 #include "net/http_reply_parser.h"
 
 struct memo_reply {
@@ -10,8 +11,7 @@ struct memo_reply {
     const struct view *view;
     struct buf target, etag;
     struct buf kept; /* by the view: an object, or rows that each end in a line break */
-    int64_t total;
-    bool has_links, links_next;
+    struct page_hints hints;
     bool whole;
 };
 

@@ -28,8 +28,8 @@ bool schema_shows(const struct schema_context *context, const struct tool *tool,
     return !param->hidden;
 }
 
-bool schema_requires(const struct schema_context *context, const struct tool *tool, const struct signature *signature,
-                     size_t index)
+static bool schema_requires(const struct schema_context *context, const struct tool *tool,
+                            const struct signature *signature, size_t index)
 {
     return signature->required >> index & 1 ||
            (signature->params[index] == &param_repo && (!context->has_repository || tool->no_workspace));
@@ -43,7 +43,7 @@ const char *schema_type_name(const struct param *param)
                                           : "string";
 }
 
-const char *schema_description(struct arena *arena, const struct tool *tool)
+static const char *schema_description(struct arena *arena, const struct tool *tool)
 {
     return tool->effect == EFFECT_ELEVATED ? arena_printf(arena, "[ELEVATED — DESTRUCTIVE] %s", tool->summary)
                                            : tool->summary;

@@ -11,12 +11,8 @@ struct schema_context {
 };
 
 struct schema_context schema_context_for(struct arena *arena, const struct engine *engine, const struct caller *caller);
-/* Whether a schema shows the parameter at this index of the signature, and whether it then requires it. */
 bool schema_shows(const struct schema_context *context, const struct tool *tool, const struct param *param);
-bool schema_requires(const struct schema_context *context, const struct tool *tool, const struct signature *signature,
-                     size_t index);
 const char *schema_type_name(const struct param *param);
-const char *schema_description(struct arena *arena, const struct tool *tool);
 
 /* Writes the members name, description and inputSchema. */
 void schema_add_tool(struct arena *arena, struct buf *out, const struct schema_context *context,

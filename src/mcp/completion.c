@@ -1,7 +1,7 @@
 #include "mcp/completion.h"
 
 #include "base/json_write.h"
-#include "engine/job.h"
+#include "mcp/run.h"
 
 bool variable_accepts(const struct variable *variable, struct str value)
 {
@@ -53,11 +53,6 @@ static void on_pulls(void *context, const struct reply *reply)
     answer(request, reply->is_error ? NULL : json_parse(request->arena, buf_str(&reply->head), NULL));
 }
 
-static void cancel(struct mcp_request *request)
-{
-    job_cancel(request->state);
-}
-
 void completion_complete(struct mcp_request *request)
 {
     struct engine *engine = request->server->engine;
@@ -70,8 +65,5 @@ void completion_complete(struct mcp_request *request)
     const struct json *repo = json_get(json_get(json_get(request->params, "context"), "arguments"), "repo");
     if (repo)
         json_set(arguments, "repo", json_copy(request->arena, repo));
-    request->cancel = cancel;
-    request->state = job_start(
-        &(struct job_request){engine, request->caller, engine_tool(engine, STR("list_pull_requests")), arguments},
-        &(struct job_observer){on_pulls, .context = request});
+    mcp_run_tool(request, engine_tool(engine, STR("list_pull_requests")), arguments, (struct job_observer){on_pulls});
 }

@@ -3,12 +3,12 @@
 
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/job.h"
 #include "engine/policy.h"
 #include "engine/target.h"
 #include "mcp/await.h"
 #include "mcp/completion.h"
 #include "mcp/feature.h"
+#include "mcp/run.h"
 #include "mcp/subscriptions.h"
 #include "tools/ci/resource_views.h"
 
@@ -39,9 +39,6 @@ static const struct resource resources[] = {
      "pr_watch", .view = &tool_view_watch_comments},
 };
 
-#define resource_each(each)                                                                                            \
-    for (const struct resource *(each) = resources; (each) < resources + COUNT_OF(resources); (each)++)
-
 static const struct variable variables[] = {
     {"number", .argument = "index", VARIABLE_PULL, WORDS(CURRENT_PULL)},
     {"kind", .argument = "kind", VARIABLE_CHOICE, comment_kinds},
@@ -68,9 +65,9 @@ static bool is_allowed(const struct engine *engine, const struct caller *caller,
 
 void resources_add_names(struct buf *out, const struct engine *engine, const struct caller *caller)
 {
-    resource_each(resource) if (is_allowed(engine, caller, resource) &&
-                                (!resource->of_repository || target_checkout(engine, caller)))
-        buf_join(out, ", ", str_of(resource->uri));
+    for (const struct resource *resource = resources; resource < resources + COUNT_OF(resources); resource++)
+        if (is_allowed(engine, caller, resource) && (!resource->of_repository || target_checkout(engine, caller)))
+            buf_join(out, ", ", str_of(resource->uri));
 }
 
 static void write_list(struct mcp_request *request, bool templates)
@@ -80,8 +77,7 @@ static void write_list(struct mcp_request *request, bool templates)
         return;
     struct buf *out = mcp_result_open(request);
     json_open_at(out, templates ? "resourceTemplates" : "resources", '[');
-    resource_each(resource)
-    {
+    for (const struct resource *resource = resources; resource < resources + COUNT_OF(resources); resource++) {
         if (templates != (strchr(resource->uri, '{') != NULL) || !is_allowed(engine, request->caller, resource) ||
             (resource->of_repository && !target_remote(engine, request->caller)))
             continue;
@@ -155,17 +151,11 @@ static void on_reply(void *context, const struct reply *reply)
     mcp_result_close(request);
 }
 
-static void cancel(struct mcp_request *request)
-{
-    job_cancel(request->state);
-}
-
 static void start_reading(struct mcp_request *request)
 {
     struct engine *engine = request->server->engine;
     const char *why = "There is no such resource.";
-    resource_each(resource)
-    {
+    for (const struct resource *resource = resources; resource < resources + COUNT_OF(resources); resource++) {
         const struct json *arguments = match(request->arena, resource, json_get_str(request->params, "uri"));
         if (!arguments)
             continue;
@@ -177,10 +167,7 @@ static void start_reading(struct mcp_request *request)
             why = arena_printf(request->arena, "It shows the data of %s, and %s.", tool->name, obstacle);
             break;
         }
-        request->cancel = cancel;
-        request->state =
-            job_start(&(struct job_request){engine, request->caller, resource->view ? resource->view : tool, arguments},
-                      &(struct job_observer){on_reply, .context = request});
+        mcp_run_tool(request, resource->view ? resource->view : tool, arguments, (struct job_observer){on_reply});
         return;
     }
     refuse(request, mcp_is_modern(request) ? RPC_INVALID_PARAMS : RPC_RESOURCE_NOT_FOUND, str_of(why));

@@ -1,11 +1,11 @@
 /* tools/list and tools/call. */
 #include "base/json_write.h"
-#include "engine/job.h"
 #include "engine/policy.h"
 #include "engine/schema.h"
 #include "mcp/await.h"
 #include "mcp/content.h"
 #include "mcp/feature.h"
+#include "mcp/run.h"
 #include "mcp/subscriptions.h"
 #include "mcp/tasks.h"
 #include "tools/ci/watch.h"
@@ -48,11 +48,6 @@ static void on_progress(void *request, const char *message)
     mcp_progress(request, message);
 }
 
-static void cancel_call(struct mcp_request *request)
-{
-    job_cancel(request->state);
-}
-
 static void call_named_tool(struct mcp_request *request)
 {
     struct engine *engine = request->server->engine;
@@ -62,10 +57,8 @@ static void call_named_tool(struct mcp_request *request)
         mcp_fail(request, RPC_INVALID_PARAMS, NULL, "%s",
                  policy_unknown_tool(request->arena, engine, request->caller, name));
     } else if (!tasks_take_call(request, tool)) {
-        request->cancel = cancel_call;
-        request->state =
-            job_start(&(struct job_request){engine, request->caller, tool, json_get(request->params, "arguments")},
-                      &(struct job_observer){on_reply, on_progress, request});
+        mcp_run_tool(request, tool, json_get(request->params, "arguments"),
+                     (struct job_observer){on_reply, on_progress});
     }
 }
 

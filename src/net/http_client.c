@@ -304,7 +304,7 @@ static bool on_body(struct http_attempt *attempt, struct str bytes)
     if (!exchange->gzipped)
         return deliver(exchange, bytes);
     buf_add(&exchange->compressed, bytes);
-    return exchange->later.link.next || inflate_slice(exchange);
+    return deferred_is_pending(&exchange->later) || inflate_slice(exchange);
 }
 
 static void on_end(struct http_attempt *attempt, const struct net_failure *failure)

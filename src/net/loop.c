@@ -82,6 +82,11 @@ void deferred_cancel(struct deferred *deferred)
     list_remove(&deferred->link);
 }
 
+bool deferred_is_pending(const struct deferred *deferred)
+{
+    return deferred->link.next != NULL;
+}
+
 static void on_timer(uv_timer_t *uv)
 {
     struct timer_handle *handle = CONTAINER_OF(uv, struct timer_handle, uv);

@@ -23,6 +23,7 @@ void loop_soon(struct deferred *deferred, void (*run)(void *), void *context);
 /* Runs in the loop's next turn, so that I/O is served in between. */
 void loop_yield(struct deferred *deferred, void (*run)(void *), void *context);
 void deferred_cancel(struct deferred *deferred);
+bool deferred_is_pending(const struct deferred *deferred);
 
 /* Fires once. Zeroed is idle; the owner calls timer_free before being freed. */
 struct timer {

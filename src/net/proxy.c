@@ -1,10 +1,10 @@
 #include "net/proxy.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
 
 #include "base/secrets.h"
 #include "net/crypto.h"
+#include "net/ip.h"
 
 static struct str variable(const char *upper, const char *lower)
 {
@@ -12,21 +12,12 @@ static struct str variable(const char *upper, const char *lower)
     return value.len > 0 ? value : str_trim(str_of(getenv(lower)));
 }
 
-static bool in_range(struct str range, const char *host)
+static bool in_range(struct str entry, struct str host)
 {
-    char network[INET6_ADDRSTRLEN] = "";
-    struct str base = str_head(str_cut(&range, '/'), sizeof network - 1);
-    memcpy(network, base.data, base.len);
-    int family = strchr(host, ':') ? AF_INET6 : AF_INET;
-    unsigned char wanted[16], address[16];
-    int64_t bits;
-    if (!str_to_int(range, &bits) || bits < 0 || bits > (family == AF_INET ? 32 : 128) ||
-        inet_pton(family, network, wanted) != 1 || inet_pton(family, host, address) != 1)
-        return false;
-    for (int64_t bit = 0; bit < bits; bit++)
-        if ((wanted[bit / 8] ^ address[bit / 8]) & (0x80 >> bit % 8))
-            return false;
-    return true;
+    struct ip_range range;
+    struct in6_addr address;
+    bool same_family = str_contains(entry, ":") == str_contains(host, ":");
+    return same_family && ip_range_parse(entry, &range) && ip_parse(host, &address) && ip_in_range(&address, &range);
 }
 
 static bool covers(struct str entry, const struct url *url)
@@ -35,7 +26,7 @@ static bool covers(struct str entry, const struct url *url)
     if (str_is(entry, "*") || str_equal_nocase(entry, host))
         return true;
     if (str_contains(entry, "/"))
-        return in_range(entry, url->host);
+        return in_range(entry, host);
     if (str_take_prefix(&entry, "[")) {
         name = str_cut(&entry, ']');
         str_take_prefix(&entry, ":");
@@ -70,10 +61,8 @@ bool proxy_for(struct arena *arena, const struct url *url, const struct proxy **
     /* A proxy's own loopback is another machine, which must not be handed the token. */
     if (value.len == 0 || host_is_loopback(url->host) || proxy_is_bypassed(variable("NO_PROXY", "no_proxy"), url))
         return true;
-    if (!str_contains(value, "://"))
-        value = str_of(arena_printf(arena, "http://%.*s", STR_ARG(value)));
     struct proxy *found = ARENA_NEW(arena, struct proxy);
-    if (!url_parse(arena, value, &found->url) || found->url.secure) {
+    if (!url_parse_assuming(arena, "http", value, &found->url) || found->url.secure) {
         net_fail(failure, NET_PROXY, "%s must have the form http://[USER:PASSWORD@]HOST[:PORT]", name);
         return false;
     }

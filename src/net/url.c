@@ -86,10 +86,16 @@ bool url_parse(struct arena *arena, struct str text, struct url *url)
     return uri && read_uri(arena, uri, url);
 }
 
+bool url_parse_assuming(struct arena *arena, const char *scheme, struct str text, struct url *url)
+{
+    if (!str_contains(text, "://"))
+        text = str_of(arena_printf(arena, "%s://%.*s", scheme, STR_ARG(text)));
+    return url_parse(arena, text, url);
+}
+
 bool url_resolve(struct arena *arena, const struct url *base, struct str reference, struct url *url)
 {
-    const UriUriA *from =
-        parse_reference(arena, str_of(arena_printf(arena, "%s%s", url_origin(arena, base), base->target)));
+    const UriUriA *from = parse_reference(arena, str_of(url_text(arena, base)));
     const UriUriA *relative = parse_reference(arena, reference);
     UriUriA *resolved = ARENA_NEW(arena, UriUriA);
     if (!from || !relative || uriAddBaseUriA(resolved, relative, from) != URI_SUCCESS)
@@ -106,6 +112,11 @@ bool url_same_origin(const struct url *a, const struct url *b)
 const char *url_origin(struct arena *arena, const struct url *url)
 {
     return arena_printf(arena, "%s://%s", url->secure ? "https" : "http", url->authority);
+}
+
+const char *url_text(struct arena *arena, const struct url *url)
+{
+    return arena_printf(arena, "%s%s", url_origin(arena, url), url->target);
 }
 
 bool host_is_loopback(const char *host)

@@ -187,7 +187,7 @@ static void update(void *context)
         close_transport(transport);
     else if (transport->input)
         stream_pause(transport->input, paused);
-    else if (!paused && !transport->reading_file.link.next)
+    else if (!paused && !deferred_is_pending(&transport->reading_file))
         loop_yield(&transport->reading_file, read_file, transport);
 }
 

@@ -121,7 +121,7 @@ bool checkout_read_address(const struct checkout *checkout, struct arena *arena,
     }
     while (str_contains(authority, "@"))
         str_cut(&authority, '@');
-    address->scheme = MIN(scheme, REMOTE_SSH);
+    address->scheme = scheme < REMOTE_SSH ? (enum remote_scheme)scheme : REMOTE_SSH;
     struct url parsed;
     /* A password with a bare slash in it spills into the path, and nothing of such a URL is safe to show. */
     if (str_contains(path, "@") ||

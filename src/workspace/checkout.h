@@ -3,9 +3,11 @@
 
 #include "config/config.h"
 
+enum remote_scheme { REMOTE_HTTP, REMOTE_HTTPS, REMOTE_SSH };
+
 /* A remote's URL, taken apart. It never holds the URL's credentials. */
 struct remote_address {
-    enum { REMOTE_HTTP, REMOTE_HTTPS, REMOTE_SSH } scheme;
+    enum remote_scheme scheme;
     const char *host;      /* lower case */
     const char *authority; /* the host, and the port if one is stated */
     uint16_t port;

@@ -132,14 +132,6 @@ static const struct json *hosts_entry(const struct config *config, const struct 
     return found;
 }
 
-static enum forge_kind kind_named(struct str name)
-{
-    enum forge_kind kind = FORGE_GITLAB;
-    while (kind > FORGE_UNKNOWN && !str_is_nocase(name, forge_kind_names[kind]))
-        kind--;
-    return kind;
-}
-
 static struct contest match_known(struct mapping *mapping, const struct remote_address *address)
 {
     struct config *config = mapping->config;
@@ -165,7 +157,7 @@ static struct connection *choose(struct mapping *mapping, struct arena *arena, s
 {
     const struct remote_address *address = &remote->address;
     const struct json *entry = hosts_entry(mapping->config, address);
-    enum forge_kind kind = kind_named(json_text(entry));
+    enum forge_kind kind = forge_kind_named(json_text(entry));
     if (chosen || (entry && (!kind || config_connection(mapping->config, entry->text.data)))) {
         const char *name = chosen ? chosen : entry->text.data;
         remote->problem = arena_printf(arena, "%s names the connection %s, and there is none of that name",

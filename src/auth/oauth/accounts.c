@@ -142,7 +142,7 @@ static void on_refresh_refused(struct account_check *check, struct str error)
     conclude(check, sql && change(check, sql, STR("")) ? STANDING_SIGNED_OUT : STANDING_UNKNOWN);
 }
 
-static void on_refreshed(void *context, const struct answer *answer)
+static void on_refreshed(void *context, const struct ask_answer *answer)
 {
     struct account_check *check = context;
     struct arena *arena = &check->arena;

@@ -8,8 +8,7 @@
 
 const char *oauth_url(struct arena *arena, const struct engine *engine, const char *path)
 {
-    const struct url *public_url = engine->config->daemon->public_url;
-    return arena_printf(arena, "%s%s%s", url_origin(arena, public_url), public_url->target, path);
+    return arena_printf(arena, "%s%s", url_text(arena, engine->config->daemon->public_url), path);
 }
 
 enum tier oauth_top_tier(const struct engine *engine)

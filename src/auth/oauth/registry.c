@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "forge/forge.h"
 
-enum { MAX_CLIENTS = 10000, MAX_REDIRECT_URIS = 10, REGISTRATIONS_PER_HOUR = 60, HOUR = 60 * 60 };
+enum { MAX_CLIENTS = 10000, MAX_REDIRECT_URIS = 10, REGISTRATIONS_PER_HOUR = 60 };
 enum { UNUSED_CLIENT_SECONDS = DAY_SECONDS, USED_CLIENT_SECONDS = 90 * DAY_SECONDS };
 
 static struct str name_in(const struct json *metadata)
@@ -84,7 +84,7 @@ static void refuse_client(struct visit *visit, const char *message)
     visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_client", message);
 }
 
-static void on_document(void *context, const struct answer *answer)
+static void on_document(void *context, const struct ask_answer *answer)
 {
     struct lookup *lookup = context;
     struct visit *visit = lookup->visit;

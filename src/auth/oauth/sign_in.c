@@ -96,7 +96,7 @@ static void on_vetted(void *context, const struct person *person)
     }
 }
 
-static void on_tokens(void *context, const struct answer *answer)
+static void on_tokens(void *context, const struct ask_answer *answer)
 {
     struct arrival *arrival = context;
     struct visit *visit = arrival->visit;

@@ -42,8 +42,7 @@ struct forge *upstream_forge(const struct engine *engine)
 
 static const char *site_url(struct arena *arena, const struct engine *engine)
 {
-    const struct url *base = &upstream_forge(engine)->connection->base;
-    return arena_printf(arena, "%s%s", url_origin(arena, base), base->target);
+    return url_text(arena, &upstream_forge(engine)->connection->base);
 }
 
 struct str upstream_identity(struct arena *arena, const struct engine *engine)
@@ -86,7 +85,7 @@ void upstream_ask_tokens(struct arena *arena, const struct engine *engine, struc
     ask(arena, forge->http, request, on_answer, context);
 }
 
-bool upstream_read_tokens(struct arena *arena, const struct answer *answer, struct forge_tokens *tokens)
+bool upstream_read_tokens(struct arena *arena, const struct ask_answer *answer, struct forge_tokens *tokens)
 {
     int64_t seconds = json_get_int(answer->json, "expires_in");
     /* Renewing halfway leaves a long call time to finish. */
@@ -121,7 +120,7 @@ static void conclude(struct vetting *vetting, enum standing standing)
     vetting->on_vetted(vetting->context, &vetting->person);
 }
 
-static void give_up(struct vetting *vetting, const struct answer *answer)
+static void give_up(struct vetting *vetting, const struct ask_answer *answer)
 {
     log_warn("the forge could not check an account: %s", answer->summary);
     conclude(vetting, STANDING_UNKNOWN);
@@ -130,7 +129,7 @@ static void give_up(struct vetting *vetting, const struct answer *answer)
 static void try_organization(struct vetting *vetting);
 
 /* Someone who is no member is sent to the public list, or told that there is no such organisation. */
-static void on_membership(void *vetting, const struct answer *answer)
+static void on_membership(void *vetting, const struct ask_answer *answer)
 {
     if (answer->status == HTTP_STATUS_NO_CONTENT)
         conclude(vetting, STANDING_GOOD);
@@ -167,7 +166,7 @@ static void apply_allow_lists(struct vetting *vetting)
         try_organization(vetting);
 }
 
-static void on_user(void *context, const struct answer *answer)
+static void on_user(void *context, const struct ask_answer *answer)
 {
     struct vetting *vetting = context;
     struct str message = json_get_str(answer->json, "message");

@@ -45,7 +45,7 @@ const char *upstream_sign_in_url(struct arena *arena, const struct engine *engin
 void upstream_ask_tokens(struct arena *arena, const struct engine *engine, struct str grant, struct str verifier,
                          answer_handler *on_answer, void *context);
 /* False after logging why there are none. */
-bool upstream_read_tokens(struct arena *arena, const struct answer *answer, struct forge_tokens *tokens);
+bool upstream_read_tokens(struct arena *arena, const struct ask_answer *answer, struct forge_tokens *tokens);
 
 /* Asks whose token it is, and applies the allow lists. */
 void upstream_vet(struct arena *arena, const struct engine *engine, struct str token,

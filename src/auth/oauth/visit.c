@@ -8,8 +8,6 @@
 #include "base/json_write.h"
 #include "net/crypto.h"
 
-enum { MINUTE = 60 };
-
 void exchange_reply_json(struct server_exchange *exchange, int status, const struct buf *json)
 {
     http_respond(exchange, status, "application/json", buf_str(json));

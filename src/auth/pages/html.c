@@ -53,7 +53,6 @@ void page_send(struct visit *visit, int status, enum page_kind kind, const char 
     buf_add_cstr(out, "</main></body></html>\n");
     http_add_header(visit->exchange, "Content-Security-Policy", content_policy(visit->arena, kind));
     http_add_header(visit->exchange, "X-Frame-Options", "DENY");
-    http_add_header(visit->exchange, "X-Content-Type-Options", "nosniff");
     http_respond(visit->exchange, status, "text/html; charset=utf-8", buf_str(out));
 }
 

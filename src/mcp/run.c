@@ -1,0 +1,15 @@
+#include "mcp/run.h"
+
+static void cancel(struct mcp_request *request)
+{
+    job_cancel(request->state);
+}
+
+void mcp_run_tool(struct mcp_request *request, const struct tool *tool, const struct json *arguments,
+                  struct job_observer observer)
+{
+    observer.context = request;
+    request->cancel = cancel;
+    request->state =
+        job_start(&(struct job_request){request->server->engine, request->caller, tool, arguments}, &observer);
+}
