@@ -124,7 +124,7 @@ static bool read_options(struct invocation *invocation, int argc, char **argv)
         }
         const char *name = found == 'h' ? "help" : table[index].name, *earlier = cli_option(invocation, name);
         /* A list given twice adds up, so that a second --exclude-tools does not undo the first. */
-        bool adds = earlier && (strcmp(name, "exclude-tools") == 0 || strcmp(name, "toolsets") == 0);
+        bool adds = earlier && (str_is(str_of(name), "exclude-tools") || str_is(str_of(name), "toolsets"));
         json_set(invocation->options, name,
                  json_new_str(&invocation->arena,
                               str_of(adds ? arena_printf(&invocation->arena, "%s,%s", earlier, optarg) : optarg)));

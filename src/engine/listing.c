@@ -17,13 +17,14 @@ struct lister {
     struct text_answer pages[PAGES_AT_ONCE];
     size_t page_count;
     struct answer settings;
+    struct text_answer samples[2]; /* the first pages, unfiltered, where the settings cannot be read */
 };
 
 static const struct view settings_view = VIEW({"max_response_items"});
 
 static struct next start_reading(struct call *call);
 static struct next read_pages(struct call *call);
-static void request_page(struct lister *lister, struct text_answer *page, int64_t number);
+static void request_page(struct lister *lister, struct text_answer *page, int64_t number, bool filtered);
 
 static const struct paging *paging_of(const struct lister *lister)
 {
@@ -101,32 +102,37 @@ static struct next conclude(struct lister *lister)
     return done();
 }
 
-static struct next after_first_page(struct call *call)
+/* A short first page shows the cap if the list goes on after it. The same rows again mean that it is not paged. */
+static struct next after_samples(struct call *call)
 {
     struct lister *lister = call->state;
-    int64_t length = lister->pages[0].row_count;
-    lister->listing.request.route.paging.size = length > 0 ? length : lister->page_size;
+    const struct text_answer *first = &lister->samples[0], *second = &lister->samples[1];
+    bool goes_on = second->row_count > 0 && !str_equal(buf_str(first->text), buf_str(second->text));
+    if (!goes_on || first->row_count == 0 || first->row_count >= lister->page_size)
+        return then(read_pages);
+    lister->listing.request.route.paging.size = first->row_count;
     return then(start_reading);
+}
+
+static struct next sample_first_pages(struct lister *lister)
+{
+    for (size_t i = 0; i < COUNT_OF(lister->samples); i++)
+        request_page(lister, &lister->samples[i], (int64_t)i + 1, false);
+    return then(after_samples);
 }
 
 static struct next after_settings(struct call *call)
 {
     struct lister *lister = call->state;
-    struct text_answer *page = &lister->pages[0];
     int64_t cap = json_get_int(lister->settings.json, "max_response_items");
     if (lister->settings.outcome.passing)
         return call_fail_with(call, &lister->settings.outcome);
-    /* Where the settings cannot be read, the first page of a list that is paged shows what size is safe. */
-    if (cap <= 0 && !paging_of(lister)->ignore_total && (page->hints.total >= 0 || page->hints.has_links)) {
-        request_page(lister, page, 1);
-        return then(after_first_page);
-    }
     lister->asked_for_cap = true;
-    if (cap > 0) {
-        call->forge->page_cap = cap;
-        call->forge->page_cap_valid_until = loop_now() + FORGE_FACTS_MS;
-    }
-    return then(cap > 0 && cap < lister->page_size ? start_reading : read_pages);
+    if (cap <= 0)
+        return sample_first_pages(lister);
+    call->forge->page_cap = cap;
+    call->forge->page_cap_valid_until = loop_now() + FORGE_FACTS_MS;
+    return then(cap < lister->page_size ? start_reading : read_pages);
 }
 
 /* A short page is the last one, or the sign of a server whose cap is lower than was asked for. */
@@ -166,7 +172,7 @@ static int64_t max_pages(const struct lister *lister)
     return lister->listing.max_pages ? lister->listing.max_pages : LISTING_MAX_PAGES;
 }
 
-static void request_page(struct lister *lister, struct text_answer *page, int64_t number)
+static void request_page(struct lister *lister, struct text_answer *page, int64_t number, bool filtered)
 {
     struct request request = lister->listing.request;
     const struct paging *paging = paging_of(lister);
@@ -179,7 +185,7 @@ static void request_page(struct lister *lister, struct text_answer *page, int64_
                          strchr(request.route.path, '?') ? '&' : '?', number, size_key, lister->page_size);
     struct buf *text = page->text ? page->text : arena_buf(lister->call->arena);
     text->len = 0;
-    *page = (struct text_answer){.text = text, .keep = on_row, .context = lister};
+    *page = (struct text_answer){.text = text, .keep = filtered ? on_row : NULL, .context = lister};
     call_fetch_text(lister->call, &request, page);
 }
 
@@ -198,7 +204,7 @@ static struct next request_pages(struct lister *lister)
     int64_t count = MIN(MIN(last - lister->next_page + 1, PAGES_AT_ONCE), max_pages(lister) - lister->pages_read);
     lister->page_count = (size_t)MAX(count, 1);
     for (size_t i = 0; i < lister->page_count; i++)
-        request_page(lister, &lister->pages[i], lister->next_page + (int64_t)i);
+        request_page(lister, &lister->pages[i], lister->next_page + (int64_t)i, true);
     return then(read_pages);
 }
 

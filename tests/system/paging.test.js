@@ -43,7 +43,7 @@ async function readAll(rpc, count, args) {
 }
 
 for (const [name, hint] of Object.entries(HINTS)) {
-  for (const [cap, statesCap] of [[50, true], [20, true], [100, true], [50, false], ...(name === 'no hint' ? [] : [[20, false]])]) {
+  for (const [cap, statesCap] of [[50, true], [20, true], [100, true], [50, false], [20, false]]) {
     test(`${name}, and ${statesCap ? 'a stated' : 'an unstated'} cap of ${cap}`, async (t) => {
       const { url } = await serveFor(t, pagingForge({ cap, hint, statesCap }));
       // A fresh server for each limit, since a server remembers the cap.
@@ -73,4 +73,11 @@ test('a later page may be the first one asked for', async (t) => {
       assert.deepEqual((await rpc.call('list_issues', { repo: 'acme/50', page })).items.map((row) => row.number), expected);
     }
   }
+});
+
+test('a short list that ignores paging is given once', async (t) => {
+  const forge = ({ path }, response) =>
+    path.endsWith('/settings/api') ? response.writeHead(403).end() : replyJson(response, range(3).map((number) => ({ number })));
+  const rpc = startAgainst(t, (await serveFor(t, forge)).url);
+  assert.deepEqual((await readAll(rpc, 3, { limit: 30 })).map((row) => row.number), range(3));
 });
