@@ -106,12 +106,6 @@ void json_add_cstr(struct buf *out, const char *text)
     json_add_str(out, str_of(text));
 }
 
-void json_add_int(struct buf *out, int64_t value)
-{
-    separate(out);
-    buf_add_int(out, value);
-}
-
 void json_add_raw(struct buf *out, struct str json)
 {
     separate(out);

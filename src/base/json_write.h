@@ -17,7 +17,6 @@ void json_reopen(struct buf *out);
 /* Bytes that are not UTF-8 become U+FFFD. */
 void json_add_str(struct buf *out, struct str text);
 void json_add_cstr(struct buf *out, const char *text);
-void json_add_int(struct buf *out, int64_t value);
 /* A value, or members, that are JSON already. */
 void json_add_raw(struct buf *out, struct str json);
 
