@@ -72,7 +72,8 @@ export async function startGitea({ https = false, settings = {} } = {}) {
   if (https) await gitea('cert', '--host', '127.0.0.1,localhost', '--ca');
   await gitea('migrate');
   await gitea('admin', 'user', 'create', '--username', 'site-admin', '--password', PASSWORD, '--email', 'admin@example.test', '--admin', '--must-change-password=false');
-  const adminToken = (await gitea('admin', 'user', 'generate-access-token', '-u', 'site-admin', '-t', 'setup', '--scopes', 'all', '--raw')).trim().split('\n').at(-1);
+  // Log lines may come before or after the token.
+  const [adminToken] = (await gitea('admin', 'user', 'generate-access-token', '-u', 'site-admin', '-t', 'setup', '--scopes', 'all', '--raw')).match(/\b[0-9a-f]{40}\b/);
 
   const logFile = path.join(folder, 'output.log');
   const log = fs.openSync(logFile, 'w');
