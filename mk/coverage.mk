@@ -3,7 +3,7 @@
 COVERAGE := build/coverage
 
 .PHONY: coverage
-coverage: node_modules/.package-lock.json
+coverage: tests/node_modules/.package-lock.json
 	[ ! -d $(COVERAGE) ] || find $(COVERAGE) -name '*.gcda' -delete
 	+@$(MAKE) --no-print-directory BUILD=$(COVERAGE) CFLAGS='-O0 -g --coverage' all run-unit
 	FORGEJO_MCP=$(COVERAGE)/forgejo-mcp WAYS='$(or $(WAYS),stdio-v1 http-v2)' node tests/run.js

@@ -2,4 +2,4 @@
 
 .PHONY: demo
 demo: $(PROGRAM)
-	@FORGEJO_MCP=$(PROGRAM) node demo/run.js
+	@FORGEJO_MCP=$(PROGRAM) node tests/demo/run.js

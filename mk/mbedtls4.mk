@@ -5,7 +5,7 @@ MBEDTLS4 := build/mbedtls4
 TLS_TESTS = $(wildcard tests/system/*tls*.test.js)
 
 .PHONY: test-mbedtls4
-test-mbedtls4: node_modules/.package-lock.json
+test-mbedtls4: tests/node_modules/.package-lock.json
 	+@prefix=$$(node --input-type=module -e "console.log((await import('./tests/support/programs.js')).condaPrefix('mbedtls=4.1') ?? '')") && \
 	test -n "$$prefix" || { echo 'This needs micromamba, mamba or conda.' >&2; exit 1; }; \
 	PKG_CONFIG_PATH=$$prefix/lib/pkgconfig $(MAKE) --no-print-directory BUILD=$(MBEDTLS4) DEPS=$(MBEDTLS4)/deps \

@@ -9,7 +9,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 MAKE_SANITIZED = $(MAKE) --no-print-directory BUILD=$(SANITIZED) CFLAGS='$(SANITIZER_FLAGS)'
 
 .PHONY: test unit run-unit sanitized
-test: node_modules/.package-lock.json $(if $(TESTS),sanitized,unit)
+test: tests/node_modules/.package-lock.json $(if $(TESTS),sanitized,unit)
 	FORGEJO_MCP=$(SANITIZED)/forgejo-mcp WAYS='$(WAYS)' node tests/run.js $(TESTS)
 
 sanitized:
@@ -28,7 +28,7 @@ $(BUILD)/library.a: $(LIBRARY_OBJECTS)
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/library.a
 	@$(LINK_PROGRAM) -o $@ $^ $(LIBS) $(TEST_LIBS)
 
-node_modules/.package-lock.json: package-lock.json
-	npm ci --ignore-scripts
+tests/node_modules/.package-lock.json: tests/package-lock.json
+	cd tests && npm ci --ignore-scripts
 
 -include $(UNIT_PROGRAMS:=.d)

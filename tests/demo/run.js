@@ -1,7 +1,7 @@
 // From a bug report to a passing pull request, on a real Gitea that is thrown away afterwards.
-import { createUser } from '../tests/support/forge.js';
-import { startGitea } from '../tests/support/gitea.js';
-import { run } from '../tests/support/process.js';
+import { createUser } from '../support/forge.js';
+import { startGitea } from '../support/gitea.js';
+import { run } from '../support/process.js';
 import { createShop } from './shop.js';
 
 const styled = (code) => (text) => (process.stdout.isTTY && !process.env.NO_COLOR ? `\x1b[${code}m${text}\x1b[0m` : text);

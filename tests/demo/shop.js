@@ -1,7 +1,7 @@
 // The repository that the demo works on, and its CI.
 import { spawnSync } from 'node:child_process';
-import { createRepository, git } from '../tests/support/forge.js';
-import { createRunner, workflow } from '../tests/support/runner.js';
+import { createRepository, git } from '../support/forge.js';
+import { createRunner, workflow } from '../support/runner.js';
 
 const PRICES = `// Amounts are in cents.
 export function subtotal(items) {
