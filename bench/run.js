@@ -37,7 +37,9 @@ async function runSuites(names) {
     if (code !== 0) failed.push(name);
     for (const table of code === 0 ? readResults(name).tables : []) {
       tables.push(table);
-      console.log(`\n${table.folded ? `${table.title}: see ${path.relative('', resultsFile(name))}` : markdown(table)}`);
+      console.log(
+        `\n${table.folded ? `${table.title}: see ${path.relative('', resultsFile(name))}` : markdown(table)}`,
+      );
     }
   }
   const targets = targetTable(tables);

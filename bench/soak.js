@@ -55,7 +55,9 @@ function httpClient(daemon, token) {
   };
   const write = (request) => {
     if (!socket) open();
-    socket.write(wireOf({ token }, request, ...Object.entries(request.routing ?? {}).map(([name, value]) => `${name}: ${value}`)));
+    socket.write(
+      wireOf({ token }, request, ...Object.entries(request.routing ?? {}).map(([name, value]) => `${name}: ${value}`)),
+    );
   };
   const close = () => {
     socket?.destroy();
@@ -101,7 +103,9 @@ const daemon = await startDaemon({ env, args: ['--stdio'] });
 const { pid } = daemon.child;
 const descriptors = () => fs.readdirSync(`/proc/${pid}/fd`).length;
 const stdio = stdioClient(daemon);
-const clients = Array.from({ length: CLIENTS }, (_, i) => (i % 2 ? stdio : httpClient(daemon, i % 4 ? personal : daemon.token)));
+const clients = Array.from({ length: CLIENTS }, (_, i) =>
+  i % 2 ? stdio : httpClient(daemon, i % 4 ? personal : daemon.token),
+);
 let made = 0;
 
 async function work(client, until) {
@@ -131,11 +135,15 @@ for (let round = 1; round <= ROUNDS; round++) {
   await Promise.all(clients.map((client) => work(client, (calls * round) / ROUNDS)));
   await comeToRest(idle);
   memory.push(residentMiB(pid));
-  console.log(`${made} calls: ${memory.at(-1).toFixed(2)} MiB, ${descriptors()} descriptors, ${(cpuMs(pid) / 1000).toFixed(1)} CPU-seconds`);
+  console.log(
+    `${made} calls: ${memory.at(-1).toFixed(2)} MiB, ${descriptors()} descriptors, ${(cpuMs(pid) / 1000).toFixed(1)} CPU-seconds`,
+  );
 }
 const growth = Math.min(...memory.slice(-3)) - Math.max(...memory.slice(0, WARM_UP_ROUNDS));
 const reloads = daemon.log().split('reloaded the configuration').length - 1;
-console.log(`${Math.floor(made / HANG_UP_EVERY)} more calls abandoned, ${reloads} reloads, ${forge.requests()} requests to the forge; memory changed by ${growth.toFixed(2)} MiB`);
+console.log(
+  `${Math.floor(made / HANG_UP_EVERY)} more calls abandoned, ${reloads} reloads, ${forge.requests()} requests to the forge; memory changed by ${growth.toFixed(2)} MiB`,
+);
 assert.ok(reloads >= ROUNDS, 'the reloads did not happen');
 assert.ok(growth <= ALLOWED_GROWTH_MIB, 'memory grew');
 await Promise.all([daemon.stop(), forge.close()]);

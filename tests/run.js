@@ -12,20 +12,34 @@ import { root, scratch } from './support/programs.js';
 const ALL_WAYS = ['stdio-v1', 'stdio-v2', 'http-v1', 'http-v2'];
 
 const filesIn = (folder) =>
-  fs.readdirSync(path.join(root, folder)).filter((name) => name.endsWith('.test.js')).map((name) => `${folder}/${name}`);
+  fs
+    .readdirSync(path.join(root, folder))
+    .filter((name) => name.endsWith('.test.js'))
+    .map((name) => `${folder}/${name}`);
 
 async function runFiles(title, files, env) {
   if (files.length === 0) return [];
   console.log(`\n# ${title}`);
-  const args = ['--test', '--test-concurrency=3', '--test-reporter=spec', `--test-timeout=${process.env.TEST_TIMEOUT_MS ?? 400000}`, ...files];
-  const [code] = await once(spawn(process.execPath, args, { cwd: root, env: { ...process.env, ...env }, stdio: 'inherit' }), 'exit');
+  const args = [
+    '--test',
+    '--test-concurrency=3',
+    '--test-reporter=spec',
+    `--test-timeout=${process.env.TEST_TIMEOUT_MS ?? 400000}`,
+    ...files,
+  ];
+  const [code] = await once(
+    spawn(process.execPath, args, { cwd: root, env: { ...process.env, ...env }, stdio: 'inherit' }),
+    'exit',
+  );
   return code === 0 ? [] : [`tests failed: ${title}`];
 }
 
 async function untestedTools(calledFile, way) {
   const called = new Set(fs.readFileSync(calledFile, 'utf8').split('\n'));
   const { stdout } = await run(['tools', '--json']);
-  return JSON.parse(stdout).filter(({ name }) => !called.has(name)).map(({ name }) => `no test called ${name} with success over ${way}`);
+  return JSON.parse(stdout)
+    .filter(({ name }) => !called.has(name))
+    .map(({ name }) => `no test called ${name} with success over ${way}`);
 }
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
@@ -44,11 +58,25 @@ const failures = [];
 for (const way of process.env.WAYS ? process.env.WAYS.split(/[ ,]+/) : ALL_WAYS) {
   const calledFile = path.join(scratch(), 'called');
   fs.writeFileSync(calledFile, '');
-  failures.push(...(await runFiles(`end to end, ${way}`, files.filter(isEndToEnd), { ...env, MCP_WAY: way, TEST_TOOLS_CALLED: calledFile, TEST_SECRETS: way.endsWith('v2') ? '1' : '' })));
+  failures.push(
+    ...(await runFiles(`end to end, ${way}`, files.filter(isEndToEnd), {
+      ...env,
+      MCP_WAY: way,
+      TEST_TOOLS_CALLED: calledFile,
+      TEST_SECRETS: way.endsWith('v2') ? '1' : '',
+    })),
+  );
   if (chosen.length === 0) failures.push(...(await untestedTools(calledFile, way)));
 }
-failures.push(...(await runFiles('system', files.filter((file) => !isEndToEnd(file)), env)));
-for (const report of fs.readdirSync(reports)) failures.push(`a sanitizer reported:\n${fs.readFileSync(path.join(reports, report), 'utf8')}`);
+failures.push(
+  ...(await runFiles(
+    'system',
+    files.filter((file) => !isEndToEnd(file)),
+    env,
+  )),
+);
+for (const report of fs.readdirSync(reports))
+  failures.push(`a sanitizer reported:\n${fs.readFileSync(path.join(reports, report), 'utf8')}`);
 
 for (const failure of failures) console.error(failure);
 process.exit(failures.length > 0 ? 1 : 0);

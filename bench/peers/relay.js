@@ -6,7 +6,9 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprot
 const { FORGEJO_BASE_URL, FORGEJO_TOKEN } = process.env;
 
 async function get({ owner, repo }, route) {
-  const response = await fetch(`${FORGEJO_BASE_URL}/api/v1/repos/${owner}/${repo}/${route}`, { headers: { authorization: `token ${FORGEJO_TOKEN}` } });
+  const response = await fetch(`${FORGEJO_BASE_URL}/api/v1/repos/${owner}/${repo}/${route}`, {
+    headers: { authorization: `token ${FORGEJO_TOKEN}` },
+  });
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return response;
 }
@@ -19,8 +21,12 @@ const tools = {
 };
 
 const server = new Server({ name: 'relay', version: '0' }, { capabilities: { tools: {} } });
-server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: Object.keys(tools).map((name) => ({ name, inputSchema: { type: 'object' } })) }));
-server.setRequestHandler(CallToolRequestSchema, async ({ params }) => ({ content: [{ type: 'text', text: await tools[params.name](params.arguments) }] }));
+server.setRequestHandler(ListToolsRequestSchema, () => ({
+  tools: Object.keys(tools).map((name) => ({ name, inputSchema: { type: 'object' } })),
+}));
+server.setRequestHandler(CallToolRequestSchema, async ({ params }) => ({
+  content: [{ type: 'text', text: await tools[params.name](params.arguments) }],
+}));
 
 if (process.argv[2]) {
   const [host, port] = process.argv[2].split(':');

@@ -16,7 +16,10 @@ const repo = 'acme/app';
 const BLOCKS = Math.ceil(GIB / codeLines(1000).length);
 
 function hugeFile({ response }) {
-  response.setHeader('etag', `"${SHA}"`).setHeader('x-gitea-object-type', 'file').setHeader('content-length', BLOCKS * codeLines(1000).length);
+  response
+    .setHeader('etag', `"${SHA}"`)
+    .setHeader('x-gitea-object-type', 'file')
+    .setHeader('content-length', BLOCKS * codeLines(1000).length);
   return sourceText(GIB);
 }
 
@@ -53,12 +56,17 @@ async function searches(user, repository) {
   const download = () => inShell('curl -sf -o /dev/null "$1"');
   const byPipe = (query, regex) => inShell('curl -sf "$1" | tar -xzO | grep -ac "$2" "$3"', regex ? '-E' : '-F', query);
   await download();
-  const queries = [['createRequire', false], ['class [A-Z][a-z]+Error ', true]];
+  const queries = [
+    ['createRequire', false],
+    ['class [A-Z][a-z]+Error ', true],
+  ];
   return repeat(queries.length, async (i) => {
     const [query, regex] = queries[i];
     const rounds = await repeat(3, async () => {
       const server = await startStdio({ env: user.env });
-      const [first, again] = await repeat(2, () => cost(server.pid, () => server.call('search_code', { repo: repository.fullName, query, regex })));
+      const [first, again] = await repeat(2, () =>
+        cost(server.pid, () => server.call('search_code', { repo: repository.fullName, query, regex })),
+      );
       const peak = peakMiB(server.pid);
       await server.close();
       return [await download(), await byPipe(query, regex), first.wallMs, first.cpuMs, again.wallMs, peak];
@@ -71,14 +79,24 @@ async function searches(user, repository) {
 async function waits(user, repository, large) {
   const small = await startForge();
   const connections = { small: { baseUrl: small.url }, large: { baseUrl: large.url }, real: user.connection };
-  const search = (server) => server.call('search_code', { connection: 'real', repo: repository.fullName, query: 'class \\w+Error ', regex: true });
+  const search = (server) =>
+    server.call('search_code', {
+      connection: 'real',
+      repo: repository.fullName,
+      query: 'class \\w+Error ',
+      regex: true,
+    });
   const read = (server, [, tool, args]) => server.call(tool, { connection: 'large', ...args });
   const loads = [
     ['Nothing', () => sleep(500)],
     ['A first search, then four repeats', (server) => repeat(5, () => search(server))],
     ['The 1 GiB file', (server) => read(server, FAR_READS[0])],
     ['The 1 GiB diff', (server) => read(server, FAR_READS[1])],
-    ['All three', (server) => Promise.all([repeat(5, () => search(server)), read(server, FAR_READS[0]), read(server, FAR_READS[1])])],
+    [
+      'All three',
+      (server) =>
+        Promise.all([repeat(5, () => search(server)), read(server, FAR_READS[0]), read(server, FAR_READS[1])]),
+    ],
   ];
   const rows = await repeat(loads.length, async (i) => {
     const server = await startStdio({ config: { connections } });
@@ -115,7 +133,15 @@ export default async function code() {
     },
     {
       title: `Searching ${fileCount} files on Gitea`,
-      columns: ['Query', 'Download alone, ms', 'curl, tar and grep in a pipe, ms', 'First search, ms', 'Its CPU, ms', 'Repeat, ms', 'Peak memory, MiB'],
+      columns: [
+        'Query',
+        'Download alone, ms',
+        'curl, tar and grep in a pipe, ms',
+        'First search, ms',
+        'Its CPU, ms',
+        'Repeat, ms',
+        'Peak memory, MiB',
+      ],
       rows: searchRows,
       note: 'Medians of three. Gitea compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
     },
@@ -123,7 +149,14 @@ export default async function code() {
       title: '`get_issue` during large reads',
       columns: ['Meanwhile', 'Calls', 'Median, ms', '99th percentile, ms', 'Longest, ms'],
       rows: waitRows,
-      targets: [atMost('99th percentile of a small call during large reads and a search', 10, Math.max(...loaded) - unloaded, 'ms over unloaded')],
+      targets: [
+        atMost(
+          '99th percentile of a small call during large reads and a search',
+          10,
+          Math.max(...loaded) - unloaded,
+          'ms over unloaded',
+        ),
+      ],
     },
   ];
   await Promise.all([forge.close(), instance.stop()]);

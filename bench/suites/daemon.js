@@ -4,7 +4,16 @@ import http from 'node:http';
 import net from 'node:net';
 import { startDaemon } from '../../tests/support/daemon.js';
 import { scratch } from '../../tests/support/programs.js';
-import { createToken, getIssue, legacy, metric, modern, post, resultOf, wireOf } from '../../tests/support/streamable.js';
+import {
+  createToken,
+  getIssue,
+  legacy,
+  metric,
+  modern,
+  post,
+  resultOf,
+  wireOf,
+} from '../../tests/support/streamable.js';
 import { startForge } from '../support/forge.js';
 import { cpuPerCall, repeat, residentMiB } from '../support/measure.js';
 
@@ -27,7 +36,9 @@ async function idleMemory(daemon) {
     await once(socket, 'data');
     return socket;
   };
-  const sockets = (await Promise.all(Array.from({ length: 100 }, () => repeat(IDLE_CONNECTIONS / 100, openUsed)))).flat();
+  const sockets = (
+    await Promise.all(Array.from({ length: 100 }, () => repeat(IDLE_CONNECTIONS / 100, openUsed)))
+  ).flat();
   const open = await metric(daemon, 'forgejo_mcp_http_connections');
   if (open <= IDLE_CONNECTIONS) throw new Error(`only ${open} connections were held; raise ulimit -n`);
   const memory = residentMiB(daemon.child.pid);

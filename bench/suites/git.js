@@ -8,15 +8,33 @@ import { median, repeat } from '../support/measure.js';
 const [FILES, COMMITS, ROUNDS] = [5000, 5000, 31];
 const BUSY = 'src/busy.c';
 const pathOf = (n) => `src/part${n % 100}/file${n}.c`;
-const content = (lines, version) => Array.from({ length: lines }, (_, n) => `int value_${n} = ${version(n)};\n`).join('');
+const content = (lines, version) =>
+  Array.from({ length: lines }, (_, n) => `int value_${n} = ${version(n)};\n`).join('');
 
 function generateRepository() {
   const file = (name, text) => `M 100644 inline ${name}\ndata ${text.length}\n${text}\n`;
   const stream = Array.from({ length: COMMITS }, (_, n) => {
     const changed = n === 0 ? Array.from({ length: FILES }, (_each, each) => each) : [(n * 7) % FILES];
-    const busy = n % 50 === 0 ? file(BUSY, content(400, (line) => (line % 100 <= n / 50 ? line : 0))) : '';
+    const busy =
+      n % 50 === 0
+        ? file(
+            BUSY,
+            content(400, (line) => (line % 100 <= n / 50 ? line : 0)),
+          )
+        : '';
     const header = `commit refs/heads/main\ncommitter Bench <bench@example.test> ${1.7e9 + n * 60} +0000\ndata <<END\nChange ${n}\nEND\n`;
-    return header + busy + changed.map((each) => file(pathOf(each), content(40, (line) => (line === 20 ? n : each)))).join('');
+    return (
+      header +
+      busy +
+      changed
+        .map((each) =>
+          file(
+            pathOf(each),
+            content(40, (line) => (line === 20 ? n : each)),
+          ),
+        )
+        .join('')
+    );
   });
   const folder = checkout();
   execFileSync('git', ['fast-import', '--quiet'], { cwd: folder, input: stream.join('') });
@@ -27,7 +45,11 @@ function generateRepository() {
 /** Git's own time, from a shell's clock: spawning it from Node would add a millisecond or two to the yardstick. */
 function plainMs(cwd, args) {
   const script = 'start=$EPOCHREALTIME; git "$@" >/dev/null || exit; echo "$start $EPOCHREALTIME"';
-  const times = execFileSync('bash', ['--norc', '-c', script, 'bash', ...args], { cwd, env: { PATH: process.env.PATH, GIT_FLUSH: '0' }, encoding: 'utf8' });
+  const times = execFileSync('bash', ['--norc', '-c', script, 'bash', ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, GIT_FLUSH: '0' },
+    encoding: 'utf8',
+  });
   const [start, end] = times.split(' ').map(Number);
   return (end - start) * 1000;
 }
@@ -83,7 +105,19 @@ export default async function gitTools() {
   await server.close();
   const starts = await repeat(ROUNDS, async () => [await startMs(), await startMs(cwd)]);
   return [
-    { title: 'Local git', columns: ['Tool', 'Plain git, ms', 'Tool call, ms', 'Difference, ms'], rows, note: `Median wall time. ${FILES} files, ${COMMITS} commits, 20 files changed.` },
-    { title: 'Starting in a checkout', columns: ['Spawn to `tools/list`', 'Wall time, ms'], rows: ['Outside a checkout', 'In one'].map((place, column) => [place, median(starts.map((sample) => sample[column]))]) },
+    {
+      title: 'Local git',
+      columns: ['Tool', 'Plain git, ms', 'Tool call, ms', 'Difference, ms'],
+      rows,
+      note: `Median wall time. ${FILES} files, ${COMMITS} commits, 20 files changed.`,
+    },
+    {
+      title: 'Starting in a checkout',
+      columns: ['Spawn to `tools/list`', 'Wall time, ms'],
+      rows: ['Outside a checkout', 'In one'].map((place, column) => [
+        place,
+        median(starts.map((sample) => sample[column])),
+      ]),
+    },
   ];
 }

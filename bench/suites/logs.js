@@ -14,7 +14,9 @@ const CAUSE = 'totl';
 const job = { id: 1, run_id: 1, name: 'build', status: 'completed', conclusion: 'failure', head_sha: SHA };
 
 function log() {
-  const [passing, failing] = [[], captured('tuning', 'gcc-undeclared')].map((failure) => Buffer.from(stamped(bury(failure, 1).lines)));
+  const [passing, failing] = [[], captured('tuning', 'gcc-undeclared')].map((failure) =>
+    Buffer.from(stamped(bury(failure, 1).lines)),
+  );
   const middle = Math.floor(LOG_BYTES / passing.length / 2);
   return generate(LOG_BYTES, (n) => (n === middle ? failing : passing));
 }
@@ -38,9 +40,13 @@ async function ours(env, tool, args, expected) {
 /** The same question: any letter case, line numbers and context. grep runs in the C locale, where it is fastest. */
 async function pipeline(url, pattern) {
   const script = 'TIMEFORMAT="%R %U %S"; time curl -sf --noproxy "*" "$0" | grep -a -i -n -C 2 -E "$1"';
-  const { stdout, stderr } = await promisify(execFile)('bash', ['--norc', '-c', script, `${url}/api/v1/repos/acme/app/actions/jobs/1/logs`, pattern], {
-    env: { PATH: process.env.PATH, LC_ALL: 'C' },
-  });
+  const { stdout, stderr } = await promisify(execFile)(
+    'bash',
+    ['--norc', '-c', script, `${url}/api/v1/repos/acme/app/actions/jobs/1/logs`, pattern],
+    {
+      env: { PATH: process.env.PATH, LC_ALL: 'C' },
+    },
+  );
   if (!stdout.includes(CAUSE)) throw new Error('grep did not find the failure');
   const [wall, user, system] = stderr.split(' ').map((seconds) => seconds * 1000);
   return { wallMs: wall, cpuMs: user + system };
@@ -51,9 +57,17 @@ export default async function logs() {
   const rows = [];
   const add = async (title, action, rounds = ROUNDS) => {
     const samples = await repeat(rounds, action);
-    rows.push([title, ...['wallMs', 'cpuMs', 'overIdle'].map((key) => (key in samples[0] ? median(samples.map((sample) => sample[key])) : ''))]);
+    rows.push([
+      title,
+      ...['wallMs', 'cpuMs', 'overIdle'].map((key) =>
+        key in samples[0] ? median(samples.map((sample) => sample[key])) : '',
+      ),
+    ]);
   };
-  for (const [kind, grep] of [['a word', 'undeclared'], ['a regular expression', 'undeclared|undefined ref.*to']]) {
+  for (const [kind, grep] of [
+    ['a word', 'undeclared'],
+    ['a regular expression', 'undeclared|undefined ref.*to'],
+  ]) {
     await add(`\`grep\` for ${kind}`, () => ours(env, 'get_action_job_logs', { job_id: 1, grep }, CAUSE));
     await add(`\`curl \\| grep\` for ${kind}`, () => pipeline(url, grep));
   }
@@ -61,5 +75,7 @@ export default async function logs() {
   await add('`explain_ci_failure`', () => ours(env, 'explain_ci_failure', { run_id: 1 }, CAUSE), 1);
   await close();
   const targets = [atMost('Memory on a 1 GiB log', 8, Math.max(...rows.map((row) => row[3] || 0)), 'MiB over idle')];
-  return [{ title: 'A job log of 1 GiB', columns: ['Read', 'Wall time, ms', 'CPU, ms', 'MiB over idle'], rows, targets }];
+  return [
+    { title: 'A job log of 1 GiB', columns: ['Read', 'Wall time, ms', 'CPU, ms', 'MiB over idle'], rows, targets },
+  ];
 }

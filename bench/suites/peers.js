@@ -40,7 +40,9 @@ async function starting(forge) {
  * too, since the floor has no stdio. They take turns, so that noise falls on all alike.
  */
 async function calling(forge, work, connections) {
-  const servers = await Promise.all(contenders.map((each) => (connections ? each.http?.(forge, connections) : each.stdio(forge))));
+  const servers = await Promise.all(
+    contenders.map((each) => (connections ? each.http?.(forge, connections) : each.stdio(forge))),
+  );
   if (!forge.caFile) servers.push(await startFloor(forge, work.route, connections));
   if (!forge.caFile && !connections) servers.push(await contenders[0].http(forge));
   const callers = connections ?? 1;
@@ -53,7 +55,9 @@ async function calling(forge, work, connections) {
     assert.ok(forge.requests() - before >= each * callers, 'a cache answered');
     return spent.cpuMs / (each * callers);
   };
-  const rounds = await repeat(WARM_ROUNDS + ROUNDS, () => repeat(servers.length, (i) => servers[i] && round(servers[i], contenders[i])));
+  const rounds = await repeat(WARM_ROUNDS + ROUNDS, () =>
+    repeat(servers.length, (i) => servers[i] && round(servers[i], contenders[i])),
+  );
   await Promise.all(servers.map((server) => server?.close()));
   return servers.map((server, i) => server && median(rounds.slice(WARM_ROUNDS).map((costs) => costs[i])));
 }
@@ -72,7 +76,7 @@ function fresh(forge, tool, measure) {
 /** A server that cuts its answer is asked for the rest, so that each delivers the whole diff. */
 async function readWholeDiff(server, name) {
   let bytes = 0;
-  for (let args = { index: DIFF_BYTES, max_bytes: 256 * 1024 }; args; ) {
+  for (let args = { index: DIFF_BYTES, max_bytes: 256 * 1024 }; args;) {
     const blocks = await server.call(name, { ...REPOSITORY, ...args });
     bytes += Buffer.byteLength(blocks.at(-1));
     args = blocks.length > 1 && JSON.parse(blocks[0]).next;
@@ -81,7 +85,8 @@ async function readWholeDiff(server, name) {
   return peakMiB(server.pid);
 }
 
-const pageBytes = async (server, name) => Buffer.byteLength((await server.call(name, { ...REPOSITORY, ...PAGE.args(1) }))[0]);
+const pageBytes = async (server, name) =>
+  Buffer.byteLength((await server.call(name, { ...REPOSITORY, ...PAGE.args(1) }))[0]);
 
 /** `costs` are as `calling` orders them. `times` and `overFloor` are the targets; `show` turns a cost into the row's unit. */
 function compare(measure, unit, costs, { times, overFloor, show = (value) => value } = {}) {
@@ -89,8 +94,16 @@ function compare(measure, unit, costs, { times, overFloor, show = (value) => val
   const [floor, ownDaemon = own] = costs.slice(contenders.length);
   const ratio = Math.min(...peers.filter(Boolean)) / own;
   return {
-    row: [`${measure}, ${unit}`, ...[own, ...peers, floor].map((value) => value && show(value)), ratio, floor && ownDaemon / floor],
-    targets: [times && { ...atLeast(measure, times, ratio, 'times better'), charted: true }, overFloor && atMost(measure, overFloor, ownDaemon / floor, 'times the floor’s cost')].filter(Boolean),
+    row: [
+      `${measure}, ${unit}`,
+      ...[own, ...peers, floor].map((value) => value && show(value)),
+      ratio,
+      floor && ownDaemon / floor,
+    ],
+    targets: [
+      times && { ...atLeast(measure, times, ratio, 'times better'), charted: true },
+      overFloor && atMost(measure, overFloor, ownDaemon / floor, 'times the floor’s cost'),
+    ].filter(Boolean),
   };
 }
 
@@ -107,15 +120,35 @@ export default async function sideBySide() {
     compare('CPU per page of 50 issues, http', 'ms', await calling(plain, PAGE), { times: 10, overFloor: 1.5 }),
     compare('CPU per page of 50 issues, https', 'ms', await calling(secure, PAGE), { times: 10 }),
     compare('Result of a page of 50 issues', 'bytes', await fresh(plain, 'page', pageBytes)),
-    compare(`Daemon throughput, ${CONNECTIONS} connections`, 'calls per CPU-second', await calling(plain, daemonCalls, CONNECTIONS), { times: 10, overFloor: 2, show: (ms) => Math.round(1000 / ms) }),
+    compare(
+      `Daemon throughput, ${CONNECTIONS} connections`,
+      'calls per CPU-second',
+      await calling(plain, daemonCalls, CONNECTIONS),
+      { times: 10, overFloor: 2, show: (ms) => Math.round(1000 / ms) },
+    ),
     compare('Peak memory on a 3.6 MB diff', 'MiB', await fresh(plain, 'diff', readWholeDiff), { times: 15 }),
   ];
-  const comparisons = [first, compare('Idle memory', 'MiB', idle.map(({ pid }) => residentMiB(pid)), { times: 15 }), ...others];
+  const comparisons = [
+    first,
+    compare(
+      'Idle memory',
+      'MiB',
+      idle.map(({ pid }) => residentMiB(pid)),
+      { times: 15 },
+    ),
+    ...others,
+  ];
   await Promise.all([plain, secure, ...idle].map((each) => each.close()));
   return [
     {
       title: 'Side by side',
-      columns: ['Measure', ...contenders.map(({ name }) => name), 'C floor', 'Times better than the better peer', 'Times the floor’s cost'],
+      columns: [
+        'Measure',
+        ...contenders.map(({ name }) => name),
+        'C floor',
+        'Times better than the better peer',
+        'Times the floor’s cost',
+      ],
       rows: comparisons.map(({ row }) => row),
       targets: comparisons.flatMap(({ targets }) => targets),
       note: 'Calls come over stdio, except in the daemon’s row; http and https are how the forge is reached. The floor has no stdio, so the last column compares it with our daemon.',

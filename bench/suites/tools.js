@@ -10,7 +10,10 @@ import { callOnce, startHttp, startStdio } from '../support/drivers.js';
 import { cost, median, repeat } from '../support/measure.js';
 import { createProject } from '../support/project.js';
 
-const SIZES = [{ rows: 20, some: 5, logs: 1 }, { rows: 3000, some: 200, logs: 10 }];
+const SIZES = [
+  { rows: 20, some: 5, logs: 1 },
+  { rows: 3000, some: 200, logs: 10 },
+];
 const DELAY_MS = 50;
 
 /** A proxy that counts requests, and the longest chain of them in which each began after the one before had ended. */
@@ -59,7 +62,16 @@ async function timeCases(cases, defaults, place) {
       const counts = ways[n].meter.start(n === 0 ? DELAY_MS : 0);
       return { ...(await ways[n].measure(tool, args)), ...counts };
     });
-    figures[tool] = [stdio.cpuMs, http.cpuMs, once.cpuMs, once.peakMiB, stdio.bytes, stdio.requests, stdio.inSeries, Math.round(stdio.wallMs)];
+    figures[tool] = [
+      stdio.cpuMs,
+      http.cpuMs,
+      once.cpuMs,
+      once.peakMiB,
+      stdio.bytes,
+      stdio.requests,
+      stdio.inSeries,
+      Math.round(stdio.wallMs),
+    ];
   }
   for (const way of ways) await Promise.all([way.close(), way.meter.close()]);
   return figures;
@@ -102,15 +114,30 @@ async function timeTools(project) {
   };
 }
 
-const FIGURES = ['CPU over stdio, ms', 'CPU over HTTP, ms', 'CPU of `call`, ms', 'Peak of `call`, MiB', 'Result, bytes', 'Requests', 'In series', 'Wall time, ms'];
+const FIGURES = [
+  'CPU over stdio, ms',
+  'CPU over HTTP, ms',
+  'CPU of `call`, ms',
+  'Peak of `call`, MiB',
+  'Result, bytes',
+  'Requests',
+  'In series',
+  'Wall time, ms',
+];
 
 export default async function everyTool() {
   const names = JSON.parse((await run(['tools', '--json'])).stdout).map(({ name }) => name);
-  const instance = await startGitea({ settings: { queue: { TYPE: 'channel' }, indexer: { ISSUE_INDEXER_TYPE: 'db' } } });
+  const instance = await startGitea({
+    settings: { queue: { TYPE: 'channel' }, indexer: { ISSUE_INDEXER_TYPE: 'db' } },
+  });
   const [small, large] = await repeat(SIZES.length, async (i) => {
     const project = await createProject(instance, SIZES[i]);
     const figures = await timeTools(project);
-    assert.deepEqual(Object.keys(figures).sort(), names.toSorted(), 'bench/support/cases.js must have a case for each tool');
+    assert.deepEqual(
+      Object.keys(figures).sort(),
+      names.toSorted(),
+      'bench/support/cases.js must have a case for each tool',
+    );
     return { figures, jobs: await timeJobs(project) };
   });
   await instance.stop();
@@ -120,13 +147,29 @@ export default async function everyTool() {
       const most = names.reduce((best, name) => (figures[name][column] > figures[best][column] ? name : best));
       return [median(names.map((name) => figures[name][column])), figures[most][column], `\`${most}\``];
     });
-  const perTool = (title, { figures }) => ({ title, folded: true, columns: ['Tool', ...FIGURES], rows: names.map((name) => [`\`${name}\``, ...figures[name]]) });
+  const perTool = (title, { figures }) => ({
+    title,
+    folded: true,
+    columns: ['Tool', ...FIGURES],
+    rows: names.map((name) => [`\`${name}\``, ...figures[name]]),
+  });
   const [{ rows: few }, { rows, some }] = SIZES;
   return [
     {
       title: 'Whole jobs',
-      columns: ['Job', 'Project', 'Calls', 'Bytes from the model', 'Bytes to the model', 'Requests', 'CPU, ms', 'Wall time, ms'],
-      rows: Object.entries({ small, large }).flatMap(([size, each]) => each.jobs.map(([title, ...figures]) => [title, size, ...figures])),
+      columns: [
+        'Job',
+        'Project',
+        'Calls',
+        'Bytes from the model',
+        'Bytes to the model',
+        'Requests',
+        'CPU, ms',
+        'Wall time, ms',
+      ],
+      rows: Object.entries({ small, large }).flatMap(([size, each]) =>
+        each.jobs.map(([title, ...figures]) => [title, size, ...figures]),
+      ),
       note: `On Gitea, with ${DELAY_MS} ms added to each round trip. The large project has ${rows} issues, files and comments on one issue, ${rows / 2} labels and changed files, and ${some} each of branches, releases, milestones, commits, checks and review comments. The small one has ${few} issues and files.`,
     },
     {

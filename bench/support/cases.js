@@ -12,7 +12,9 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
   const noRepo = { repo: undefined };
   return {
     ...all('get_server_info list_repositories get_user list_orgs list_notifications', noRepo),
-    ...all('get_repository list_webhooks list_branches list_commits list_issues list_tracked_times list_labels list_milestones'),
+    ...all(
+      'get_repository list_webhooks list_branches list_commits list_issues list_tracked_times list_labels list_milestones',
+    ),
     ...all('list_pull_requests list_action_runs list_releases get_latest_release list_tags list_wiki_pages'),
     ...all('search_repositories', { ...noRepo, q: 'repo' }),
     ...all('search_issues', { ...noRepo, q: 'stalls' }),
@@ -29,7 +31,10 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
     ...all('get_issue list_issue_comments list_issue_dependencies', { index: 2 }),
     get_label: first('/labels'),
     get_milestone: () => ({ id: 'milestone-3' }),
-    ...all('get_pull_request get_pull_request_files list_pull_request_commits get_pull_request_context get_pull_request_diff', { index: 1 }),
+    ...all(
+      'get_pull_request get_pull_request_files list_pull_request_commits get_pull_request_context get_pull_request_diff',
+      { index: 1 },
+    ),
     ...all('list_pull_request_reviews list_review_comments explain_ci_failure pr_build_wait', { index: 1 }),
     ...all('get_commit_status list_commit_statuses build_status build_watch', { ref: 'topic' }),
     ...all('get_action_run list_action_run_jobs list_action_artifacts', { run_id: job.runId }),
@@ -44,21 +49,31 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
   const idOf = async (route, body) => ({ id: (await api('POST', route, body)).id });
   const comment = () => idOf('/issues/3/comments', { body: PROSE });
   const label = (name) => idOf('/labels', { name, color: '#00aabb' });
-  const file = async (n) => ({ path: `new-${n}.txt`, branch: 'work', sha: (await api('GET', `/contents/new-${n}.txt?ref=work`)).sha });
+  const file = async (n) => ({
+    path: `new-${n}.txt`,
+    branch: 'work',
+    sha: (await api('GET', `/contents/new-${n}.txt?ref=work`)).sha,
+  });
   const release = async (n) => ({ id: (await api('GET', `/releases/tags/release-${n}`)).id });
   // The last by name, so that a look-up finds it on the last page.
   const labels = [`label-${'9'.repeat(String(rows / 2).length - 1)}`];
   const pullOf = async (n) => (await api('GET', `/pulls/main/spare-${n}`)).number;
   return {
     create_branch: (n) => ({ new_branch_name: n ? `work-${n}` : 'work' }),
-    commit_changes: (n) => ({ branch: 'work', message: 'Return two', files: [{ path: sourcePath(n), edits: [{ old_text: 'return 0', new_text: 'return 2' }] }] }),
+    commit_changes: (n) => ({
+      branch: 'work',
+      message: 'Return two',
+      files: [{ path: sourcePath(n), edits: [{ old_text: 'return 0', new_text: 'return 2' }] }],
+    }),
     create_file: (n) => ({ path: `new-${n}.txt`, branch: 'work', content: PROSE }),
     update_file: async (n) => ({ ...(await file(n)), content: 'Shorter\n' }),
     delete_file: file,
     create_issue: () => ({ title: 'It stalls', body: PROSE, labels, milestone: 'milestone-3' }),
     edit_issue: (n) => ({ index: 3 + n, title: 'It still stalls', milestone: 'milestone-2' }),
     set_issue_state: (n) => ({ index: 3 + n, state: 'closed' }),
-    triage_issues: (n) => ({ changes: range(5).map((each) => ({ index: 6 + each, add_labels: [`label-${n + 1}`], comment: 'Seen' })) }),
+    triage_issues: (n) => ({
+      changes: range(5).map((each) => ({ index: 6 + each, add_labels: [`label-${n + 1}`], comment: 'Seen' })),
+    }),
     create_issue_comment: () => ({ index: 2, body: PROSE }),
     edit_issue_comment: async () => ({ ...(await comment()), body: 'Shorter' }),
     delete_issue_comment: comment,
@@ -77,7 +92,11 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
     create_pull_request: (n) => ({ title: 'Add a file', head: `spare-${n}`, labels }),
     edit_pull_request: (n) => ({ index: 1, title: `Return one, take ${n}` }),
     request_pull_request_reviewers: async (n) => ({ index: await pullOf(n), reviewers: [reviewer.name] }),
-    create_pull_request_review: () => ({ index: 1, event: 'COMMENT', comments: [{ path: sourcePath(rows / 2 - 1), quote: 'return 1;', body: 'Why one?' }] }),
+    create_pull_request_review: () => ({
+      index: 1,
+      event: 'COMMENT',
+      comments: [{ path: sourcePath(rows / 2 - 1), quote: 'return 1;', body: 'Why one?' }],
+    }),
     create_commit_status: (n) => ({ sha: main, state: 'success', context: `new-${n}` }),
     dispatch_workflow: () => ({ workflow: 'ci.yml' }),
     create_release: (n) => ({ tag_name: `release-${n}`, body: PROSE }),
@@ -85,15 +104,24 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
     create_tag: (n) => ({ tag_name: `tag-${n}` }),
     create_wiki_page: (n) => ({ title: `New${n}`, content: PROSE }),
     edit_wiki_page: (n) => ({ title: `New${n}`, content: 'Shorter' }),
-    mark_notifications_read: async () => ({ repo: undefined, id: (await user.api('GET', '/notifications?limit=1'))[0].id }),
-    call_write_tool: () => ({ repo: undefined, name: 'create_issue_comment', arguments: JSON.stringify({ repo: fullName, index: 2, body: 'Seen' }) }),
+    mark_notifications_read: async () => ({
+      repo: undefined,
+      id: (await user.api('GET', '/notifications?limit=1'))[0].id,
+    }),
+    call_write_tool: () => ({
+      repo: undefined,
+      name: 'create_issue_comment',
+      arguments: JSON.stringify({ repo: fullName, index: 2, body: 'Seen' }),
+    }),
     delete_branch: (n) => ({ branch: `branch-${n + 1}` }),
     delete_release: release,
     delete_tag: (n) => ({ tag: `tag-${n}` }),
     delete_label: (n) => label(`doomed-${n}`),
     create_repo: (n) => ({ repo: undefined, name: `new-${n}` }),
     update_repo: (n) => ({ description: `Take ${n}` }),
-    fork_repository: async (n) => ({ organization: (await user.api('POST', '/orgs', { username: `${organization}-${n}` })).username }),
+    fork_repository: async (n) => ({
+      organization: (await user.api('POST', '/orgs', { username: `${organization}-${n}` })).username,
+    }),
     delete_repo: (n) => ({ owner: user.name, repo: `new-${n}`, confirm: `${user.name}/new-${n}` }),
     merge_pull_request: async (n) => {
       const index = await pullOf(n);
@@ -104,10 +132,17 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
 }
 
 /** A watch goes on polling, which would be counted against the calls after it. */
-export const onGitea = (project) => ({ ...reads(project), ...writes(project), pr_watch: () => ({ index: 1, wait_secs: 0 }) });
+export const onGitea = (project) => ({
+  ...reads(project),
+  ...writes(project),
+  pr_watch: () => ({ index: 1, wait_secs: 0 }),
+});
 
 /** Gitea 1.25 has no API for these. */
-export const onForgejoStandIn = () => ({ ...all('cancel_action_run rerun_action_run', { run_id: 102 }), rerun_action_job: () => ({ job_id: 12 }) });
+export const onForgejoStandIn = () => ({
+  ...all('cancel_action_run rerun_action_run', { run_id: 102 }),
+  rerun_action_job: () => ({ job_id: 12 }),
+});
 
 export function inCheckout({ repository: { clone } }) {
   const write = (name) => {
@@ -133,18 +168,30 @@ export const jobs = {
   'Triage ten issues': async (call) => {
     const { items } = JSON.parse((await call('list_issues', { limit: 10 }))[0]);
     await call('list_labels');
-    await call('triage_issues', { changes: items.map(({ number }) => ({ index: number, add_labels: ['label-2'], milestone: 'milestone-1' })) });
+    await call('triage_issues', {
+      changes: items.map(({ number }) => ({ index: number, add_labels: ['label-2'], milestone: 'milestone-1' })),
+    });
   },
   'Review a pull request': async (call) => {
     await call('get_pull_request_context', { index: 1 });
-    await call('create_pull_request_review', { index: 1, event: 'COMMENT', comments: [{ path: sourcePath(0), quote: 'return 1;', body: 'Why one?' }] });
+    await call('create_pull_request_review', {
+      index: 1,
+      event: 'COMMENT',
+      comments: [{ path: sourcePath(0), quote: 'return 1;', body: 'Why one?' }],
+    });
   },
   'Explain a failure': async (call) => {
-    if (!(await call('explain_ci_failure', { index: 1 })).join('').includes('totl')) throw new Error('the cause was not shown');
+    if (!(await call('explain_ci_failure', { index: 1 })).join('').includes('totl'))
+      throw new Error('the cause was not shown');
   },
   'Edit a file and open a pull request': async (call) => {
     await call('get_file_content', { path: sourcePath(5) });
-    await call('commit_changes', { new_branch: 'fix', message: 'Return two', pr_title: 'Return two', files: [{ path: sourcePath(5), edits: [{ old_text: 'return 0', new_text: 'return 2' }] }] });
+    await call('commit_changes', {
+      new_branch: 'fix',
+      message: 'Return two',
+      pr_title: 'Return two',
+      files: [{ path: sourcePath(5), edits: [{ old_text: 'return 0', new_text: 'return 2' }] }],
+    });
   },
   'Find and read a function': async (call) => {
     const [{ path, line }] = JSON.parse((await call('search_code', { query: 'int compute_7(' }))[0]).items;

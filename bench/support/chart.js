@@ -7,16 +7,23 @@ export function chart(targets) {
   const most = Math.max(...targets.flatMap(({ reached, bound }) => [reached, bound]));
   const x = (ratio) => Math.round(LEFT + (Math.log(Math.max(ratio, 1)) / Math.log(most)) * (WIDTH - LEFT - RIGHT));
   const bottom = TOP + targets.length * ROW;
-  const text = (left, y, content, anchor = 'start') => `<text x="${left}" y="${y}" text-anchor="${anchor}">${content}</text>`;
+  const text = (left, y, content, anchor = 'start') =>
+    `<text x="${left}" y="${y}" text-anchor="${anchor}">${content}</text>`;
   const upright = (kind, ratio, from, to) => `<path class="${kind}" d="M${x(ratio)} ${from}V${to}"/>`;
-  const grid = [1, 10, 100].filter((ratio) => ratio <= most).flatMap((ratio) => [upright('grid', ratio, TOP - 4, bottom), text(x(ratio), bottom + 16, `${ratio}×`, 'middle')]);
+  const grid = [1, 10, 100]
+    .filter((ratio) => ratio <= most)
+    .flatMap((ratio) => [upright('grid', ratio, TOP - 4, bottom), text(x(ratio), bottom + 16, `${ratio}×`, 'middle')]);
   const bars = targets.flatMap(({ measure, reached, bound, met }, i) => {
     const y = TOP + i * ROW;
     return [
       text(LEFT - 10, y + 15, measure.replaceAll('`', ''), 'end'),
       `<rect class="${met ? 'met' : 'missed'}" x="${LEFT}" y="${y + 3}" width="${x(reached) - LEFT}" height="15"/>`,
       upright('goal', bound, y, y + 21),
-      text(x(Math.max(reached, bound)) + 7, y + 15, `${Number(reached.toPrecision(3))}×${met ? '' : ', target missed'}`),
+      text(
+        x(Math.max(reached, bound)) + 7,
+        y + 15,
+        `${Number(reached.toPrecision(3))}×${met ? '' : ', target missed'}`,
+      ),
     ];
   });
   const heading = 'Times cheaper than the better Node server';

@@ -55,7 +55,10 @@ export async function startStdio(options = {}) {
     waiting.delete(message.id);
   });
   server.exited.then(() => waiting.forEach((answer) => answer({ error: { message: 'the server exited' } })));
-  const stdio = session(server, (message) => new Promise((resolve) => waiting.set(message.id, resolve) && write(message)));
+  const stdio = session(
+    server,
+    (message) => new Promise((resolve) => waiting.set(message.id, resolve) && write(message)),
+  );
   await stdio.request('initialize', HELLO);
   write({ jsonrpc: '2.0', method: 'notifications/initialized' });
   return stdio;
@@ -68,15 +71,28 @@ export async function startStdio(options = {}) {
 export async function startHttp({ connections = 1, args = [], ...options } = {}) {
   const address = `127.0.0.1:${await freePort()}`;
   const url = `http://${address}/mcp`;
-  const all = options.command ? [...args, address] : ['serve', '--no-auth', '--log-level', 'error', '--listen', address, ...args];
+  const all = options.command
+    ? [...args, address]
+    : ['serve', '--no-auth', '--log-level', 'error', '--listen', address, ...args];
   const server = launch({ ...options, args: all }, ['ignore', 'ignore', options.stderr ?? 'inherit']);
   const agent = new http.Agent({ keepAlive: true, maxSockets: connections });
-  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream', 'mcp-protocol-version': HELLO.protocolVersion };
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    'mcp-protocol-version': HELLO.protocolVersion,
+  };
   const exchange = async (message) => {
     const reply = await send(url, { method: 'POST', agent, headers, body: JSON.stringify(message) });
     if (reply.status !== 200) throw new Error(`HTTP ${reply.status}: ${reply.text}`);
     if (reply.headers['mcp-session-id']) headers['mcp-session-id'] = reply.headers['mcp-session-id'];
-    return JSON.parse(reply.headers['content-type'].includes('event-stream') ? reply.text.match(/^data: ?.+$/gm).at(-1).slice(5) : reply.text);
+    return JSON.parse(
+      reply.headers['content-type'].includes('event-stream')
+        ? reply.text
+            .match(/^data: ?.+$/gm)
+            .at(-1)
+            .slice(5)
+        : reply.text,
+    );
   };
   const daemon = { ...session(server, exchange), url };
   const notYet = (error) => {
@@ -90,7 +106,10 @@ export async function startHttp({ connections = 1, args = [], ...options } = {})
 export async function callOnce(name, args = {}, options = {}) {
   const started = performance.now();
   const command = path.join(benchFolder, 'support/rusage');
-  const { child, exited } = launch({ ...options, command, args: [program, 'call', name, '--args', '-', ...(options.args ?? [])] }, ['pipe', 'pipe', 'pipe', 'pipe']);
+  const { child, exited } = launch(
+    { ...options, command, args: [program, 'call', name, '--args', '-', ...(options.args ?? [])] },
+    ['pipe', 'pipe', 'pipe', 'pipe'],
+  );
   child.stdin.end(JSON.stringify(args));
   const [stdout, stderr, usage] = await Promise.all([...child.stdio.slice(1).map(text), exited]);
   if (child.exitCode !== 0) throw new Error(`${name}: ${stderr}`);

@@ -12,20 +12,32 @@ import { SHA, diffText, issue, pullRequest, repository, user } from './bodies.js
 
 const ISSUE_COUNT = 10_000_000;
 // As Gitea's own HTTPS chooses: AES-128-GCM, unless the client puts ChaCha20 first.
-const CIPHER_CHOICE = { ciphers: 'TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256', secureOptions: constants.SSL_OP_PRIORITIZE_CHACHA };
+const CIPHER_CHOICE = {
+  ciphers: 'TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256',
+  secureOptions: constants.SSL_OP_PRIORITIZE_CHACHA,
+};
 const pages = new Map();
 
 /** Pages differ in number alone, so each size is serialised once. */
 function issuePage({ query, response }) {
   const limit = Math.min(50, Number(query.get('limit') ?? 30));
-  if (!pages.has(limit)) pages.set(limit, Buffer.from(JSON.stringify(Array.from({ length: limit }, (_, i) => issue(i + 1)))));
+  if (!pages.has(limit))
+    pages.set(limit, Buffer.from(JSON.stringify(Array.from({ length: limit }, (_, i) => issue(i + 1)))));
   response.setHeader('content-type', 'application/json;charset=utf-8').setHeader('x-total-count', ISSUE_COUNT);
   return pages.get(limit);
 }
 
 const usualRoutes = [
   [/^\/version$/, () => ({ version: '1.25.5' })],
-  [/^\/settings\/api$/, () => ({ max_response_items: 50, default_paging_num: 30, default_git_trees_per_page: 1000, default_max_blob_size: 10485760 })],
+  [
+    /^\/settings\/api$/,
+    () => ({
+      max_response_items: 50,
+      default_paging_num: 30,
+      default_git_trees_per_page: 1000,
+      default_max_blob_size: 10485760,
+    }),
+  ],
   [/^\/user$/, () => user(1)],
   [/^~$/, repository],
   [/^~\/git\/commits\/[^/]+$/, () => ({ sha: SHA })],
@@ -37,7 +49,11 @@ const usualRoutes = [
 
 function reply(response, body, count) {
   if (body[Symbol.toStringTag] === 'Generator') {
-    pipeline(Readable.from(body).on('data', (piece) => count(Buffer.byteLength(piece))), response, () => {});
+    pipeline(
+      Readable.from(body).on('data', (piece) => count(Buffer.byteLength(piece))),
+      response,
+      () => {},
+    );
     return;
   }
   const isText = typeof body === 'string' || Buffer.isBuffer(body);
@@ -57,7 +73,9 @@ async function serveRoutes({ routesModule, tls, delayMs, counters }) {
     const [pattern, handler] = routes.find(([each]) => each.test(short)) ?? [];
     response.statusCode = handler ? 200 : 404;
     response.setHeader('content-type', 'text/plain; charset=utf-8');
-    const body = handler ? await handler({ request, response, query: new URLSearchParams(query) }, ...short.match(pattern).slice(1)) : { message: `the stand-in has no ${short}` };
+    const body = handler
+      ? await handler({ request, response, query: new URLSearchParams(query) }, ...short.match(pattern).slice(1))
+      : { message: `the stand-in has no ${short}` };
     if (body !== undefined) reply(response, body, (bytes) => Atomics.add(counters, 1, BigInt(bytes)));
   };
   const server = tls ? https.createServer({ ...tls, ...CIPHER_CHOICE }, listener) : http.createServer(listener);

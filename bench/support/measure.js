@@ -7,11 +7,13 @@ export function cpuMs(pid) {
   return fs.readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanoseconds(task), 0) / 1e6;
 }
 
-const statusMiB = (pid, key) => Number(fs.readFileSync(`/proc/${pid}/status`, 'utf8').match(new RegExp(`${key}:\\s*(\\d+)`))[1]) / 1024;
+const statusMiB = (pid, key) =>
+  Number(fs.readFileSync(`/proc/${pid}/status`, 'utf8').match(new RegExp(`${key}:\\s*(\\d+)`))[1]) / 1024;
 export const residentMiB = (pid) => statusMiB(pid, 'VmRSS');
 export const peakMiB = (pid) => statusMiB(pid, 'VmHWM');
 
-export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 export const median = (values) => percentile(values, 0.5);
 
 /** The results of `action(i)`, run `count` times, one after another. */
@@ -35,7 +37,8 @@ export async function cost(pid, action) {
 export async function cpuPerCall(pid, action, { calls = 200, rounds = 5, concurrency = 1 } = {}) {
   let n = 0;
   const each = Math.ceil(calls / concurrency);
-  const round = () => Promise.all(Array.from({ length: concurrency }, () => repeat(each, async () => void (await action(++n)))));
+  const round = () =>
+    Promise.all(Array.from({ length: concurrency }, () => repeat(each, async () => void (await action(++n)))));
   await round();
   return median(await repeat(rounds, async () => (await cost(pid, round)).cpuMs / (each * concurrency)));
 }

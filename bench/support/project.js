@@ -63,21 +63,132 @@ function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some 
   const nth = (table, offset) => `(SELECT min(id) FROM ${table} WHERE repo_id = ${repo_id}) + ${offset}`;
   const review_id = `(SELECT min(id) FROM review WHERE issue_id = ${issue(1)}) + n % ${some / 5}`;
   const tables = [
-    ['label', rows / 2, { repo_id, org_id: 0, name: "'label-' || n", color: "'#ee0701'", description: "'Needs attention'", num_issues: 0, num_closed_issues: 0, archived_unix: 0, ...times }],
-    ['milestone', some, { repo_id, name: "'milestone-' || n", content: "''", is_closed: 0, deadline_unix: 253402214400, ...times }],
-    ['issue', rows, { repo_id, index: 'n + 1', poster_id: me, name: "'Scheduler stalls ' || n", content, milestone_id: nth('milestone', `n % ${some}`), is_closed: 0, is_pull: 0, num_comments: 0, ...times }],
+    [
+      'label',
+      rows / 2,
+      {
+        repo_id,
+        org_id: 0,
+        name: "'label-' || n",
+        color: "'#ee0701'",
+        description: "'Needs attention'",
+        num_issues: 0,
+        num_closed_issues: 0,
+        archived_unix: 0,
+        ...times,
+      },
+    ],
+    [
+      'milestone',
+      some,
+      { repo_id, name: "'milestone-' || n", content: "''", is_closed: 0, deadline_unix: 253402214400, ...times },
+    ],
+    [
+      'issue',
+      rows,
+      {
+        repo_id,
+        index: 'n + 1',
+        poster_id: me,
+        name: "'Scheduler stalls ' || n",
+        content,
+        milestone_id: nth('milestone', `n % ${some}`),
+        is_closed: 0,
+        is_pull: 0,
+        num_comments: 0,
+        ...times,
+      },
+    ],
     ['issue_label', rows, { issue_id: issue('n + 1'), label_id: nth('label', `n % ${rows / 2}`) }],
     ['comment', rows, { type: 0, poster_id: other, issue_id: issue(2), content, ...times }],
     ['comment', some, { type: 0, poster_id: other, issue_id: issue(1), content, ...times }],
-    ['review', some / 5, { type: 2, reviewer_id: other, issue_id: issue(1), content, commit_id: `'${head}'`, ...times }],
-    ['comment', some, { type: 21, poster_id: other, issue_id: issue(1), review_id, tree_path: `'${sourcePath(0)}'`, line: '1 + n % 30', commit_sha: `'${head}'`, invalidated: 0, content, ...times }],
+    [
+      'review',
+      some / 5,
+      { type: 2, reviewer_id: other, issue_id: issue(1), content, commit_id: `'${head}'`, ...times },
+    ],
+    [
+      'comment',
+      some,
+      {
+        type: 21,
+        poster_id: other,
+        issue_id: issue(1),
+        review_id,
+        tree_path: `'${sourcePath(0)}'`,
+        line: '1 + n % 30',
+        commit_sha: `'${head}'`,
+        invalidated: 0,
+        content,
+        ...times,
+      },
+    ],
     ['issue_dependency', some, { user_id: me, issue_id: issue(2), dependency_id: issue('n + 10'), ...times }],
     ['tracked_time', some, { issue_id: issue(2), user_id: me, time: 60, deleted: 0, created_unix }],
-    ['notification', rows, { user_id: me, repo_id, status: 1, source: 1, issue_id: issue('n + 1'), updated_by: other, ...times }],
-    ['commit_status', some, { index: 'n + 100', repo_id, state: "'success'", sha: `'${head}'`, context: "'check-' || n", context_hash: 'n', creator_id: other, ...times }],
-    ['webhook', some, { repo_id, owner_id: 0, url: "'https://hooks.example.test/' || n", events: "'{}'", is_active: 0, type: "'gitea'", content_type: 1, ...times }],
-    ['branch', some, { repo_id, name: "'branch-' || n", commit_id: `'${main}'`, pusher_id: me, is_deleted: 0, commit_time: EPOCH, ...times }],
-    ['release', some, { repo_id, publisher_id: me, tag_name: "'v' || n", lower_tag_name: "'v' || n", target: "'main'", title: "'Version ' || n", sha1: `'${main}'`, note: content, is_draft: 0, is_prerelease: 0, is_tag: 0, created_unix }],
+    [
+      'notification',
+      rows,
+      { user_id: me, repo_id, status: 1, source: 1, issue_id: issue('n + 1'), updated_by: other, ...times },
+    ],
+    [
+      'commit_status',
+      some,
+      {
+        index: 'n + 100',
+        repo_id,
+        state: "'success'",
+        sha: `'${head}'`,
+        context: "'check-' || n",
+        context_hash: 'n',
+        creator_id: other,
+        ...times,
+      },
+    ],
+    [
+      'webhook',
+      some,
+      {
+        repo_id,
+        owner_id: 0,
+        url: "'https://hooks.example.test/' || n",
+        events: "'{}'",
+        is_active: 0,
+        type: "'gitea'",
+        content_type: 1,
+        ...times,
+      },
+    ],
+    [
+      'branch',
+      some,
+      {
+        repo_id,
+        name: "'branch-' || n",
+        commit_id: `'${main}'`,
+        pusher_id: me,
+        is_deleted: 0,
+        commit_time: EPOCH,
+        ...times,
+      },
+    ],
+    [
+      'release',
+      some,
+      {
+        repo_id,
+        publisher_id: me,
+        tag_name: "'v' || n",
+        lower_tag_name: "'v' || n",
+        target: "'main'",
+        title: "'Version ' || n",
+        sha1: `'${main}'`,
+        note: content,
+        is_draft: 0,
+        is_prerelease: 0,
+        is_tag: 0,
+        created_unix,
+      },
+    ],
   ];
   insertRows(instance, tables, `UPDATE issue_index SET max_index = ${rows + 1} WHERE group_id = ${repo_id};`);
 }
@@ -90,20 +201,38 @@ export async function createProject(instance, size) {
   pushCode(repository, size);
   const [main, head] = ['main', 'topic'].map((branch) => git(repository.clone, 'rev-parse', branch).trim());
   await repository.api('PUT', `/collaborators/${reviewer.name}`, { permission: 'write' });
-  const pull = await repository.api('POST', '/pulls', { title: 'Return one', head: 'topic', base: 'main', body: PROSE });
+  const pull = await repository.api('POST', '/pulls', {
+    title: 'Return one',
+    head: 'topic',
+    base: 'main',
+    body: PROSE,
+  });
 
   const job = await (await createRunner(user, repository)).take();
   await job.upload('report', PROSE);
-  await job.finish('failure', range(size.logs).flatMap((n) => bury(n === size.logs - 1 ? captured('tuning', 'gcc-undeclared') : [], n + 1).lines));
+  await job.finish(
+    'failure',
+    range(size.logs).flatMap((n) => bury(n === size.logs - 1 ? captured('tuning', 'gcc-undeclared') : [], n + 1).lines),
+  );
   await eventually(async () => (await repository.api('GET', '/pulls/1')).mergeable, 'the pull request to be checked');
 
   const stored = path.join(instance.folder, 'data/gitea-repositories', repository.fullName);
-  const refs = range(size.some).map((n) => `create refs/heads/branch-${n + 1} ${main}\ncreate refs/tags/v${n + 1} ${main}\n`);
+  const refs = range(size.some).map(
+    (n) => `create refs/heads/branch-${n + 1} ${main}\ncreate refs/tags/v${n + 1} ${main}\n`,
+  );
   execFileSync('git', ['update-ref', '--stdin'], { cwd: `${stored}.git`, input: refs.join('') });
   await repository.api('POST', '/wiki/new', { title: 'Home', content_base64: btoa('Welcome') });
   const wikiBranch = git(`${stored}.wiki.git`, 'branch', '--show-current').trim();
   git(`${stored}.wiki.git`, 'branch', 'start');
-  importHistory(`${stored}.wiki.git`, [[wikiBranch, Object.fromEntries(range(size.some).map((n) => [`Page${n}.md`, PROSE]))]], 'start');
-  fillTracker(instance, { repo_id: pull.base.repo_id, me: pull.user.id, other: (await reviewer.api('GET', '/user')).id, main, head }, size);
+  importHistory(
+    `${stored}.wiki.git`,
+    [[wikiBranch, Object.fromEntries(range(size.some).map((n) => [`Page${n}.md`, PROSE]))]],
+    'start',
+  );
+  fillTracker(
+    instance,
+    { repo_id: pull.base.repo_id, me: pull.user.id, other: (await reviewer.api('GET', '/user')).id, main, head },
+    size,
+  );
   return { ...size, user, reviewer, repository, organization, main, head, job };
 }

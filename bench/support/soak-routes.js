@@ -5,7 +5,10 @@ const source = codeLines(50);
 const log = `${'ok - a test\n'.repeat(100)}error: the last one\n`;
 
 export const routes = [
-  [/^~\/raw\//, ({ response }) => (response.setHeader('etag', `"${SHA}"`).setHeader('x-gitea-object-type', 'file'), source)],
+  [
+    /^~\/raw\//,
+    ({ response }) => (response.setHeader('etag', `"${SHA}"`).setHeader('x-gitea-object-type', 'file'), source),
+  ],
   [/^~\/actions\/jobs\/\d+\/logs$/, () => log],
   [/^~\/labels$/, ({ response }) => (response.setHeader('x-total-count', 1), [{ id: 1, name: 'bug' }])],
   [/^~\/issues\/1\/comments$/, () => ({ id: 1 })],

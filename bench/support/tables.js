@@ -9,21 +9,47 @@ export const SUITES = ['peers', 'tools', 'basics', 'daemon', 'code', 'logs', 'gi
 export const resultsFile = (suite) => path.join(benchFolder, 'results', `${suite}.json`);
 export const readResults = (suite) => JSON.parse(fs.readFileSync(resultsFile(suite), 'utf8'));
 
-export const atLeast = (measure, bound, reached, unit) => ({ measure, bound, reached, unit, sense: 'at least', met: reached >= bound });
-export const atMost = (measure, bound, reached, unit) => ({ measure, bound, reached, unit, sense: 'at most', met: reached <= bound });
+export const atLeast = (measure, bound, reached, unit) => ({
+  measure,
+  bound,
+  reached,
+  unit,
+  sense: 'at least',
+  met: reached >= bound,
+});
+export const atMost = (measure, bound, reached, unit) => ({
+  measure,
+  bound,
+  reached,
+  unit,
+  sense: 'at most',
+  met: reached <= bound,
+});
 
-export const cell = (value) => (typeof value === 'number' ? (Number.isInteger(value) ? value : Number(value.toPrecision(3))).toLocaleString('en', { maximumFractionDigits: 6 }) : (value ?? ''));
+export const cell = (value) =>
+  typeof value === 'number'
+    ? (Number.isInteger(value) ? value : Number(value.toPrecision(3))).toLocaleString('en', {
+        maximumFractionDigits: 6,
+      })
+    : (value ?? '');
 const line = (cells) => `| ${cells.map(cell).join(' | ')} |`;
 
 export function markdown({ title, columns, rows, note, folded }) {
   const table = [line(columns), line(columns.map(() => '---')), ...rows.map(line)].join('\n');
-  const parts = folded ? [`<details><summary>${title}</summary>`, table, '</details>'] : [title && `### ${title}`, table, note];
+  const parts = folded
+    ? [`<details><summary>${title}</summary>`, table, '</details>']
+    : [title && `### ${title}`, table, note];
   return parts.filter(Boolean).join('\n\n');
 }
 
 export const targetsOf = (tables) => tables.flatMap(({ targets = [] }) => targets);
 
 export function targetTable(tables) {
-  const rows = targetsOf(tables).map(({ measure, sense, bound, unit, reached, met }) => [measure, `${sense} ${bound} ${unit}`, reached, met ? 'yes' : '**no**']);
+  const rows = targetsOf(tables).map(({ measure, sense, bound, unit, reached, met }) => [
+    measure,
+    `${sense} ${bound} ${unit}`,
+    reached,
+    met ? 'yes' : '**no**',
+  ]);
   return { columns: ['Measure', 'Target', 'Reached', 'Met'], rows };
 }

@@ -4,11 +4,13 @@ import { startGitea } from '../support/gitea.js';
 import { run } from '../support/process.js';
 import { createShop } from './shop.js';
 
-const styled = (code) => (text) => (process.stdout.isTTY && !process.env.NO_COLOR ? `\x1b[${code}m${text}\x1b[0m` : text);
+const styled = (code) => (text) =>
+  process.stdout.isTTY && !process.env.NO_COLOR ? `\x1b[${code}m${text}\x1b[0m` : text;
 const [bold, faint, cyan] = [1, 2, 36].map(styled);
 const say = (text) => console.log(`\n${bold(text)}`);
 const number = (value) => value.toLocaleString('en');
-const shellWord = (word) => (/^[\w=/.-]+$/.test(word) ? word : word.replace(/=(.*)/s, (_, value) => `='${value.replaceAll("'", "'\\''")}'`));
+const shellWord = (word) =>
+  /^[\w=/.-]+$/.test(word) ? word : word.replace(/=(.*)/s, (_, value) => `='${value.replaceAll("'", "'\\''")}'`);
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
@@ -20,12 +22,20 @@ console.log('Each call below is a tool that an MCP client would call, and each r
 
 /** Shows one call and its result, and stops the demo if it does not end as `exitCode` says. */
 async function show(tool, args, exitCode = 0) {
-  const words = ['call', tool, ...Object.entries(args).map(([key, value]) => `${key}=${typeof value === 'object' ? JSON.stringify(value) : value}`)];
+  const words = [
+    'call',
+    tool,
+    ...Object.entries(args).map(
+      ([key, value]) => `${key}=${typeof value === 'object' ? JSON.stringify(value) : value}`,
+    ),
+  ];
   console.log(cyan(`$ forgejo-mcp ${words.map(shellWord).join(' ')}`));
   const started = performance.now();
   const { code, stdout, stderr } = await run(words, { env: user.env });
   const result = (code === 0 ? stdout : stderr).trimEnd();
-  console.log(`${result}\n${faint(`(${number(Buffer.byteLength(result))} bytes, ${Math.round(performance.now() - started)} ms)`)}`);
+  console.log(
+    `${result}\n${faint(`(${number(Buffer.byteLength(result))} bytes, ${Math.round(performance.now() - started)} ms)`)}`,
+  );
   if (code !== exitCode) throw new Error(`${tool} ended with exit code ${code}`);
 }
 
@@ -48,14 +58,27 @@ await show('get_file_content', { repo, path: 'src/prices.js', start_line: 6, end
 
 say('4. Edit it, commit to a new branch and open a pull request, in one call. The edit has a mistake.');
 const files = edit('Math.round((amount * (100 - percent)) / 100)', '(amount * Math.max(0, 100 - percent)) / 100');
-await show('commit_changes', { repo, new_branch: branch, message: 'Cap discounts', pr_title: 'Cap discounts at 100%', files });
+await show('commit_changes', {
+  repo,
+  new_branch: branch,
+  message: 'Cap discounts',
+  pr_title: 'Cap discounts at 100%',
+  files,
+});
 
 const log = await shop.runChecks(branch);
-say(`5. The demo, acting as the runner, ran the tests and sent Gitea a log of ${number(log.lines)} lines (${number(log.bytes)} bytes). Why did they fail?`);
+say(
+  `5. The demo, acting as the runner, ran the tests and sent Gitea a log of ${number(log.lines)} lines (${number(log.bytes)} bytes). Why did they fail?`,
+);
 await show('explain_ci_failure', { repo, index: 3 });
 
 say('6. Mend it, and wait for the checks.');
-await show('commit_changes', { repo, branch, message: 'Round to whole cents', files: edit('(amount * Math.max(0, 100 - percent)) / 100', 'Math.round((amount * Math.max(0, 100 - percent)) / 100)') });
+await show('commit_changes', {
+  repo,
+  branch,
+  message: 'Round to whole cents',
+  files: edit('(amount * Math.max(0, 100 - percent)) / 100', 'Math.round((amount * Math.max(0, 100 - percent)) / 100)'),
+});
 await shop.runChecks(branch);
 await show('pr_build_wait', { repo, index: 3 });
 

@@ -43,7 +43,11 @@ export async function createShop(user) {
       const job = await runner.take();
       git(repository.clone, 'fetch', '-q', 'origin', branch);
       git(repository.clone, 'checkout', '-q', 'FETCH_HEAD');
-      const { status, stdout } = spawnSync(process.execPath, ['--test', '--test-reporter=tap'], { cwd: repository.clone, env: {}, encoding: 'utf8' });
+      const { status, stdout } = spawnSync(process.execPath, ['--test', '--test-reporter=tap'], {
+        cwd: repository.clone,
+        env: {},
+        encoding: 'utf8',
+      });
       await job.finish(status === 0 ? 'success' : 'failure', stdout);
       return { lines: stdout.trimEnd().split('\n').length, bytes: Buffer.byteLength(stdout) };
     },

@@ -10,12 +10,22 @@ before(async () => (user = await createUser()));
 const names = async (mcp) => (await mcp.client.listTools()).tools.map(({ name }) => name);
 
 function assertFlat(schema, at) {
-  assert.deepEqual(Object.keys(schema).filter((key) => !['type', 'properties', 'required', 'items', 'enum', 'description'].includes(key)), [], at);
+  assert.deepEqual(
+    Object.keys(schema).filter(
+      (key) => !['type', 'properties', 'required', 'items', 'enum', 'description'].includes(key),
+    ),
+    [],
+    at,
+  );
   assert.equal(typeof schema.type, 'string', at);
   assert.equal(schema.type === 'array', 'items' in schema, at);
   assert.equal(schema.type === 'object', 'properties' in schema, at);
-  assert.ok((schema.enum ?? ['x']).every((value) => value && typeof value === 'string'), at);
-  for (const [name, inner] of Object.entries({ ...schema.properties, ...(schema.items && { items: schema.items }) })) assertFlat(inner, `${at}.${name}`);
+  assert.ok(
+    (schema.enum ?? ['x']).every((value) => value && typeof value === 'string'),
+    at,
+  );
+  for (const [name, inner] of Object.entries({ ...schema.properties, ...(schema.items && { items: schema.items }) }))
+    assertFlat(inner, `${at}.${name}`);
 }
 
 test('the default list is at most 31 tools and 20 KB, and starts with get_server_info', async (t) => {
@@ -32,17 +42,28 @@ test('the default list is at most 31 tools and 20 KB, and starts with get_server
 test('every schema is flat, and every tool has all four annotations', () => {
   for (const row of rows) {
     assertFlat(row.inputSchema, row.name);
-    assert.deepEqual(Object.keys(row.annotations), ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint']);
+    assert.deepEqual(Object.keys(row.annotations), [
+      'readOnlyHint',
+      'destructiveHint',
+      'idempotentHint',
+      'openWorldHint',
+    ]);
   }
 });
 
 test('--toolsets lists exactly those toolsets', async (t) => {
   const inToolsets = (accept) => rows.filter(({ toolset }) => accept(toolset)).map(({ name }) => name);
   const some = await connect({ t, env: user.env, args: ['--toolsets', 'issues, pulls'] });
-  assert.deepEqual(await names(some), inToolsets((toolset) => ['always', 'issues', 'pulls'].includes(toolset)));
+  assert.deepEqual(
+    await names(some),
+    inToolsets((toolset) => ['always', 'issues', 'pulls'].includes(toolset)),
+  );
   assert.match(await some.fail('list_releases', { repo: 'a/b' }), /not enabled its toolset/);
   const all = await connect({ t, env: { ...user.env, FORGEJO_MCP_TOOLSETS: 'all' } });
-  assert.deepEqual(await names(all), inToolsets((toolset) => !['discovery', 'elevated', 'git'].includes(toolset)));
+  assert.deepEqual(
+    await names(all),
+    inToolsets((toolset) => !['discovery', 'elevated', 'git'].includes(toolset)),
+  );
 });
 
 test('an unlisted tool is found by ordinary words, and runs through the generic tools or by name', async (t) => {
@@ -62,7 +83,10 @@ test('an unlisted tool is found by ordinary words, and runs through the generic 
   const repo = repository.fullName;
   await mcp.call('call_write_tool', { name: 'create_milestone', arguments: JSON.stringify({ repo, title: 'v1' }) });
   assert.equal((await repository.api('GET', '/milestones'))[0].title, 'v1');
-  assert.deepEqual(await mcp.call('call_read_tool', { name: 'list_milestones', arguments: { repo } }), await mcp.call('list_milestones', { repo }));
+  assert.deepEqual(
+    await mcp.call('call_read_tool', { name: 'list_milestones', arguments: { repo } }),
+    await mcp.call('list_milestones', { repo }),
+  );
   assert.match(await mcp.fail('call_read_tool', { name: 'list_milestone' }), /Did you mean "list_milestones"/);
   const [connection] = (await mcp.call('get_server_info')).connections;
   assert.deepEqual([connection.flavour, connection.user, connection.tier], ['gitea', user.name, 'write']);
@@ -74,8 +98,14 @@ test('the repository list holds after a rename', async (t) => {
   const mcp = await connect({ t, config: { connections: { main: { ...user.connection, repositories } } } });
   for (const repository of [kept, moved]) await repository.api('PATCH', '', { name: `${repository.name}-new` });
   assert.equal((await mcp.call('create_issue', { repo: kept.fullName, title: 'Follows' })).number, 1);
-  for (const [tool, args] of [['create_issue', { title: 'Must not' }], ['list_issues', {}]]) {
-    assert.match(await mcp.fail(tool, { repo: moved.fullName, ...args }), /outside the repositories that the connection allows/);
+  for (const [tool, args] of [
+    ['create_issue', { title: 'Must not' }],
+    ['list_issues', {}],
+  ]) {
+    assert.match(
+      await mcp.fail(tool, { repo: moved.fullName, ...args }),
+      /outside the repositories that the connection allows/,
+    );
   }
   assert.deepEqual(await user.api('GET', `/repos/${moved.fullName}-new/issues`), []);
 });
@@ -85,7 +115,11 @@ test('a token that somebody pasted into the forge does not reach the model, but 
   const text = `use ${user.token} with ${header}\n`;
   const repository = await createRepository(user, { files: { 'notes.txt': text } });
   await repository.api('POST', '/issues', { title: 'Oops', body: text });
-  const mcp = await connect({ t, config: { connections: { main: { ...user.connection, headers: { 'X-Team': header } } } }, defaults: { repo: repository.fullName } });
+  const mcp = await connect({
+    t,
+    config: { connections: { main: { ...user.connection, headers: { 'X-Team': header } } } },
+    defaults: { repo: repository.fullName },
+  });
   const issue = await mcp.call('get_issue', { index: 1 });
   const file = await mcp.read('get_file_content', { path: 'notes.txt' });
   assert.deepEqual([issue.body, file.text], Array(2).fill(`use [redacted] with ${header}\n`));

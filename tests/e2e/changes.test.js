@@ -29,14 +29,20 @@ test('three one-line edits, a branch and a pull request take one small call', as
     pr_body: 'Its callers expect -1.',
   };
   const reply = await mcp.call('commit_changes', args);
-  const [sent, returned] = [{ name: 'commit_changes', arguments: args }, JSON.stringify(reply)].map((value) => JSON.stringify(value).length);
+  const [sent, returned] = [{ name: 'commit_changes', arguments: args }, JSON.stringify(reply)].map(
+    (value) => JSON.stringify(value).length,
+  );
   t.diagnostic(`${sent} bytes sent, ${returned} returned`);
   assert.ok(sent < 1500 && returned < 1000);
 
   const pull = await repo.api('GET', `/pulls/${reply.pull_request.number}`);
-  assert.deepEqual([pull.title, pull.body, pull.base.ref, pull.head.ref, pull.head.sha], [args.pr_title, args.pr_body, 'main', args.new_branch, reply.commit]);
+  assert.deepEqual(
+    [pull.title, pull.body, pull.base.ref, pull.head.ref, pull.head.sha],
+    [args.pr_title, args.pr_body, 'main', args.new_branch, reply.commit],
+  );
   assert.equal((await repo.api('GET', `/pulls/${pull.number}/commits`)).length, 1);
-  for (const path of paths) assert.equal(await contentOf(path, reply.commit), source('f').replace(edit.old_text, edit.new_text));
+  for (const path of paths)
+    assert.equal(await contentOf(path, reply.commit), source('f').replace(edit.old_text, edit.new_text));
   assert.equal(await contentOf(paths[0]), source('f'));
 });
 
@@ -47,7 +53,12 @@ test('a file is created, replaced and deleted, each time by the sha last seen', 
   assert.match(await mcp.fail('create_file', { path: 'notes/a b.txt', content: 'x' }), /already exists/);
 
   const stale = { path: 'notes/a b.txt', sha: created.files[0].sha };
-  const updated = await mcp.call('update_file', { ...stale, content: base64('two\n'), encoding: 'base64', message: 'Count on' });
+  const updated = await mcp.call('update_file', {
+    ...stale,
+    content: base64('two\n'),
+    encoding: 'base64',
+    message: 'Count on',
+  });
   assert.match(await mcp.fail('update_file', { ...stale, content: 'three\n' }), /has changed\. Read it again/);
   assert.match(await mcp.fail('delete_file', stale), /has changed\. Read it again/);
   assert.equal(await contentOf('notes/a%20b.txt'), 'two\n');
@@ -58,7 +69,14 @@ test('a file is created, replaced and deleted, each time by the sha last seen', 
 
 test('an empty repository gets its first commit', async () => {
   const empty = await createRepository(user);
-  const args = { repo: empty.fullName, message: 'Begin', files: [{ path: 'docs/README.md', content: 'Hi\n' }, { path: '.keep', content: '' }] };
+  const args = {
+    repo: empty.fullName,
+    message: 'Begin',
+    files: [
+      { path: 'docs/README.md', content: 'Hi\n' },
+      { path: '.keep', content: '' },
+    ],
+  };
   assert.match(await mcp.fail('commit_changes', { ...args, new_branch: 'b', pr_title: 'T' }), /repository is empty/);
   const reply = await mcp.call('commit_changes', args);
   assert.equal((await empty.api('GET', '/branches/main')).commit.id, reply.commit);

@@ -14,18 +14,30 @@ before(async () => {
   const on = { push: { branches: ['topic'] }, workflow_dispatch: { inputs: { level: {} } } };
   repository.commit({ '.gitea/workflows/ci.yml': workflow({ build: {}, test: { needs: ['build'] } }, { on }) });
   const source = (n) => Array.from({ length: 30 }, (_, line) => `int value_${n}_${line};\n`).join('');
-  head = repository.commit(Object.fromEntries([1, 2, 3, 4, 5, 6].map((n) => [`src/file${n}.c`, source(n)])), { branch: 'topic' });
+  head = repository.commit(Object.fromEntries([1, 2, 3, 4, 5, 6].map((n) => [`src/file${n}.c`, source(n)])), {
+    branch: 'topic',
+  });
   repository.push();
-  [runner, mcp] = await Promise.all([createRunner(owner, repository), connect({ env: owner.env, defaults: { repo: repository.fullName } })]);
+  [runner, mcp] = await Promise.all([
+    createRunner(owner, repository),
+    connect({ env: owner.env, defaults: { repo: repository.fullName } }),
+  ]);
   build = await runner.take();
   const body = 'Adds values.\n<!-- template -->\n<details><summary>Log</summary>\nnoise\n</details>';
-  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Add values', head: 'topic', base: 'main', body })).status === 201);
+  await eventually(
+    async () =>
+      (await repository.api.raw('POST', '/pulls', { title: 'Add values', head: 'topic', base: 'main', body }))
+        .status === 201,
+  );
 });
 after(() => mcp.close());
 
 test('a wait that runs out gives the pending snapshot, and one that sees a failure ends', async () => {
   const pending = await mcp.call('pr_build_wait', { index: 1, timeout_secs: 0 });
-  assert.deepEqual([pending.conclusion, pending.terminal, pending.timed_out, pending.sha], ['pending', false, true, head]);
+  assert.deepEqual(
+    [pending.conclusion, pending.terminal, pending.timed_out, pending.sha],
+    ['pending', false, true, head],
+  );
 
   let polled;
   const progress = new Promise((resolve) => (polled = resolve));
@@ -35,7 +47,10 @@ test('a wait that runs out gives the pending snapshot, and one that sees a failu
   await build.finish('success');
   await (await runner.take()).finish('failure', ['not ok']);
   const failed = await waiting;
-  assert.deepEqual([failed.conclusion, failed.terminal, failed.counts], ['failure', true, { total: 2, pass: 1, fail: 1 }]);
+  assert.deepEqual(
+    [failed.conclusion, failed.terminal, failed.counts],
+    ['failure', true, { total: 2, pass: 1, fail: 1 }],
+  );
   assert.equal(failed.failing[0].name, 'ci / test (push)');
   assert.match(failed.failing[0].url, /^http.*\/actions\/runs\/1\/jobs\/1$/);
 
@@ -46,7 +61,8 @@ test('a wait that runs out gives the pending snapshot, and one that sees a failu
 });
 
 test('runs, jobs and artifacts are read', async () => {
-  const [run] = (await mcp.call('list_action_runs', { status: 'failure', branch: 'topic', head_sha: head.slice(0, 8) })).items;
+  const [run] = (await mcp.call('list_action_runs', { status: 'failure', branch: 'topic', head_sha: head.slice(0, 8) }))
+    .items;
   assert.deepEqual([run.id, run.workflow, run.status, run.conclusion], [build.runId, 'ci.yml', 'completed', 'failure']);
   assert.equal((await mcp.call('list_action_runs', { status: 'success' })).count, 0);
   assert.equal((await mcp.call('get_action_run', { run_id: run.id })).head_sha, head);
@@ -55,7 +71,10 @@ test('runs, jobs and artifacts are read', async () => {
   assert.equal((await mcp.call('get_action_job', { job_id: build.id })).run_id, run.id);
   assert.match(await mcp.fail('list_action_run_jobs', { run_id: 99999999 }), /run 99999999/);
   for (const args of [{}, { run_id: run.id }]) {
-    assert.deepEqual((await mcp.call('list_action_artifacts', args)).items.map((each) => [each.name, each.run_id]), [['report', run.id]]);
+    assert.deepEqual(
+      (await mcp.call('list_action_artifacts', args)).items.map((each) => [each.name, each.run_id]),
+      [['report', run.id]],
+    );
   }
   assert.match(await mcp.fail('rerun_action_run', { run_id: run.id }), /needs Gitea 1\.26/);
 });
@@ -64,7 +83,10 @@ test('a dispatched run is found, and keeps its commit from being green though it
   await mcp.call('create_commit_status', { sha: 'main', state: 'failure', context: 'lint' });
   await mcp.call('create_commit_status', { sha: 'main', state: 'success', context: 'lint', description: 'Clean' });
   assert.equal((await repository.api('GET', '/commits/main/status')).statuses[0].description, 'Clean');
-  assert.deepEqual((await mcp.all('list_commit_statuses', { ref: 'main', limit: 1 })).map((each) => each.status), ['success', 'failure']);
+  assert.deepEqual(
+    (await mcp.all('list_commit_statuses', { ref: 'main', limit: 1 })).map((each) => each.status),
+    ['success', 'failure'],
+  );
   assert.equal((await mcp.call('list_commit_statuses', { ref: 'main', state: 'failure' })).count, 1);
   assert.equal((await mcp.call('get_commit_status', { ref: 'main' })).conclusion, 'success');
   assert.match(await mcp.fail('get_commit_status', { ref: 'nosuch' }), /nosuch/);
@@ -79,19 +101,40 @@ test('a watch tells what reviewers say, once, and the context holds it all', asy
   const { watch, watching } = await mcp.call('pr_watch', { index: 1, wait_secs: 0 });
   assert.deepEqual(watching, [{ repo: repository.fullName, index: 1, checks: 'failure' }]);
   await asReviewer('/issues/1/comments', { body: 'Why?<!-- bot -->' });
-  await asReviewer('/pulls/1/reviews', { event: 'REQUEST_CHANGES', body: 'Not yet', comments: [{ path: 'src/file1.c', new_position: 2, body: 'Rename' }] });
-  await asReviewer('/pulls/1/reviews', { event: 'COMMENT', comments: [{ path: 'src/file1.c', new_position: 2, body: 'And document' }] });
+  await asReviewer('/pulls/1/reviews', {
+    event: 'REQUEST_CHANGES',
+    body: 'Not yet',
+    comments: [{ path: 'src/file1.c', new_position: 2, body: 'Rename' }],
+  });
+  await asReviewer('/pulls/1/reviews', {
+    event: 'COMMENT',
+    comments: [{ path: 'src/file1.c', new_position: 2, body: 'And document' }],
+  });
 
   const { events } = await mcp.call('pr_watch', { repo: undefined, watch, wait_secs: 10 });
-  assert.deepEqual(events.map((each) => `${each.event} ${each.body}`).sort(), ['comment And document', 'comment Rename', 'comment Why?', 'review Not yet']);
+  assert.deepEqual(events.map((each) => `${each.event} ${each.body}`).sort(), [
+    'comment And document',
+    'comment Rename',
+    'comment Why?',
+    'review Not yet',
+  ]);
 
   const { header, text, blocks } = await mcp.read('get_pull_request_context', { index: 1 });
   assert.equal(text, await repository.api('GET', '/pulls/1.diff'));
   assert.ok(Buffer.byteLength(blocks[0].text) <= 6000);
-  assert.deepEqual([header.head_sha, header.body, header.checks.conclusion, header.more], [head, 'Adds values.\n\n[collapsed: Log]', 'failure', undefined]);
-  assert.deepEqual(header.reviews.map((each) => [each.user, each.state]), [[reviewer.name, 'REQUEST_CHANGES']]);
+  assert.deepEqual(
+    [header.head_sha, header.body, header.checks.conclusion, header.more],
+    [head, 'Adds values.\n\n[collapsed: Log]', 'failure', undefined],
+  );
+  assert.deepEqual(
+    header.reviews.map((each) => [each.user, each.state]),
+    [[reviewer.name, 'REQUEST_CHANGES']],
+  );
   const comments = ['Rename', 'And document'].map((body) => ({ user: reviewer.name, body }));
   assert.deepEqual(header.threads, [{ path: 'src/file1.c', line: 2, resolved: false, comments }]);
-  assert.deepEqual(header.conversation.map((each) => each.body), ['Why?', 'Not yet']);
+  assert.deepEqual(
+    header.conversation.map((each) => each.body),
+    ['Why?', 'Not yet'],
+  );
   assert.equal(header.files.length, 6);
 });

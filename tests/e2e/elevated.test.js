@@ -19,16 +19,34 @@ before(async () => {
   repo.push();
   await eventually(async () => !(await repo.api('GET', '')).empty, 'the push to be seen');
   const usual = await elevated(user);
-  const connections = { usual, secure: await elevated(secureUser), confined: { ...usual, repositories: [`${user.name}/allowed`] } };
-  mcp = await connect({ env: { FORGEJO_MCP_ELEVATED: '1' }, config: { connections }, defaults: { repo: repo.fullName } });
+  const connections = {
+    usual,
+    secure: await elevated(secureUser),
+    confined: { ...usual, repositories: [`${user.name}/allowed`] },
+  };
+  mcp = await connect({
+    env: { FORGEJO_MCP_ELEVATED: '1' },
+    config: { connections },
+    defaults: { repo: repo.fullName },
+  });
 });
 after(() => mcp.close());
 
 test('merge_pull_request merges only the pinned head', async () => {
   const index = await open('one');
   assert.match(await mcp.fail('merge_pull_request', { index, head_commit_id: heads.main }), /Not merged: the head/);
-  assert.match(await mcp.fail('merge_pull_request', { index, head_commit_id: heads.one.slice(0, 10) }), /full commit SHA/);
-  const args = { index, head_commit_id: heads.one, style: 'squash', title: 'Squashed', message: 'Because.', delete_branch_after_merge: true };
+  assert.match(
+    await mcp.fail('merge_pull_request', { index, head_commit_id: heads.one.slice(0, 10) }),
+    /full commit SHA/,
+  );
+  const args = {
+    index,
+    head_commit_id: heads.one,
+    style: 'squash',
+    title: 'Squashed',
+    message: 'Because.',
+    delete_branch_after_merge: true,
+  };
   const reply = await mcp.call('merge_pull_request', args);
   const { commit } = await repo.api('GET', '/branches/main');
   assert.deepEqual(reply, { merged: true, merge_commit_sha: commit.id, branch_deleted: true });
@@ -44,7 +62,10 @@ test('a merge that the forge refuses is an error with the reason', async () => {
   assert.match(await mcp.fail('merge_pull_request', { ...args, style: 'fast-forward-only' }), /Not merged.*diverged/);
   assert.equal((await repo.api('PATCH', `/pulls/${args.index}`, { state: 'closed' })).merged, false);
   const merged = await mcp.all('list_pull_requests', { state: 'merged' });
-  assert.deepEqual(merged.map((pull) => [pull.head, pull.merged]), [['one', true]]);
+  assert.deepEqual(
+    merged.map((pull) => [pull.head, pull.merged]),
+    [['one', true]],
+  );
 });
 
 test('delete_branch says where the branch was', async () => {
@@ -73,17 +94,36 @@ test('a repository is created private, changed and deleted', async () => {
   const name = unique('repo');
   const target = { connection: 'secure', repo: `${secureUser.name}/${name}` };
   const read = () => secureUser.api('GET', `/repos/${target.repo}`);
-  await mcp.call('create_repo', { ...target, repo: undefined, name, description: 'First', auto_init: true, default_branch: 'trunk' });
+  await mcp.call('create_repo', {
+    ...target,
+    repo: undefined,
+    name,
+    description: 'First',
+    auto_init: true,
+    default_branch: 'trunk',
+  });
   let found = await read();
-  assert.deepEqual([found.private, found.description, found.default_branch, found.empty], [true, 'First', 'trunk', false]);
+  assert.deepEqual(
+    [found.private, found.description, found.default_branch, found.empty],
+    [true, 'First', 'trunk', false],
+  );
 
   assert.match(await mcp.fail('update_repo', { ...target, default_branch: 'nosuch' }), /branch "nosuch"/);
   await mcp.call('update_repo', { ...target, website: 'https://example.test', description: '' });
   found = await read();
   assert.deepEqual([found.private, found.description, found.website], [true, 'First', 'https://example.test']);
-  const reply = await mcp.call('update_repo', { ...target, private: false, has_wiki: false, archived: true, clear: ['website'] });
+  const reply = await mcp.call('update_repo', {
+    ...target,
+    private: false,
+    has_wiki: false,
+    archived: true,
+    clear: ['website'],
+  });
   found = await read();
-  assert.deepEqual([reply.not_applied, found.private, found.has_wiki, found.has_issues, found.archived, found.website], [undefined, false, false, true, true, '']);
+  assert.deepEqual(
+    [reply.not_applied, found.private, found.has_wiki, found.has_issues, found.archived, found.website],
+    [undefined, false, false, true, true, ''],
+  );
 
   assert.match(await mcp.fail('delete_repo', { ...target, confirm: name }), /not exactly/);
   await read();
@@ -99,6 +139,9 @@ test("create_repo keeps to the connection's repositories", async () => {
   assert.match(await mcp.fail('create_repo', { ...confined, name: 'allowed', organization }), /outside/);
   assert.equal((await mcp.call('create_repo', { ...confined, name: 'allowed' })).full_name, `${user.name}/allowed`);
   await mcp.call('create_repo', { repo: undefined, name: 'other', organization });
-  assert.deepEqual((await user.api('GET', `/orgs/${organization}/repos`)).map(({ name }) => name), ['other']);
+  assert.deepEqual(
+    (await user.api('GET', `/orgs/${organization}/repos`)).map(({ name }) => name),
+    ['other'],
+  );
   assert.equal((await user.api.raw('GET', `/repos/${user.name}/other`)).status, 404);
 });

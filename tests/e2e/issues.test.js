@@ -22,26 +22,50 @@ after(() => mcp.close());
 
 test('an issue is created, found, edited, cleared and closed', async () => {
   const body = 'Crashes\r\n  with "é"\n';
-  const fields = { title: 'Walrus', body, labels: ['BUG'], assignees: [`@${helper.name}`], milestone: 'first', due_date: '2030-05-06' };
+  const fields = {
+    title: 'Walrus',
+    body,
+    labels: ['BUG'],
+    assignees: [`@${helper.name}`],
+    milestone: 'first',
+    due_date: '2030-05-06',
+  };
   const created = await mcp.call('create_issue', fields);
   const index = created.number;
   let issue = await stored(index);
   assert.deepEqual(created, { number: issue.number, state: 'open', html_url: issue.html_url });
-  assert.deepEqual([issue.body, namesOf(issue.labels), namesOf(issue.assignees, 'login'), issue.milestone.title], [body, ['bug'], [helper.name], 'First']);
+  assert.deepEqual(
+    [issue.body, namesOf(issue.labels), namesOf(issue.assignees, 'login'), issue.milestone.title],
+    [body, ['bug'], [helper.name], 'First'],
+  );
   assert.match(issue.due_date, /^2030-05-06/);
   assert.equal((await mcp.call('get_issue', { index: `#${index}` })).body, body);
 
   await newIssue();
   await eventually(async () => (await repository.api('GET', '/issues?q=walrus')).length > 0, 'the issue to be indexed');
-  for (const filter of [{ labels: 'bug' }, { milestones: ['First'] }, { assigned_by: helper.name, created_by: owner.name }, { q: 'walrus' }]) {
-    assert.deepEqual((await mcp.call('list_issues', filter)).items.map((row) => [row.number, row.body]), [[index, undefined]]);
+  for (const filter of [
+    { labels: 'bug' },
+    { milestones: ['First'] },
+    { assigned_by: helper.name, created_by: owner.name },
+    { q: 'walrus' },
+  ]) {
+    assert.deepEqual(
+      (await mcp.call('list_issues', filter)).items.map((row) => [row.number, row.body]),
+      [[index, undefined]],
+    );
   }
   const [found] = await mcp.all('search_issues', { repo: undefined, owner: owner.name, labels: ['bug'] });
   assert.deepEqual([found.repository, found.number], [repository.fullName, index]);
 
   await mcp.call('edit_issue', { index, title: 'Renamed', body: '', assignees: [], milestone: 0, due_date: null });
-  assert.deepEqual(await stored(index).then((each) => [each.title, each.body, each.assignees.length, each.milestone.title]), ['Renamed', body, 1, 'First']);
-  assert.equal((await mcp.call('edit_issue', { index, clear: ['body', 'assignees', 'milestone', 'due_date'] })).not_applied, undefined);
+  assert.deepEqual(
+    await stored(index).then((each) => [each.title, each.body, each.assignees.length, each.milestone.title]),
+    ['Renamed', body, 1, 'First'],
+  );
+  assert.equal(
+    (await mcp.call('edit_issue', { index, clear: ['body', 'assignees', 'milestone', 'due_date'] })).not_applied,
+    undefined,
+  );
   issue = await stored(index);
   assert.deepEqual([issue.body, issue.assignees, issue.milestone, issue.due_date], ['', null, null, null]);
 
@@ -58,7 +82,10 @@ test('a comment is posted, listed, edited and deleted', async () => {
   assert.deepEqual(await bodies(), ['One']);
   await mcp.call('edit_issue_comment', { id, body: 'Two' });
   assert.deepEqual(await bodies(), ['Two']);
-  assert.deepEqual((await mcp.all('list_issue_comments', { index })).map((each) => [each.id, each.user, each.body]), [[id, owner.name, 'Two']]);
+  assert.deepEqual(
+    (await mcp.all('list_issue_comments', { index })).map((each) => [each.id, each.user, each.body]),
+    [[id, owner.name, 'Two']],
+  );
   await mcp.call('delete_issue_comment', { id });
   assert.deepEqual(await bodies(), []);
 });
@@ -86,19 +113,41 @@ test('labels and assignees are added, replaced and removed', async () => {
 test('triage_issues makes every kind of change', async () => {
   const [first, second] = [await newIssue({ assignees: [owner.name] }), await newIssue()];
   await repository.api('POST', `/issues/${first}/labels`, { labels: ['docs'] });
-  const everything = { add_labels: ['bug'], remove_labels: ['docs'], add_assignees: [helper.name], remove_assignees: [owner.name], milestone: 'First' };
-  const reply = await mcp.call('triage_issues', { changes: [{ index: first, ...everything }, { index: second, state: 'closed', comment: 'Duplicate' }] });
+  const everything = {
+    add_labels: ['bug'],
+    remove_labels: ['docs'],
+    add_assignees: [helper.name],
+    remove_assignees: [owner.name],
+    milestone: 'First',
+  };
+  const reply = await mcp.call('triage_issues', {
+    changes: [
+      { index: first, ...everything },
+      { index: second, state: 'closed', comment: 'Duplicate' },
+    ],
+  });
   const [comment] = await repository.api('GET', `/issues/${second}/comments`);
-  assert.deepEqual(reply, { succeeded: 2, failed: 0, results: [{ index: first, ok: true }, { index: second, ok: true, comment_id: comment.id }] });
+  assert.deepEqual(reply, {
+    succeeded: 2,
+    failed: 0,
+    results: [
+      { index: first, ok: true },
+      { index: second, ok: true, comment_id: comment.id },
+    ],
+  });
   const issue = await stored(first);
-  assert.deepEqual([namesOf(issue.labels), namesOf(issue.assignees, 'login'), issue.milestone.title], [['bug'], [helper.name], 'First']);
+  assert.deepEqual(
+    [namesOf(issue.labels), namesOf(issue.assignees, 'login'), issue.milestone.title],
+    [['bug'], [helper.name], 'First'],
+  );
   assert.deepEqual([(await stored(second)).state, comment.body], ['closed', 'Duplicate']);
 });
 
 test('a dependency is added, listed and removed', async () => {
   const [index, blocker] = [await newIssue(), await newIssue()];
   const blockers = async () => namesOf(await repository.api('GET', `/issues/${index}/dependencies`), 'number');
-  for (const depends_on of [blocker, `${repository.fullName}#${blocker}`]) await mcp.call('add_issue_dependency', { index, depends_on });
+  for (const depends_on of [blocker, `${repository.fullName}#${blocker}`])
+    await mcp.call('add_issue_dependency', { index, depends_on });
   assert.deepEqual(await blockers(), [blocker]);
   assert.deepEqual(namesOf(await mcp.all('list_issue_dependencies', { index }), 'number'), [blocker]);
   assert.match(await mcp.fail('add_issue_dependency', { index: blocker, depends_on: index }), /circle/);
@@ -113,24 +162,39 @@ test('time is logged, and listed by issue or repository', async () => {
   await mcp.call('add_tracked_time', { index, seconds: 90 });
   await repository.api('POST', `/issues/${other}/times`, { time: 30 });
   assert.deepEqual(namesOf(await repository.api('GET', `/issues/${index}/times`), 'time'), [90]);
-  assert.deepEqual((await mcp.all('list_tracked_times', { index })).map((row) => [row.issue, row.time, row.user_name]), [[index, 90, owner.name]]);
+  assert.deepEqual(
+    (await mcp.all('list_tracked_times', { index })).map((row) => [row.issue, row.time, row.user_name]),
+    [[index, 90, owner.name]],
+  );
   assert.deepEqual(namesOf(await mcp.all('list_tracked_times'), 'time'), [30, 90]);
 });
 
 test('a label is created, listed, read and edited', async () => {
-  const { id } = await mcp.call('create_label', { name: 'kind/idea', color: '#112233', description: 'Ideas', exclusive: true });
-  const label = () => repository.api('GET', `/labels/${id}`).then((each) => [each.name, each.color, each.description, each.exclusive]);
+  const { id } = await mcp.call('create_label', {
+    name: 'kind/idea',
+    color: '#112233',
+    description: 'Ideas',
+    exclusive: true,
+  });
+  const label = () =>
+    repository.api('GET', `/labels/${id}`).then((each) => [each.name, each.color, each.description, each.exclusive]);
   assert.deepEqual(await label(), ['kind/idea', '112233', 'Ideas', true]);
   assert.deepEqual(namesOf(await mcp.all('list_labels', { limit: 2 })), ['bug', 'docs', 'kind/idea']);
   assert.equal((await mcp.call('get_label', { id })).description, 'Ideas');
   assert.match(await mcp.fail('edit_label', { id, name: 'bug' }), /already has a label "bug"/);
-  assert.deepEqual(await mcp.call('edit_label', { id: 'kind/idea', name: 'idea', exclusive: false, clear: 'description' }), { id, name: 'idea' });
+  assert.deepEqual(
+    await mcp.call('edit_label', { id: 'kind/idea', name: 'idea', exclusive: false, clear: 'description' }),
+    { id, name: 'idea' },
+  );
   assert.deepEqual(await label(), ['idea', '112233', '', false]);
 });
 
 test('a milestone is created, edited without losing its date, and deleted', async () => {
   const { id } = await mcp.call('create_milestone', { title: 'Second', description: 'Soon', due_on: '2031-02-03' });
-  const milestone = () => repository.api('GET', `/milestones/${id}`).then((each) => [each.title, each.description, each.due_on?.slice(0, 10), each.state]);
+  const milestone = () =>
+    repository
+      .api('GET', `/milestones/${id}`)
+      .then((each) => [each.title, each.description, each.due_on?.slice(0, 10), each.state]);
   assert.match(await mcp.fail('edit_milestone', { id, title: 'first' }), /already has a milestone "first"/);
   await mcp.call('edit_milestone', { id, title: 'Second' });
   await mcp.call('edit_milestone', { id: 'Second', state: 'closed' });

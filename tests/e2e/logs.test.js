@@ -15,15 +15,29 @@ let owner, repository, mcp, sha;
 before(async () => {
   owner = await createUser();
   repository = await createRepository(owner);
-  repository.commit({ '.gitea/workflows/ci.yml': workflow(['build', 'long', 'silent', 'queued'], { on: ['pull_request'] }) });
+  repository.commit({
+    '.gitea/workflows/ci.yml': workflow(['build', 'long', 'silent', 'queued'], { on: ['pull_request'] }),
+  });
   sha = repository.commit({ 'sum.c': 'int sum;\n' }, { branch: 'topic' });
   repository.push('main', 'topic');
-  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Add sums', head: 'topic', base: 'main' })).status === 201, 'the push to be noticed');
+  await eventually(
+    async () =>
+      (await repository.api.raw('POST', '/pulls', { title: 'Add sums', head: 'topic', base: 'main' })).status === 201,
+    'the push to be noticed',
+  );
   const runner = await createRunner(owner, repository);
   for (const name of ['build', 'long', 'silent']) jobs[name] = await runner.take();
   await jobs.build.finish('failure', ['Checking out', ...buried]);
-  await jobs.long.finish('success', numbered.map((line) => `0%\r\x1b[32m${line}\x1b[0m`));
-  await repository.api('POST', `/statuses/${sha}`, { state: 'error', context: 'coverage', description: 'Fell by 3%', target_url: 'https://coverage.example.com/1' });
+  await jobs.long.finish(
+    'success',
+    numbered.map((line) => `0%\r\x1b[32m${line}\x1b[0m`),
+  );
+  await repository.api('POST', `/statuses/${sha}`, {
+    state: 'error',
+    context: 'coverage',
+    description: 'Fell by 3%',
+    target_url: 'https://coverage.example.com/1',
+  });
   mcp = await connect({ env: owner.env, defaults: { repo: repository.fullName } });
 });
 after(() => mcp.close());
@@ -40,7 +54,13 @@ test('a log is read from its end, clean, and next leads back to its beginning', 
   assert.ok(Buffer.byteLength(pages[0].text) > 19900);
   assert.equal(pages[0].header.start_line, undefined, 'only the end was fetched');
   assert.equal(pages.at(-1).header.start_line, 1);
-  assert.equal(pages.reverse().map(({ text }) => text).join(''), `${numbered.join('\n')}\n`);
+  assert.equal(
+    pages
+      .reverse()
+      .map(({ text }) => text)
+      .join(''),
+    `${numbered.join('\n')}\n`,
+  );
 });
 
 test('offset reads on from a line', async () => {
@@ -53,20 +73,39 @@ test('offset reads on from a line', async () => {
 });
 
 test('grep finds each match in the whole log once', async () => {
-  const { header, text } = await mcp.read('get_action_job_logs', { job_id: jobs.long.id, grep: 'STEP 7 of', context: 1 });
+  const { header, text } = await mcp.read('get_action_job_logs', {
+    job_id: jobs.long.id,
+    grep: 'STEP 7 of',
+    context: 1,
+  });
   assert.equal(text, `6-${numbered[5]}\n7:${numbered[6]}\n8-${numbered[7]}\n`);
   assert.deepEqual([header.matches, header.total_lines], [1, 4000]);
   const pages = await follow({ job_id: jobs.long.id, grep: '^step \\d*00 ', context: 0, max_chars: 500 });
   assert.ok(pages.length > 2);
-  assert.deepEqual(pages.flatMap((page) => quotedLines(page.text)).map(({ number }) => number), Array.from({ length: 40 }, (_, i) => 100 * (i + 1)));
-  assert.match((await mcp.read('get_action_job_logs', { job_id: jobs.long.id, grep: 'step\\|error' })).header.note, /write a\|b/);
-  assert.match(await mcp.fail('get_action_job_logs', { job_id: jobs.long.id, grep: 'sum(' }), /not a valid regular expression: missing closing/);
+  assert.deepEqual(
+    pages.flatMap((page) => quotedLines(page.text)).map(({ number }) => number),
+    Array.from({ length: 40 }, (_, i) => 100 * (i + 1)),
+  );
+  assert.match(
+    (await mcp.read('get_action_job_logs', { job_id: jobs.long.id, grep: 'step\\|error' })).header.note,
+    /write a\|b/,
+  );
+  assert.match(
+    await mcp.fail('get_action_job_logs', { job_id: jobs.long.id, grep: 'sum(' }),
+    /not a valid regular expression: missing closing/,
+  );
 });
 
 test('a job without a log says why', async () => {
   const { jobs: all } = await repository.api('GET', `/actions/runs/${jobs.build.runId}/jobs`);
-  assert.match(await mcp.fail('get_action_job_logs', { job_id: all.find(({ name }) => name === 'queued').id }), /\(queued\) has no log/);
-  assert.match(await mcp.fail('get_action_job_logs', { job_id: jobs.silent.id }), /\(in_progress\) has probably written no output/);
+  assert.match(
+    await mcp.fail('get_action_job_logs', { job_id: all.find(({ name }) => name === 'queued').id }),
+    /\(queued\) has no log/,
+  );
+  assert.match(
+    await mcp.fail('get_action_job_logs', { job_id: jobs.silent.id }),
+    /\(in_progress\) has probably written no output/,
+  );
   assert.match(await mcp.fail('get_action_job_logs', { job_id: 987654321 }), /987654321/);
 });
 
@@ -74,12 +113,19 @@ test('a failure thousands of lines before the end is explained, from a pull requ
   for (const args of [{ index: 1 }, { ref: 'topic' }, { run_id: jobs.build.runId }]) {
     const { header, text } = await mcp.read('explain_ci_failure', args);
     assert.equal(header.sha, sha);
-    assert.deepEqual(header.failures.filter(({ job_id }) => job_id).map(({ job_id, log_lines }) => [job_id, log_lines]), [[jobs.build.id, buried.length + 1]]);
+    assert.deepEqual(
+      header.failures.filter(({ job_id }) => job_id).map(({ job_id, log_lines }) => [job_id, log_lines]),
+      [[jobs.build.id, buried.length + 1]],
+    );
     assert.equal(header.pending, 2);
     assert.ok(Buffer.byteLength(text) <= 4096);
     const cause = quotedLines(text).find(({ matters }) => matters);
     assert.match(cause.text, /^sum\.c:3:16: error: ‘totl’ undeclared/);
-    const there = await mcp.read('get_action_job_logs', { job_id: jobs.build.id, offset: cause.number, max_chars: 200 });
+    const there = await mcp.read('get_action_job_logs', {
+      job_id: jobs.build.id,
+      offset: cause.number,
+      max_chars: 200,
+    });
     assert.ok(there.text.startsWith(`${cause.text}\n`));
   }
 });
@@ -98,9 +144,15 @@ test('where nothing failed there is nothing to explain', async () => {
 test('someone who may not list runs gets the explanation in a public repository, and the reason in a private one', async (t) => {
   const visitor = await createUser();
   const session = await connect({ t, env: visitor.env });
-  assert.match((await session.read('explain_ci_failure', { repo: repository.fullName, index: 1 })).text, /‘totl’ undeclared/);
+  assert.match(
+    (await session.read('explain_ci_failure', { repo: repository.fullName, index: 1 })).text,
+    /‘totl’ undeclared/,
+  );
 
-  const hidden = await createRepository(owner, { private: true, files: { '.gitea/workflows/ci.yml': workflow(['build']) } });
+  const hidden = await createRepository(owner, {
+    private: true,
+    files: { '.gitea/workflows/ci.yml': workflow(['build']) },
+  });
   await hidden.api('PUT', `/collaborators/${visitor.name}`, { permission: 'write' });
   await (await (await createRunner(owner, hidden)).take()).finish('failure', failure);
   const { failures } = await session.call('explain_ci_failure', { repo: hidden.fullName, ref: 'main' });

@@ -9,7 +9,10 @@ let mcp;
 
 before(async () => {
   const connections = {};
-  for (const [name, instance, issues] of [['usual', gitea, 61], ['capped', secureGitea, 45]]) {
+  for (const [name, instance, issues] of [
+    ['usual', gitea, 61],
+    ['capped', secureGitea, 45],
+  ]) {
     const user = await createUser(instance);
     repositories[name] = await createRepository(user);
     connections[name] = user.connection;
@@ -19,7 +22,10 @@ before(async () => {
 });
 after(() => mcp.close());
 
-for (const [connection, count] of [['usual', 61], ['capped', 45]]) {
+for (const [connection, count] of [
+  ['usual', 61],
+  ['capped', 45],
+]) {
   test(`next_page yields every row once, whatever the limit, with the ${connection} page size`, async () => {
     const args = { connection, repo: repositories[connection].fullName };
     const second = await mcp.call('list_issues', { ...args, page: 2 });
@@ -27,7 +33,11 @@ for (const [connection, count] of [['usual', 61], ['capped', 45]]) {
     assert.equal(second.count, Math.min(30, count - 30));
     for (const limit of [7, 30, 50, 55, 100]) {
       const numbers = (await mcp.all('list_issues', { ...args, limit })).map((issue) => issue.number);
-      assert.deepEqual(numbers.sort((a, b) => a - b), range(count), `limit ${limit}`);
+      assert.deepEqual(
+        numbers.sort((a, b) => a - b),
+        range(count),
+        `limit ${limit}`,
+      );
     }
   });
 }
@@ -38,17 +48,25 @@ test('a list that the forge does not page is sliced here, and cut at the budget'
   const first = await mcp.raw('list_issue_comments', { index: 1 });
   assert.ok(first.content[0].text.length <= 32000);
   for (const limit of [5, 7, 30]) {
-    assert.deepEqual((await mcp.all('list_issue_comments', { index: 1, limit })).map((comment) => comment.body), bodies);
+    assert.deepEqual(
+      (await mcp.all('list_issue_comments', { index: 1, limit })).map((comment) => comment.body),
+      bodies,
+    );
   }
 });
 
 test('following next rebuilds a body that is larger than the budget', async () => {
-  const body = range(4000).map((n) => `line ${n} "é" of a long text`).join('\n');
+  const body = range(4000)
+    .map((n) => `line ${n} "é" of a long text`)
+    .join('\n');
   await repositories.usual.api('PATCH', '/issues/2', { body });
   await repositories.usual.api('POST', '/issues/2/comments', { body });
-  for (const [tool, bodyOf] of [['get_issue', (reply) => reply.body], ['list_issue_comments', (reply) => reply.items[0].body]]) {
+  for (const [tool, bodyOf] of [
+    ['get_issue', (reply) => reply.body],
+    ['list_issue_comments', (reply) => reply.items[0].body],
+  ]) {
     let rebuilt = '';
-    for (let args = { index: 2 }; args; ) {
+    for (let args = { index: 2 }; args;) {
       const reply = await mcp.call(tool, args);
       assert.ok(Buffer.byteLength(JSON.stringify(reply)) <= 32000);
       rebuilt += bodyOf(reply);

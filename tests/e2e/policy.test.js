@@ -33,23 +33,34 @@ const EXTRA = {
   pr_build_wait: { index: 1 },
   pr_watch: { index: 1 },
 };
-const argumentsFor = (row) => ({ ...sampleArguments(row.inputSchema), ...(row.inputSchema.properties.repo && { repo: 'acme/site' }), ...EXTRA[row.name] });
+const argumentsFor = (row) => ({
+  ...sampleArguments(row.inputSchema),
+  ...(row.inputSchema.properties.repo && { repo: 'acme/site' }),
+  ...EXTRA[row.name],
+});
 
 async function setUp(t, { connection, other, ...options } = {}) {
   const forge = await serve((request, response) => replyJson(response, { message: 'stand-in' }, 422));
   t.after(forge.close);
   const main = { baseUrl: forge.url, token: ORDINARY, elevatedToken: ELEVATED, ...connection };
-  const launch = { ...options, config: { connections: { main, ...(other && { other: { baseUrl: forge.url, ...other } }) } } };
+  const launch = {
+    ...options,
+    config: { connections: { main, ...(other && { other: { baseUrl: forge.url, ...other } }) } },
+  };
   const mcp = await connect({ t, ...launch });
   const listed = async () => (await mcp.client.listTools()).tools;
   const assertRefused = async (tools) => {
     for (const row of tools) {
       const args = argumentsFor(row);
       assert.match(await mcp.fail(row.name, args), /was refused/);
-      for (const via of ['call_read_tool', 'call_write_tool']) assert.match(await mcp.fail(via, { name: row.name, arguments: args }), /was refused/);
+      for (const via of ['call_read_tool', 'call_write_tool'])
+        assert.match(await mcp.fail(via, { name: row.name, arguments: args }), /was refused/);
       // The command line is the same whichever client is being tested.
       if (way !== 'stdio-v2') continue;
-      const { code, stderr } = await run([...(launch.args ?? []), 'call', row.name, '--args', JSON.stringify(args)], launch);
+      const { code, stderr } = await run(
+        [...(launch.args ?? []), 'call', row.name, '--args', JSON.stringify(args)],
+        launch,
+      );
       assert.deepEqual([code, /was refused/.test(stderr)], [1, true], `${row.name}: ${stderr}`);
     }
     assert.ok(tools.length > 0);
@@ -67,14 +78,21 @@ for (const [how, options] of Object.entries({
     const { mcp, listed, assertRefused } = await setUp(t, options);
     assert.ok((await listed()).every((tool) => tool.annotations.readOnlyHint));
     assert.doesNotMatch(JSON.stringify(await mcp.call('find_tools', { query: 'create release' })), /create_release/);
-    assert.match((await mcp.call('find_tools', { query: 'create release' })).note, /best match is switched off: .*read-only/);
+    assert.match(
+      (await mcp.call('find_tools', { query: 'create release' })).note,
+      /best match is switched off: .*read-only/,
+    );
     assert.equal((await mcp.call('find_tools', { query: 'list releases' })).note, undefined);
     await assertRefused(inTier('write', 'elevated'));
   });
 }
 
 test('a read-only connection stays so beside one that may write', async (t) => {
-  const { assertRefused } = await setUp(t, { env: FLAG, connection: { readOnly: true }, other: { token: ORDINARY, elevatedToken: ELEVATED } });
+  const { assertRefused } = await setUp(t, {
+    env: FLAG,
+    connection: { readOnly: true },
+    other: { token: ORDINARY, elevatedToken: ELEVATED },
+  });
   await assertRefused(inTier('write', 'elevated'));
 });
 
@@ -98,11 +116,20 @@ test('each call uses its own tier’s token and no other', async (t) => {
   const { forge, mcp } = await setUp(t, { env: FLAG });
   for (const row of forgeTools) {
     const args = argumentsFor(row);
-    const ways = [[row.name, args], ...(row.tier === 'elevated' ? [] : [[`call_${row.tier}_tool`, { name: row.name, arguments: JSON.stringify(args) }]])];
+    const ways = [
+      [row.name, args],
+      ...(row.tier === 'elevated'
+        ? []
+        : [[`call_${row.tier}_tool`, { name: row.name, arguments: JSON.stringify(args) }]]),
+    ];
     for (const [name, given] of ways) {
       const result = await mcp.raw(name, given);
       const used = new Set(forge.requests.splice(0).map((request) => request.headers.authorization));
-      assert.deepEqual([...used], [`token ${row.tier === 'elevated' ? ELEVATED : ORDINARY}`], `${row.name}: ${result.content[0].text}`);
+      assert.deepEqual(
+        [...used],
+        [`token ${row.tier === 'elevated' ? ELEVATED : ORDINARY}`],
+        `${row.name}: ${result.content[0].text}`,
+      );
     }
   }
 });
@@ -115,10 +142,18 @@ test('elevated tools are listed and marked, and no generic tool reaches them', a
     const tool = tools.find(({ name }) => name === row.name);
     assert.ok(tool.description.startsWith('[ELEVATED — DESTRUCTIVE]'));
     assert.deepEqual([tool.annotations.destructiveHint, tool._meta['anthropic/requiresUserInteraction']], [true, true]);
-    for (const via of ['call_read_tool', 'call_write_tool']) assert.match(await mcp.fail(via, { name: row.name, arguments: argumentsFor(row) }), /only be called directly/);
+    for (const via of ['call_read_tool', 'call_write_tool'])
+      assert.match(await mcp.fail(via, { name: row.name, arguments: argumentsFor(row) }), /only be called directly/);
   }
-  for (const row of inTier('write')) assert.match(await mcp.fail('call_read_tool', { name: row.name, arguments: argumentsFor(row) }), /needs call_write_tool/);
-  assert.match(await mcp.fail('call_read_tool', { name: 'call_write_tool', arguments: { name: 'create_issue' } }), /was refused/);
+  for (const row of inTier('write'))
+    assert.match(
+      await mcp.fail('call_read_tool', { name: row.name, arguments: argumentsFor(row) }),
+      /needs call_write_tool/,
+    );
+  assert.match(
+    await mcp.fail('call_read_tool', { name: 'call_write_tool', arguments: { name: 'create_issue' } }),
+    /was refused/,
+  );
   assert.deepEqual(forge.requests, []);
 });
 
@@ -132,14 +167,23 @@ test('an excluded tool is off by every way in', async (t) => {
 test('no tool reaches a repository outside the connection’s list', async (t) => {
   const { forge, mcp } = await setUp(t, { env: FLAG, connection: { repositories: ['other/*', 'acme/site-two'] } });
   for (const row of forgeTools.filter((each) => each.inputSchema.properties.repo)) {
-    assert.match(await mcp.fail(row.name, argumentsFor(row)), /acme\/site is outside those that the connection "main" allows/, row.name);
+    assert.match(
+      await mcp.fail(row.name, argumentsFor(row)),
+      /acme\/site is outside those that the connection "main" allows/,
+      row.name,
+    );
   }
   assert.deepEqual(forge.requests, []);
 });
 
 test('a name that would lead to another endpoint is refused before anything is sent', async (t) => {
   const { forge, mcp } = await setUp(t);
-  for (const args of [{ owner: 'o/x/../../admin', repo: 'r' }, { owner: 'o', repo: 'r?x=1' }, { repo: '../..' }, { repo: 'o/r/issues' }]) {
+  for (const args of [
+    { owner: 'o/x/../../admin', repo: 'r' },
+    { owner: 'o', repo: 'r?x=1' },
+    { repo: '../..' },
+    { repo: 'o/r/issues' },
+  ]) {
     assert.match(await mcp.fail('get_repository', args), /"(owner|repo)" must be a name/);
   }
   assert.match(await mcp.fail('get_file_content', { repo: 'o/r', path: '../../x' }), /"path"/);

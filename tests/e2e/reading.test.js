@@ -12,7 +12,8 @@ import { eventually } from '../support/programs.js';
 
 const lines = (count, word = 'line') => Array.from({ length: count }, (_, i) => `${word} ${i + 1}\n`).join('');
 const sha256 = (content) => createHash('sha256').update(content).digest('hex');
-const pointerTo = (content) => `version https://git-lfs.github.com/spec/v1\noid sha256:${sha256(content)}\nsize ${content.length}\n`;
+const pointerTo = (content) =>
+  `version https://git-lfs.github.com/spec/v1\noid sha256:${sha256(content)}\nsize ${content.length}\n`;
 const png = (size) => Buffer.concat([Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex'), Buffer.alloc(size, 7)]);
 
 const LATIN_1 = Buffer.from('café \\x41\nplain\n', 'latin1');
@@ -41,15 +42,28 @@ before(async () => {
     'lost.txt': pointerTo('never uploaded'),
   });
   git(repository.clone, 'tag', '-a', '-m', 'First', 'v1', first);
-  const changes = { 'Cargo.lock': lines(3000, 'crate'), 'src/big.c': lines(5000), 'src/app.c': lines(101), 'moved.txt': null, 'to é.txt': lines(20, 'moved') };
+  const changes = {
+    'Cargo.lock': lines(3000, 'crate'),
+    'src/big.c': lines(5000),
+    'src/app.c': lines(101),
+    'moved.txt': null,
+    'to é.txt': lines(20, 'moved'),
+  };
   topic = repository.commit(changes, { branch: 'topic', message: MESSAGE });
   repository.push('main', 'topic', 'v1');
-  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the push to be taken in');
-  const upload = await send(`${user.instance.url}/${repository.fullName}.git/info/lfs/objects/${sha256(IN_LFS)}/${IN_LFS.length}`, {
-    method: 'PUT',
-    headers: { authorization: `Basic ${base64(`${user.name}:${PASSWORD}`)}` },
-    body: IN_LFS,
-  });
+  await eventually(
+    async () =>
+      (await repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201,
+    'the push to be taken in',
+  );
+  const upload = await send(
+    `${user.instance.url}/${repository.fullName}.git/info/lfs/objects/${sha256(IN_LFS)}/${IN_LFS.length}`,
+    {
+      method: 'PUT',
+      headers: { authorization: `Basic ${base64(`${user.name}:${PASSWORD}`)}` },
+      body: IN_LFS,
+    },
+  );
   assert.equal(upload.status, 200);
   mcp = await connect({ env: user.env, defaults: { repo: repository.fullName } });
 });
@@ -61,7 +75,14 @@ const idOf = (name) => git(repository.clone, 'rev-parse', name).trim();
 
 test('a file comes with its blob, size and lines', async () => {
   const { header, text } = await read('/src/app.c');
-  assert.deepEqual(header, { path: 'src/app.c', sha: idOf('main:src/app.c'), size: lines(100).length, start_line: 1, end_line: 100, total_lines: 100 });
+  assert.deepEqual(header, {
+    path: 'src/app.c',
+    sha: idOf('main:src/app.c'),
+    size: lines(100).length,
+    start_line: 1,
+    end_line: 100,
+    total_lines: 100,
+  });
   assert.equal(text, lines(100));
   assert.equal((await read('src/app.c', { start_line: 99, end_line: 500 })).text, 'line 99\nline 100\n');
   assert.equal((await read('main/odd #name%.txt')).text, 'odd\n');
@@ -77,8 +98,10 @@ test('a line is entered only through next, never by an offset that was meant as 
 });
 
 test('a ref is that commit or an error, never the default branch', async () => {
-  for (const ref of [first, first.slice(0, 7), 'v1', 'refs/tags/v1', idOf('v1')]) assert.equal((await read('src/app.c', { ref })).text, 'old\n', ref);
-  for (const ref of ['nosuch', 'c'.repeat(40), 'c'.repeat(64)]) assert.match(await refusal('src/app.c', { ref }), new RegExp(ref.slice(0, 6)));
+  for (const ref of [first, first.slice(0, 7), 'v1', 'refs/tags/v1', idOf('v1')])
+    assert.equal((await read('src/app.c', { ref })).text, 'old\n', ref);
+  for (const ref of ['nosuch', 'c'.repeat(40), 'c'.repeat(64)])
+    assert.match(await refusal('src/app.c', { ref }), new RegExp(ref.slice(0, 6)));
   assert.equal((await read('src/app.c', { max_bytes: 100 })).header.next.ref, second);
 });
 
@@ -91,12 +114,19 @@ test('a 12 MB file and an LFS file give the lines of their real content', async 
   assert.equal(start.header.next.start_line, start.header.end_line + 1);
   const stored = await read('stored.txt', { start_line: 2, end_line: 2 });
   assert.equal(stored.text, 'stored 2\n');
-  assert.deepEqual([stored.header.lfs, stored.header.size, stored.header.sha], [true, IN_LFS.length, idOf('main:stored.txt')]);
+  assert.deepEqual(
+    [stored.header.lfs, stored.header.size, stored.header.sha],
+    [true, IN_LFS.length, idOf('main:stored.txt')],
+  );
   assert.match(await refusal('lost.txt'), /Git LFS, and the forge does not have its content/);
 });
 
 test('images, binary data and other encodings are told apart', async () => {
-  assert.deepEqual((await read('small.png')).blocks[1], { type: 'image', mimeType: 'image/png', data: base64(png(100)) });
+  assert.deepEqual((await read('small.png')).blocks[1], {
+    type: 'image',
+    mimeType: 'image/png',
+    data: base64(png(100)),
+  });
   const large = await read('large.png');
   assert.equal(large.blocks.length, 1);
   assert.equal((await read('large.png', { max_bytes: large.header.size })).blocks[1].data, base64(png(200_000)));
@@ -108,7 +138,12 @@ test('images, binary data and other encodings are told apart', async () => {
 });
 
 test('what is not a file says what it is', async () => {
-  assert.deepEqual((await read('link')).header, { path: 'link', sha: idOf('main:link'), type: 'symlink', target: 'src/app.c' });
+  assert.deepEqual((await read('link')).header, {
+    path: 'link',
+    sha: idOf('main:link'),
+    type: 'symlink',
+    target: 'src/app.c',
+  });
   assert.deepEqual((await read('module')).header, { path: 'module', sha: SUBMODULE, type: 'submodule' });
   assert.match(await refusal('src/'), /is a directory/);
   assert.match(await refusal('module/README'), /"module" is a file, link or submodule/);
@@ -120,7 +155,10 @@ test('what is not a file says what it is', async () => {
 test('a commit comes with its files, or with its diff', async () => {
   const commit = await mcp.call('get_commit', { sha: 'topic' });
   assert.deepEqual([commit.sha, commit.message, commit.parents, commit.author], [topic, MESSAGE, [second], 'Test']);
-  assert.deepEqual(commit.files.find((file) => file.filename === 'src/big.c'), { filename: 'src/big.c', status: 'added' });
+  assert.deepEqual(
+    commit.files.find((file) => file.filename === 'src/big.c'),
+    { filename: 'src/big.c', status: 'added' },
+  );
   const chosen = await mcp.read('get_commit', { sha: 'topic', paths: 'app.c' });
   assert.equal(chosen.text, git(repository.clone, 'diff', second, topic, '--', 'src/app.c'));
   assert.ok(chosen.header.message_cut && MESSAGE.startsWith(chosen.header.message));
@@ -129,7 +167,10 @@ test('a commit comes with its files, or with its diff', async () => {
   assert.match(await mcp.fail('get_commit', { sha: 'nosuch', diff: true }), /"nosuch"/);
 });
 
-for (const [tool, args] of [['get_pull_request_diff', { index: 1 }], ['get_commit', { sha: 'topic', diff: true }]]) {
+for (const [tool, args] of [
+  ['get_pull_request_diff', { index: 1 }],
+  ['get_commit', { sha: 'topic', diff: true }],
+]) {
   test(`${tool} leads a large diff with statistics, and puts lock files last`, async () => {
     const whole = await repository.api('GET', '/pulls/1.diff');
     assert.equal((await mcp.read(tool, { ...args, max_bytes: whole.length + 10 })).text, whole);
@@ -154,7 +195,10 @@ test('next does not run on into the diff of another head', async () => {
   assert.match(await mcp.fail('get_pull_request_diff', { index: 1, offset: 9_000_000 }), /ends before offset/);
   const { next } = (await mcp.read('get_pull_request_diff', { index: 1 })).header;
   const { commit } = await repository.api('POST', '/contents/a.txt', { branch: 'topic', content: base64('a\n') });
-  await eventually(async () => (await mcp.read('get_pull_request_diff', { index: 1 })).header.head_sha === commit.sha, 'the new head');
+  await eventually(
+    async () => (await mcp.read('get_pull_request_diff', { index: 1 })).header.head_sha === commit.sha,
+    'the new head',
+  );
   assert.match(await mcp.fail('get_pull_request_diff', next), new RegExp(`moved to ${commit.sha}`));
   assert.match(await mcp.fail('get_pull_request_diff', { ...next, head_sha: undefined }), /diff has changed/);
 });

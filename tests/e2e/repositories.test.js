@@ -23,43 +23,82 @@ after(() => mcp.close());
 
 test('repositories are listed, found, read and forked', async () => {
   assert.deepEqual(column(await onForge('list_repositories'), 'full_name'), [repository.fullName]);
-  assert.deepEqual(column(await onForge('search_repositories', { q: description }), 'full_name'), [repository.fullName]);
+  assert.deepEqual(column(await onForge('search_repositories', { q: description }), 'full_name'), [
+    repository.fullName,
+  ]);
   const read = await mcp.call('get_repository');
-  assert.deepEqual([read.default_branch, read.permissions.push, read.clone_url], ['main', true, (await repository.api('GET', '')).clone_url]);
+  assert.deepEqual(
+    [read.default_branch, read.permissions.push, read.clone_url],
+    ['main', true, (await repository.api('GET', '')).clone_url],
+  );
   const fork = await mcp.call('fork_repository', { organization, name: 'copy' });
   assert.equal((await owner.api('GET', `/repos/${fork.full_name}`)).parent.full_name, repository.fullName);
-  assert.deepEqual(column(await onForge('list_repositories', { username: organization }), 'full_name'), [`${organization}/copy`]);
+  assert.deepEqual(column(await onForge('list_repositories', { username: organization }), 'full_name'), [
+    `${organization}/copy`,
+  ]);
 });
 
 test('a webhook shows its host and events, and none of its secrets', async () => {
-  const config = { url: 'https://name:hidden@hooks.example.test/hidden?key=hidden', content_type: 'json', secret: 'hidden' };
-  const { id } = await repository.api('POST', '/hooks', { type: 'gitea', config, events: ['push'], active: false, authorization_header: 'Bearer hidden' });
-  assert.deepEqual(await mcp.all('list_webhooks'), [{ id, type: 'gitea', host: 'hooks.example.test', events: ['push'], active: false }]);
+  const config = {
+    url: 'https://name:hidden@hooks.example.test/hidden?key=hidden',
+    content_type: 'json',
+    secret: 'hidden',
+  };
+  const { id } = await repository.api('POST', '/hooks', {
+    type: 'gitea',
+    config,
+    events: ['push'],
+    active: false,
+    authorization_header: 'Bearer hidden',
+  });
+  assert.deepEqual(await mcp.all('list_webhooks'), [
+    { id, type: 'gitea', host: 'hooks.example.test', events: ['push'], active: false },
+  ]);
 });
 
 test('tags and releases are created, read and edited', async () => {
-  assert.deepEqual(await mcp.call('create_tag', { tag_name: 'v/1', target: head.slice(0, 7), message: 'First' }), { name: 'v/1', sha: head });
+  assert.deepEqual(await mcp.call('create_tag', { tag_name: 'v/1', target: head.slice(0, 7), message: 'First' }), {
+    name: 'v/1',
+    sha: head,
+  });
   assert.equal((await repository.api('GET', '/tags/v%2F1')).commit.sha, head);
   assert.equal((await mcp.call('get_tag', { tag: 'v/1' })).message.trim(), 'First');
   assert.deepEqual(column(await mcp.call('list_tags'), 'sha'), [head]);
   assert.match(await mcp.fail('get_release_by_tag', { tag: 'v/1' }), /a release for the tag "v\/1"/);
 
-  const { id, draft } = await mcp.call('create_release', { tag_name: 'v/1', target_commitish: 'main', name: 'One', body: 'Notes', draft: true });
-  const release = () => repository.api('GET', `/releases/${id}`).then((each) => [each.name, each.body.trim(), each.draft]);
+  const { id, draft } = await mcp.call('create_release', {
+    tag_name: 'v/1',
+    target_commitish: 'main',
+    name: 'One',
+    body: 'Notes',
+    draft: true,
+  });
+  const release = () =>
+    repository.api('GET', `/releases/${id}`).then((each) => [each.name, each.body.trim(), each.draft]);
   assert.deepEqual([draft, await release()], [true, ['One', 'Notes', true]]);
   assert.match(await mcp.fail('get_latest_release'), /a published release/);
   await mcp.call('edit_release', { id, draft: false, body: '' });
   assert.deepEqual(await release(), ['One', 'Notes', false]);
-  for (const [tool, args] of [['get_release', { id }], ['get_release_by_tag', { tag: 'v/1' }], ['get_latest_release', {}]]) {
+  for (const [tool, args] of [
+    ['get_release', { id }],
+    ['get_release_by_tag', { tag: 'v/1' }],
+    ['get_latest_release', {}],
+  ]) {
     assert.equal((await mcp.call(tool, args)).body, 'Notes');
   }
-  assert.deepEqual((await mcp.all('list_releases')).map((row) => [row.id, row.body]), [[id, undefined]]);
+  assert.deepEqual(
+    (await mcp.all('list_releases')).map((row) => [row.id, row.body]),
+    [[id, undefined]],
+  );
   await mcp.call('edit_release', { id, clear: 'body' });
   assert.deepEqual(await release(), ['One', '', false]);
 });
 
 test('a wiki page keeps its title in an edit, and its text in a rename', async () => {
-  const stored = (address) => repository.api('GET', `/wiki/page/${address}`).then((page) => [page.title, Buffer.from(page.content_base64, 'base64').toString()]);
+  const stored = (address) =>
+    repository
+      .api('GET', `/wiki/page/${address}`)
+      .then((page) => [page.title, Buffer.from(page.content_base64, 'base64').toString()]);
   assert.deepEqual(await mcp.all('list_wiki_pages'), []);
   await mcp.call('create_wiki_page', { title: 'A b-c', content: 'One\n' });
   assert.deepEqual(await stored('A+b-c.-'), ['A b-c', 'One\n']);

@@ -23,7 +23,10 @@ before(async () => {
     [DEEP]: 'needle\n',
   });
   repository.push();
-  mcp = await connect({ config: { connections: { own: user.connection, stranger: stranger.connection } }, defaults: { repo: repository.fullName } });
+  mcp = await connect({
+    config: { connections: { own: user.connection, stranger: stranger.connection } },
+    defaults: { repo: repository.fullName },
+  });
 });
 after(() => mcp.close());
 
@@ -32,10 +35,14 @@ const search = (query, args) => mcp.call('search_code', { query, ...args });
 test('a search finds lines, and says what it did not search', async () => {
   for (const source of ['the forge', 'the cache']) {
     const reply = await search('needle');
-    assert.deepEqual(reply.items, [
-      { path: 'bundle.js', line: 1, text: `${'x'.repeat(100)}needle${'y'.repeat(194)}`, clipped: true },
-      { path: DEEP, line: 1, text: 'needle' },
-    ], source);
+    assert.deepEqual(
+      reply.items,
+      [
+        { path: 'bundle.js', line: 1, text: `${'x'.repeat(100)}needle${'y'.repeat(194)}`, clipped: true },
+        { path: DEEP, line: 1, text: 'needle' },
+      ],
+      source,
+    );
     assert.equal(reply.files_searched, 4);
     assert.deepEqual(reply.not_searched, {
       binary: { count: 1 },
@@ -46,12 +53,19 @@ test('a search finds lines, and says what it did not search', async () => {
 });
 
 test('ref, paths, case, patterns and context narrow or widen it', async () => {
-  assert.deepEqual((await search('needle', { ref: first.slice(0, 8) })).items, [{ path: 'old.txt', line: 1, text: 'needle of old' }]);
+  assert.deepEqual((await search('needle', { ref: first.slice(0, 8) })).items, [
+    { path: 'old.txt', line: 1, text: 'needle of old' },
+  ]);
   const reply = await search('needle (', { ignore_case: true, paths: ['src', '!*.c'], context: 2 });
-  assert.deepEqual(reply.items, [{ path: 'src/notes.md', line: 3, before: 'one\ntwo\n', text: 'a Needle (here)', after: 'four\n' }]);
+  assert.deepEqual(reply.items, [
+    { path: 'src/notes.md', line: 3, before: 'one\ntwo\n', text: 'a Needle (here)', after: 'four\n' },
+  ]);
   assert.deepEqual([reply.files_searched, reply.not_searched], [1, undefined]);
   const rows = await mcp.all('search_code', { query: 'helper_\\d*77\\(', regex: true, limit: 7 });
-  assert.deepEqual(rows.map((row) => row.line), Array.from({ length: 30 }, (_, i) => (i * 100 + 77) * 5 + 1));
+  assert.deepEqual(
+    rows.map((row) => row.line),
+    Array.from({ length: 30 }, (_, i) => (i * 100 + 77) * 5 + 1),
+  );
   assert.match((await search('needle|haystack')).note, /taken literally/);
   assert.match((await search('needle\\|haystack', { regex: true })).note, /write a\|b/);
   assert.match((await search('one\\ntwo', { regex: true })).note, /one by one/);
@@ -64,7 +78,11 @@ test('ref, paths, case, patterns and context narrow or widen it', async () => {
 
 test('a cached archive is not served to someone who cannot read the repository', async () => {
   const { commit } = await search('needle');
-  for (const ref of [undefined, commit]) assert.match(await mcp.fail('search_code', { query: 'needle', ref, connection: 'stranger' }), new RegExp(repository.name));
+  for (const ref of [undefined, commit])
+    assert.match(
+      await mcp.fail('search_code', { query: 'needle', ref, connection: 'stranger' }),
+      new RegExp(repository.name),
+    );
 });
 
 test('finding a function and reading it takes two calls and under 4 KB', async () => {

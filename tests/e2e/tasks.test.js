@@ -21,7 +21,8 @@ function extensionTasks(extension) {
 
 function handshakeTasks(client) {
   return {
-    start: async (params) => (await client.request({ method: 'tools/call', params }, CreateTaskResultSchema, { task: { ttl: 60000 } })).task,
+    start: async (params) =>
+      (await client.request({ method: 'tools/call', params }, CreateTaskResultSchema, { task: { ttl: 60000 } })).task,
     get: (id) => client.experimental.tasks.getTask(id),
     cancel: (id) => client.experimental.tasks.cancelTask(id),
     result: (id) => client.experimental.tasks.getTaskResult(id, CallToolResultSchema),
@@ -36,7 +37,11 @@ before(async () => {
   repository.commit({ 'a.txt': 'a\n' });
   sha = repository.commit({ 'a.txt': 'b\n' }, { branch: 'topic' });
   repository.push();
-  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Change a', head: 'topic', base: 'main' })).status === 201, 'the push to be noticed');
+  await eventually(
+    async () =>
+      (await repository.api.raw('POST', '/pulls', { title: 'Change a', head: 'topic', base: 'main' })).status === 201,
+    'the push to be noticed',
+  );
   await repository.api('POST', `/statuses/${sha}`, { state: 'failure', context: 'unit' });
   const extension = new TasksClientExtension();
   mcp = await connect({ env: user.env, clientOptions: modern ? { extensions: [extension] } : {} });

@@ -14,7 +14,13 @@ before(async () => {
   const connections = {};
   for (const [name, site] of Object.entries(sites)) {
     const user = await createUser(site.instance, owner);
-    site.repository = await createRepository(user, { name: 'twin', description: name, private: true, auto_init: true, readme: 'Default' });
+    site.repository = await createRepository(user, {
+      name: 'twin',
+      description: name,
+      private: true,
+      auto_init: true,
+      readme: 'Default',
+    });
     await site.repository.api('POST', '/contents/where.txt', { content: btoa(`${name}\n`), new_branch: 'topic' });
     await site.repository.api('POST', '/pulls', { title: `Pull on ${name}`, head: 'topic', base: 'main' });
     connections[name] = user.connection;
@@ -26,7 +32,10 @@ after(() => mcp.close());
 test('get_server_info describes both', async () => {
   const { connections } = await mcp.call('get_server_info');
   const expected = Object.entries(sites).map(([name, { instance }]) => [name, instance.url, 'gitea', owner]);
-  assert.deepEqual(connections.map(({ name, url, flavour, user }) => [name, url, flavour, user]), expected);
+  assert.deepEqual(
+    connections.map(({ name, url, flavour, user }) => [name, url, flavour, user]),
+    expected,
+  );
 });
 
 test('without a connection, the first answers', async () => {
@@ -43,14 +52,20 @@ describe('side by side', { concurrency: true }, () => {
 
       assert.deepEqual(await column('list_repositories', 'full_name', { repo: undefined }), [repo]);
       assert.equal((await call('get_repository')).description, connection);
-      assert.equal((await mcp.read('get_file_content', { connection, repo, path: 'where.txt', ref: 'topic' })).text, `${connection}\n`);
+      assert.equal(
+        (await mcp.read('get_file_content', { connection, repo, path: 'where.txt', ref: 'topic' })).text,
+        `${connection}\n`,
+      );
       assert.deepEqual(await column('list_pull_requests', 'title'), [`Pull on ${connection}`]);
       assert.equal((await call('get_pull_request', { index: 1 })).title, `Pull on ${connection}`);
 
       const { number: index } = await call('create_issue', { title });
       await call('create_issue_comment', { index, body });
       assert.equal((await site.repository.api('GET', `/issues/${index}`)).title, title);
-      assert.deepEqual((await site.repository.api('GET', `/issues/${index}/comments`)).map((comment) => comment.body), [body]);
+      assert.deepEqual(
+        (await site.repository.api('GET', `/issues/${index}/comments`)).map((comment) => comment.body),
+        [body],
+      );
       assert.equal((await call('get_issue', { index })).title, title);
       assert.deepEqual(await column('list_issues', 'title'), [title]);
       assert.deepEqual(await column('list_issue_comments', 'body', { index }), [body]);

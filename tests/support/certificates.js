@@ -4,7 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { scratch } from './programs.js';
 
-const KEY_OPTIONS = { rsa: ['-newkey', 'rsa:2048'], ecdsa: ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1'] };
+const KEY_OPTIONS = {
+  rsa: ['-newkey', 'rsa:2048'],
+  ecdsa: ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1'],
+};
 const SETTINGS = `[ca]
 default_ca = own
 [own]
@@ -25,12 +28,61 @@ export function createAuthority(name = 'Test authority') {
   const openssl = (...args) => execFileSync('openssl', args, { cwd: folder, stdio: 'pipe' });
   fs.writeFileSync(path.join(folder, 'ca.cnf'), SETTINGS);
   fs.writeFileSync(path.join(folder, 'index.txt'), '');
-  openssl('req', '-x509', ...KEY_OPTIONS.ecdsa, '-nodes', '-days', '2', '-subj', `/CN=${name}`, '-keyout', 'ca.key', '-out', 'ca.pem');
+  openssl(
+    'req',
+    '-x509',
+    ...KEY_OPTIONS.ecdsa,
+    '-nodes',
+    '-days',
+    '2',
+    '-subj',
+    `/CN=${name}`,
+    '-keyout',
+    'ca.key',
+    '-out',
+    'ca.pem',
+  );
   let issued = 0;
-  const issue = ({ type = 'ecdsa', names = 'IP:127.0.0.1,IP:::1,DNS:localhost', from = '20200101000000Z', until = '20991231000000Z' } = {}) => {
+  const issue = ({
+    type = 'ecdsa',
+    names = 'IP:127.0.0.1,IP:::1,DNS:localhost',
+    from = '20200101000000Z',
+    until = '20991231000000Z',
+  } = {}) => {
     const [certFile, keyFile] = ['pem', 'key'].map((ending) => path.join(folder, `leaf-${issued}.${ending}`));
-    openssl('req', '-new', ...KEY_OPTIONS[type], '-nodes', '-subj', `/CN=leaf-${issued++}`, '-addext', `subjectAltName=${names}`, '-keyout', keyFile, '-out', 'request');
-    openssl('ca', '-batch', '-notext', '-config', 'ca.cnf', '-cert', 'ca.pem', '-keyfile', 'ca.key', '-startdate', from, '-enddate', until, '-in', 'request', '-out', certFile);
+    openssl(
+      'req',
+      '-new',
+      ...KEY_OPTIONS[type],
+      '-nodes',
+      '-subj',
+      `/CN=leaf-${issued++}`,
+      '-addext',
+      `subjectAltName=${names}`,
+      '-keyout',
+      keyFile,
+      '-out',
+      'request',
+    );
+    openssl(
+      'ca',
+      '-batch',
+      '-notext',
+      '-config',
+      'ca.cnf',
+      '-cert',
+      'ca.pem',
+      '-keyfile',
+      'ca.key',
+      '-startdate',
+      from,
+      '-enddate',
+      until,
+      '-in',
+      'request',
+      '-out',
+      certFile,
+    );
     return { cert: fs.readFileSync(certFile), key: fs.readFileSync(keyFile), certFile, keyFile };
   };
   return { caFile: path.join(folder, 'ca.pem'), issue };

@@ -16,7 +16,16 @@ process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
  * Starts a daemon with {env, args, config, cwd} and a static token: {url, origin, port, token, child, log, logged,
  * exited, stop}. `daemon` and `limits` are merged into the configuration. With `t`, it is stopped after that test.
  */
-export async function startDaemon({ t, env = {}, args = [], config, cwd, daemon, limits, token = watchFor(randomBytes(16).toString('hex')) } = {}) {
+export async function startDaemon({
+  t,
+  env = {},
+  args = [],
+  config,
+  cwd,
+  daemon,
+  limits,
+  token = watchFor(randomBytes(16).toString('hex')),
+} = {}) {
   const ownFile = !config && (args.includes('--config') || FINDS_ITS_OWN_FILE.some((name) => name in env));
   const settings = { ...config?.daemon, ...daemon, limits: { ...RAISED, ...config?.daemon?.limits, ...limits } };
   const child = start({
@@ -35,7 +44,11 @@ export async function startDaemon({ t, env = {}, args = [], config, cwd, daemon,
     return code ?? signal;
   });
   /** Waits for the log to match, and returns the match. */
-  const logged = (pattern) => eventually(() => log.match(pattern) ?? (closed && assert.fail(`the daemon ended:\n${log}`)), `${pattern} in the log`);
+  const logged = (pattern) =>
+    eventually(
+      () => log.match(pattern) ?? (closed && assert.fail(`the daemon ended:\n${log}`)),
+      `${pattern} in the log`,
+    );
   const stop = async () => {
     if (!log.includes('stopping once')) child.kill('SIGTERM');
     assert.equal(await exited, 0, log);

@@ -8,17 +8,36 @@ async function populate(owner, other) {
   const { api } = repository;
   const lines = Array.from({ length: 40 }, (_, i) => `int value_${i};\n`).join('');
   const ci = workflow(['build'], { on: { push: { branches: ['topic'] }, workflow_dispatch: {} } });
-  repository.commit({ '.gitea/workflows/ci.yml': ci, 'src/a.c': lines, 'src/b.c': 'int b;\n', 'old.txt': 'old\n', 'gone.txt': 'gone\n' });
-  const heads = Object.fromEntries(['topic', 'ready', 'fresh', 'files'].map((branch) => [branch, repository.commit({ [`${branch}.c`]: lines }, { branch })]));
+  repository.commit({
+    '.gitea/workflows/ci.yml': ci,
+    'src/a.c': lines,
+    'src/b.c': 'int b;\n',
+    'old.txt': 'old\n',
+    'gone.txt': 'gone\n',
+  });
+  const heads = Object.fromEntries(
+    ['topic', 'ready', 'fresh', 'files'].map((branch) => [
+      branch,
+      repository.commit({ [`${branch}.c`]: lines }, { branch }),
+    ]),
+  );
   repository.push();
-  for (const head of ['topic', 'ready']) await eventually(async () => (await api.raw('POST', '/pulls', { title: head, head, base: 'main' })).status === 201, 'the push to be noticed');
+  for (const head of ['topic', 'ready'])
+    await eventually(
+      async () => (await api.raw('POST', '/pulls', { title: head, head, base: 'main' })).status === 201,
+      'the push to be noticed',
+    );
   await api('PUT', `/collaborators/${other.name}`, { permission: 'write' });
   for (const name of ['bug', 'docs', 'spare']) await api('POST', '/labels', { name, color: '#112233' });
   for (const title of ['v1', 'spare']) await api('POST', '/milestones', { title });
   for (const title of ['Three', 'Four']) await api('POST', '/issues', { title });
   const asOther = (route, body) => other.api('POST', `/repos/${repository.fullName}${route}`, body);
   await asOther('/issues/1/comments', { body: 'Why?' });
-  await asOther('/pulls/1/reviews', { event: 'REQUEST_CHANGES', body: 'Not yet', comments: [{ path: 'topic.c', new_position: 2, body: 'Rename' }] });
+  await asOther('/pulls/1/reviews', {
+    event: 'REQUEST_CHANGES',
+    body: 'Not yet',
+    comments: [{ path: 'topic.c', new_position: 2, body: 'Rename' }],
+  });
   const job = await (await createRunner(owner, repository)).take();
   await job.finish('failure', ['Building', 'topic.c:2:5: error: no such value', 'Done']);
   await api('POST', `/statuses/${heads.topic}`, { state: 'success', context: 'lint' });
@@ -75,7 +94,15 @@ export async function prepareEveryCall() {
     ['dispatch_workflow', { workflow: 'ci.yml' }],
     ['create_issue', { title: 'Five', ...fields }],
     ['edit_issue', { index, title: 'Third', milestone: 'v1', assignees: [other.name] }],
-    ['triage_issues', { changes: [{ index, add_labels: ['bug'], remove_assignees: [other.name], comment: 'Seen' }, { index: 4, milestone: 'v1', state: 'closed' }] }],
+    [
+      'triage_issues',
+      {
+        changes: [
+          { index, add_labels: ['bug'], remove_assignees: [other.name], comment: 'Seen' },
+          { index: 4, milestone: 'v1', state: 'closed' },
+        ],
+      },
+    ],
     ['set_issue_state', { index: 4, state: 'open' }],
     ['add_labels', { index, labels: ['docs'] }],
     ['remove_label', { index, label: 'docs' }],
@@ -105,8 +132,22 @@ export async function prepareEveryCall() {
     ['create_pull_request', { title: 'Fresh', head: 'fresh', ...fields }],
     ['edit_pull_request', { index: 1, title: 'Topic', labels: ['docs'], clear: ['milestone'] }],
     ['request_pull_request_reviewers', { index: 1, reviewers: [other.name] }],
-    ['create_pull_request_review', { index: 1, event: 'COMMENT', comments: [{ path: 'topic.c', quote: 'int value_7;', body: 'This one' }] }],
-    ['commit_changes', { message: 'Edit', new_branch: 'edited', pr_title: 'Edit', files: [{ path: 'src/b.c', edits: [{ old_text: 'b', new_text: 'c' }] }, { path: 'new.txt', from_path: 'old.txt' }] }],
+    [
+      'create_pull_request_review',
+      { index: 1, event: 'COMMENT', comments: [{ path: 'topic.c', quote: 'int value_7;', body: 'This one' }] },
+    ],
+    [
+      'commit_changes',
+      {
+        message: 'Edit',
+        new_branch: 'edited',
+        pr_title: 'Edit',
+        files: [
+          { path: 'src/b.c', edits: [{ old_text: 'b', new_text: 'c' }] },
+          { path: 'new.txt', from_path: 'old.txt' },
+        ],
+      },
+    ],
     ['create_file', { branch: 'files', path: 'made.txt', content: 'made\n' }],
     ['update_file', { branch: 'files', path: 'old.txt', content: 'new\n', sha: old }],
     ['delete_file', { branch: 'files', path: 'gone.txt', sha: gone }],
@@ -146,5 +187,8 @@ export async function prepareEveryCall() {
     ['create_repo', { name: 'spare' }],
     ['delete_repo', { owner: owner.name, repo: 'spare', confirm: `${owner.name}/spare` }],
   ];
-  return { owner, calls: [...inRepository.map(([tool, args]) => [tool, { repo: repository.fullName, ...args }]), ...elsewhere] };
+  return {
+    owner,
+    calls: [...inRepository.map(([tool, args]) => [tool, { repo: repository.fullName, ...args }]), ...elsewhere],
+  };
 }

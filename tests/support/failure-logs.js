@@ -4,7 +4,11 @@ import path from 'node:path';
 import { passing } from '../fixtures/logs/toolchains.js';
 import { root } from './programs.js';
 
-export const captured = (group, name) => fs.readFileSync(path.join(root, 'tests/fixtures/logs', group, `${name}.txt`), 'utf8').replace(/\n$/, '').split('\n');
+export const captured = (group, name) =>
+  fs
+    .readFileSync(path.join(root, 'tests/fixtures/logs', group, `${name}.txt`), 'utf8')
+    .replace(/\n$/, '')
+    .split('\n');
 
 /** Whole numbers below a bound, the same for the same seed. */
 export function seeded(seed) {
@@ -20,13 +24,23 @@ export function bury(failure, seed) {
   const random = seeded(seed);
   const outputs = Object.keys(passing).map((name) => captured('passing', name));
   const parts = [];
-  for (let missing = 3000 + random(2000); missing > 0; missing -= parts.at(-1).length) parts.push(outputs[random(outputs.length)]);
+  for (let missing = 3000 + random(2000); missing > 0; missing -= parts.at(-1).length)
+    parts.push(outputs[random(outputs.length)]);
   const before = parts.splice(0, random(parts.length + 1)).flat();
-  return { lines: [...before, ...failure, ...parts.flat()], from: before.length + 1, to: before.length + failure.length };
+  return {
+    lines: [...before, ...failure, ...parts.flat()],
+    from: before.length + 1,
+    to: before.length + failure.length,
+  };
 }
 
 /** As Gitea stores them. */
 export const stamped = (lines) => lines.map((line) => `2026-03-04T05:06:07.1234567Z ${line}\n`).join('');
 
 /** The {number, matters, text} of each numbered line in a reply. */
-export const quotedLines = (text) => [...text.matchAll(/^(\d+)([:-])(.*)$/gm)].map(([, number, mark, line]) => ({ number: Number(number), matters: mark === ':', text: line }));
+export const quotedLines = (text) =>
+  [...text.matchAll(/^(\d+)([:-])(.*)$/gm)].map(([, number, mark, line]) => ({
+    number: Number(number),
+    matters: mark === ':',
+    text: line,
+  }));

@@ -9,7 +9,9 @@ export async function pagesOf(mcp, tool, args) {
 
 function bytesOf({ header, text }) {
   if (!header.not_utf8) return Buffer.from(text);
-  const unescaped = Buffer.from(text).toString('latin1').replace(/\\x([0-9A-F]{2})/g, (_, digits) => String.fromCharCode(parseInt(digits, 16)));
+  const unescaped = Buffer.from(text)
+    .toString('latin1')
+    .replace(/\\x([0-9A-F]{2})/g, (_, digits) => String.fromCharCode(parseInt(digits, 16)));
   return Buffer.from(unescaped, 'latin1');
 }
 

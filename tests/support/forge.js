@@ -23,7 +23,11 @@ export function apiFor(instance, authorization) {
     send(`${instance.url}/api/v1${route}`, {
       method,
       caFile: instance.caFile,
-      headers: { authorization, 'content-type': 'application/json', 'content-length': Buffer.byteLength(JSON.stringify(body) ?? '') },
+      headers: {
+        authorization,
+        'content-type': 'application/json',
+        'content-length': Buffer.byteLength(JSON.stringify(body) ?? ''),
+      },
       body: JSON.stringify(body),
     });
   const api = async (method, route, body) => {
@@ -37,9 +41,15 @@ export function apiFor(instance, authorization) {
 /** A new user who is no administrator: {name, token, api, newToken, instance, env, connection}. */
 export async function createUser(instance = gitea, name = unique('user')) {
   const admin = apiFor(instance, `token ${instance.adminToken}`);
-  await admin('POST', '/admin/users', { username: name, email: `${name}@example.test`, password: PASSWORD, must_change_password: false });
+  await admin('POST', '/admin/users', {
+    username: name,
+    email: `${name}@example.test`,
+    password: PASSWORD,
+    must_change_password: false,
+  });
   const withPassword = apiFor(instance, `Basic ${base64(`${name}:${PASSWORD}`)}`);
-  const newToken = async (scopes = ['all']) => watchFor((await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes })).sha1);
+  const newToken = async (scopes = ['all']) =>
+    watchFor((await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes })).sha1);
   const token = await newToken();
   return {
     name,
@@ -47,14 +57,23 @@ export async function createUser(instance = gitea, name = unique('user')) {
     newToken,
     instance,
     api: apiFor(instance, `token ${token}`),
-    env: { FORGEJO_BASE_URL: instance.url, FORGEJO_TOKEN: token, ...(instance.caFile && { SSL_CERT_FILE: instance.caFile }) },
+    env: {
+      FORGEJO_BASE_URL: instance.url,
+      FORGEJO_TOKEN: token,
+      ...(instance.caFile && { SSL_CERT_FILE: instance.caFile }),
+    },
     connection: { baseUrl: instance.url, token, caFile: instance.caFile },
   };
 }
 
 /** Runs git in `folder`, apart from this machine's git configuration, and returns its output. */
 export function git(folder, ...args) {
-  const identity = { GIT_AUTHOR_NAME: 'Test', GIT_AUTHOR_EMAIL: 'test@example.test', GIT_COMMITTER_NAME: 'Test', GIT_COMMITTER_EMAIL: 'test@example.test' };
+  const identity = {
+    GIT_AUTHOR_NAME: 'Test',
+    GIT_AUTHOR_EMAIL: 'test@example.test',
+    GIT_COMMITTER_NAME: 'Test',
+    GIT_COMMITTER_EMAIL: 'test@example.test',
+  };
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null', ...identity };
   return execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', maxBuffer: 1 << 30, stdio: 'pipe' });
 }
@@ -75,7 +94,11 @@ export function writeFiles(folder, files) {
  * several branches, and push once.
  */
 export async function createRepository(user, { files, organization, ...options } = {}) {
-  const created = await user.api('POST', organization ? `/orgs/${organization}/repos` : '/user/repos', { name: unique('repo'), default_branch: 'main', ...options });
+  const created = await user.api('POST', organization ? `/orgs/${organization}/repos` : '/user/repos', {
+    name: unique('repo'),
+    default_branch: 'main',
+    ...options,
+  });
   const prefix = `/repos/${created.full_name}`;
   let folder;
   let { empty } = created;
@@ -108,10 +131,30 @@ export async function createRepository(user, { files, organization, ...options }
     /** Pushes every branch, or the given refspecs. */
     push(...refspecs) {
       const { caFile } = user.instance;
-      const settings = ['-c', `http.extraHeader=Authorization: token ${user.token}`, ...(caFile ? ['-c', `http.sslCAInfo=${caFile}`] : [])];
-      git(repository.clone, ...settings, 'push', '-q', '--force', 'origin', ...(refspecs.length > 0 ? refspecs : ['--all']));
+      const settings = [
+        '-c',
+        `http.extraHeader=Authorization: token ${user.token}`,
+        ...(caFile ? ['-c', `http.sslCAInfo=${caFile}`] : []),
+      ];
+      git(
+        repository.clone,
+        ...settings,
+        'push',
+        '-q',
+        '--force',
+        'origin',
+        ...(refspecs.length > 0 ? refspecs : ['--all']),
+      );
       // Gitea goes on calling the repository empty until a queue has seen the first push.
-      const curl = ['-sS', '--noproxy', '*', '-H', `Authorization: token ${user.token}`, ...(caFile ? ['--cacert', caFile] : []), created.url];
+      const curl = [
+        '-sS',
+        '--noproxy',
+        '*',
+        '-H',
+        `Authorization: token ${user.token}`,
+        ...(caFile ? ['--cacert', caFile] : []),
+        created.url,
+      ];
       for (let tries = 0; empty && tries < 600; tries++) {
         empty = JSON.parse(execFileSync('curl', curl)).empty;
         if (empty) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);

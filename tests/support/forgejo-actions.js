@@ -24,9 +24,19 @@ export async function forgejoActions(version) {
   });
   const job = (id, runId, name, status) => ({ id, run_id: runId, name, status, attempt: 1, runs_on: ['docker'] });
   const runs = [run(102, 'running', { prettyref: 'topic', commit_sha: 'b'.repeat(40) }), run(101, 'failure')];
-  const jobs = [job(11, 101, 'build', 'success'), job(12, 101, 'test', 'failure'), job(13, 102, 'build', 'running'), job(14, 102, 'test', 'blocked')];
+  const jobs = [
+    job(11, 101, 'build', 'success'),
+    job(12, 101, 'test', 'failure'),
+    job(13, 102, 'build', 'running'),
+    job(14, 102, 'test', 'blocked'),
+  ];
   const artifacts = [{ id: 5, name: 'report', run_id: 101, size_in_bytes: 9, expired: false }];
-  const status = (id, name, state) => ({ id, context: `ci / ${name} (push)`, status: state, target_url: `/acme/app/actions/runs/1/jobs/${id - 1}` });
+  const status = (id, name, state) => ({
+    id,
+    context: `ci / ${name} (push)`,
+    status: state,
+    target_url: `/acme/app/actions/runs/1/jobs/${id - 1}`,
+  });
   const withId = (rows, id) => rows.find((row) => row.id === Number(id));
   const jobsOf = (id) => jobs.filter((each) => each.run_id === Number(id));
   const set = (rows, state) => {
@@ -37,11 +47,18 @@ export async function forgejoActions(version) {
     'GET ': () => [{ default_branch: 'main' }],
     'GET /git/commits/(.+)': () => [{ sha: SHA }],
     'GET /commits/(.+)/status': () => [{ statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')] }],
-    'GET /actions/tasks': () => [{ total_count: 1, workflow_runs: [{ id: 7, name: 'test', run_number: 1, status: 'running', head_sha: SHA }] }],
+    'GET /actions/tasks': () => [
+      { total_count: 1, workflow_runs: [{ id: 7, name: 'test', run_number: 1, status: 'running', head_sha: SHA }] },
+    ],
     'GET /actions/runs': ({ query }) => {
-      const chosen = runs.filter((each) => [null, each.status].includes(query.get('status')) && [null, each.commit_sha].includes(query.get('head_sha')));
+      const chosen = runs.filter(
+        (each) =>
+          [null, each.status].includes(query.get('status')) && [null, each.commit_sha].includes(query.get('head_sha')),
+      );
       const limit = Number(query.get('limit'));
-      return [{ total_count: chosen.length, workflow_runs: chosen.slice((query.get('page') - 1) * limit).slice(0, limit) }];
+      return [
+        { total_count: chosen.length, workflow_runs: chosen.slice((query.get('page') - 1) * limit).slice(0, limit) },
+      ];
     },
     'GET /actions/runs/(\\d+)': (_, id) => [withId(runs, id)],
     'GET /actions/runs/(\\d+)/jobs': (_, id) => [jobsOf(id)],
@@ -54,7 +71,8 @@ export async function forgejoActions(version) {
   };
   const exchanges = [];
   const server = await serve((request, response) => {
-    if (/^\/api\/(forgejo\/)?v1\/version$/.test(request.path)) return replyJson(response, { version: `${version}+gitea-1.22.0` });
+    if (/^\/api\/(forgejo\/)?v1\/version$/.test(request.path))
+      return replyJson(response, { version: `${version}+gitea-1.22.0` });
     if (request.path === '/api/v1/settings/api') return replyJson(response, { max_response_items: 50 });
     if (request.path.endsWith('/actions/jobs/12/logs')) return response.end('main.c:1:1: error: no such type\n');
     for (const [pattern, handler] of Object.entries(routes)) {

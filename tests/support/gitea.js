@@ -39,8 +39,13 @@ export async function findGitea() {
 }
 
 function ini(sections) {
-  const lines = (values) => Object.entries(values).map(([key, value]) => `${key} = ${value}\n`).join('');
-  return Object.entries(sections).map(([name, values]) => (name ? `[${name}]\n` : '') + lines(values)).join('');
+  const lines = (values) =>
+    Object.entries(values)
+      .map(([key, value]) => `${key} = ${value}\n`)
+      .join('');
+  return Object.entries(sections)
+    .map(([name, values]) => (name ? `[${name}]\n` : '') + lines(values))
+    .join('');
 }
 
 /**
@@ -58,7 +63,15 @@ export async function startGitea({ https = false, settings = {} } = {}) {
   const tls = https ? { PROTOCOL: 'https', CERT_FILE: caFile, KEY_FILE: path.join(folder, 'key.pem') } : {};
   const sections = {
     '': { I_AM_BEING_UNSAFE_RUNNING_AS_ROOT: process.getuid() === 0 },
-    server: { HTTP_ADDR: '127.0.0.1', HTTP_PORT: port, ROOT_URL: `${url}/`, DISABLE_SSH: true, OFFLINE_MODE: true, LFS_START_SERVER: true, ...tls },
+    server: {
+      HTTP_ADDR: '127.0.0.1',
+      HTTP_PORT: port,
+      ROOT_URL: `${url}/`,
+      DISABLE_SSH: true,
+      OFFLINE_MODE: true,
+      LFS_START_SERVER: true,
+      ...tls,
+    },
     database: { DB_TYPE: 'sqlite3', SQLITE_JOURNAL_MODE: 'WAL', SQLITE_TIMEOUT: 30000 },
     security: { INSTALL_LOCK: true, PASSWORD_HASH_ALGO: 'pbkdf2$100$20' },
     log: { LEVEL: 'error' },
@@ -71,9 +84,23 @@ export async function startGitea({ https = false, settings = {} } = {}) {
 
   if (https) await gitea('cert', '--host', '127.0.0.1,localhost', '--ca');
   await gitea('migrate');
-  await gitea('admin', 'user', 'create', '--username', 'site-admin', '--password', PASSWORD, '--email', 'admin@example.test', '--admin', '--must-change-password=false');
+  await gitea(
+    'admin',
+    'user',
+    'create',
+    '--username',
+    'site-admin',
+    '--password',
+    PASSWORD,
+    '--email',
+    'admin@example.test',
+    '--admin',
+    '--must-change-password=false',
+  );
   // Log lines may come before or after the token.
-  const [adminToken] = (await gitea('admin', 'user', 'generate-access-token', '-u', 'site-admin', '-t', 'setup', '--scopes', 'all', '--raw')).match(/\b[0-9a-f]{40}\b/);
+  const [adminToken] = (
+    await gitea('admin', 'user', 'generate-access-token', '-u', 'site-admin', '-t', 'setup', '--scopes', 'all', '--raw')
+  ).match(/\b[0-9a-f]{40}\b/);
 
   const logFile = path.join(folder, 'output.log');
   const log = fs.openSync(logFile, 'w');

@@ -18,7 +18,10 @@ export async function freePort() {
 export function open(url, { body, caFile, ...options } = {}) {
   return new Promise((resolve, reject) => {
     const transport = url.startsWith('https') ? https : http;
-    transport.request(url, { agent: false, ca: caFile && fs.readFileSync(caFile), ...options }, resolve).on('error', reject).end(body);
+    transport
+      .request(url, { agent: false, ca: caFile && fs.readFileSync(caFile), ...options }, resolve)
+      .on('error', reject)
+      .end(body);
   });
 }
 
@@ -56,7 +59,13 @@ export async function serve(handler, { tls, host = '127.0.0.1' } = {}) {
     server.close();
     server.closeAllConnections();
   };
-  return { url: `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`, port, requests, server, close };
+  return {
+    url: `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`,
+    port,
+    requests,
+    server,
+    close,
+  };
 }
 
 /**
@@ -67,7 +76,13 @@ export async function proxyTo({ url, caFile }) {
   const proxy = await serve(async (request, response) => {
     const forward = async () => {
       const { method, headers, body } = request;
-      const upstream = await open(url, { method, path: request.url, headers: { ...headers, host: new URL(url).host }, body, caFile });
+      const upstream = await open(url, {
+        method,
+        path: request.url,
+        headers: { ...headers, host: new URL(url).host },
+        body,
+        caFile,
+      });
       response.writeHead(upstream.statusCode, { ...upstream.headers, connection: 'keep-alive' });
       response.on('close', () => upstream.destroy());
       upstream.on('error', () => response.destroy()).pipe(response);

@@ -13,8 +13,10 @@ export async function serveLogs() {
   const forge = await serve((request, response) => {
     const [, kind, digits, part] = request.path.match(/\/actions\/(runs|jobs)\/(\d+)\/?(\w*)$/) ?? [];
     const id = Number(digits);
-    if (request.path.endsWith('/v1/version') && !request.path.includes('forgejo')) return replyJson(response, { version: '1.25.5' });
-    if (part === 'logs' && logs.has(id)) return typeof logs.get(id) === 'function' ? logs.get(id)(request, response) : response.end(logs.get(id));
+    if (request.path.endsWith('/v1/version') && !request.path.includes('forgejo'))
+      return replyJson(response, { version: '1.25.5' });
+    if (part === 'logs' && logs.has(id))
+      return typeof logs.get(id) === 'function' ? logs.get(id)(request, response) : response.end(logs.get(id));
     if (part === 'jobs') {
       const rows = (jobs.get(id) ?? [id]).map((job) => ({ ...failed(job), run_id: id }));
       return replyJson(response, { total_count: rows.length, jobs: rows });

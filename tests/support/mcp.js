@@ -18,7 +18,11 @@ async function openTransport(library, overHttp, options) {
   if (overHttp) {
     const daemon = await (await import('./daemon.js')).startDaemon(options);
     const requestInit = { headers: { authorization: `Bearer ${daemon.token}` } };
-    return { transport: new library.StreamableHTTPClientTransport(new URL(daemon.url), { requestInit }), log: daemon.log, stop: daemon.stop };
+    return {
+      transport: new library.StreamableHTTPClientTransport(new URL(daemon.url), { requestInit }),
+      log: daemon.log,
+      stop: daemon.stop,
+    };
   }
   const transport = new library.StdioClientTransport({ ...launchOptions(options), stderr: 'pipe' });
   let log = '';
@@ -34,7 +38,10 @@ export async function connect({ t, defaults = {}, way: chosen = way, clientOptio
   const modern = chosen.endsWith('v2');
   const library = await clientLibrary(modern);
   const { transport, log, stop } = await openTransport(library, chosen.startsWith('http'), options);
-  const client = new library.Client({ name: 'tests', version: '0' }, { ...(modern && { versionNegotiation: { mode: { pin: '2026-07-28' } } }), ...clientOptions });
+  const client = new library.Client(
+    { name: 'tests', version: '0' },
+    { ...(modern && { versionNegotiation: { mode: { pin: '2026-07-28' } } }), ...clientOptions },
+  );
   const replies = overhear(transport);
   await client.connect(transport);
   if (modern) assert.equal(client.getProtocolEra(), 'modern');
@@ -70,7 +77,7 @@ export async function connect({ t, defaults = {}, way: chosen = way, clientOptio
     /** Every row of a list, by following next_page. */
     all: async (name, args = {}) => {
       const rows = [];
-      for (let page = 1; page; ) {
+      for (let page = 1; page;) {
         const reply = await session.call(name, { ...args, page });
         rows.push(...reply.items);
         page = reply.next_page;

@@ -25,14 +25,19 @@ export function condaPrefix(spec) {
   if (!conda) return undefined;
   console.error(`Installing ${spec} from conda-forge`);
   fs.mkdirSync(toolsFolder, { recursive: true });
-  const install = 'test -e "$1/.ready" || { rm -rf "$1" && "$2" create -q -y -p "$1" --override-channels -c conda-forge "$3" && touch "$1/.ready"; }';
+  const install =
+    'test -e "$1/.ready" || { rm -rf "$1" && "$2" create -q -y -p "$1" --override-channels -c conda-forge "$3" && touch "$1/.ready"; }';
   // Test files run side by side, and may want the same package.
-  execFileSync('flock', [`${prefix}.lock`, 'sh', '-c', install, 'sh', prefix, conda, spec], { stdio: ['ignore', 'ignore', 'inherit'] });
+  execFileSync('flock', [`${prefix}.lock`, 'sh', '-c', install, 'sh', prefix, conda, spec], {
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   return prefix;
 }
 
 const scratchFolders = [];
-process.on('exit', () => scratchFolders.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 })));
+process.on('exit', () =>
+  scratchFolders.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 })),
+);
 
 /** A new folder that is removed when this process exits. */
 export function scratch() {
@@ -42,7 +47,7 @@ export function scratch() {
 
 /** Polls until `probe` returns something truthy, and returns that. */
 export async function eventually(probe, what = 'the condition', seconds = 60) {
-  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; ) {
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline;) {
     const value = await probe();
     if (value) return value;
     await new Promise((resolve) => setTimeout(resolve, 25));

@@ -21,13 +21,20 @@ export async function restStandIn({ kind, api, routes, restatesPaging }) {
     const [page, size] = [Number(query.get('page') ?? 1), Math.min(Number(query.get('per_page') ?? 30), 100)];
     const part = rows.slice((page - 1) * size, page * size);
     const links = [page * size < rows.length && 'next', (restatesPaging || page > 1) && 'first'].filter(Boolean);
-    const headers = { ...(links.length > 0 && { link: links.map((rel) => `<${standIn.url}>; rel="${rel}"`).join(', ') }), ...(restatesPaging && { 'x-total': rows.length }) };
+    const headers = {
+      ...(links.length > 0 && { link: links.map((rel) => `<${standIn.url}>; rel="${rel}"`).join(', ') }),
+      ...(restatesPaging && { 'x-total': rows.length }),
+    };
     return [found.rowsKey ? { total_count: rows.length, [found.rowsKey]: part } : part, headers];
   };
   const standIn = await serve((request, response) => {
     if (standIn.intercept?.(request, response)) return undefined;
-    if (request.headers.authorization !== `Bearer ${TOKEN}`) return replyJson(response, { message: 'Bad credentials' }, 401);
-    const [match, handler] = Object.entries(routes).map(([pattern, each]) => [request.path.match(`^${api}${pattern}$`), each]).find(([each]) => each) ?? [];
+    if (request.headers.authorization !== `Bearer ${TOKEN}`)
+      return replyJson(response, { message: 'Bad credentials' }, 401);
+    const [match, handler] =
+      Object.entries(routes)
+        .map(([pattern, each]) => [request.path.match(`^${api}${pattern}$`), each])
+        .find(([each]) => each) ?? [];
     const found = handler?.(request, ...match.slice(1).map(decodeURIComponent));
     if (!found) return replyJson(response, { message: 'Not Found' }, 404);
     if (typeof found === 'function') return found(response);
@@ -35,7 +42,9 @@ export async function restStandIn({ kind, api, routes, restatesPaging }) {
     const etag = `W/"${createHash('sha256').update(JSON.stringify(reply)).digest('hex')}"`;
     const status = request.headers['if-none-match'] === etag ? 304 : 200;
     standIn.exchanges.push({ request, reply: structuredClone(reply), status });
-    return status === 304 ? response.writeHead(304, { etag, ...(restatesPaging && headers) }).end() : replyJson(response, reply, 200, { etag, ...headers });
+    return status === 304
+      ? response.writeHead(304, { etag, ...(restatesPaging && headers) }).end()
+      : replyJson(response, reply, 200, { etag, ...headers });
   });
   return Object.assign(standIn, { kind, exchanges: [], connection: { baseUrl: standIn.url, kind, token: TOKEN } });
 }

@@ -4,7 +4,17 @@ import { run } from './process.js';
 export const rows = JSON.parse((await run(['tools', '--json'])).stdout);
 
 const SHA = 'a'.repeat(40);
-const SAMPLES = { workflow: 'ci.yml', depends_on: '2', color: '#336699', sha: SHA, head_commit_id: SHA, commit_id: SHA, head_sha: SHA, due_date: '2030-01-01', due_on: '2030-01-01' };
+const SAMPLES = {
+  workflow: 'ci.yml',
+  depends_on: '2',
+  color: '#336699',
+  sha: SHA,
+  head_commit_id: SHA,
+  commit_id: SHA,
+  head_sha: SHA,
+  due_date: '2030-01-01',
+  due_on: '2030-01-01',
+};
 
 function sampleValue(name, schema) {
   if (schema.enum) return schema.enum[0];

@@ -65,7 +65,11 @@ export function startRpc(t, options) {
   };
   async function outcome(name, args, isError) {
     const { result, error } = await rpc.request('tools/call', { name, arguments: args });
-    assert.equal(result && Boolean(result.isError), isError, `${name} gave ${error?.message ?? result.content[0].text}`);
+    assert.equal(
+      result && Boolean(result.isError),
+      isError,
+      `${name} gave ${error?.message ?? result.content[0].text}`,
+    );
     return result.content[0].text;
   }
   child.stdout.setMaxListeners(0);
@@ -96,7 +100,9 @@ export async function serveFor(t, handler = replyIssue, options = {}) {
 
 /** A port that refuses connections. The near end of a connection holds it, so that no other test can listen there. */
 export async function closedPort(t) {
-  const socket = net.connect({ host: '127.0.0.1', port: (await serveFor(t)).port, localAddress: '127.0.0.1' }).on('error', () => {});
+  const socket = net
+    .connect({ host: '127.0.0.1', port: (await serveFor(t)).port, localAddress: '127.0.0.1' })
+    .on('error', () => {});
   t.after(() => socket.destroy());
   await once(socket, 'connect');
   return socket.localPort;

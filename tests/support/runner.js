@@ -18,21 +18,37 @@ export function workflow(jobs, { on = ['push'], name = 'ci' } = {}) {
 }
 
 async function exchange({ url, caFile }, method, route, headers, body) {
-  const reply = await send(url + route, { method, caFile, headers: { ...headers, 'content-length': Buffer.byteLength(body) }, body });
+  const reply = await send(url + route, {
+    method,
+    caFile,
+    headers: { ...headers, 'content-length': Buffer.byteLength(body) },
+    body,
+  });
   if (reply.status >= 300) throw new Error(`${method} ${route}: ${reply.status} ${reply.text}`);
   return reply.text;
 }
 
 const post = async (instance, route, headers, value) =>
-  JSON.parse(await exchange(instance, 'POST', route, { ...headers, 'content-type': 'application/json' }, JSON.stringify(value)));
+  JSON.parse(
+    await exchange(instance, 'POST', route, { ...headers, 'content-type': 'application/json' }, JSON.stringify(value)),
+  );
 
 async function uploadArtifact(instance, { context }, jobId, name, content) {
   const authorization = `Bearer ${context.gitea_runtime_token}`;
   const ids = { workflow_run_backend_id: `${context.run_id}`, workflow_job_run_backend_id: `${jobId}`, name };
-  const service = (method, value) => post(instance, `/twirp/github.actions.results.api.v1.ArtifactService/${method}`, { authorization }, { ...ids, ...value });
+  const service = (method, value) =>
+    post(
+      instance,
+      `/twirp/github.actions.results.api.v1.ArtifactService/${method}`,
+      { authorization },
+      { ...ids, ...value },
+    );
   const { pathname, search } = new URL((await service('CreateArtifact', { version: 4 })).signedUploadUrl);
   await exchange(instance, 'PUT', `${pathname}${search}&comp=block`, {}, content);
-  await service('FinalizeArtifact', { size: Buffer.byteLength(content), hash: `sha256:${createHash('sha256').update(content).digest('hex')}` });
+  await service('FinalizeArtifact', {
+    size: Buffer.byteLength(content),
+    hash: `sha256:${createHash('sha256').update(content).digest('hex')}`,
+  });
 }
 
 /**
@@ -40,24 +56,30 @@ async function uploadArtifact(instance, { context }, jobId, name, content) {
  * {id, runId, name, sha, event, log, upload, finish}. Jobs come in the order in which they were queued.
  */
 export async function createRunner({ instance }, repository) {
-  const service = (method, value, headers) => post(instance, `/api/actions/runner.v1.RunnerService/${method}`, headers, value);
+  const service = (method, value, headers) =>
+    post(instance, `/api/actions/runner.v1.RunnerService/${method}`, headers, value);
   const { token } = await repository.api('POST', '/actions/runners/registration-token');
   const { runner } = await service('Register', { name: unique('runner'), token, version: 'v0', labels: [LABEL] });
-  const call = (method, value) => service(method, value, { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token });
+  const call = (method, value) =>
+    service(method, value, { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token });
   const taken = new Set();
 
   async function take() {
     const task = await eventually(async () => (await call('FetchTask', {})).task, 'a job to be queued');
     const runId = Number(task.context.run_id);
     const { jobs } = await repository.api('GET', `/actions/runs/${runId}/jobs`);
-    const { id, name } = jobs.find((job) => job.status === 'in_progress' && job.runner_id === Number(runner.id) && !taken.has(job.id));
+    const { id, name } = jobs.find(
+      (job) => job.status === 'in_progress' && job.runner_id === Number(runner.id) && !taken.has(job.id),
+    );
     taken.add(id);
     let index = 0;
     /** Adds lines, given as a list or as text. */
     const log = async (lines) => {
       const all = Array.isArray(lines) ? lines : lines.replace(/\n$/, '').split('\n');
       for (let at = 0; at < all.length; at += ROWS_PER_UPDATE) {
-        const rows = all.slice(at, at + ROWS_PER_UPDATE).map((content) => ({ time: new Date().toISOString(), content }));
+        const rows = all
+          .slice(at, at + ROWS_PER_UPDATE)
+          .map((content) => ({ time: new Date().toISOString(), content }));
         index = Number((await call('UpdateLog', { taskId: task.id, index, rows })).ackIndex);
       }
     };
@@ -73,7 +95,9 @@ export async function createRunner({ instance }, repository) {
       /** `result` is success, failure, cancelled or skipped. `lines` are logged first. */
       async finish(result, lines = []) {
         await log(lines);
-        await call('UpdateTask', { state: { id: task.id, result: `RESULT_${result.toUpperCase()}`, stoppedAt: new Date().toISOString() } });
+        await call('UpdateTask', {
+          state: { id: task.id, result: `RESULT_${result.toUpperCase()}`, stoppedAt: new Date().toISOString() },
+        });
       },
     };
   }

@@ -28,7 +28,11 @@ function makeSpy() {
 export function exposed(launch) {
   if (!isSearching()) return launch;
   if (!spyFolder) makeSpy();
-  return { ...launch, args: ['--log-level', 'debug', ...launch.args], env: { ...launch.env, PATH: `${spyFolder}:${launch.env.PATH}` } };
+  return {
+    ...launch,
+    args: ['--log-level', 'debug', ...launch.args],
+    env: { ...launch.env, PATH: `${spyFolder}:${launch.env.PATH}` },
+  };
 }
 
 /** `places` is {description: text}. */

@@ -16,14 +16,24 @@ export const REDIRECT = 'https://assistant.example.test/callback';
 export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits, env, prepare } = {}) {
   const operator = await createUser();
   const origin = `http://127.0.0.1:${await freePort()}`;
-  const application = await operator.api('POST', '/user/applications/oauth2', { name: unique('app'), redirect_uris: [`${origin}/oauth/callback`], confidential_client: true });
+  const application = await operator.api('POST', '/user/applications/oauth2', {
+    name: unique('app'),
+    redirect_uris: [`${origin}/oauth/callback`],
+    confidential_client: true,
+  });
   const stateDir = scratch();
   const file = path.join(scratch(), 'config.json');
   const configure = (changes) => {
     const config = {
       publicUrl: origin,
       connections: { other: operator.connection, work: { baseUrl: forgeUrl, token: operator.token } },
-      oauth: { connection: 'work', clientId: application.client_id, clientSecret: application.client_secret, ...oauth, ...changes },
+      oauth: {
+        connection: 'work',
+        clientId: application.client_id,
+        clientSecret: application.client_secret,
+        ...oauth,
+        ...changes,
+      },
       daemon: { stateDir, limits: { requestsPerMinute: 1e6, rejectedPerMinute: 1e6, ...limits } },
     };
     fs.writeFileSync(file, JSON.stringify(config));
@@ -32,7 +42,11 @@ export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits
     operator,
     application,
     stateDir,
-    start: async () => Object.assign(server, await startDaemon({ env, token: null, args: ['--config', file, '--listen', new URL(origin).host] })),
+    start: async () =>
+      Object.assign(
+        server,
+        await startDaemon({ env, token: null, args: ['--config', file, '--listen', new URL(origin).host] }),
+      ),
     /** Changes the "oauth" settings. The daemon also forgets what the forge said of each account. */
     async reload(changes) {
       const reloads = () => server.log().split('reloaded the configuration').length;
@@ -46,10 +60,17 @@ export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits
     status: async (token) => (await post(server, modern('tools/list'), { token })).status,
     async request(route, options) {
       const reply = await send(origin + route, options);
-      return { ...reply, json: reply.headers['content-type'] === 'application/json' ? JSON.parse(reply.text) : undefined };
+      return {
+        ...reply,
+        json: reply.headers['content-type'] === 'application/json' ? JSON.parse(reply.text) : undefined,
+      };
     },
     postForm: (route, fields) => server.request(route, formRequest(fields)),
-    register: (metadata) => server.request('/oauth/register', { method: 'POST', body: JSON.stringify({ client_name: 'Assistant', redirect_uris: [REDIRECT], ...metadata }) }),
+    register: (metadata) =>
+      server.request('/oauth/register', {
+        method: 'POST',
+        body: JSON.stringify({ client_name: 'Assistant', redirect_uris: [REDIRECT], ...metadata }),
+      }),
   };
   configure();
   prepare?.(stateDir);
@@ -58,22 +79,37 @@ export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits
   return server;
 }
 
-const encode = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined)).toString();
+const encode = (fields) =>
+  new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined)).toString();
 
 function formRequest(fields) {
   const body = encode(fields);
-  return { method: 'POST', body, headers: { 'content-type': 'application/x-www-form-urlencoded', 'content-length': body.length } };
+  return {
+    method: 'POST',
+    body,
+    headers: { 'content-type': 'application/x-www-form-urlencoded', 'content-length': body.length },
+  };
 }
 
-const unescapeHtml = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)).replaceAll('&amp;', '&');
-export const hiddenFields = ({ text }) => Object.fromEntries([...text.matchAll(/<input type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]) => [name, unescapeHtml(value)]));
+const unescapeHtml = (text) =>
+  text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)).replaceAll('&amp;', '&');
+export const hiddenFields = ({ text }) =>
+  Object.fromEntries(
+    [...text.matchAll(/<input type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]) => [
+      name,
+      unescapeHtml(value),
+    ]),
+  );
 
 /** Keeps cookies, and follows no redirect. With `fields`, a visit is a POST. */
 export function plainBrowser() {
   const cookies = new Map();
   const visit = async (url, fields) => {
     const options = fields ? formRequest(fields) : {};
-    const reply = await send(url, { ...options, headers: { ...options.headers, cookie: [...cookies].map((pair) => pair.join('=')).join('; ') } });
+    const reply = await send(url, {
+      ...options,
+      headers: { ...options.headers, cookie: [...cookies].map((pair) => pair.join('=')).join('; ') },
+    });
     for (const line of reply.headers['set-cookie'] ?? []) cookies.set(...line.match(/^([^=]+)=([^;]*)/).slice(1));
     return { ...reply, location: reply.headers.location && new URL(reply.headers.location, url) };
   };
@@ -84,7 +120,11 @@ export function plainBrowser() {
 export async function createPerson() {
   const person = { ...(await createUser()), ...plainBrowser() };
   const login = `${gitea.url}/user/login`;
-  const reply = await person.visit(login, { ...hiddenFields(await person.visit(login)), user_name: person.name, password: PASSWORD });
+  const reply = await person.visit(login, {
+    ...hiddenFields(await person.visit(login)),
+    user_name: person.name,
+    password: PASSWORD,
+  });
   assert.equal(reply.status, 303);
   return person;
 }
@@ -92,7 +132,9 @@ export async function createPerson() {
 /** Follows the daemon's redirect to the forge, approves there if asked to, and returns the URL of the way back. */
 export async function approveAtForge(person, { location }) {
   const page = await person.visit(location.href);
-  const reply = page.location ? page : await person.visit(`${location.origin}/login/oauth/grant`, { ...hiddenFields(page), granted: 'true' });
+  const reply = page.location
+    ? page
+    : await person.visit(`${location.origin}/login/oauth/grant`, { ...hiddenFields(page), granted: 'true' });
   return reply.location.href;
 }
 
@@ -106,16 +148,42 @@ export async function revokeAtForge(person, { application }) {
 export async function beginFlow(server, changes) {
   const verifier = randomBytes(32).toString('base64url');
   server.clientId ??= (await server.register()).json?.client_id;
-  const common = { client_id: changes?.client_id ?? server.clientId, redirect_uri: changes?.redirect_uri ?? REDIRECT, resource: server.url };
-  const challenge = { code_challenge: createHash('sha256').update(verifier).digest('base64url'), code_challenge_method: 'S256' };
+  const common = {
+    client_id: changes?.client_id ?? server.clientId,
+    redirect_uri: changes?.redirect_uri ?? REDIRECT,
+    resource: server.url,
+  };
+  const challenge = {
+    code_challenge: createHash('sha256').update(verifier).digest('base64url'),
+    code_challenge_method: 'S256',
+  };
   const flow = {
     url: `${server.origin}/oauth/authorize?${encode({ response_type: 'code', state: 'a b&c=é', ...common, ...challenge, ...changes })}`,
-    consent: async (person, fields) => person.visit(flow.url, { ...hiddenFields(await person.visit(flow.url)), decision: 'allow', access: 'write', ...fields }),
+    consent: async (person, fields) =>
+      person.visit(flow.url, {
+        ...hiddenFields(await person.visit(flow.url)),
+        decision: 'allow',
+        access: 'write',
+        ...fields,
+      }),
     /** The daemon's reply to the browser that comes back from the forge. */
     signIn: async (person, fields) => person.visit(await approveAtForge(person, await flow.consent(person, fields))),
     code: async (person, fields) => (await flow.signIn(person, fields)).location.searchParams.get('code'),
-    redeem: (code, more) => server.postForm('/oauth/token', { grant_type: 'authorization_code', code, code_verifier: verifier, ...common, ...more }),
-    refresh: (token, more) => server.postForm('/oauth/token', { grant_type: 'refresh_token', refresh_token: token, client_id: common.client_id, ...more }),
+    redeem: (code, more) =>
+      server.postForm('/oauth/token', {
+        grant_type: 'authorization_code',
+        code,
+        code_verifier: verifier,
+        ...common,
+        ...more,
+      }),
+    refresh: (token, more) =>
+      server.postForm('/oauth/token', {
+        grant_type: 'refresh_token',
+        refresh_token: token,
+        client_id: common.client_id,
+        ...more,
+      }),
   };
   return flow;
 }
@@ -135,6 +203,7 @@ export async function openAccount(server, person) {
   const page = () => person.visit(url);
   const { csrf } = hiddenFields(await page());
   const submit = (fields) => person.visit(url, { csrf, ...fields });
-  const createToken = async (name, access = 'write') => (await submit({ action: 'create', name, access })).text.match(/id="token">(\w+)</)[1];
+  const createToken = async (name, access = 'write') =>
+    (await submit({ action: 'create', name, access })).text.match(/id="token">(\w+)</)[1];
   return { page, submit, createToken };
 }

@@ -7,7 +7,8 @@ import { root } from './programs.js';
 /** A repository that holds the tree at main. Its clone has the objects, but no working files. */
 export async function pushSourceTree(user) {
   const repository = await createRepository(user);
-  const inTree = (...args) => git(repository.clone, `--work-tree=${fs.realpathSync(path.join(root, 'node_modules'))}`, ...args);
+  const inTree = (...args) =>
+    git(repository.clone, `--work-tree=${fs.realpathSync(path.join(root, 'node_modules'))}`, ...args);
   inTree('config', 'core.compression', '1');
   inTree('config', 'pack.window', '0');
   // Every file goes straight into one pack, which is several times faster than a file for each.

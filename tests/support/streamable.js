@@ -13,16 +13,30 @@ export const legacy = (method, params, id = 1) => ({ message: { jsonrpc: '2.0', 
 
 /** A modern request with its routing headers. */
 export function modern(method, params = {}, id = 1) {
-  const _meta = { ...params._meta, 'io.modelcontextprotocol/protocolVersion': MODERN, 'io.modelcontextprotocol/clientCapabilities': {} };
-  return { ...legacy(method, { ...params, _meta }, id), routing: { 'mcp-protocol-version': MODERN, 'mcp-method': method, 'mcp-name': params.name } };
+  const _meta = {
+    ...params._meta,
+    'io.modelcontextprotocol/protocolVersion': MODERN,
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  return {
+    ...legacy(method, { ...params, _meta }, id),
+    routing: { 'mcp-protocol-version': MODERN, 'mcp-method': method, 'mcp-name': params.name },
+  };
 }
 
 export const toolCall = (era, name, args, id) => era('tools/call', { name, arguments: args }, id);
 export const getIssue = (era, index, id) => toolCall(era, 'get_issue', { repo: 'acme/app', index }, id);
-export const cancellation = (requestId) => ({ message: { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } } });
+export const cancellation = (requestId) => ({
+  message: { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } },
+});
 
 function requestOptions(daemon, { message, routing }, { token = daemon.token, headers, ...options } = {}) {
-  const all = { 'content-type': 'application/json', authorization: token ? `Bearer ${token}` : undefined, ...routing, ...headers };
+  const all = {
+    'content-type': 'application/json',
+    authorization: token ? `Bearer ${token}` : undefined,
+    ...routing,
+    ...headers,
+  };
   const defined = Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
   return { method: 'POST', headers: defined, body: JSON.stringify(message), caFile: daemon.caFile, ...options };
 }
@@ -35,11 +49,26 @@ export async function post(daemon, request, options) {
 
 /** The same, for a reply that is a stream: {headers, text(), ended, response}. */
 export async function postForStream(daemon, request, options) {
-  const response = await open(daemon.url, requestOptions(daemon, request, { ...options, headers: { accept: 'application/json, text/event-stream', ...options?.headers } }));
+  const response = await open(
+    daemon.url,
+    requestOptions(daemon, request, {
+      ...options,
+      headers: { accept: 'application/json, text/event-stream', ...options?.headers },
+    }),
+  );
   let text = '';
-  response.setEncoding('utf8').on('data', (chunk) => (text += chunk)).on('error', () => {});
+  response
+    .setEncoding('utf8')
+    .on('data', (chunk) => (text += chunk))
+    .on('error', () => {});
   const events = () => [...text.matchAll(/^data: (.*)\n/gm)].map(([, json]) => JSON.parse(json));
-  return { headers: response.headers, text: () => text, events, ended: new Promise((resolve) => response.on('close', resolve)), response };
+  return {
+    headers: response.headers,
+    text: () => text,
+    events,
+    ended: new Promise((resolve) => response.on('close', resolve)),
+    response,
+  };
 }
 
 /** The JSON of a tool's successful result. */
@@ -60,7 +89,15 @@ export async function dial({ port }) {
 
 /** The head of a POST, with further header lines. */
 export const headOf = ({ token }, ...lines) =>
-  ['POST /mcp HTTP/1.1', 'Host: localhost', `Authorization: Bearer ${token}`, 'Content-Type: application/json', ...lines, '', ''].join('\r\n');
+  [
+    'POST /mcp HTTP/1.1',
+    'Host: localhost',
+    `Authorization: Bearer ${token}`,
+    'Content-Type: application/json',
+    ...lines,
+    '',
+    '',
+  ].join('\r\n');
 
 export function wireOf(daemon, { message }, ...lines) {
   const body = JSON.stringify(message);
@@ -70,13 +107,23 @@ export function wireOf(daemon, { message }, ...lines) {
 /** The two official clients on a daemon that is already running, each as {callTool(name, args, requestOptions)}. */
 export async function connectBothClients(t, { url, token }) {
   const [{ Client }, { StreamableHTTPClientTransport }, v2] = await Promise.all(
-    ['sdk/client/index.js', 'sdk/client/streamableHttp.js', 'client'].map((name) => import(`@modelcontextprotocol/${name}`)),
+    ['sdk/client/index.js', 'sdk/client/streamableHttp.js', 'client'].map(
+      (name) => import(`@modelcontextprotocol/${name}`),
+    ),
   );
   const identity = { name: 'tests', version: '0' };
-  const [first, second] = [new Client(identity), new v2.Client(identity, { versionNegotiation: { mode: { pin: MODERN } } })];
-  for (const [client, Transport] of [[first, StreamableHTTPClientTransport], [second, v2.StreamableHTTPClientTransport]]) {
+  const [first, second] = [
+    new Client(identity),
+    new v2.Client(identity, { versionNegotiation: { mode: { pin: MODERN } } }),
+  ];
+  for (const [client, Transport] of [
+    [first, StreamableHTTPClientTransport],
+    [second, v2.StreamableHTTPClientTransport],
+  ]) {
     t.after(() => client.close());
-    await client.connect(new Transport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } }));
+    await client.connect(
+      new Transport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } }),
+    );
   }
   return [
     { callTool: (name, args, options) => first.callTool({ name, arguments: args }, undefined, options) },
@@ -87,7 +134,12 @@ export async function connectBothClients(t, { url, token }) {
 /** The value of one series at /metrics. */
 export async function metric(daemon, series) {
   const { text } = await send(`${daemon.origin}/metrics`, { headers: { authorization: `Bearer ${daemon.token}` } });
-  return Number(text.split('\n').find((line) => line.startsWith(`${series} `))?.slice(series.length));
+  return Number(
+    text
+      .split('\n')
+      .find((line) => line.startsWith(`${series} `))
+      ?.slice(series.length),
+  );
 }
 
 /** Runs `token create` and returns the token. */

@@ -17,16 +17,26 @@ for (const [name, { kind, api }] of Object.entries(PROGRAMS)) {
     if (!real) return;
     let valid = 'first-token';
     const forge = await serve(({ headers }, response) =>
-      headers.authorization === `Bearer ${valid}` ? replyJson(response, { login: 'me', username: 'me' }) : replyJson(response, { message: `Bad credentials: ${headers.authorization}` }, 401),
+      headers.authorization === `Bearer ${valid}`
+        ? replyJson(response, { login: 'me', username: 'me' })
+        : replyJson(response, { message: `Bad credentials: ${headers.authorization}` }, 401),
     );
     const host = `127.0.0.1:${forge.port}`;
     const [bin, home] = [scratch(), scratch()];
     fs.symlinkSync(onPath('git'), path.join(bin, 'git'));
     const env = { PATH: bin, XDG_CONFIG_HOME: home, GH_TOKEN: 'for-github-com', GITLAB_TOKEN: 'for-gitlab-com' };
-    const mcp = await connect({ t, cwd: checkout({ remotes: { origin: `${forge.url}/o/r.git` } }), env, config: { hosts: { [host]: kind } } });
+    const mcp = await connect({
+      t,
+      cwd: checkout({ remotes: { origin: `${forge.url}/o/r.git` } }),
+      env,
+      config: { hosts: { [host]: kind } },
+    });
     const ask = async () => {
       const [connection] = (await mcp.call('get_server_info')).connections;
-      return [connection.user ?? connection.error, ...forge.requests.splice(0).map((request) => `${request.path} ${request.headers.authorization}`)].join('\n');
+      return [
+        connection.user ?? connection.error,
+        ...forge.requests.splice(0).map((request) => `${request.path} ${request.headers.authorization}`),
+      ].join('\n');
     };
     const lists = async (tool) => (await mcp.client.listTools()).tools.some((each) => each.name === tool);
 
@@ -36,7 +46,10 @@ for (const [name, { kind, api }] of Object.entries(PROGRAMS)) {
     assert.equal((await mcp.call('git_status')).clean, true);
     fs.symlinkSync(real, path.join(bin, name));
     logIn(name, home, 'elsewhere.invalid', 'for-another-host');
-    assert.match(await ask(), new RegExp(`${name} is not logged in\\); run \`${name} auth login --hostname ${host}\`, then try again\\.$`));
+    assert.match(
+      await ask(),
+      new RegExp(`${name} is not logged in\\); run \`${name} auth login --hostname ${host}\`, then try again\\.$`),
+    );
     assert.equal(await lists('build_status'), false);
 
     logIn(name, home, host, 'first-token');

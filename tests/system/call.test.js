@@ -23,13 +23,22 @@ test('arguments come as pairs, as JSON, from standard input, or mixed', async (t
     [[`body=${body}`, `--args=${JSON.stringify(READ)}`]],
   ];
   for (const [args, input] of forms) {
-    assert.deepEqual(await call(['create_issue_comment', ...args], input), { code: 0, stdout: '{"id":70}\n', stderr: '' });
-    assert.deepEqual([forge.requests.at(-1).path, forge.requests.at(-1).json], ['/api/v1/repos/acme/app/issues/7/comments', { body }]);
+    assert.deepEqual(await call(['create_issue_comment', ...args], input), {
+      code: 0,
+      stdout: '{"id":70}\n',
+      stderr: '',
+    });
+    assert.deepEqual(
+      [forge.requests.at(-1).path, forge.requests.at(-1).json],
+      ['/api/v1/repos/acme/app/issues/7/comments', { body }],
+    );
   }
 });
 
 test('the key of a list may repeat', async (t) => {
-  const { call } = await shellFor(t, (request, response) => replyJson(response, [{ ...ISSUE, body: 'Text' }], 200, { 'x-total-count': 1 }));
+  const { call } = await shellFor(t, (request, response) =>
+    replyJson(response, [{ ...ISSUE, body: 'Text' }], 200, { 'x-total-count': 1 }),
+  );
   const { stdout } = await call(['list_issues', 'repo=acme/app', 'fields=title', 'fields=body', 'fields=number']);
   assert.deepEqual(JSON.parse(stdout).items, [{ number: 7, title: 'Stalls', body: 'Text' }]);
 });
@@ -81,8 +90,15 @@ test('help and the version need no working configuration', async () => {
   assert.match((await run(['call', '-h'], { env })).stdout, /call TOOL \[KEY=VALUE/);
 });
 
-test('a result that cannot be written is a failure', { skip: !fs.existsSync('/dev/full') && 'there is no /dev/full' }, async (t) => {
-  const { env } = await shellFor(t);
-  const child = start({ env, args: ['call', 'get_issue', '--args', JSON.stringify(READ)] }, { stdio: ['ignore', fs.openSync('/dev/full', 'w'), 'ignore'] });
-  assert.deepEqual(await once(child, 'exit'), [1, null]);
-});
+test(
+  'a result that cannot be written is a failure',
+  { skip: !fs.existsSync('/dev/full') && 'there is no /dev/full' },
+  async (t) => {
+    const { env } = await shellFor(t);
+    const child = start(
+      { env, args: ['call', 'get_issue', '--args', JSON.stringify(READ)] },
+      { stdio: ['ignore', fs.openSync('/dev/full', 'w'), 'ignore'] },
+    );
+    assert.deepEqual(await once(child, 'exit'), [1, null]);
+  },
+);

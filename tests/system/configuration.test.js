@@ -23,15 +23,26 @@ async function forgeFor(t) {
     const { code, stderr } = await readIssue(setUp);
     assert.equal(code, 0, stderr);
     const { path: asked, headers } = forge.requests.at(-1);
-    return { base: asked.replace('/api/v1/repos/acme/app/issues/7', ''), token: headers.authorization?.replace('token ', ''), stderr };
+    return {
+      base: asked.replace('/api/v1/repos/acme/app/issues/7', ''),
+      token: headers.authorization?.replace('token ', ''),
+      stderr,
+    };
   };
   return { ...forge, used };
 }
 
 test('a base URL may have a sub-path, slashes, /api/v1, spaces around it and capitals', async (t) => {
   const { url, used } = await forgeFor(t);
-  const forms = [[url, ''], [` ${url.toUpperCase()}// `, ''], [`${url}/api/v1/`, ''], [`${url}/tools/git/`, '/tools/git'], [`${url}/git/api/v1`, '/git']];
-  for (const [FORGEJO_BASE_URL, base] of forms) assert.deepEqual(await used({ env: { FORGEJO_BASE_URL } }), { base, token: undefined, stderr: '' });
+  const forms = [
+    [url, ''],
+    [` ${url.toUpperCase()}// `, ''],
+    [`${url}/api/v1/`, ''],
+    [`${url}/tools/git/`, '/tools/git'],
+    [`${url}/git/api/v1`, '/git'],
+  ];
+  for (const [FORGEJO_BASE_URL, base] of forms)
+    assert.deepEqual(await used({ env: { FORGEJO_BASE_URL } }), { base, token: undefined, stderr: '' });
 });
 
 test('every source of a token, as editors save it', async (t) => {
@@ -41,8 +52,17 @@ test('every source of a token, as editors save it', async (t) => {
     { env: { FORGEJO_BASE_URL: baseUrl, FORGEJO_TOKEN_FILE: '~/token' }, files: { token: `${TOKEN}\n` } },
     { files: { [USUAL_FILE]: fileOf({ baseUrl, token: TOKEN, tokenFile: '', caFile: null }) } },
     { files: { [USUAL_FILE]: fileOf({ baseUrl, tokenEnv: 'OWN' }) }, env: { OWN: TOKEN } },
-    { files: { [USUAL_FILE]: fileOf({ baseUrl, tokenFile: 'beside' }), '.config/forgejo-mcp/beside': `\ufeff${TOKEN}\r\n` } },
-    { files: { [USUAL_FILE]: `\ufeff// Saved on Windows\n${fileOf({ baseUrl, token: TOKEN })}\n`.replaceAll('\n', '\r\n') } },
+    {
+      files: {
+        [USUAL_FILE]: fileOf({ baseUrl, tokenFile: 'beside' }),
+        '.config/forgejo-mcp/beside': `\ufeff${TOKEN}\r\n`,
+      },
+    },
+    {
+      files: {
+        [USUAL_FILE]: `\ufeff// Saved on Windows\n${fileOf({ baseUrl, token: TOKEN })}\n`.replaceAll('\n', '\r\n'),
+      },
+    },
   ];
   for (const setUp of setUps) assert.deepEqual(await used(setUp), { base: '', token: TOKEN, stderr: '' });
 });
@@ -71,36 +91,57 @@ test('the first file that is named or exists is used, and the environment’s co
 test('each connection keeps its own token, and the default is the first unless named', async (t) => {
   const { url, used } = await forgeFor(t);
   const connections = { work: { baseUrl: `${url}/work`, token: 'work-token' }, open: { baseUrl: `${url}/open` } };
-  const use = async (root, args, env) => Object.values(await used({ files: { [USUAL_FILE]: JSON.stringify({ connections, ...root }) }, args, env })).slice(0, 2);
+  const use = async (root, args, env) =>
+    Object.values(await used({ files: { [USUAL_FILE]: JSON.stringify({ connections, ...root }) }, args, env })).slice(
+      0,
+      2,
+    );
   assert.deepEqual(await use({}), ['/work', 'work-token']);
   assert.deepEqual(await use({ defaultConnection: 'open' }, [], { FORGEJO_TOKEN: TOKEN }), ['/open', undefined]);
-  assert.deepEqual(await use({}, ['connection=open'], { FORGEJO_BASE_URL: url, FORGEJO_TOKEN: TOKEN }), ['/open', undefined]);
+  assert.deepEqual(await use({}, ['connection=open'], { FORGEJO_BASE_URL: url, FORGEJO_TOKEN: TOKEN }), [
+    '/open',
+    undefined,
+  ]);
 });
 
 test('an unknown key gets a warning with its line and the nearest known key', async (t) => {
   const { url: baseUrl, used } = await forgeFor(t);
-  const { stderr } = await used({ files: { [USUAL_FILE]: fileOf({ baseUrl, timeoutSecond: 5 }, { default_connection: 'forge' }) } });
+  const { stderr } = await used({
+    files: { [USUAL_FILE]: fileOf({ baseUrl, timeoutSecond: 5 }, { default_connection: 'forge' }) },
+  });
   assert.match(stderr, /config\.json:5: the unknown key "timeoutSecond".*"timeoutSeconds"/);
   assert.match(stderr, /config\.json:8: the unknown key "default_connection".*"defaultConnection"/);
 });
 
 test('a misspelt restriction still restricts', async (t) => {
   const { url: baseUrl, requests } = await forgeFor(t);
-  for (const misspelt of [{ readonly: true }, { read_only: true }, { repos: ['other/*'] }, { repository: 'other/app' }]) {
-    const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], { config: { connections: { forge: { baseUrl, token: TOKEN, ...misspelt } } } });
+  for (const misspelt of [
+    { readonly: true },
+    { read_only: true },
+    { repos: ['other/*'] },
+    { repository: 'other/app' },
+  ]) {
+    const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], {
+      config: { connections: { forge: { baseUrl, token: TOKEN, ...misspelt } } },
+    });
     assert.match(stderr, /unknown key .*"(readOnly|repositories)".*was refused/s);
   }
   assert.equal(requests.length, 0);
 });
 
 test('a misspelt restriction with a bad value is an error', async () => {
-  const { stderr } = await run(['tools'], { config: { connections: { forge: { baseUrl: 'http://forge.invalid', repos: ['app'] } } } });
+  const { stderr } = await run(['tools'], {
+    config: { connections: { forge: { baseUrl: 'http://forge.invalid', repos: ['app'] } } },
+  });
   assert.match(stderr, /"app" must have the form owner\/repo/);
 });
 
 test('readOnly at the top of the file covers every connection', async (t) => {
   const { url: FORGEJO_BASE_URL, requests } = await forgeFor(t);
-  const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], { config: { readOnly: true }, env: { FORGEJO_BASE_URL } });
+  const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], {
+    config: { readOnly: true },
+    env: { FORGEJO_BASE_URL },
+  });
   assert.match(stderr, /^create_issue_comment was refused: the server runs read-only/);
   assert.equal(requests.length, 0);
 });
@@ -156,9 +197,18 @@ test('a bad variable or a missing file stops the server, and is named', async (t
 
 test('an unusable token fails its own connection, which never falls back to anonymous calls', async (t) => {
   const { url: baseUrl, requests, used } = await forgeFor(t);
-  const connections = { gone: { baseUrl, tokenFile: '~/gone' }, unset: { baseUrl, tokenEnv: 'UNSET' }, two: { baseUrl, tokenFile: '~/two' }, well: { baseUrl, token: TOKEN } };
+  const connections = {
+    gone: { baseUrl, tokenFile: '~/gone' },
+    unset: { baseUrl, tokenEnv: 'UNSET' },
+    two: { baseUrl, tokenFile: '~/two' },
+    well: { baseUrl, token: TOKEN },
+  };
   const files = { [USUAL_FILE]: JSON.stringify({ connections }), two: 'first-secret\nsecond-secret\n' };
-  for (const [name, explanation] of [['gone', /cannot be read from .*gone: No such file/], ['unset', /the variable UNSET is empty/], ['two', /must hold the token alone/]]) {
+  for (const [name, explanation] of [
+    ['gone', /cannot be read from .*gone: No such file/],
+    ['unset', /the variable UNSET is empty/],
+    ['two', /must hold the token alone/],
+  ]) {
     const { code, stderr } = await readIssue({ files, args: [`connection=${name}`] });
     assert.match(stderr, explanation);
     assert.deepEqual([code, stderr.includes('-secret')], [1, false]);

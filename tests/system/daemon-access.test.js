@@ -9,7 +9,20 @@ import { createRepository, createUser } from '../support/forge.js';
 import { proxyTo, replyJson, send } from '../support/http.js';
 import { run } from '../support/process.js';
 import { eventually, scratch } from '../support/programs.js';
-import { cancellation, createToken, dial, getIssue, headOf, legacy, modern, post, postForStream, resultOf, startSlowForge, toolCall } from '../support/streamable.js';
+import {
+  cancellation,
+  createToken,
+  dial,
+  getIssue,
+  headOf,
+  legacy,
+  modern,
+  post,
+  postForStream,
+  resultOf,
+  startSlowForge,
+  toolCall,
+} from '../support/streamable.js';
 
 const ping = legacy('ping');
 const newIssue = { repo: 'acme/app', title: 'A private title', body: 'A private body' };
@@ -66,7 +79,16 @@ test('a personal token is stored hashed, works from the moment it is made, and s
   const stored = files.map((file) => fs.readFileSync(file, 'latin1')).join('');
   assert.ok(stored.includes(createHash('sha256').update(token).digest('hex')) && !stored.includes(token.slice(5)));
 
-  for (const [args, code] of [[['create', 'laptop'], 1], [['create', 'a/b'], 2], [['create', 'x', '--days', '0'], 2], [['create', 'x', '--scope', 'all'], 2], [['create', 'x', '--connections', 'no'], 2], [['create', 'x', '--connections', ''], 2], [['revoke', 'other'], 1], [['revoke'], 2]]) {
+  for (const [args, code] of [
+    [['create', 'laptop'], 1],
+    [['create', 'a/b'], 2],
+    [['create', 'x', '--days', '0'], 2],
+    [['create', 'x', '--scope', 'all'], 2],
+    [['create', 'x', '--connections', 'no'], 2],
+    [['create', 'x', '--connections', ''], 2],
+    [['revoke', 'other'], 1],
+    [['revoke'], 2],
+  ]) {
     const refused = await run(['token', ...args], { env });
     assert.deepEqual([refused.code, refused.stdout], [code, ''], args.join(' '));
   }
@@ -88,7 +110,7 @@ test('a call that starts after its token was revoked is refused, though its requ
   assert.deepEqual(forge.requests, []);
 });
 
-test('revoking or replacing a token ends its subscriptions and waiting calls, and nobody else\'s', async (t) => {
+test("revoking or replacing a token ends its subscriptions and waiting calls, and nobody else's", async (t) => {
   const forge = await startSlowForge(t);
   const file = path.join(scratch(), 'static');
   const [before, after] = ['a', 'b'].map((letter) => letter.repeat(32));
@@ -113,19 +135,31 @@ test('revoking or replacing a token ends its subscriptions and waiting calls, an
 test('scope and connections bound what a token lists and runs, and every write is audited', async (t) => {
   const forge = await startSlowForge(t);
   const connection = (name) => ({ baseUrl: forge.url, token: `${name}-token`, elevatedToken: `${name}-elevated` });
-  const options = { env: { ...stateEnv(), FORGEJO_MCP_ELEVATED: '1' }, config: { connections: { work: connection('work'), lab: connection('lab') } } };
+  const options = {
+    env: { ...stateEnv(), FORGEJO_MCP_ELEVATED: '1' },
+    config: { connections: { work: connection('work'), lab: connection('lab') } },
+  };
   const reader = { token: await createToken(options, 'reader', '--scope', 'read') };
   const writer = { token: await createToken(options, 'writer', '--connections', 'lab') };
   const admin = { token: await createToken(options, 'admin', '--scope', 'elevated') };
   const daemon = await startDaemon({ t, ...options, token: null });
   const tools = async (caller) => (await post(daemon, modern('tools/list'), caller)).json.result.tools;
-  assert.deepEqual((await tools(reader)).filter(({ annotations }) => !annotations.readOnlyHint), []);
+  assert.deepEqual(
+    (await tools(reader)).filter(({ annotations }) => !annotations.readOnlyHint),
+    [],
+  );
   const lists = async (caller, tool) => (await tools(caller)).some(({ name }) => name === tool);
-  assert.deepEqual([await lists(writer, 'create_issue'), await lists(writer, 'delete_repo'), await lists(admin, 'delete_repo')], [true, false, true]);
+  assert.deepEqual(
+    [await lists(writer, 'create_issue'), await lists(writer, 'delete_repo'), await lists(admin, 'delete_repo')],
+    [true, false, true],
+  );
 
   const call = (caller, name, args) => post(daemon, toolCall(modern, name, args), caller);
   assert.match(errorOf(await call(reader, 'create_issue', newIssue)), /read-only/);
-  assert.match(errorOf(await call(reader, 'call_write_tool', { name: 'create_issue', arguments: newIssue })), /read-only/);
+  assert.match(
+    errorOf(await call(reader, 'call_write_tool', { name: 'create_issue', arguments: newIssue })),
+    /read-only/,
+  );
   assert.match(errorOf(await call(writer, 'create_repo', { name: 'new' })), /elevated/);
   errorOf(await call(writer, 'get_issue', { repo: 'acme/app', index: 1, connection: 'work' }));
   assert.deepEqual(forge.requests, []);
@@ -134,14 +168,35 @@ test('scope and connections bound what a token lists and runs, and every write i
   resultOf(await call(admin, 'create_repo', { name: 'new', organization: 'acme' }));
 
   await daemon.stop();
-  const lines = daemon.log().split('\n').filter((line) => line.startsWith('{')).map((line) => JSON.parse(line));
-  assert.deepEqual(lines.map(({ time, ...rest }) => (assert.ok(Date.parse(time)), rest)), [
-    { audit: 'write', caller: 'token:reader#1', tool: 'create_issue', outcome: 'error' },
-    { audit: 'write', caller: 'token:reader#1', tool: 'call_write_tool', outcome: 'error' },
-    { audit: 'elevated', caller: 'token:writer#2', tool: 'create_repo', outcome: 'error' },
-    { audit: 'write', caller: 'token:writer#2', tool: 'create_issue', connection: 'lab', repository: 'acme/app', outcome: 'ok' },
-    { audit: 'elevated', caller: 'token:admin#3', tool: 'create_repo', connection: 'work', repository: 'acme/new', outcome: 'ok' },
-  ]);
+  const lines = daemon
+    .log()
+    .split('\n')
+    .filter((line) => line.startsWith('{'))
+    .map((line) => JSON.parse(line));
+  assert.deepEqual(
+    lines.map(({ time, ...rest }) => (assert.ok(Date.parse(time)), rest)),
+    [
+      { audit: 'write', caller: 'token:reader#1', tool: 'create_issue', outcome: 'error' },
+      { audit: 'write', caller: 'token:reader#1', tool: 'call_write_tool', outcome: 'error' },
+      { audit: 'elevated', caller: 'token:writer#2', tool: 'create_repo', outcome: 'error' },
+      {
+        audit: 'write',
+        caller: 'token:writer#2',
+        tool: 'create_issue',
+        connection: 'lab',
+        repository: 'acme/app',
+        outcome: 'ok',
+      },
+      {
+        audit: 'elevated',
+        caller: 'token:admin#3',
+        tool: 'create_repo',
+        connection: 'work',
+        repository: 'acme/new',
+        outcome: 'ok',
+      },
+    ],
+  );
   assert.doesNotMatch(daemon.log(), /private|fmcp_|-token|-elevated/);
 });
 
@@ -157,7 +212,8 @@ test('a cancellation reaches only the call of its own caller and session', async
     calls.push(post(daemon, getIssue(legacy, 100 + i, 7), caller));
     await forge.held(100 + i);
   }
-  for (const caller of [as(bob, 'two'), as(alice, undefined), as(bob, 'one')]) await post(daemon, cancellation(7), caller);
+  for (const caller of [as(bob, 'two'), as(alice, undefined), as(bob, 'one')])
+    await post(daemon, cancellation(7), caller);
   assert.equal((await calls[3]).status, 202);
   for (const i of [2, 1, 0]) {
     (await forge.held(100 + i)).release();
@@ -170,31 +226,53 @@ test('with --auth forge-token, concurrent callers each act as themselves and nev
   const repositories = await Promise.all(people.map((person) => createRepository(person, { private: true })));
   const proxy = await proxyTo(operator.instance);
   t.after(proxy.close);
-  const env = { FORGEJO_BASE_URL: proxy.url, FORGEJO_TOKEN: operator.token, FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: await operator.newToken() };
-  const daemon = await startDaemon({ t, env, args: ['--auth', 'forge-token'], config: { connections: { other: operator.connection } } });
+  const env = {
+    FORGEJO_BASE_URL: proxy.url,
+    FORGEJO_TOKEN: operator.token,
+    FORGEJO_MCP_ELEVATED: '1',
+    FORGEJO_MCP_ELEVATED_TOKEN: await operator.newToken(),
+  };
+  const daemon = await startDaemon({
+    t,
+    env,
+    args: ['--auth', 'forge-token'],
+    config: { connections: { other: operator.connection } },
+  });
   const call = ({ token }, name, args) => post(daemon, toolCall(modern, name, args), { token });
-  await Promise.all(people.map(async (person, i) => resultOf(await call(person, 'create_issue', { repo: repositories[i].fullName, title: person.name }))));
-  for (const [i, person] of people.entries()) assert.equal((await repositories[i].api('GET', '/issues/1')).user.login, person.name);
-  await Promise.all(Array.from({ length: 40 }, async (_, n) => {
-    const [who, whose] = [n % 2, (n >> 1) % 2];
-    const reply = await call(people[who], 'get_issue', { repo: repositories[whose].fullName, index: 1 });
-    if (who === whose) assert.equal(resultOf(reply).title, people[who].name);
-    else errorOf(reply);
-  }));
+  await Promise.all(
+    people.map(async (person, i) =>
+      resultOf(await call(person, 'create_issue', { repo: repositories[i].fullName, title: person.name })),
+    ),
+  );
+  for (const [i, person] of people.entries())
+    assert.equal((await repositories[i].api('GET', '/issues/1')).user.login, person.name);
+  await Promise.all(
+    Array.from({ length: 40 }, async (_, n) => {
+      const [who, whose] = [n % 2, (n >> 1) % 2];
+      const reply = await call(people[who], 'get_issue', { repo: repositories[whose].fullName, index: 1 });
+      if (who === whose) assert.equal(resultOf(reply).title, people[who].name);
+      else errorOf(reply);
+    }),
+  );
 
   assert.match(errorOf(await call(people[0], 'delete_repo', { repo: repositories[0].fullName })), /elevated/);
   errorOf(await call(people[0], 'get_issue', { repo: repositories[0].fullName, index: 1, connection: 'other' }));
-  for (const token of [null, 'f'.repeat(40), daemon.token]) assert.equal((await post(daemon, ping, { token })).status, 401);
+  for (const token of [null, 'f'.repeat(40), daemon.token])
+    assert.equal((await post(daemon, ping, { token })).status, 401);
   const narrow = { token: await people[0].newToken(['read:issue']) };
   assert.equal(resultOf(await call(narrow, 'get_issue', { repo: repositories[0].fullName, index: 1 })).number, 1);
-  assert.ok(proxy.requests.every(({ headers }) => headers.authorization && !headers.authorization.includes(operator.token)));
+  assert.ok(
+    proxy.requests.every(({ headers }) => headers.authorization && !headers.authorization.includes(operator.token)),
+  );
   assert.match(daemon.log(), new RegExp(`"caller":"user:${people[0].name}/`));
   assert.ok(!daemon.log().includes(people[0].token));
 
   proxy.intercept = (request, response) => replyJson(response, {});
   assert.equal((await post(daemon, ping, { token: 'e'.repeat(40) })).status, 502);
   const leaving = new AbortController();
-  const dropped = new Promise((resolve) => (proxy.intercept = (request, response) => (response.on('close', resolve), leaving.abort())));
+  const dropped = new Promise(
+    (resolve) => (proxy.intercept = (request, response) => (response.on('close', resolve), leaving.abort())),
+  );
   await assert.rejects(post(daemon, ping, { token: 'd'.repeat(40), signal: leaving.signal }));
   await dropped;
 });

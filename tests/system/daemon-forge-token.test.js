@@ -16,10 +16,15 @@ test('a token that was let in before a reload is not sent to another forge after
   configure(first);
   const daemon = await startDaemon({ t, args: ['--auth', 'forge-token', '--config', file] });
   const body = JSON.stringify(getIssue(legacy, 1).message);
-  for (const [reloads, forge, expected] of [[1, first, /Found/], [2, second, /expired or was revoked/]]) {
+  for (const [reloads, forge, expected] of [
+    [1, first, /Found/],
+    [2, second, /expired or was revoked/],
+  ]) {
     const connection = await dial(daemon);
     t.after(() => connection.socket.destroy());
-    connection.socket.write(headOf({ token: 'a'.repeat(40) }, `Content-Length: ${body.length}`, 'Expect: 100-continue'));
+    connection.socket.write(
+      headOf({ token: 'a'.repeat(40) }, `Content-Length: ${body.length}`, 'Expect: 100-continue'),
+    );
     await connection.until(/100 Continue/);
     configure(forge);
     daemon.child.kill('SIGHUP');
@@ -28,5 +33,8 @@ test('a token that was let in before a reload is not sent to another forge after
     await connection.until(/"result"/);
     assert.match(connection.text(), expected);
   }
-  assert.deepEqual(second.requests.map(({ url }) => url), []);
+  assert.deepEqual(
+    second.requests.map(({ url }) => url),
+    [],
+  );
 });

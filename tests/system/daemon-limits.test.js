@@ -3,7 +3,22 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { startDaemon } from '../support/daemon.js';
 import { eventually, scratch } from '../support/programs.js';
-import { cancellation, createToken, dial, getIssue, headOf, legacy, metric, modern, post, postForStream, resultOf, startSlowForge, toolCall, wireOf } from '../support/streamable.js';
+import {
+  cancellation,
+  createToken,
+  dial,
+  getIssue,
+  headOf,
+  legacy,
+  metric,
+  modern,
+  post,
+  postForStream,
+  resultOf,
+  startSlowForge,
+  toolCall,
+  wireOf,
+} from '../support/streamable.js';
 
 const ping = legacy('ping');
 const DEFAULTS = { requestsPerMinute: undefined, createRepoPerHour: undefined };
@@ -20,7 +35,11 @@ async function statuses(count, request) {
 
 async function twoTokens(forge, ...args) {
   const env = { ...forge.env, FORGEJO_MCP_STATE_DIR: scratch() };
-  return { env, alice: { token: await createToken({ env }, 'alice', ...args) }, bob: { token: await createToken({ env }, 'bob', ...args) } };
+  return {
+    env,
+    alice: { token: await createToken({ env }, 'alice', ...args) },
+    bob: { token: await createToken({ env }, 'bob', ...args) },
+  };
 }
 
 describe('limits', { concurrency: true }, () => {
@@ -34,23 +53,52 @@ describe('limits', { concurrency: true }, () => {
 
   test('60 rejections a minute for an address, whatever it claims to forward, and valid tokens still pass', async (t) => {
     const daemon = await startDaemon({ t });
-    assert.deepEqual(await statuses(62, (i) => post(daemon, ping, { token: 'wrong', headers: { 'x-forwarded-for': `192.0.2.${i}` } })), { 401: 60, 429: 2 });
+    assert.deepEqual(
+      await statuses(62, (i) => post(daemon, ping, { token: 'wrong', headers: { 'x-forwarded-for': `192.0.2.${i}` } })),
+      { 401: 60, 429: 2 },
+    );
     assert.equal((await post(daemon, ping)).status, 200);
   });
 
   test('behind trusted proxies, the address is the last one that no proxy has', async (t) => {
-    const daemon = await startDaemon({ t, daemon: { trustedProxies: ['127.0.0.1', '10.0.0.0/9'] }, limits: { rejectedPerMinute: 1 } });
-    const cases = [['192.0.2.1', 401], ['192.0.2.2', 401], ['198.51.100.9, 192.0.2.1, 10.127.0.1', 429], [['198.51.100.9', '192.0.2.2'], 429], ['192.0.2.1, 10.128.0.1', 401], ['2001:db8::1', 401], ['2001:db8::2', 429], ['junk', 401], [undefined, 429]];
-    for (const [hops, expected] of cases) assert.equal((await post(daemon, ping, { token: 'wrong', headers: { 'x-forwarded-for': hops } })).status, expected, `${hops}`);
+    const daemon = await startDaemon({
+      t,
+      daemon: { trustedProxies: ['127.0.0.1', '10.0.0.0/9'] },
+      limits: { rejectedPerMinute: 1 },
+    });
+    const cases = [
+      ['192.0.2.1', 401],
+      ['192.0.2.2', 401],
+      ['198.51.100.9, 192.0.2.1, 10.127.0.1', 429],
+      [['198.51.100.9', '192.0.2.2'], 429],
+      ['192.0.2.1, 10.128.0.1', 401],
+      ['2001:db8::1', 401],
+      ['2001:db8::2', 429],
+      ['junk', 401],
+      [undefined, 429],
+    ];
+    for (const [hops, expected] of cases)
+      assert.equal(
+        (await post(daemon, ping, { token: 'wrong', headers: { 'x-forwarded-for': hops } })).status,
+        expected,
+        `${hops}`,
+      );
   });
 
   test('5 new repositories an hour for an account', async (t) => {
     const forge = await startSlowForge(t);
     const { env, alice, bob } = await twoTokens(forge, '--scope', 'elevated');
-    const daemon = await startDaemon({ t, env: { ...env, FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: 'elevated-token' }, limits: DEFAULTS });
+    const daemon = await startDaemon({
+      t,
+      env: { ...env, FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: 'elevated-token' },
+      limits: DEFAULTS,
+    });
     const create = (caller) => post(daemon, toolCall(legacy, 'create_repo', { name: 'new' }), caller);
     for (let i = 0; i < 5; i++) resultOf(await create(alice));
-    assert.match((await create(alice)).json.result.content[0].text, /5 new repositories an hour is reached; try again in \d+ min/);
+    assert.match(
+      (await create(alice)).json.result.content[0].text,
+      /5 new repositories an hour is reached; try again in \d+ min/,
+    );
     resultOf(await create(bob));
     assert.equal(forge.requests.filter(({ method }) => method === 'POST').length, 6);
   });
@@ -112,7 +160,10 @@ describe('limits', { concurrency: true }, () => {
     const body = JSON.stringify(ping.message).padEnd(200000);
     const first = await dial(daemon);
     first.socket.write(headOf(daemon, 'Content-Length: 200001') + body);
-    await eventually(async () => (await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) === body.length, 'the body to arrive');
+    await eventually(
+      async () => (await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) === body.length,
+      'the body to arrive',
+    );
     assert.equal((await post(daemon, ping, { body })).status, 503);
     first.socket.write(' ');
     await first.until(/^HTTP\/1.1 200/);
@@ -122,7 +173,10 @@ describe('limits', { concurrency: true }, () => {
 
   test('a small message of many values counts as what it takes once parsed', async (t) => {
     const daemon = await startDaemon({ t, limits: { bufferedBytes: 1000000 } });
-    const listening = await postForStream(daemon, modern('subscriptions/listen', { notifications: {}, padding: Array(20000).fill(0) }));
+    const listening = await postForStream(
+      daemon,
+      modern('subscriptions/listen', { notifications: {}, padding: Array(20000).fill(0) }),
+    );
     assert.equal((await post(daemon, ping)).status, 503);
     listening.response.destroy();
     await eventually(async () => (await post(daemon, ping)).status === 200, 'the room to be given back');
@@ -132,9 +186,16 @@ describe('limits', { concurrency: true }, () => {
   test("one caller's running calls cannot take all of the room", async (t) => {
     const { env, alice, bob } = await twoTokens({});
     const daemon = await startDaemon({ t, env, limits: { bufferedBytes: 1000000 } });
-    await postForStream(daemon, modern('subscriptions/listen', { notifications: {}, padding: 'x'.repeat(300000) }), alice);
+    await postForStream(
+      daemon,
+      modern('subscriptions/listen', { notifications: {}, padding: 'x'.repeat(300000) }),
+      alice,
+    );
     const status = async (request, caller) => (await post(daemon, request, caller)).status;
-    assert.deepEqual([await status(ping, alice), await status(cancellation(9), alice), await status(ping, bob)], [429, 202, 200]);
+    assert.deepEqual(
+      [await status(ping, alice), await status(cancellation(9), alice), await status(ping, bob)],
+      [429, 202, 200],
+    );
   });
 
   test('requests sent ahead of a reply cannot fill the server', async (t) => {
@@ -159,7 +220,11 @@ describe('limits', { concurrency: true }, () => {
       clearInterval(dripping);
       assert.match(client.text(), /^HTTP\/1.1 408 /);
     };
-    await Promise.all([trickle('POST /mcp HTTP/1.1\r\nX-Slow: '), trickle(headOf(daemon, 'Content-Length: 100000')), (await dial(daemon)).closed]);
+    await Promise.all([
+      trickle('POST /mcp HTTP/1.1\r\nX-Slow: '),
+      trickle(headOf(daemon, 'Content-Length: 100000')),
+      (await dial(daemon)).closed,
+    ]);
   });
 
   test('a client that stops reading holds one reply at most, and then loses its connection', async (t) => {

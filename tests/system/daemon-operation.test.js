@@ -9,7 +9,19 @@ import { createAuthority } from '../support/certificates.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, send } from '../support/http.js';
 import { eventually, onPath, scratch } from '../support/programs.js';
-import { connectBothClients, createToken, dial, getIssue, legacy, metric, modern, post, postForStream, resultOf, startSlowForge } from '../support/streamable.js';
+import {
+  connectBothClients,
+  createToken,
+  dial,
+  getIssue,
+  legacy,
+  metric,
+  modern,
+  post,
+  postForStream,
+  resultOf,
+  startSlowForge,
+} from '../support/streamable.js';
 
 const ping = legacy('ping');
 
@@ -28,7 +40,10 @@ test('SIGTERM closes the door and idle connections, and lets calls finish', asyn
   assert.equal(await daemon.exited, 0);
 });
 
-for (const [how, limits, again] of [['its deadline', { drainSeconds: 1 }], ['a second signal', {}, true]]) {
+for (const [how, limits, again] of [
+  ['its deadline', { drainSeconds: 1 }],
+  ['a second signal', {}, true],
+]) {
   test(`a drain ends at ${how}`, async (t) => {
     const forge = await startSlowForge(t);
     const daemon = await startDaemon({ t, env: forge.env, limits });
@@ -46,20 +61,27 @@ for (const [how, limits, again] of [['its deadline', { drainSeconds: 1 }], ['a s
 test('SIGHUP takes a new configuration, tokens and certificate, and keeps the old ones when any is bad', async (t) => {
   const forge = await startSlowForge(t);
   const folder = scratch();
-  const write = (files) => Object.entries(files).forEach(([name, content]) => fs.writeFileSync(path.join(folder, name), content));
+  const write = (files) =>
+    Object.entries(files).forEach(([name, content]) => fs.writeFileSync(path.join(folder, name), content));
   const generation = (name, type, limits) => {
     const { caFile, issue } = createAuthority(name);
     const { cert, key } = issue({ type });
     const daemon = { bearerTokenFile: 'bearer', tlsCertFile: 'cert', tlsKeyFile: 'key', limits };
     const config = JSON.stringify({ connections: { work: { baseUrl: forge.url, tokenFile: 'forge' } }, daemon });
-    return { name, caFile, token: `${name}-bearer-0123456789`, files: { cert, key, config, bearer: `${name}-bearer-0123456789\n`, forge: `${name}-forge` } };
+    return {
+      name,
+      caFile,
+      token: `${name}-bearer-0123456789`,
+      files: { cert, key, config, bearer: `${name}-bearer-0123456789\n`, forge: `${name}-forge` },
+    };
   };
   const [first, second] = [generation('first', 'rsa'), generation('second', 'ecdsa', { messageBytes: 1000 })];
   write(first.files);
   const daemon = await startDaemon({ t, token: null, args: ['--config', path.join(folder, 'config')] });
   assert.match(daemon.url, /^https:/);
   const as = ({ caFile, token }) => ({ caFile, token });
-  const serves = async (current) => assert.equal(resultOf(await post(daemon, getIssue(modern, 1), as(current))).title, `${current.name}-forge`);
+  const serves = async (current) =>
+    assert.equal(resultOf(await post(daemon, getIssue(modern, 1), as(current))).title, `${current.name}-forge`);
   const reload = async (files, expected) => {
     const seen = daemon.log().length;
     write(files);
@@ -69,7 +91,13 @@ test('SIGHUP takes a new configuration, tokens and certificate, and keeps the ol
   };
   const inFlight = post(daemon, getIssue(modern, 100), as(first));
   const held = await forge.held(100);
-  const faults = [[{ config: '{' }, /not valid JSON/], [{ key: first.files.key }, /does not belong/], [{ bearer: '' }, /bearer token is missing/], [{ forge: '' }, /cannot be used/], [{ config: '{}' }, /needs a restart/]];
+  const faults = [
+    [{ config: '{' }, /not valid JSON/],
+    [{ key: first.files.key }, /does not belong/],
+    [{ bearer: '' }, /bearer token is missing/],
+    [{ forge: '' }, /cannot be used/],
+    [{ config: '{}' }, /needs a restart/],
+  ];
   for (const [fault, expected] of faults) {
     await reload({ ...second.files, ...fault }, expected);
     await serves(first);
@@ -90,9 +118,16 @@ test('/metrics is well-formed, and counts', async (t) => {
   await post(daemon, getIssue(modern, 'x'));
   await post(daemon, ping, { token: 'wrong' });
   const { text } = await send(`${daemon.origin}/metrics`, { headers: { authorization: `Bearer ${daemon.token}` } });
-  for (const line of text.trimEnd().split('\n')) assert.match(line, /^(# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]*",?)+\})? [\d.]+)$/);
-  const expected = { 'tool_calls_total{tool="get_issue",outcome="ok"}': 1, 'tool_calls_total{tool="get_issue",outcome="error"}': 1, 'http_responses_total{status="401"}': 1, 'message_seconds_bucket{le="+Inf"}': 2 };
-  for (const [series, value] of Object.entries(expected)) assert.equal(await metric(daemon, `forgejo_mcp_${series}`), value, series);
+  for (const line of text.trimEnd().split('\n'))
+    assert.match(line, /^(# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]*",?)+\})? [\d.]+)$/);
+  const expected = {
+    'tool_calls_total{tool="get_issue",outcome="ok"}': 1,
+    'tool_calls_total{tool="get_issue",outcome="error"}': 1,
+    'http_responses_total{status="401"}': 1,
+    'message_seconds_bucket{le="+Inf"}': 2,
+  };
+  for (const [series, value] of Object.entries(expected))
+    assert.equal(await metric(daemon, `forgejo_mcp_${series}`), value, series);
 });
 
 test('--stdio serves both transports, and ends with its input', async (t) => {
@@ -108,37 +143,51 @@ const nginx = onPath('nginx') ?? ['/usr/sbin/nginx'].find((file) => fs.existsSyn
 
 async function startNginx(t, daemons) {
   const [folder, port] = [scratch(), await freePort()];
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${folder}/${kind};`);
-  fs.writeFileSync(path.join(folder, 'nginx.conf'), `daemon off; master_process off; pid ${folder}/pid; events {}
+  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (kind) => `${kind}_temp_path ${folder}/${kind};`,
+  );
+  fs.writeFileSync(
+    path.join(folder, 'nginx.conf'),
+    `daemon off; master_process off; pid ${folder}/pid; events {}
     http { access_log off; ${temporary.join(' ')}
       upstream daemons { ${daemons.map((daemon) => `server 127.0.0.1:${daemon.port};`).join(' ')} }
-      server { listen 127.0.0.1:${port}; location / { proxy_pass http://daemons; proxy_set_header Host $host; } } }`);
+      server { listen 127.0.0.1:${port}; location / { proxy_pass http://daemons; proxy_set_header Host $host; } } }`,
+  );
   const child = spawn(nginx, ['-p', folder, '-c', 'nginx.conf', '-e', 'error.log'], { stdio: 'inherit' });
   t.after(() => child.kill());
   await eventually(() => send(`http://127.0.0.1:${port}/healthz`).catch(() => false), 'nginx');
   return `http://127.0.0.1:${port}/mcp`;
 }
 
-test('two daemons behind nginx serve one client in turn', { skip: !nginx && !process.env.CI && 'nginx is not installed' }, async (t) => {
-  const forge = await startSlowForge(t);
-  const env = { ...forge.env, FORGEJO_MCP_STATE_DIR: scratch() };
-  const token = await createToken({ env }, 'shared');
-  const daemons = await Promise.all(['first-daemon', 'second-daemon'].map((name) => startDaemon({ t, env: { ...env, FORGEJO_TOKEN: name }, limits: { keepAliveSeconds: 1 } })));
-  const url = await startNginx(t, daemons);
-  const clients = await connectBothClients(t, { url, token });
-  const servedBy = async ({ callTool }) => JSON.parse((await callTool('get_issue', { repo: 'acme/app', index: 1 })).content[0].text).title;
-  for (const client of clients) {
-    const seen = new Set();
-    for (let i = 0; i < 6; i++) seen.add(await servedBy(client));
-    assert.equal(seen.size, 2);
-  }
+test(
+  'two daemons behind nginx serve one client in turn',
+  { skip: !nginx && !process.env.CI && 'nginx is not installed' },
+  async (t) => {
+    const forge = await startSlowForge(t);
+    const env = { ...forge.env, FORGEJO_MCP_STATE_DIR: scratch() };
+    const token = await createToken({ env }, 'shared');
+    const daemons = await Promise.all(
+      ['first-daemon', 'second-daemon'].map((name) =>
+        startDaemon({ t, env: { ...env, FORGEJO_TOKEN: name }, limits: { keepAliveSeconds: 1 } }),
+      ),
+    );
+    const url = await startNginx(t, daemons);
+    const clients = await connectBothClients(t, { url, token });
+    const servedBy = async ({ callTool }) =>
+      JSON.parse((await callTool('get_issue', { repo: 'acme/app', index: 1 })).content[0].text).title;
+    for (const client of clients) {
+      const seen = new Set();
+      for (let i = 0; i < 6; i++) seen.add(await servedBy(client));
+      assert.equal(seen.size, 2);
+    }
 
-  const stream = await postForStream({ url, token }, getIssue(modern, 100));
-  await eventually(() => stream.text().includes('keep-alive'), 'a keep-alive through the proxy');
-  (await forge.held(100)).release();
-  await stream.ended;
-  assert.equal(stream.events().length, 1);
+    const stream = await postForStream({ url, token }, getIssue(modern, 100));
+    await eventually(() => stream.text().includes('keep-alive'), 'a keep-alive through the proxy');
+    (await forge.held(100)).release();
+    await stream.ended;
+    assert.equal(stream.events().length, 1);
 
-  await daemons[0].stop();
-  for (const client of [...clients, ...clients]) assert.equal(await servedBy(client), 'second-daemon');
-});
+    await daemons[0].stop();
+    for (const client of [...clients, ...clients]) assert.equal(await servedBy(client), 'second-daemon');
+  },
+);

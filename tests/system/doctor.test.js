@@ -6,10 +6,14 @@ import { run } from '../support/process.js';
 
 let user;
 before(async () => (user = await createUser(secureGitea)));
-const doctor = (connection, env) => run(['doctor'], { config: { connections: { work: { ...user.connection, ...connection } } }, env });
+const doctor = (connection, env) =>
+  run(['doctor'], { config: { connections: { work: { ...user.connection, ...connection } } }, env });
 
 test('a sound connection passes, with both of its tokens', async () => {
-  const { code, stdout } = await doctor({ elevatedToken: await user.newToken(['write:repository']) }, { FORGEJO_MCP_ELEVATED: '1' });
+  const { code, stdout } = await doctor(
+    { elevatedToken: await user.newToken(['write:repository']) },
+    { FORGEJO_MCP_ELEVATED: '1' },
+  );
   assert.equal(code, 0, stdout);
   assert.match(stdout, /gitea 1\.\d+\.\d+ answers, with a trusted certificate/);
   assert.match(stdout, new RegExp(`signed in as ${user.name}`));

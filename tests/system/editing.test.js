@@ -28,8 +28,15 @@ const FILES = {
 
 let seed = 20270102;
 const random = (below) => (seed = (seed * 48271) % 2147483647) % below;
-const randomText = (lines, kinds) => Array.from({ length: lines }, () => ['\n', 'x\r\n', '-- a\n', '++ b\n', 'é\n'][random(kinds)] ?? `${random(kinds)}\n`).join('');
-const samples = Array.from({ length: 60 }, (_, i) => [`samples/${i}`, randomText(random(40), 2 + random(12)) + ['', 'end'][random(2)]]);
+const randomText = (lines, kinds) =>
+  Array.from(
+    { length: lines },
+    () => ['\n', 'x\r\n', '-- a\n', '++ b\n', 'é\n'][random(kinds)] ?? `${random(kinds)}\n`,
+  ).join('');
+const samples = Array.from({ length: 60 }, (_, i) => [
+  `samples/${i}`,
+  randomText(random(40), 2 + random(12)) + ['', 'end'][random(2)],
+]);
 samples.push(['samples/rewritten', randomText(1200, 5000)]);
 
 let user, repo, proxy, mcp;
@@ -37,7 +44,8 @@ const blob = (name) => git(repo.clone, 'rev-parse', `main:${name}`).trim();
 const edit = (name, old_text, new_text) => ({ path: name, edits: [{ old_text, new_text }] });
 const writesSince = (count) => proxy.requests.slice(count).filter(({ method }) => method !== 'GET');
 const isPost = (request, suffix) => request.method === 'POST' && request.path.endsWith(suffix);
-const commit = (files, more) => mcp.call('commit_changes', { message: 'Change', files, new_branch: unique('branch'), ...more });
+const commit = (files, more) =>
+  mcp.call('commit_changes', { message: 'Change', files, new_branch: unique('branch'), ...more });
 
 /** The SHA of a branch's tree on the forge. */
 function treeOf(branch) {
@@ -76,10 +84,24 @@ afterEach(() => (proxy.intercept = undefined));
 after(() => mcp.close());
 
 test('the diff of a dry run, applied by git, gives the tree that the commit has', async () => {
-  const mutate = (text) => text.split(/(?<=\n)/).flatMap((line) => [[], [line, randomText(2, 9)]][random(12)] ?? [line]).join('');
+  const mutate = (text) =>
+    text
+      .split(/(?<=\n)/)
+      .flatMap((line) => [[], [line, randomText(2, 9)]][random(12)] ?? [line])
+      .join('');
   const files = [
-    ...samples.map(([name, text]) => ({ path: name, sha: blob(name), content: text.length > 2000 ? randomText(1200, 5000) : mutate(text) })),
-    { path: 'dos.txt', edits: [{ old_text: 'one\ntwo', new_text: '1\n2' }, { old_text: '2\nthree', new_text: '2\n3' }] },
+    ...samples.map(([name, text]) => ({
+      path: name,
+      sha: blob(name),
+      content: text.length > 2000 ? randomText(1200, 5000) : mutate(text),
+    })),
+    {
+      path: 'dos.txt',
+      edits: [
+        { old_text: 'one\ntwo', new_text: '1\n2' },
+        { old_text: '2\nthree', new_text: '2\n3' },
+      ],
+    },
     { ...edit('bin/run now.sh', 'one', 'two'), from_path: 'run.sh' },
     { path: 'moved/image.png', from_path: 'image.png', content: '' },
     { path: 'dir/é\\.txt', from_path: 'dir/a "b" #1.txt' },
@@ -99,16 +121,30 @@ test('the diff of a dry run, applied by git, gives the tree that the commit has'
 });
 
 test('a dry run names the files whose diff it cannot show', async () => {
-  const files = [edit('latin1.txt', '1', '2'), { path: 'large.txt', operation: 'delete', sha: blob('large.txt') }, edit('larger.txt', 'a line\n'.repeat(700001), ''), edit('plain.txt', 'two', '2')];
+  const files = [
+    edit('latin1.txt', '1', '2'),
+    { path: 'large.txt', operation: 'delete', sha: blob('large.txt') },
+    edit('larger.txt', 'a line\n'.repeat(700001), ''),
+    edit('plain.txt', 'two', '2'),
+  ];
   const { header, text } = await mcp.read('commit_changes', { message: 'Change', files, dry_run: true });
   assert.deepEqual(header.not_shown, ['latin1.txt', 'large.txt', 'larger.txt']);
-  assert.equal(text, 'diff --git a/plain.txt b/plain.txt\n--- a/plain.txt\n+++ b/plain.txt\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n');
+  assert.equal(
+    text,
+    'diff --git a/plain.txt b/plain.txt\n--- a/plain.txt\n+++ b/plain.txt\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n',
+  );
 });
 
 test('Latin-1 bytes survive an edit, and an LFS file is edited and moved as its content', async () => {
-  const first = await commit([edit('latin1.txt', '= 1', '= 2'), { path: 'a.lfs', content: 'stored\napart\n' }, { path: 'b.lfs', content: base64(FILES['image.png']), encoding: 'base64' }]);
+  const first = await commit([
+    edit('latin1.txt', '= 1', '= 2'),
+    { path: 'a.lfs', content: 'stored\napart\n' },
+    { path: 'b.lfs', content: base64(FILES['image.png']), encoding: 'base64' },
+  ]);
   assert.deepEqual(await bytesOf('latin1.txt', first.commit), latin1('café\nprice = 2\n'));
-  const second = await commit([edit('a.lfs', 'apart', 'elsewhere'), { path: 'c.lfs', from_path: 'b.lfs' }], { branch: first.branch });
+  const second = await commit([edit('a.lfs', 'apart', 'elsewhere'), { path: 'c.lfs', from_path: 'b.lfs' }], {
+    branch: first.branch,
+  });
   assert.equal((await bytesOf('a.lfs', second.commit)).toString(), 'stored\nelsewhere\n');
   assert.match(await repo.api('GET', `/raw/a.lfs?ref=${second.commit}`), /^version https:\/\/git-lfs/);
   assert.deepEqual(await bytesOf('c.lfs', second.commit), FILES['image.png']);
@@ -145,32 +181,58 @@ test('one bad entry stops the whole commit before anything is written', async ()
     [{ path: 'fine.txt/below', content: 'x' }, /both as a file and/],
     [{ path: '../../x', content: 'x' }, /files\[1\]\.path/],
     [{ path: 'a/.GIT/config', content: 'x' }, /\.git/],
-    [[{ path: 'l1', from_path: 'large.txt' }, { path: 'l2', from_path: 'larger.txt' }], /more than 8 MiB/],
+    [
+      [
+        { path: 'l1', from_path: 'large.txt' },
+        { path: 'l2', from_path: 'larger.txt' },
+      ],
+      /more than 8 MiB/,
+    ],
     [Array.from({ length: 100 }, (_, i) => ({ path: `${i}`, content: '' })), /100 at most/],
     [[], /branch "nosuch"/, { branch: 'nosuch' }],
     [[], /"main" already exists/, { new_branch: 'main' }],
     [[], /give new_branch/, { pr_title: 'Title' }],
     [[], /needs a pr_title/, { new_branch: 'b', pr_body: 'Body' }],
   ]) {
-    assert.match(await mcp.fail('commit_changes', { message: 'Change', files: [good, entries].flat(), ...more }), expected);
+    assert.match(
+      await mcp.fail('commit_changes', { message: 'Change', files: [good, entries].flat(), ...more }),
+      expected,
+    );
   }
   assert.deepEqual(writesSince(seen), []);
 });
 
 test('a change that changes nothing makes no commit, branch or pull request', async () => {
   const seen = proxy.requests.length;
-  const there = { path: 'dos.txt', edits: [{ old_text: 'two', new_text: '2' }, { old_text: '2', new_text: 'two' }] };
-  const reply = await commit([there, { path: 'plain.txt', content: FILES['plain.txt'], sha: blob('plain.txt').slice(0, 8) }], { pr_title: 'Nothing' });
+  const there = {
+    path: 'dos.txt',
+    edits: [
+      { old_text: 'two', new_text: '2' },
+      { old_text: '2', new_text: 'two' },
+    ],
+  };
+  const reply = await commit(
+    [there, { path: 'plain.txt', content: FILES['plain.txt'], sha: blob('plain.txt').slice(0, 8) }],
+    { pr_title: 'Nothing' },
+  );
   assert.deepEqual([reply.commit, reply.unchanged, writesSince(seen)], [undefined, ['dos.txt', 'plain.txt'], []]);
 });
 
 test('a commit that arrives between the read and the write is not overwritten', async () => {
   await repo.api('POST', '/branches', { new_branch_name: 'race' });
   proxy.intercept = async (request, response, forward) => {
-    if (isPost(request, '/contents')) await repo.api('PUT', '/contents/race.txt', { branch: 'race', sha: blob('race.txt'), content: base64('theirs\n') });
+    if (isPost(request, '/contents'))
+      await repo.api('PUT', '/contents/race.txt', {
+        branch: 'race',
+        sha: blob('race.txt'),
+        content: base64('theirs\n'),
+      });
     await forward();
   };
-  assert.match(await mcp.fail('commit_changes', { message: 'Ours', branch: 'race', files: [edit('race.txt', 'two', '2')] }), /has changed.*Read it again/);
+  assert.match(
+    await mcp.fail('commit_changes', { message: 'Ours', branch: 'race', files: [edit('race.txt', 'two', '2')] }),
+    /has changed.*Read it again/,
+  );
   assert.equal(await repo.api('GET', '/raw/race.txt?ref=race'), 'theirs\n');
 });
 
@@ -182,18 +244,26 @@ test('a protected branch is refused with the way round it', async () => {
 test('a new branch that git cannot have beside another is named as the cause', async () => {
   await repo.api('POST', '/branches', { new_branch_name: 'topic/one' });
   for (const new_branch of ['topic', 'topic/one/more']) {
-    assert.match(await mcp.fail('create_file', { path: 'x', content: 'x', new_branch }), /beside the branch "topic\/one"/);
+    assert.match(
+      await mcp.fail('create_file', { path: 'x', content: 'x', new_branch }),
+      /beside the branch "topic\/one"/,
+    );
   }
 });
 
 test('when the pull request fails, the reply says that the commit stands', async () => {
-  proxy.intercept = (request, response, forward) => (isPost(request, '/pulls') ? replyJson(response, { message: 'No pulls today' }, 422) : forward());
+  proxy.intercept = (request, response, forward) =>
+    isPost(request, '/pulls') ? replyJson(response, { message: 'No pulls today' }, 422) : forward();
   const reply = await commit([edit('plain.txt', 'two', '2')], { pr_title: 'Two' });
   assert.equal((await repo.api('GET', `/branches/${reply.branch}`)).commit.id, reply.commit);
   assert.match(reply.pull_request_error, /commit was made.*No pulls today/);
   proxy.intercept = undefined;
   const { number } = await repo.api('POST', '/pulls', { title: 'Two', head: reply.branch, base: 'main' });
-  const again = await commit([edit('plain.txt', 'one', '1')], { branch: reply.branch, new_branch: undefined, pr_title: 'Two' });
+  const again = await commit([edit('plain.txt', 'one', '1')], {
+    branch: reply.branch,
+    new_branch: undefined,
+    pr_title: 'Two',
+  });
   assert.match(again.pull_request_error, /already open/);
   await repo.api('PATCH', `/pulls/${number}`, { state: 'closed' });
 });
@@ -210,7 +280,9 @@ async function cancelAtEachWait(tool, makeArguments) {
       closed = once(response, 'close');
       return controller.abort();
     };
-    const result = await mcp.raw(tool, makeArguments(), { signal: controller.signal }).catch((error) => assert.ok(closed, error));
+    const result = await mcp
+      .raw(tool, makeArguments(), { signal: controller.signal })
+      .catch((error) => assert.ok(closed, error));
     if (!closed) {
       assert.ok(!result.isError, result.content[0].text);
       return count;
@@ -224,11 +296,22 @@ async function cancelAtEachWait(tool, makeArguments) {
 test('cancelling at any wait drops the request, and the sanitizer finds no leak', async () => {
   const files = [edit('plain.txt', 'two', '2'), { path: 'moved', from_path: 'samples/1' }];
   let branch;
-  assert.equal(await cancelAtEachWait('commit_changes', () => ({ message: 'Change', files, new_branch: (branch = unique('branch')), pr_title: 'Cancelled' })), 9);
+  assert.equal(
+    await cancelAtEachWait('commit_changes', () => ({
+      message: 'Change',
+      files,
+      new_branch: (branch = unique('branch')),
+      pr_title: 'Cancelled',
+    })),
+    9,
+  );
   const [pull, ...others] = await repo.api('GET', '/pulls?state=open');
   assert.deepEqual([pull.head.ref, others], [branch, []]);
   const comments = [{ path: 'plain.txt', quote: '2', body: 'Why?' }];
-  assert.equal(await cancelAtEachWait('create_pull_request_review', () => ({ index: pull.number, event: 'COMMENT', comments })), 5);
+  assert.equal(
+    await cancelAtEachWait('create_pull_request_review', () => ({ index: pull.number, event: 'COMMENT', comments })),
+    5,
+  );
   assert.equal((await repo.api('GET', `/pulls/${pull.number}/reviews`)).length, 1);
 });
 

@@ -29,7 +29,10 @@ async function judge(failure, cause) {
   return { shown, first: shown && isOurs(quoted.find(({ matters }) => matters)), bytes: Buffer.byteLength(text) };
 }
 
-for (const [group, cases] of [['tuning', tuning], ['held-out', heldOut]]) {
+for (const [group, cases] of [
+  ['tuning', tuning],
+  ['held-out', heldOut],
+]) {
   test(`the cause is shown in at least 9 of 10 logs from the ${group} toolchains`, async (t) => {
     const results = [];
     for (const [name, { cause }] of Object.entries(cases)) {
@@ -38,7 +41,9 @@ for (const [group, cases] of [['tuning', tuning], ['held-out', heldOut]]) {
     const count = (key) => results.filter((result) => result[key]).length;
     const missed = [...new Set(results.filter(({ shown }) => !shown).map(({ name }) => name))].join(', ') || 'none';
     const meanBytes = Math.round(results.reduce((sum, { bytes }) => sum + bytes, 0) / results.length);
-    t.diagnostic(`${group}: shown in ${count('shown')} of ${results.length}, first in ${count('first')}, ${meanBytes} bytes on average; missed: ${missed}`);
+    t.diagnostic(
+      `${group}: shown in ${count('shown')} of ${results.length}, first in ${count('first')}, ${meanBytes} bytes on average; missed: ${missed}`,
+    );
     assert.ok(count('shown') >= 0.9 * results.length, `missed: ${missed}`);
   });
 }

@@ -7,7 +7,8 @@ import { serveFor, startAgainst } from '../support/rpc.js';
 /** What get_server_info says of a forge that gives `forgejoStatus` on the route that only Forgejo has. */
 async function detect(t, version, forgejoStatus, connection) {
   const forge = await serveFor(t, ({ path }, response) => {
-    if (path === '/git/api/forgejo/v1/version') return replyJson(response, forgejoStatus === 200 ? { version } : {}, forgejoStatus);
+    if (path === '/git/api/forgejo/v1/version')
+      return replyJson(response, forgejoStatus === 200 ? { version } : {}, forgejoStatus);
     return replyJson(response, path === '/git/api/v1/version' ? { version } : { login: 'ann' });
   });
   return (await startAgainst(t, `${forge.url}/git`, connection).call('get_server_info')).connections[0];
@@ -28,7 +29,10 @@ test('by the route, by the suffix, or as configured', async (t) => {
 });
 
 test('a passing fault or another kind of server is reported, not taken for Gitea', async (t) => {
-  for (const [version, status, explanation] of [['15.0.3', 500, /HTTP 500/], [undefined, 404, /does not lead to Forgejo or Gitea/]]) {
+  for (const [version, status, explanation] of [
+    ['15.0.3', 500, /HTTP 500/],
+    [undefined, 404, /does not lead to Forgejo or Gitea/],
+  ]) {
     const found = await detect(t, version, status);
     assert.equal(found.flavour, undefined);
     assert.match(JSON.stringify(found), explanation);

@@ -10,7 +10,12 @@ async function start(t, version) {
   const conforms = () =>
     t.test('requests and replies follow the API description', { skip: withoutSpecs }, () => {
       assert.ok(forge.exchanges.length > 0);
-      assert.deepEqual(forge.exchanges.flatMap(({ request, reply, status }) => exchangeProblems(`forgejo-${version}`, request, reply, status)), []);
+      assert.deepEqual(
+        forge.exchanges.flatMap(({ request, reply, status }) =>
+          exchangeProblems(`forgejo-${version}`, request, reply, status),
+        ),
+        [],
+      );
     });
   return { forge, mcp, conforms };
 }
@@ -37,17 +42,28 @@ test("Forgejo 16's runs, jobs and artifacts come in the common vocabulary", asyn
     actor: 'alice',
     html_url: 'https://forge.example/acme/app/actions/runs/1',
   });
-  assert.deepEqual((await mcp.all('list_action_run_jobs', { run_id: 102, limit: 1 })).map((job) => job.status), ['in_progress', 'waiting']);
-  assert.deepEqual((await mcp.call('list_action_artifacts', { run_id: 101 })).items, [{ id: 5, name: 'report', run_id: 101, size_in_bytes: 9 }]);
+  assert.deepEqual(
+    (await mcp.all('list_action_run_jobs', { run_id: 102, limit: 1 })).map((job) => job.status),
+    ['in_progress', 'waiting'],
+  );
+  assert.deepEqual((await mcp.call('list_action_artifacts', { run_id: 101 })).items, [
+    { id: 5, name: 'report', run_id: 101, size_in_bytes: 9 },
+  ]);
   assert.equal((await mcp.call('list_action_artifacts')).count, 1);
   assert.equal((await mcp.call('build_status', { ref: 'main' })).runs[0].id, 101);
   const { header, text } = await mcp.read('explain_ci_failure', { ref: 'main' });
-  assert.deepEqual(header.failures.map((each) => each.job_id), [12]);
+  assert.deepEqual(
+    header.failures.map((each) => each.job_id),
+    [12],
+  );
   assert.match(text, /no such type/);
 
   assert.equal((await mcp.call('dispatch_workflow', { workflow: 'ci.yml', inputs: { level: 3 } })).run_id, 103);
   assert.deepEqual(forge.requests.at(-1).json, { ref: 'main', inputs: { level: '3' }, return_run_info: true });
-  assert.match(await mcp.fail('dispatch_workflow', { workflow: 'ci.yml', inputs: { level: [3] } }), /input "level" must be/);
+  assert.match(
+    await mcp.fail('dispatch_workflow', { workflow: 'ci.yml', inputs: { level: [3] } }),
+    /input "level" must be/,
+  );
   await mcp.call('cancel_action_run', { run_id: 102 });
   assert.equal(forge.runs[0].status, 'cancelled');
   assert.match(await mcp.fail('get_action_job', { job_id: 11 }), /needs Forgejo 17/);

@@ -17,15 +17,25 @@ before(async () => {
 });
 
 test('a head in a fork or a parent must be in "repositories" too, whatever its name', async (t) => {
-  const allowing = (...repositories) => connect({ t, config: { connections: { forge: { ...user.connection, repositories } } } });
+  const allowing = (...repositories) =>
+    connect({ t, config: { connections: { forge: { ...user.connection, repositories } } } });
   const upwards = { repo: parent.fullName, title: 'Up', head: `${organization}:topic` };
 
   const onlyParent = await allowing(parent.fullName, `${organization}/${parent.name}`);
   assert.match(await onlyParent.fail('create_pull_request', upwards), /other-name is outside those/);
-  assert.match(await onlyParent.fail('create_pull_request', { ...upwards, head: `${fork}:topic` }), /other-name is outside those/);
-  assert.match(await onlyParent.fail('create_pull_request', { ...upwards, head: 'nobody:topic' }), /No repository under nobody/);
+  assert.match(
+    await onlyParent.fail('create_pull_request', { ...upwards, head: `${fork}:topic` }),
+    /other-name is outside those/,
+  );
+  assert.match(
+    await onlyParent.fail('create_pull_request', { ...upwards, head: 'nobody:topic' }),
+    /No repository under nobody/,
+  );
   const onlyFork = await allowing(fork);
-  assert.match(await onlyFork.fail('create_pull_request', { repo: fork, title: 'Down', head: `${user.name}:main` }), /is outside those/);
+  assert.match(
+    await onlyFork.fail('create_pull_request', { repo: fork, title: 'Down', head: `${user.name}:main` }),
+    /is outside those/,
+  );
   assert.deepEqual(await parent.api('GET', '/pulls'), []);
 
   const both = await allowing(parent.fullName, fork);
@@ -36,10 +46,16 @@ test('a head in a fork or a parent must be in "repositories" too, whatever its n
 test('an edit loses nothing to an assignee that only the forge can refuse', async (t) => {
   const { number } = await parent.api('POST', '/pulls', { title: 'Up', head: `${organization}:other`, base: 'main' });
   // Without the scope that shows it to be an organisation, only the forge can refuse this assignee.
-  const narrow = await connect({ t, env: { ...user.env, FORGEJO_TOKEN: await user.newToken(['write:repository', 'write:issue']) } });
+  const narrow = await connect({
+    t,
+    env: { ...user.env, FORGEJO_TOKEN: await user.newToken(['write:repository', 'write:issue']) },
+  });
   const pull = { repo: parent.fullName, index: number };
   await narrow.call('edit_pull_request', { ...pull, assignees: user.name });
-  assert.match(await narrow.fail('edit_pull_request', { ...pull, title: 'Lost', assignees: organization }), /nobody was unassigned/);
+  assert.match(
+    await narrow.fail('edit_pull_request', { ...pull, title: 'Lost', assignees: organization }),
+    /nobody was unassigned/,
+  );
   const { title, assignees } = await parent.api('GET', `/pulls/${number}`);
   assert.deepEqual([title, assignees.length], ['Up', 1]);
 });
@@ -48,5 +64,8 @@ test('closed pull requests are not listed by default, as Gitea would list them',
   const mcp = await connect({ t, env: user.env });
   const [{ number }, ...others] = await parent.api('GET', '/pulls');
   await parent.api('PATCH', `/pulls/${number}`, { state: 'closed' });
-  assert.deepEqual((await mcp.all('list_pull_requests', { repo: parent.fullName })).map((pull) => pull.number), others.map((pull) => pull.number));
+  assert.deepEqual(
+    (await mcp.all('list_pull_requests', { repo: parent.fullName })).map((pull) => pull.number),
+    others.map((pull) => pull.number),
+  );
 });

@@ -33,14 +33,26 @@ test('arguments cannot become options or leave the checkout', async (t) => {
   const mcp = await connect({ t, cwd });
   for (const rev of [`--output=${outside}/written`, ` -O${outside}/secret`, `${outside}/secret`, '../outside']) {
     for (const tool of ['git_log', 'git_show']) assert.match(await mcp.fail(tool, { rev }), /"rev" must be/);
-    for (const tool of ['git_show_file', 'git_blame']) assert.match(await mcp.fail(tool, { rev, path: 'a' }), /"rev" must be/);
+    for (const tool of ['git_show_file', 'git_blame'])
+      assert.match(await mcp.fail(tool, { rev, path: 'a' }), /"rev" must be/);
     assert.match(await mcp.fail('git_diff', { base: rev }), /"base" must be/);
-    assert.match(await mcp.fail('git_branch', { operation: 'create', name: 'x', start_point: rev }), /"start_point" must be/);
+    assert.match(
+      await mcp.fail('git_branch', { operation: 'create', name: 'x', start_point: rev }),
+      /"start_point" must be/,
+    );
   }
-  for (const name of ['-D', '@{-1}', 'main~1']) assert.match(await mcp.fail('git_branch', { operation: 'delete', name }), /"name" must be/);
-  for (const escape of [path.relative(cwd, `${outside}/secret`), `${outside}/secret`, 'dir/../../x', `${cwd}-sibling/a`]) {
-    for (const tool of ['git_log', 'git_show_file', 'git_blame']) assert.match(await mcp.fail(tool, { path: escape }), /inside the checkout/);
-    for (const tool of ['git_diff', 'git_show', 'git_add']) assert.match(await mcp.fail(tool, { paths: [escape, 'a'] }), /inside the checkout/);
+  for (const name of ['-D', '@{-1}', 'main~1'])
+    assert.match(await mcp.fail('git_branch', { operation: 'delete', name }), /"name" must be/);
+  for (const escape of [
+    path.relative(cwd, `${outside}/secret`),
+    `${outside}/secret`,
+    'dir/../../x',
+    `${cwd}-sibling/a`,
+  ]) {
+    for (const tool of ['git_log', 'git_show_file', 'git_blame'])
+      assert.match(await mcp.fail(tool, { path: escape }), /inside the checkout/);
+    for (const tool of ['git_diff', 'git_show', 'git_add'])
+      assert.match(await mcp.fail(tool, { paths: [escape, 'a'] }), /inside the checkout/);
   }
   assert.deepEqual(fs.readdirSync(outside), ['secret']);
   assert.equal((await mcp.call('git_log', { rev: 'HEAD~..HEAD' })).count, 1);
@@ -54,7 +66,9 @@ test('arguments cannot become options or leave the checkout', async (t) => {
 
 test('reads run no program that configuration names', async (t) => {
   const inner = checkout({ files: { a: '1\n', '.gitattributes': 'a filter=inner\n' } });
-  const cwd = checkout({ files: { a: '1\n', b: '1\n', plain: '1\n', '.gitattributes': 'a filter=x=y diff=d\nb filter=long\n' } });
+  const cwd = checkout({
+    files: { a: '1\n', b: '1\n', plain: '1\n', '.gitattributes': 'a filter=x=y diff=d\nb filter=long\n' },
+  });
   git(cwd, '-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', inner, 'sub');
   commit(cwd, { a: '2\n' });
   const mcp = await connect({ t, cwd });
@@ -62,16 +76,37 @@ test('reads run no program that configuration names', async (t) => {
   await mcp.call('git_status');
   const marker = path.join(scratch(), 'ran');
   const program = script(path.join(scratch(), 'program'), `echo "$0 $*" >>${marker}`);
-  const keys = ['core.fsmonitor', 'core.pager', 'diff.external', 'diff.d.textconv', 'diff.d.command', 'filter.x=y.clean', 'filter.long.process', 'gpg.program'];
+  const keys = [
+    'core.fsmonitor',
+    'core.pager',
+    'diff.external',
+    'diff.d.textconv',
+    'diff.d.command',
+    'filter.x=y.clean',
+    'filter.long.process',
+    'gpg.program',
+  ];
   for (const key of keys) git(cwd, 'config', '--file=.git/later', key, program);
-  for (const setting of [['filter.long.required', 'true'], ['log.showSignature', 'true'], ['diff.submodule', 'diff']]) git(cwd, 'config', '--file=.git/later', ...setting);
+  for (const setting of [
+    ['filter.long.required', 'true'],
+    ['log.showSignature', 'true'],
+    ['diff.submodule', 'diff'],
+  ])
+    git(cwd, 'config', '--file=.git/later', ...setting);
   git(path.join(cwd, 'sub'), 'config', 'filter.inner.clean', program);
   hook(cwd, 'post-index-change', program);
   writeFiles(cwd, { a: '3\n', b: '3\n', plain: '3\n', 'sub/a': '3\n' });
 
   assert.deepEqual((await mcp.call('git_status')).unfiltered.paths, ['a', 'b']);
   assert.match((await mcp.read('git_diff')).text, /-2\n\+3\n/);
-  for (const call of [['git_diff', { scope: 'all', format: 'stat' }], ['git_log'], ['git_show'], ['git_show_file', { path: 'a' }], ['git_blame', { path: 'a' }]]) await mcp.read(...call);
+  for (const call of [
+    ['git_diff', { scope: 'all', format: 'stat' }],
+    ['git_log'],
+    ['git_show'],
+    ['git_show_file', { path: 'a' }],
+    ['git_blame', { path: 'a' }],
+  ])
+    await mcp.read(...call);
   assert.ok(!fs.existsSync(marker));
   git(cwd, 'diff', '--', 'a');
   assert.ok(fs.existsSync(marker), 'plain git does run them');
@@ -158,13 +193,27 @@ test('a read in a partial clone does not fetch', async (t) => {
 test('commits honour hooks, filters and signing, and hooks see no token and no terminal', async (t) => {
   const cwd = checkout({ files: { '.gitattributes': 'a filter=upper\n' } });
   git(cwd, 'config', 'filter.upper.clean', 'tr a-z A-Z');
-  const env = { LAB_KEY: 'secret-of-lab', GH_TOKEN: 'secret-of-gh', MCP_BEARER_TOKEN: 'secret-of-daemon', HARMLESS: 'visible' };
-  const mcp = await connect({ t, cwd, env, config: { connections: { lab: { baseUrl: 'http://127.0.0.1:1', tokenEnv: 'LAB_KEY' } } } });
+  const env = {
+    LAB_KEY: 'secret-of-lab',
+    GH_TOKEN: 'secret-of-gh',
+    MCP_BEARER_TOKEN: 'secret-of-daemon',
+    HARMLESS: 'visible',
+  };
+  const mcp = await connect({
+    t,
+    cwd,
+    env,
+    config: { connections: { lab: { baseUrl: 'http://127.0.0.1:1', tokenEnv: 'LAB_KEY' } } },
+  });
   writeFiles(cwd, { a: 'quiet\n' });
   await mcp.call('git_add', { paths: 'a' });
   assert.equal(git(cwd, 'show', ':a'), 'QUIET\n');
 
-  hook(cwd, 'pre-commit', 'seq 20000; env >.git/env; cat /proc/$$/stat >.git/stat; echo "lint failed" >/dev/stderr; exit 1');
+  hook(
+    cwd,
+    'pre-commit',
+    'seq 20000; env >.git/env; cat /proc/$$/stat >.git/stat; echo "lint failed" >/dev/stderr; exit 1',
+  );
   const refusal = await mcp.fail('git_commit', { message: 'Unchecked' });
   assert.match(refusal, /earlier output left out[^]*lint failed/);
   assert.ok(refusal.length < 17000);
@@ -176,7 +225,8 @@ test('commits honour hooks, filters and signing, and hooks see no token and no t
   assert.equal(session, parent, 'git leads a session of its own');
 
   // A stand-in for gpg that speaks its status protocol.
-  const signer = 'cat >/dev/null; printf "\\n[GNUPG:] SIG_CREATED D\\n" >&2; printf -- "-----BEGIN PGP SIGNATURE-----\\nsigned\\n-----END PGP SIGNATURE-----\\n"';
+  const signer =
+    'cat >/dev/null; printf "\\n[GNUPG:] SIG_CREATED D\\n" >&2; printf -- "-----BEGIN PGP SIGNATURE-----\\nsigned\\n-----END PGP SIGNATURE-----\\n"';
   hook(cwd, 'pre-commit', 'true');
   git(cwd, 'config', 'commit.gpgsign', 'true');
   git(cwd, 'config', 'gpg.program', 'false');

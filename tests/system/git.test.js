@@ -16,9 +16,20 @@ async function pages(mcp, tool, args = {}) {
   const all = [];
   for (let next = args; next; next = all.at(-1).header.next) {
     all.push(await mcp.read(tool, next));
-    assert.ok(Buffer.byteLength(all.at(-1).blocks.map((block) => block.text).join('')) <= 32000);
+    assert.ok(
+      Buffer.byteLength(
+        all
+          .at(-1)
+          .blocks.map((block) => block.text)
+          .join(''),
+      ) <= 32000,
+    );
   }
-  return { count: all.length, text: all.map((page) => page.text).join(''), items: all.flatMap((page) => page.header.items) };
+  return {
+    count: all.length,
+    text: all.map((page) => page.text).join(''),
+    items: all.flatMap((page) => page.header.items),
+  };
 }
 
 test('a repository without commits', async (t) => {
@@ -31,29 +42,68 @@ test('a repository without commits', async (t) => {
   assert.match(await mcp.fail('git_commit', { message: 'Nothing' }), /nothing to commit/);
   writeFiles(cwd, { a: 'first\n' });
   await mcp.call('git_add', { paths: 'a' });
-  for (const scope of ['staged', 'all']) assert.equal((await mcp.read('git_diff', { scope })).text, plainDiff(cwd, '--cached'));
+  for (const scope of ['staged', 'all'])
+    assert.equal((await mcp.read('git_diff', { scope })).text, plainDiff(cwd, '--cached'));
   const { sha } = await mcp.call('git_commit', { message: 'Begin' });
   assert.equal((await mcp.read('git_show')).text, git(cwd, 'show', '--format=', sha));
 });
 
 test('renames, and names with spaces, other scripts and pattern characters', async (t) => {
-  const names = ['with space.txt', 'файл/日本語.txt', 'tab\there', 'line\nbreak', '-dash', 'app/[id].js', 'app/i.js', ':colon', ' padded '];
-  const cwd = checkout({ files: { 'old name': numbered(20), 'image.bin': Buffer.from([0, 1]), ...Object.fromEntries(names.map((name) => [name, 'before\n'])) } });
+  const names = [
+    'with space.txt',
+    'файл/日本語.txt',
+    'tab\there',
+    'line\nbreak',
+    '-dash',
+    'app/[id].js',
+    'app/i.js',
+    ':colon',
+    ' padded ',
+  ];
+  const cwd = checkout({
+    files: {
+      'old name': numbered(20),
+      'image.bin': Buffer.from([0, 1]),
+      ...Object.fromEntries(names.map((name) => [name, 'before\n'])),
+    },
+  });
   const mcp = await connect({ t, cwd: path.join(cwd, 'app') });
   git(cwd, 'mv', 'old name', 'новое имя');
-  writeFiles(cwd, { 'новое имя': numbered(21), 'image.bin': Buffer.from([0, 2]), ...Object.fromEntries(names.map((name) => [name, 'after\n'])) });
+  writeFiles(cwd, {
+    'новое имя': numbered(21),
+    'image.bin': Buffer.from([0, 2]),
+    ...Object.fromEntries(names.map((name) => [name, 'after\n'])),
+  });
 
   const { items, staged, unstaged } = await mcp.call('git_status');
   assert.deepEqual(items.map((row) => row.path).sort(), [...names, 'новое имя', 'image.bin'].sort());
-  assert.deepEqual(items.find((row) => row.from), { path: 'новое имя', staged: 'renamed', unstaged: 'modified', from: 'old name' });
+  assert.deepEqual(
+    items.find((row) => row.from),
+    { path: 'новое имя', staged: 'renamed', unstaged: 'modified', from: 'old name' },
+  );
   assert.deepEqual([staged, unstaged], [1, names.length + 2]);
-  for (const [scope, args] of [['worktree', []], ['staged', ['--cached']], ['all', ['HEAD']]]) {
+  for (const [scope, args] of [
+    ['worktree', []],
+    ['staged', ['--cached']],
+    ['all', ['HEAD']],
+  ]) {
     assert.equal((await mcp.read('git_diff', { scope })).text, plainDiff(cwd, ...args));
   }
   const stat = await mcp.call('git_diff', { scope: 'all', format: 'stat' });
-  assert.match(plainDiff(cwd, '--shortstat', 'HEAD'), new RegExp(`${stat.changed_files} files changed, ${stat.additions} insertions.*, ${stat.deletions} deletions`));
-  assert.deepEqual(stat.items.filter((row) => row.from || row.binary), [{ path: 'image.bin', binary: true }, { path: 'новое имя', from: 'old name', additions: 1, deletions: 0 }]);
-  assert.deepEqual((await mcp.call('git_diff', { format: 'paths', paths: ['*.js', '!app/i.js'] })).items, [{ path: 'app/[id].js', status: 'modified' }]);
+  assert.match(
+    plainDiff(cwd, '--shortstat', 'HEAD'),
+    new RegExp(`${stat.changed_files} files changed, ${stat.additions} insertions.*, ${stat.deletions} deletions`),
+  );
+  assert.deepEqual(
+    stat.items.filter((row) => row.from || row.binary),
+    [
+      { path: 'image.bin', binary: true },
+      { path: 'новое имя', from: 'old name', additions: 1, deletions: 0 },
+    ],
+  );
+  assert.deepEqual((await mcp.call('git_diff', { format: 'paths', paths: ['*.js', '!app/i.js'] })).items, [
+    { path: 'app/[id].js', status: 'modified' },
+  ]);
   assert.equal((await mcp.read('git_diff', { paths: [`${cwd}/файл`] })).text, plainDiff(cwd, '--', 'файл'));
 
   for (const name of names.filter((each) => !each.includes('\n'))) {
@@ -62,9 +112,18 @@ test('renames, and names with spaces, other scripts and pattern characters', asy
     assert.equal((await mcp.call('git_log', { path: name })).count, 1);
   }
   await mcp.call('git_add', { paths: ['app/[id].js', '-dash', ':colon'] });
-  assert.deepEqual(plainDiff(cwd, '--cached', '--name-only').trim().split('\n'), ['-dash', ':colon', 'app/[id].js', 'новое имя']);
+  assert.deepEqual(plainDiff(cwd, '--cached', '--name-only').trim().split('\n'), [
+    '-dash',
+    ':colon',
+    'app/[id].js',
+    'новое имя',
+  ]);
   writeFiles(cwd, { 'tab\there': null, "it's": '' });
-  assert.deepEqual((await mcp.call('git_add', { paths: ['line\nbreak', 'tab\there', "it's"] })).items, [{ path: 'line\nbreak' }, { path: 'tab\there', deleted: true }, { path: "it's" }]);
+  assert.deepEqual((await mcp.call('git_add', { paths: ['line\nbreak', 'tab\there', "it's"] })).items, [
+    { path: 'line\nbreak' },
+    { path: 'tab\there', deleted: true },
+    { path: "it's" },
+  ]);
   assert.equal((await mcp.read('git_show_file', { path: 'image.bin' })).header.binary, true);
   assert.match(await mcp.fail('git_show_file', { path: 'app' }), /is a directory/);
   assert.match(await mcp.fail('git_show_file', { path: 'nosuch' }), /no file "nosuch" at "HEAD"/);
@@ -83,10 +142,20 @@ test('a conflict, its merge commit, and a detached head, with SHA-256', async (t
   const mcp = await connect({ t, cwd });
   const status = await mcp.call('git_status');
   assert.deepEqual([status.in_progress, status.conflicts], ['merge', 2]);
-  assert.deepEqual(status.items, [{ path: 'both', conflict: 'both modified' }, { path: 'gone', conflict: 'deleted by them' }]);
+  assert.deepEqual(status.items, [
+    { path: 'both', conflict: 'both modified' },
+    { path: 'gone', conflict: 'deleted by them' },
+  ]);
   assert.match((await mcp.read('git_diff')).text, /\+<<<<<<< HEAD\n ours\n\+=======\n\+theirs\n/);
-  assert.deepEqual((await mcp.call('git_diff', { format: 'paths' })).items, [{ path: 'both', status: 'conflict' }, { path: 'gone', status: 'conflict' }]);
-  assert.deepEqual((await mcp.call('git_diff', { format: 'stat' })).items[0], { path: 'both', additions: 4, deletions: 0 });
+  assert.deepEqual((await mcp.call('git_diff', { format: 'paths' })).items, [
+    { path: 'both', status: 'conflict' },
+    { path: 'gone', status: 'conflict' },
+  ]);
+  assert.deepEqual((await mcp.call('git_diff', { format: 'stat' })).items[0], {
+    path: 'both',
+    additions: 4,
+    deletions: 0,
+  });
   assert.match(await mcp.fail('git_commit', { message: 'Too early' }), /unmerged files/);
 
   writeFiles(cwd, { both: 'merged\n' });
@@ -112,7 +181,10 @@ test('submodules, upstreams and linked worktrees', async (t) => {
   git(main, 'branch', '-q', '--set-upstream-to=origin/main');
   const mcp = await connect({ t, cwd: main });
   const { upstream, ahead, behind, items } = await mcp.call('git_status');
-  assert.deepEqual([upstream, ahead, behind, items], ['origin/main', 1, 0, [{ path: 'sub', submodule: true, unstaged: 'modified' }]]);
+  assert.deepEqual(
+    [upstream, ahead, behind, items],
+    ['origin/main', 1, 0, [{ path: 'sub', submodule: true, unstaged: 'modified' }]],
+  );
   assert.equal((await mcp.read('git_diff')).text, plainDiff(main));
 
   const linked = path.join(scratch(), 'linked');
@@ -125,9 +197,25 @@ test('settings that change how git prints do not change the replies', async (t) 
   const cwd = checkout({ files: { 'dir/a': 'one\n\ntwo\n' } });
   writeFiles(cwd, { 'dir/a': 'one\n\n2\n', untracked: '' });
   const mcp = await connect({ t, cwd });
-  const readAll = () => Promise.all([['git_status'], ['git_diff'], ['git_log'], ['git_show'], ['git_blame', { path: 'dir/a', rev: 'HEAD' }]].map(async (call) => (await mcp.read(...call)).blocks));
+  const readAll = () =>
+    Promise.all(
+      [['git_status'], ['git_diff'], ['git_log'], ['git_show'], ['git_blame', { path: 'dir/a', rev: 'HEAD' }]].map(
+        async (call) => (await mcp.read(...call)).blocks,
+      ),
+    );
   const before = await readAll();
-  const settings = { 'color.ui': 'always', 'diff.noprefix': 'true', 'diff.mnemonicPrefix': 'true', 'diff.suppressBlankEmpty': 'true', 'status.showUntrackedFiles': 'no', 'log.showRoot': 'false', 'format.pretty': 'oneline', 'log.decorate': 'full', 'blame.coloring': 'highlightRecent', 'i18n.logOutputEncoding': 'UTF-16' };
+  const settings = {
+    'color.ui': 'always',
+    'diff.noprefix': 'true',
+    'diff.mnemonicPrefix': 'true',
+    'diff.suppressBlankEmpty': 'true',
+    'status.showUntrackedFiles': 'no',
+    'log.showRoot': 'false',
+    'format.pretty': 'oneline',
+    'log.decorate': 'full',
+    'blame.coloring': 'highlightRecent',
+    'i18n.logOutputEncoding': 'UTF-16',
+  };
   for (const setting of Object.entries(settings)) git(cwd, 'config', ...setting);
   assert.deepEqual(await readAll(), before);
 });
@@ -148,16 +236,25 @@ test('long results come in pages that add up to what git prints', async (t) => {
     const got = await pages(mcp, tool, args);
     assert.ok(got.count > 1 && got.text === text, tool);
   }
-  assert.equal((await mcp.read('git_show_file', { path: 'big' })).header.next.rev, git(cwd, 'rev-parse', 'HEAD').trim());
+  assert.equal(
+    (await mcp.read('git_show_file', { path: 'big' })).header.next.rev,
+    git(cwd, 'rev-parse', 'HEAD').trim(),
+  );
   const blamed = await pages(mcp, 'git_blame', { path: 'big', start_line: 4000 });
   assert.ok(blamed.count > 1 && blamed.text === git(cwd, 'blame', '--date=short', '-L4000,', 'big'));
   const range = await mcp.read('git_blame', { path: 'big', start_line: 5, end_line: 6 });
-  assert.deepEqual([range.header, range.text], [{ start_line: 5, end_line: 6 }, git(cwd, 'blame', '--date=short', '-L5,6', 'big')]);
+  assert.deepEqual(
+    [range.header, range.text],
+    [{ start_line: 5, end_line: 6 }, git(cwd, 'blame', '--date=short', '-L5,6', 'big')],
+  );
   assert.match(await mcp.fail('git_blame', { path: 'big', start_line: 7000 }), /only 6000 lines/);
 
   const status = await pages(mcp, 'git_status');
   assert.ok(status.count > 1);
-  assert.deepEqual(status.items.map((row) => row.path), Object.keys(files).sort());
+  assert.deepEqual(
+    status.items.map((row) => row.path),
+    Object.keys(files).sort(),
+  );
   const log = await pages(mcp, 'git_log', { limit: 2 });
   assert.deepEqual([log.count, log.items.map((row) => row.sha)], [3, git(cwd, 'rev-list', 'HEAD').trim().split('\n')]);
   const added = await mcp.call('git_add', { paths: '.' });
@@ -178,7 +275,10 @@ test('branches: nothing unmerged or ignored is lost', async (t) => {
   assert.match(await mcp.fail('git_branch', { operation: 'delete', name: 'pushed' }), /not merged/);
   assert.match(await mcp.fail('git_branch', { operation: 'delete', name: 'nosuch' }), /no local branch "nosuch"/);
   assert.match(await mcp.fail('git_branch', { operation: 'create', name: 'pushed' }), /already exists/);
-  assert.match(await mcp.fail('git_branch', { operation: 'create', name: 'x', start_point: 'pushed', checkout: true }), /local\.env/);
+  assert.match(
+    await mcp.fail('git_branch', { operation: 'create', name: 'x', start_point: 'pushed', checkout: true }),
+    /local\.env/,
+  );
   assert.equal(fs.readFileSync(path.join(cwd, 'local.env'), 'utf8'), 'mine\n');
   assert.match(await mcp.fail('git_add', { paths: 'local.env' }), /ignored/);
   const { sha } = await mcp.call('git_branch', { operation: 'create', name: 'spare' });
@@ -191,6 +291,9 @@ test('writes sent side by side run in their order', async (t) => {
   const names = ['b', 'c', 'd', 'e', 'f', 'g'];
   writeFiles(cwd, Object.fromEntries(names.map((name) => [name, ''])));
   const mcp = await connect({ t, cwd });
-  await Promise.all([...names.map((name) => mcp.call('git_add', { paths: name })), mcp.call('git_commit', { message: 'All' })]);
+  await Promise.all([
+    ...names.map((name) => mcp.call('git_add', { paths: name })),
+    mcp.call('git_commit', { message: 'All' }),
+  ]);
   assert.deepEqual(plainDiff(cwd, '--name-only', 'HEAD~', 'HEAD').trim().split('\n'), names);
 });

@@ -26,7 +26,11 @@ function limit({ pid }, resource, value) {
 
 function useUpDescriptors(child) {
   const open = fs.readdirSync(`/proc/${child.pid}/fd`).map(Number);
-  return limit(child, 'nofile', [...open.keys(), open.length].find((number) => !open.includes(number)));
+  return limit(
+    child,
+    'nofile',
+    [...open.keys(), open.length].find((number) => !open.includes(number)),
+  );
 }
 
 describe('hardship', { concurrency: true }, () => {
@@ -41,7 +45,13 @@ describe('hardship', { concurrency: true }, () => {
     const rpc = startAgainst(t, forge.url, { token: user.token }, { args: ['--log-level', 'debug'] });
     const repo = repository.fullName;
     for (const id of ['kept', 'cancelled']) {
-      rpc.send(message(id, 'tools/call', { name: 'build_watch', arguments: { repo, wait_secs: 120 }, _meta: { progressToken: id } }));
+      rpc.send(
+        message(id, 'tools/call', {
+          name: 'build_watch',
+          arguments: { repo, wait_secs: 120 },
+          _meta: { progressToken: id },
+        }),
+      );
       await rpc.next(({ params }) => params?.progressToken === id);
     }
     rpc.send(cancellation('cancelled'));
@@ -67,14 +77,18 @@ describe('hardship', { concurrency: true }, () => {
     rpc.child.stdout.pause();
     // Each call is sent when the last has reached the forge, until one does not.
     let sent = 0;
-    for (let taken = true; taken && sent < calls; ) {
+    for (let taken = true; taken && sent < calls;) {
       rpc.send(toolCall(++sent, 'get_issue', READ));
       const arrived = once(forge.server, 'request', { signal: AbortSignal.timeout(1000) });
-      taken = await arrived.then(() => true, () => false);
+      taken = await arrived.then(
+        () => true,
+        () => false,
+      );
     }
     rpc.child.stdout.resume();
     assert.ok(sent < calls, 'replies piled up without end');
-    for (let id = 1; id <= sent; id++) assert.ok((await rpc.next((reply) => reply.id === id)).result.content[0].text.includes(body));
+    for (let id = 1; id <= sent; id++)
+      assert.ok((await rpc.next((reply) => reply.id === id)).result.content[0].text.includes(body));
   });
 
   test('without descriptors, calls to the forge and to git name the cause', withLimits, async (t) => {
@@ -90,23 +104,27 @@ describe('hardship', { concurrency: true }, () => {
     assert.equal((await rpc.call('git_status')).clean, true);
   });
 
-  test('without descriptors, the daemon turns new clients away, serves the others and survives a reload', withLimits, async (t) => {
-    const forge = await startSlowForge(t);
-    const daemon = await startDaemon({ t, env: forge.env });
-    const agent = new http.Agent({ keepAlive: true });
-    t.after(() => agent.destroy());
-    resultOf(await post(daemon, getIssue(modern, 1), { agent }));
-    const restore = useUpDescriptors(daemon.child);
-    const newcomer = await dial(daemon);
-    newcomer.socket.write(wireOf(daemon, getIssue(modern, 1)));
-    await newcomer.closed;
-    daemon.child.kill('SIGHUP');
-    const [outcome] = await daemon.logged(/reloaded|reload failed/);
-    const served = await post(daemon, getIssue(modern, 2), { agent });
-    restore();
-    assert.deepEqual([newcomer.text(), outcome, resultOf(served).number], ['', 'reload failed', 2]);
-    assert.equal(resultOf(await post(daemon, getIssue(modern, 3))).number, 3);
-  });
+  test(
+    'without descriptors, the daemon turns new clients away, serves the others and survives a reload',
+    withLimits,
+    async (t) => {
+      const forge = await startSlowForge(t);
+      const daemon = await startDaemon({ t, env: forge.env });
+      const agent = new http.Agent({ keepAlive: true });
+      t.after(() => agent.destroy());
+      resultOf(await post(daemon, getIssue(modern, 1), { agent }));
+      const restore = useUpDescriptors(daemon.child);
+      const newcomer = await dial(daemon);
+      newcomer.socket.write(wireOf(daemon, getIssue(modern, 1)));
+      await newcomer.closed;
+      daemon.child.kill('SIGHUP');
+      const [outcome] = await daemon.logged(/reloaded|reload failed/);
+      const served = await post(daemon, getIssue(modern, 2), { agent });
+      restore();
+      assert.deepEqual([newcomer.text(), outcome, resultOf(served).number], ['', 'reload failed', 2]);
+      assert.equal(resultOf(await post(daemon, getIssue(modern, 3))).number, 3);
+    },
+  );
 
   test('on a full disk, tokens still work, and none is said to be made or revoked', withLimits, async (t) => {
     const forge = await startSlowForge(t);
@@ -119,14 +137,23 @@ describe('hardship', { concurrency: true }, () => {
     assert.equal(resultOf(reply).number, 1);
     await eventually(() => /the token store failed/.test(daemon.log()), 'the failure to be logged');
 
-    for (const words of [['create', 'late'], ['revoke', 'early']]) {
+    for (const words of [
+      ['create', 'late'],
+      ['revoke', 'early'],
+    ]) {
       const { command, args, ...options } = launchOptions({ env, args: ['token', ...words] });
-      const { status, stdout, stderr } = spawnSync('prlimit', ['--fsize=0', command, ...args], { ...options, encoding: 'utf8' });
+      const { status, stdout, stderr } = spawnSync('prlimit', ['--fsize=0', command, ...args], {
+        ...options,
+        encoding: 'utf8',
+      });
       assert.deepEqual([status, stdout], [1, ''], stderr);
       assert.match(stderr, /token store.*disk/);
     }
     const { stdout } = await run(['token', 'list'], { env });
     assert.deepEqual([/early/.test(stdout), /late/.test(stdout)], [true, false]);
-    assert.equal(resultOf(await post(daemon, getIssue(modern, 2), { token: await createToken({ env }, 'late') })).number, 2);
+    assert.equal(
+      resultOf(await post(daemon, getIssue(modern, 2), { token: await createToken({ env }, 'late') })).number,
+      2,
+    );
   });
 });

@@ -14,10 +14,17 @@ const SOLITARY = ['get_server_info', 'pr_watch'];
 /** Gitea 1.25 has no routes for these. */
 const UNAVAILABLE = ['cancel_action_run', 'rerun_action_run', 'rerun_action_job'];
 
-const page = (response, status) => response.writeHead(status, { 'content-type': 'text/html' }).end('<!DOCTYPE html><form>Sign in</form>');
+const page = (response, status) =>
+  response.writeHead(status, { 'content-type': 'text/html' }).end('<!DOCTYPE html><form>Sign in</form>');
 const firstHalf = ({ body }) => body.subarray(0, body.length >> 1);
 const headOf = ({ status, headers }, framing) =>
-  [`HTTP/1.1 ${status} Recorded`, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`), framing, '', ''].join('\r\n');
+  [
+    `HTTP/1.1 ${status} Recorded`,
+    ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
+    framing,
+    '',
+    '',
+  ].join('\r\n');
 
 function halfOf(reply) {
   const head = headOf(reply, `content-length: ${reply.body.length}`);
@@ -27,7 +34,11 @@ function halfOf(reply) {
 function badChunk({ socket }, reply) {
   const half = firstHalf(reply);
   const chunk = half.length > 0 ? [`${half.length.toString(16)}\r\n`, half, '\r\n'] : [];
-  socket.end(Buffer.concat([headOf(reply, 'transfer-encoding: chunked'), ...chunk, 'no size\r\n'].map((part) => Buffer.from(part))));
+  socket.end(
+    Buffer.concat(
+      [headOf(reply, 'transfer-encoding: chunked'), ...chunk, 'no size\r\n'].map((part) => Buffer.from(part)),
+    ),
+  );
 }
 
 const CUT = /connection was lost/;
@@ -37,16 +48,33 @@ const SILENT = /timed out/;
 const FAULTS = [
   { name: 'reset', cause: CUT, inject: ({ socket }) => socket.resetAndDestroy() },
   { name: 'stall', cause: SILENT, timeoutSeconds: 1, inject: () => {} },
-  { name: 'stall in the body', cause: SILENT, timeoutSeconds: 1, showsStatus: true, inject: ({ socket }, reply) => socket.write(halfOf(reply)) },
+  {
+    name: 'stall in the body',
+    cause: SILENT,
+    timeoutSeconds: 1,
+    showsStatus: true,
+    inject: ({ socket }, reply) => socket.write(halfOf(reply)),
+  },
   { name: 'truncated body', cause: CUT, showsStatus: true, inject: ({ socket }, reply) => socket.end(halfOf(reply)) },
-  { name: 'body truncated once', cause: CUT, showsStatus: true, fleeting: true, inject: ({ socket }, reply) => socket.end(halfOf(reply)) },
+  {
+    name: 'body truncated once',
+    cause: CUT,
+    showsStatus: true,
+    fleeting: true,
+    inject: ({ socket }, reply) => socket.end(halfOf(reply)),
+  },
   { name: 'bad chunk', cause: /chunk/i, showsStatus: true, inject: badChunk },
   { name: '429', cause: /HTTP 429/, inject: (response) => replyJson(response, { message: 'slow down' }, 429) },
   { name: '500', cause: /HTTP 500/, inject: (response) => replyJson(response, { message: '' }, 500) },
   { name: '502', cause: /HTTP 502/, inject: (response) => page(response, 502) },
   { name: 'login page', cause: /HTML page/, inject: (response) => page(response, 200) },
   { name: 'cancelled', cancels: true, inject: () => {} },
-  { name: 'cancelled before a retry', cancels: true, readsOnly: true, inject: (response) => replyJson(response, {}, 429, { 'retry-after': 10 }) },
+  {
+    name: 'cancelled before a retry',
+    cancels: true,
+    readsOnly: true,
+    inject: (response) => replyJson(response, {}, 429, { 'retry-after': 10 }),
+  },
 ];
 
 const keyOf = ({ method, url, body }) => `${method} ${url} ${body}`;
@@ -60,7 +88,12 @@ const handlers = [];
 let proxy, owner, elevatedToken, calls;
 
 async function askGitea({ method, url, headers, body }) {
-  const reply = await send(gitea.url, { method, path: url, headers: { ...headers, host: new URL(gitea.url).host }, body });
+  const reply = await send(gitea.url, {
+    method,
+    path: url,
+    headers: { ...headers, host: new URL(gitea.url).host },
+    body,
+  });
   for (const name of ['connection', 'content-length', 'transfer-encoding']) delete reply.headers[name];
   return reply;
 }
@@ -69,14 +102,24 @@ async function askGitea({ method, url, headers, body }) {
 function startServer(t, cases) {
   const connection = ({ handler, fault }) => {
     const headers = { 'x-case': String(handlers.push(handler) - 1) };
-    return { baseUrl: proxy.url, token: owner.token, elevatedToken, headers, timeoutSeconds: fault?.timeoutSeconds ?? 120 };
+    return {
+      baseUrl: proxy.url,
+      token: owner.token,
+      elevatedToken,
+      headers,
+      timeoutSeconds: fault?.timeoutSeconds ?? 120,
+    };
   };
   const connections = Object.fromEntries(cases.map((each, i) => [`case-${i}`, connection(each)]));
   return startRpc(t, { env: { FORGEJO_MCP_ELEVATED: '1' }, args: ['--log-level', 'debug'], config: { connections } });
 }
 
 /** The text of a result, without what differs from one call to the next. */
-const textOf = ({ content }) => content.map(({ text }) => text).join('\n').replace(/case-\d+|"watch":"[^"]*"|"waited_secs":\d+,?/g, '');
+const textOf = ({ content }) =>
+  content
+    .map(({ text }) => text)
+    .join('\n')
+    .replace(/case-\d+|"watch":"[^"]*"|"waited_secs":\d+,?/g, '');
 
 async function record(t, [tool, args]) {
   const requests = [];
@@ -99,7 +142,10 @@ function prepareCase(recording, at, fault) {
   trial.reached = new Promise((resolve) => {
     trial.handler = async (request, response) => {
       const key = keyOf(request);
-      const turn = countOf(trial.seen.filter(({ injects }) => !injects), key);
+      const turn = countOf(
+        trial.seen.filter(({ injects }) => !injects),
+        key,
+      );
       const replies = recording.requests.filter((each) => each.key === key);
       const injects = key === faulty && turn === firstFaulty && !(fault.fleeting && wasReached(trial));
       trial.seen.push({ key, injects });
@@ -127,7 +173,8 @@ async function replay(t, trials) {
     }),
   );
   assert.equal(await rpc.end(), 0, rpc.log());
-  for (const token of [owner.token, elevatedToken]) assert.ok(![rpc.log(), ...rpc.lines].some((text) => text.includes(token)));
+  for (const token of [owner.token, elevatedToken])
+    assert.ok(![rpc.log(), ...rpc.lines].some((text) => text.includes(token)));
   for (const { id, result } of rpc.lines.map((line) => JSON.parse(line))) trials[id].result = result;
 }
 
@@ -140,18 +187,29 @@ function judge({ recording, faulty, fault, seen, result }) {
   const text = textOf(result);
   const unconfirmed = !fault.showsStatus && isWrite(faulty) && isWrite(seen.at(-1).key);
   if (!result.isError && text === recording.text) return unconfirmed && 'a write that failed is called done';
-  if (!fault.cause.test(text)) return result.isError ? 'the error does not name the cause' : 'the result differs, and does not say why';
-  if (isWrite(faulty) && fault.name !== '429' && !/outcome is unknown/.test(text)) return 'it does not say that the change may have been made';
-  return result.isError && writes.some(({ injects }) => !injects) && !/accepted|was made|applied/.test(text) && 'it does not say that a change was made';
+  if (!fault.cause.test(text))
+    return result.isError ? 'the error does not name the cause' : 'the result differs, and does not say why';
+  if (isWrite(faulty) && fault.name !== '429' && !/outcome is unknown/.test(text))
+    return 'it does not say that the change may have been made';
+  return (
+    result.isError &&
+    writes.some(({ injects }) => !injects) &&
+    !/accepted|was made|applied/.test(text) &&
+    'it does not say that a change was made'
+  );
 }
 
 async function tryEveryFault(t, recording) {
-  let places = recording.requests.flatMap(({ key }, at) => FAULTS.filter(({ readsOnly }) => !readsOnly || !isWrite(key)).map((fault) => [at, fault]));
+  let places = recording.requests.flatMap(({ key }, at) =>
+    FAULTS.filter(({ readsOnly }) => !readsOnly || !isWrite(key)).map((fault) => [at, fault]),
+  );
   const done = [];
   // On a busy machine, a one-second time-out can end a call before its fault is reached.
   for (let round = 0; round < 5 && places.length > 0; round++) {
     const trials = places.map((place) => prepareCase(recording, ...place));
-    await Promise.all((SOLITARY.includes(recording.tool) ? trials.map((trial) => [trial]) : [trials]).map((batch) => replay(t, batch)));
+    await Promise.all(
+      (SOLITARY.includes(recording.tool) ? trials.map((trial) => [trial]) : [trials]).map((batch) => replay(t, batch)),
+    );
     done.push(...trials.filter(wasReached));
     places = places.filter((_, i) => !wasReached(trials[i]));
   }
@@ -167,25 +225,37 @@ before(async () => {
 after(() => proxy.close());
 
 test('every tool that speaks to the forge is tried', async () => {
-  const tools = JSON.parse((await run(['tools', '--json'])).stdout).filter(({ toolset }) => !['git', 'discovery'].includes(toolset));
-  assert.deepEqual(tools.map(({ name }) => name).filter((name) => !calls.some(([tool]) => tool === name)), UNAVAILABLE);
+  const tools = JSON.parse((await run(['tools', '--json'])).stdout).filter(
+    ({ toolset }) => !['git', 'discovery'].includes(toolset),
+  );
+  assert.deepEqual(
+    tools.map(({ name }) => name).filter((name) => !calls.some(([tool]) => tool === name)),
+    UNAVAILABLE,
+  );
 });
 
-test('a fault at any request gives the whole result, or says what went wrong', { concurrency: SIDE_BY_SIDE }, async (t) => {
-  const all = [];
-  const check = async (each, recording) => {
-    const trials = await tryEveryFault(each, recording);
-    all.push(...trials);
-    const report = (trial) => `${trial.fault.name} at ${trial.faulty.slice(0, 150)}: ${judge(trial)}\n  ${trial.result && textOf(trial.result)}`;
-    const wrong = trials.filter(judge).map(report);
-    assert.ok(wrong.length === 0, `without a fault: ${recording.text}\n${wrong.join('\n')}`);
-  };
-  const checks = [];
-  for (const call of calls) {
-    const recording = await record(t, call);
-    checks.push(t.test(recording.tool, (each) => check(each, recording)));
-  }
-  await Promise.all(checks);
-  const cancelled = all.filter(({ fault }) => fault.cancels).length;
-  t.diagnostic(`${all.length - cancelled} faults and ${cancelled} cancellations were injected into ${calls.length} calls`);
-});
+test(
+  'a fault at any request gives the whole result, or says what went wrong',
+  { concurrency: SIDE_BY_SIDE },
+  async (t) => {
+    const all = [];
+    const check = async (each, recording) => {
+      const trials = await tryEveryFault(each, recording);
+      all.push(...trials);
+      const report = (trial) =>
+        `${trial.fault.name} at ${trial.faulty.slice(0, 150)}: ${judge(trial)}\n  ${trial.result && textOf(trial.result)}`;
+      const wrong = trials.filter(judge).map(report);
+      assert.ok(wrong.length === 0, `without a fault: ${recording.text}\n${wrong.join('\n')}`);
+    };
+    const checks = [];
+    for (const call of calls) {
+      const recording = await record(t, call);
+      checks.push(t.test(recording.tool, (each) => check(each, recording)));
+    }
+    await Promise.all(checks);
+    const cancelled = all.filter(({ fault }) => fault.cancels).length;
+    t.diagnostic(
+      `${all.length - cancelled} faults and ${cancelled} cancellations were injected into ${calls.length} calls`,
+    );
+  },
+);

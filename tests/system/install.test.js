@@ -11,13 +11,18 @@ test('the man page has every command and option', async () => {
   const page = fs.readFileSync(path.join(root, 'packaging/forgejo-mcp.1'), 'utf8').replaceAll('\\-', '-');
   const words = (await run(['--help'])).stdout.match(/(?<=^ +)(--[a-z-]+|[a-z]+)/gm);
   assert.ok(words.length > 20);
-  assert.deepEqual(words.filter((word) => !page.includes(word)), []);
+  assert.deepEqual(
+    words.filter((word) => !page.includes(word)),
+    [],
+  );
 });
 
 test('bash completes commands, options, tools, arguments and clients', () => {
   const script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _forgejo_mcp; echo "${COMPREPLY[*]}"';
   const complete = (...words) =>
-    execFileSync('bash', ['-c', script, path.join(root, 'packaging/completions/forgejo-mcp.bash'), program, ...words], { encoding: 'utf8' }).trim();
+    execFileSync('bash', ['-c', script, path.join(root, 'packaging/completions/forgejo-mcp.bash'), program, ...words], {
+      encoding: 'utf8',
+    }).trim();
   assert.equal(complete('se'), 'serve setup');
   assert.equal(complete('serve', '--li'), '--listen');
   assert.equal(complete('call', 'get_iss'), 'get_issue');
@@ -30,6 +35,9 @@ test('bash completes commands, options, tools, arguments and clients', () => {
 });
 
 test('the program is position independent, with read-only relocations and a stack protector', () => {
-  const elf = execFileSync('readelf', ['-W', '--dynamic', '--program-headers', '--dyn-syms', program], { encoding: 'utf8', maxBuffer: 1 << 26 });
+  const elf = execFileSync('readelf', ['-W', '--dynamic', '--program-headers', '--dyn-syms', program], {
+    encoding: 'utf8',
+    maxBuffer: 1 << 26,
+  });
   for (const mark of [/Flags: NOW PIE/, /GNU_RELRO/, /GNU_STACK.* RW /, /__stack_chk_fail/]) assert.match(elf, mark);
 });

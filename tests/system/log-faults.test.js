@@ -16,7 +16,9 @@ after(() => mcp.close());
 
 test('a tail is streamed where a range is ignored or refused, and then has line numbers', async () => {
   forge.logs.set(1, stamped(lines));
-  forge.logs.set(2, (request, response) => (request.headers.range ? response.writeHead(416).end() : response.end(stamped(lines))));
+  forge.logs.set(2, (request, response) =>
+    request.headers.range ? response.writeHead(416).end() : response.end(stamped(lines)),
+  );
   for (const job_id of [1, 2]) {
     const last = await mcp.read('get_action_job_logs', { job_id, max_chars: 22 });
     assert.deepEqual([last.text, last.header.start_line], ['line 19999\nline 20000\n', 19999]);
@@ -31,13 +33,17 @@ test('a part whose place is not stated is refused', async () => {
 
 test('reading stops as soon as the window is full', async () => {
   forge.logs.set(4, (_, response) => response.write(stamped(lines)));
-  assert.equal((await mcp.read('get_action_job_logs', { job_id: 4, offset: 1, max_chars: 21 })).text, 'line 1\nline 2\nline 3\n');
+  assert.equal(
+    (await mcp.read('get_action_job_logs', { job_id: 4, offset: 1, max_chars: 21 })).text,
+    'line 1\nline 2\nline 3\n',
+  );
   assert.ok((await mcp.read('get_action_job_logs', { job_id: 4, grep: 'line' })).header.next);
 });
 
 test('a log that breaks off is never passed off as whole', async () => {
   forge.logs.set(5, (_, response) => response.write(stamped(lines), () => response.destroy()));
-  for (const args of [{}, { offset: 19999 }, { grep: 'error' }]) await mcp.fail('get_action_job_logs', { job_id: 5, ...args });
+  for (const args of [{}, { offset: 19999 }, { grep: 'error' }])
+    await mcp.fail('get_action_job_logs', { job_id: 5, ...args });
   const { header, text } = await mcp.read('explain_ci_failure', { run_id: 5 });
   assert.match(header.failures[0].note, /^The log could not be read\./);
   assert.equal(text, undefined);
@@ -51,16 +57,23 @@ test('a pattern that would run for ever is refused', async () => {
 test('many failed jobs are explained over several replies, each within its budget', async () => {
   const ids = Array.from({ length: 25 }, (_, i) => 100 + i);
   forge.jobs.set(7, ids);
-  for (const id of ids.slice(1)) forge.logs.set(id, stamped(['gxx-template', 'asan', 'gcc-cascade', 'node-spec'].flatMap((name) => captured('tuning', name))));
+  for (const id of ids.slice(1))
+    forge.logs.set(
+      id,
+      stamped(['gxx-template', 'asan', 'gcc-cascade', 'node-spec'].flatMap((name) => captured('tuning', name))),
+    );
   for (const max_bytes of [undefined, 8000]) {
     const failures = [];
-    for (let args = { run_id: 7, max_bytes }; args; ) {
+    for (let args = { run_id: 7, max_bytes }; args;) {
       const { header, blocks } = await mcp.read('explain_ci_failure', args);
       assert.ok(Buffer.byteLength(blocks.map(({ text }) => text).join('')) <= (max_bytes ?? 32000));
       failures.push(...header.failures);
       args = header.next;
     }
-    assert.deepEqual(failures.map(({ job_id }) => job_id), ids);
+    assert.deepEqual(
+      failures.map(({ job_id }) => job_id),
+      ids,
+    );
     assert.match(failures[0].note, /has no log/);
     assert.ok(failures.slice(1).every(({ log_lines, note }) => log_lines > 400 && !note));
   }

@@ -18,7 +18,8 @@ async function start(t, statuses = []) {
   const forge = await serveFor(t, ({ path, query }, response) => {
     const index = path.match(/\/pulls\/(\d+)$/)?.[1];
     if (path.endsWith('/api/v1/version')) replyJson(response, { version: '1.25.5' });
-    else if (index) replyJson(response, { number: Number(index), state: 'open', head: { sha: SHA }, comments: comments.length });
+    else if (index)
+      replyJson(response, { number: Number(index), state: 'open', head: { sha: SHA }, comments: comments.length });
     else if (path.includes('/git/commits/')) replyJson(response, { sha: SHA });
     else if (path.endsWith('/status')) replyJson(response, { statuses: query.get('page') > 1 ? [] : statuses });
     else if (path.endsWith('/actions/runs')) replyJson(response, { workflow_runs: [], total_count: 0 });
@@ -99,7 +100,10 @@ describe('over long times', { concurrency: true }, () => {
     await task('pr_watch', { watch });
     for (const index of range(100)) await rpc.call('pr_watch', { repo, index });
     assert.match(await rpc.fail('pr_watch', { repo, index: 101 }), /at most 100 pull requests/);
-    assert.deepEqual((await rpc.call('pr_watch', { repo, index: 100 })).watching.map((each) => each.index), range(100));
+    assert.deepEqual(
+      (await rpc.call('pr_watch', { repo, index: 100 })).watching.map((each) => each.index),
+      range(100),
+    );
   });
 
   test('a watch whose events nobody takes stops polling, and later delivers each once', async (t) => {
@@ -107,7 +111,8 @@ describe('over long times', { concurrency: true }, () => {
     const { watch } = await rpc.call('pr_watch', { repo, index: 1, wait_secs: 0 });
     comments.push(...range(600).map((id) => ({ id, body: 'x'.repeat(1900) })));
     const told = [];
-    const take = async () => told.push(...(await rpc.call('pr_watch', { watch, wait_secs: 0 })).events.map((each) => each.id));
+    const take = async () =>
+      told.push(...(await rpc.call('pr_watch', { watch, wait_secs: 0 })).events.map((each) => each.id));
     await eventually(take, 'the first events');
     const sent = polls();
     comments.push({ id: 601, body: 'During the rest' });

@@ -6,16 +6,28 @@ import { after, afterEach, test } from 'node:test';
 import { apiFor, gitea, unique } from '../support/forge.js';
 import { open, proxyTo, replyJson, send } from '../support/http.js';
 import { eventually, root } from '../support/programs.js';
-import { beginFlow, connectApp, createPerson, openAccount, revokeAtForge, startSignInServer } from '../support/sign-in.js';
+import {
+  beginFlow,
+  connectApp,
+  createPerson,
+  openAccount,
+  revokeAtForge,
+  startSignInServer,
+} from '../support/sign-in.js';
 import { modern, post, postForStream, resultOf } from '../support/streamable.js';
 
 const proxy = await proxyTo(gitea);
-const [server, alice, bob] = await Promise.all([startSignInServer({ forgeUrl: proxy.url, limits: { keepAliveSeconds: 1 } }), createPerson(), createPerson()]);
+const [server, alice, bob] = await Promise.all([
+  startSignInServer({ forgeUrl: proxy.url, limits: { keepAliveSeconds: 1 } }),
+  createPerson(),
+  createPerson(),
+]);
 after(() => server.stop());
 afterEach(() => (proxy.intercept = undefined));
 
 const TOKEN_PATH = '/login/oauth/access_token';
-const refreshes = () => proxy.requests.filter(({ path: route, body }) => route === TOKEN_PATH && body.includes('grant_type=refresh_token'));
+const refreshes = () =>
+  proxy.requests.filter(({ path: route, body }) => route === TOKEN_PATH && body.includes('grant_type=refresh_token'));
 const loginOf = async (token) => resultOf(await server.call(token, 'get_user')).login;
 
 async function refusalOf(token) {
@@ -64,7 +76,9 @@ test('a refresh is saved although its caller has gone and the daemon has reloade
   const before = refreshes().length;
   const release = holdRefreshes();
   const leaving = new AbortController();
-  const gone = assert.rejects(open(server.url, { method: 'POST', headers: { authorization: `Bearer ${app.access}` }, signal: leaving.signal }));
+  const gone = assert.rejects(
+    open(server.url, { method: 'POST', headers: { authorization: `Bearer ${app.access}` }, signal: leaving.signal }),
+  );
   await eventually(() => refreshes().length > before, 'the refresh');
   leaving.abort();
   await gone;
@@ -125,7 +139,10 @@ test('the allow lists apply at sign-in and to existing grants', async (t) => {
 
 test('a stream ends when its person leaves the allow lists, or the application changes', async (t) => {
   t.after(() => server.reload());
-  const listen = async (person) => postForStream(server, modern('subscriptions/listen', { notifications: {} }), { token: (await connectApp(server, person)).access });
+  const listen = async (person) =>
+    postForStream(server, modern('subscriptions/listen', { notifications: {} }), {
+      token: (await connectApp(server, person)).access,
+    });
   const [ofAlice, ofBob] = [await listen(alice), await listen(bob)];
   await server.reload({ allowUsers: [alice.name] });
   await eventually(() => ofBob.response.closed, "the end of Bob's stream");
@@ -137,7 +154,12 @@ test('a stream ends when its person leaves the allow lists, or the application c
 
 test('suspended and inactive accounts have codes of their own', async () => {
   const app = await connectApp(server, bob);
-  const prohibit = (prohibit_login) => apiFor(gitea, `token ${gitea.adminToken}`)('PATCH', `/admin/users/${bob.name}`, { login_name: bob.name, source_id: 0, prohibit_login });
+  const prohibit = (prohibit_login) =>
+    apiFor(gitea, `token ${gitea.adminToken}`)('PATCH', `/admin/users/${bob.name}`, {
+      login_name: bob.name,
+      source_id: 0,
+      prohibit_login,
+    });
   await prohibit(true);
   await server.reload();
   assert.deepEqual(await refusalOf(app.access), [403, 'account_suspended']);
@@ -174,15 +196,25 @@ test('grants survive a restart and kill -9, and need the key', async () => {
 
 test('the limit on requests is shared by all grants of an account', async (t) => {
   const limited = await startSignInServer({ t, limits: { requestsPerMinute: 6 } });
-  const [first, second, other] = [await connectApp(limited, alice), await connectApp(limited, alice), await connectApp(limited, bob)];
-  const statuses = await Promise.all([first, second, first, second, first, second, first].map(({ access }) => limited.status(access)));
+  const [first, second, other] = [
+    await connectApp(limited, alice),
+    await connectApp(limited, alice),
+    await connectApp(limited, bob),
+  ];
+  const statuses = await Promise.all(
+    [first, second, first, second, first, second, first].map(({ access }) => limited.status(access)),
+  );
   assert.deepEqual(statuses.sort(), [200, 200, 200, 200, 200, 200, 429]);
   assert.equal(await limited.status(other.access), 200);
 });
 
 test('an app that spends its allowance of refreshes can still be revoked, and still shows reuse', async (t) => {
   const limited = await startSignInServer({ t, limits: { requestsPerMinute: 6 } });
-  const [runaway, stolen, account] = [await connectApp(limited, alice), await connectApp(limited, alice), await openAccount(limited, alice)];
+  const [runaway, stolen, account] = [
+    await connectApp(limited, alice),
+    await connectApp(limited, alice),
+    await openAccount(limited, alice),
+  ];
   const thief = (await stolen.flow.refresh(stolen.refresh)).json;
   let reply = { json: { refresh_token: runaway.refresh } };
   for (let count = 0; count < 6; count++) reply = await runaway.flow.refresh(reply.json.refresh_token);
@@ -193,15 +225,28 @@ test('an app that spends its allowance of refreshes can still be revoked, and st
   const [, id] = (await account.page()).text.match(/value="(\d+)" aria-label="Revoke/);
   assert.equal((await account.submit({ action: 'revoke', id })).status, 303);
   assert.doesNotMatch((await account.page()).text, /aria-label="Revoke/);
-  const more = await Promise.all([account.page(), account.page(), account.page(), alice.visit(runaway.flow.url), alice.visit(runaway.flow.url)]);
-  assert.equal(more.filter(({ status }) => status === 429).length, 2, 'the account page and the consent page have limits too');
+  const more = await Promise.all([
+    account.page(),
+    account.page(),
+    account.page(),
+    alice.visit(runaway.flow.url),
+    alice.visit(runaway.flow.url),
+  ]);
+  assert.equal(
+    more.filter(({ status }) => status === 429).length,
+    2,
+    'the account page and the consent page have limits too',
+  );
 });
 
 // The fixture was written by `token create` of the program whose schema was version 1, with its clock set to 2100.
 test('a store of version 1 opens with its tokens intact', async (t) => {
   const fixture = path.join(root, 'tests/fixtures/store/version-1');
   assert.equal(fs.readFileSync(`${fixture}.db`).readUInt32BE(60), 1, "SQLite's user_version");
-  const upgraded = await startSignInServer({ t, prepare: (folder) => fs.copyFileSync(`${fixture}.db`, path.join(folder, 'tokens.db')) });
+  const upgraded = await startSignInServer({
+    t,
+    prepare: (folder) => fs.copyFileSync(`${fixture}.db`, path.join(folder, 'tokens.db')),
+  });
   const [laptop, reader] = fs.readFileSync(`${fixture}.tokens.txt`, 'utf8').split('\n');
   assert.equal(resultOf(await upgraded.call(laptop, 'get_user')).login, upgraded.operator.name);
   assert.match((await upgraded.call(reader, 'create_issue', { repo: 'a/b', title: 'No' })).text, /access is read-only/);

@@ -9,7 +9,17 @@ import { createRepository } from '../support/forge.js';
 import { replyJson, send, serve } from '../support/http.js';
 import { run } from '../support/process.js';
 import { eventually } from '../support/programs.js';
-import { approveAtForge, beginFlow, connectApp, createPerson, hiddenFields, openAccount, plainBrowser, REDIRECT, startSignInServer } from '../support/sign-in.js';
+import {
+  approveAtForge,
+  beginFlow,
+  connectApp,
+  createPerson,
+  hiddenFields,
+  openAccount,
+  plainBrowser,
+  REDIRECT,
+  startSignInServer,
+} from '../support/sign-in.js';
 import { dial, headOf, legacy, modern, post, resultOf, toolCall } from '../support/streamable.js';
 
 const [server, alice, bob] = await Promise.all([startSignInServer(), createPerson(), createPerson()]);
@@ -17,7 +27,8 @@ after(() => server.stop());
 const repository = await createRepository(alice, { private: true });
 const repo = repository.fullName;
 
-const assertError = ({ status, json }, error, expected = 400) => assert.deepEqual([status, json.error], [expected, error]);
+const assertError = ({ status, json }, error, expected = 400) =>
+  assert.deepEqual([status, json.error], [expected, error]);
 
 function assertPage({ status, text, location }, code, expected = 400) {
   assert.deepEqual([status, text.match(/Error code: <code>(\w+)/)?.[1], location], [expected, code, undefined]);
@@ -26,14 +37,23 @@ function assertPage({ status, text, location }, code, expected = 400) {
 test('the challenge leads to metadata that advertises only what is on', async (t) => {
   const { status, headers } = await post(server, modern('tools/list'), { token: null });
   assert.equal(status, 401);
-  assert.equal(headers['www-authenticate'], `Bearer realm="forgejo-mcp", resource_metadata="${server.origin}/.well-known/oauth-protected-resource/mcp", scope="read write"`);
+  assert.equal(
+    headers['www-authenticate'],
+    `Bearer realm="forgejo-mcp", resource_metadata="${server.origin}/.well-known/oauth-protected-resource/mcp", scope="read write"`,
+  );
   for (const suffix of ['/mcp', '']) {
     const { json } = await server.request(`/.well-known/oauth-protected-resource${suffix}`);
-    assert.deepEqual([json.resource, json.authorization_servers, json.scopes_supported], [server.url, [server.origin], ['read', 'write']]);
+    assert.deepEqual(
+      [json.resource, json.authorization_servers, json.scopes_supported],
+      [server.url, [server.origin], ['read', 'write']],
+    );
   }
   const metadata = async () => (await server.request('/.well-known/oauth-authorization-server')).json;
   const usual = await metadata();
-  assert.deepEqual([usual.issuer, usual.code_challenge_methods_supported, usual.client_id_metadata_document_supported], [server.origin, ['S256'], undefined]);
+  assert.deepEqual(
+    [usual.issuer, usual.code_challenge_methods_supported, usual.client_id_metadata_document_supported],
+    [server.origin, ['S256'], undefined],
+  );
   assert.equal(usual.registration_endpoint, `${server.origin}/oauth/register`);
 
   t.after(() => server.reload());
@@ -46,7 +66,10 @@ test('the challenge leads to metadata that advertises only what is on', async (t
 test('a code comes with the state and the issuer, and only for its verifier, client, redirect and resource', async () => {
   const flow = await beginFlow(server);
   const { status, location } = await flow.signIn(alice);
-  assert.deepEqual([status, location.href.split('?')[0], location.searchParams.get('state'), location.searchParams.get('iss')], [303, REDIRECT, 'a b&c=é', server.origin]);
+  assert.deepEqual(
+    [status, location.href.split('?')[0], location.searchParams.get('state'), location.searchParams.get('iss')],
+    [303, REDIRECT, 'a b&c=é', server.origin],
+  );
   const code = location.searchParams.get('code');
   assert.equal(await server.status(code), 401);
   assertError(await flow.redeem(code, { code_verifier: 'w'.repeat(43) }), 'invalid_grant');
@@ -58,7 +81,10 @@ test('a code comes with the state and the issuer, and only for its verifier, cli
   assertError(await flow.redeem(code, { grant_type: 'password' }), 'unsupported_grant_type');
 
   const { json, headers } = await flow.redeem(code);
-  assert.deepEqual([json.token_type, json.expires_in, json.scope, headers['cache-control']], ['Bearer', 3600, 'read write', 'no-store']);
+  assert.deepEqual(
+    [json.token_type, json.expires_in, json.scope, headers['cache-control']],
+    ['Bearer', 3600, 'read write', 'no-store'],
+  );
   assert.equal(await server.status(json.access_token), 200);
   assertError(await flow.redeem(code), 'invalid_grant');
   assert.equal(await server.status(json.access_token), 401, 'a replayed code revokes what it gave');
@@ -82,7 +108,9 @@ test('a faulty request for access gets a page and no redirect', async () => {
 
 test('a loopback redirect may use any port', async () => {
   const { client_id } = (await server.register({ redirect_uris: ['http://localhost/done?app=1'] })).json;
-  const { location } = await (await beginFlow(server, { client_id, redirect_uri: 'http://localhost:49152/done?app=1' })).signIn(alice);
+  const { location } = await (
+    await beginFlow(server, { client_id, redirect_uri: 'http://localhost:49152/done?app=1' })
+  ).signIn(alice);
   assert.match(location.href, /^http:\/\/localhost:49152\/done\?app=1&code=/);
 });
 
@@ -95,7 +123,10 @@ test('consent needs its CSRF token, can be denied, and holds for one trip of one
   assert.deepEqual(Object.fromEntries(searchParams), { error: 'access_denied', state: 'a b&c=é', iss: server.origin });
 
   const toForge = await flow.consent(alice);
-  assert.equal(toForge.location.searchParams.get('scope'), 'write:repository write:issue write:notification read:user read:organization');
+  assert.equal(
+    toForge.location.searchParams.get('scope'),
+    'write:repository write:issue write:notification read:user read:organization',
+  );
   assertPage(await bob.visit(await approveAtForge(bob, toForge)), 'invalid_state');
   const back = await approveAtForge(alice, toForge);
   assert.equal((await alice.visit(back)).status, 303);
@@ -105,7 +136,14 @@ test('consent needs its CSRF token, can be denied, and holds for one trip of one
 test('refresh tokens rotate, and reusing any earlier one revokes the grant', async () => {
   const first = await connectApp(server, alice);
   const second = (await first.flow.refresh(first.refresh)).json;
-  assert.deepEqual([await server.status(first.access), await server.status(second.access_token), await server.status(second.refresh_token)], [200, 200, 401]);
+  assert.deepEqual(
+    [
+      await server.status(first.access),
+      await server.status(second.access_token),
+      await server.status(second.refresh_token),
+    ],
+    [200, 200, 401],
+  );
   assertError(await first.flow.refresh(second.access_token), 'invalid_grant');
   const third = (await first.flow.refresh(second.refresh_token)).json;
   assert.equal(await server.status(third.access_token), 200);
@@ -151,13 +189,25 @@ test('a read-only grant cannot write by any way in', async () => {
   assert.equal(scope, 'read');
   assert.equal(resultOf(await server.call(access, 'get_repository', { repo })).full_name, repo);
   const issue = { repo, title: 'Not allowed' };
-  for (const reply of [await server.call(access, 'create_issue', issue), await server.call(access, 'call_write_tool', { name: 'create_issue', arguments: issue })]) {
+  for (const reply of [
+    await server.call(access, 'create_issue', issue),
+    await server.call(access, 'call_write_tool', { name: 'create_issue', arguments: issue }),
+  ]) {
     assertError(reply, 'insufficient_scope', 403);
-    assert.match(reply.headers['www-authenticate'], /^Bearer error="insufficient_scope", resource_metadata=".*", scope="read write"$/);
+    assert.match(
+      reply.headers['www-authenticate'],
+      /^Bearer error="insufficient_scope", resource_metadata=".*", scope="read write"$/,
+    );
   }
-  const batch = await post(server, { message: [{ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'create_issue', arguments: issue } }] }, { token: access });
+  const batch = await post(
+    server,
+    { message: [{ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'create_issue', arguments: issue } }] },
+    { token: access },
+  );
   assert.match(batch.text, /access is read-only/);
-  assert.ok((await server.call(access, 'call_read_tool', { name: 'create_issue', arguments: issue })).json.result.isError);
+  assert.ok(
+    (await server.call(access, 'call_read_tool', { name: 'create_issue', arguments: issue })).json.result.isError,
+  );
   assert.deepEqual(await repository.api('GET', '/issues'), []);
   assert.doesNotMatch((await alice.visit((await beginFlow(server, { scope: 'read' })).url)).text, /value="write"/);
 });
@@ -166,18 +216,31 @@ test("a person never gets the operator's tokens, metrics or other connections", 
   const secret = (await createRepository(server.operator, { private: true })).fullName;
   const { access } = await connectApp(server, alice);
   for (const connection of [undefined, 'work', 'other']) {
-    assert.ok((await server.call(access, 'get_repository', { repo: secret, connection })).json.result.isError, connection);
+    assert.ok(
+      (await server.call(access, 'get_repository', { repo: secret, connection })).json.result.isError,
+      connection,
+    );
   }
   assert.equal((await server.request('/metrics', { headers: { authorization: `Bearer ${access}` } })).status, 403);
   assert.equal(await server.status(alice.token), 401, "the forge's token is not ours");
-  assert.equal((await post({ url: `${server.url}?access_token=${access}` }, toolCall(modern, 'get_repository', { repo }))).status, 401);
+  assert.equal(
+    (await post({ url: `${server.url}?access_token=${access}` }, toolCall(modern, 'get_repository', { repo }))).status,
+    401,
+  );
 });
 
 test('elevated access is offered with the flag, never preselected, and needed for elevated tools', async (t) => {
-  assert.doesNotMatch((await alice.visit((await beginFlow(server, { scope: 'elevated' })).url)).text, /value="elevated"/);
+  assert.doesNotMatch(
+    (await alice.visit((await beginFlow(server, { scope: 'elevated' })).url)).text,
+    /value="elevated"/,
+  );
   const elevated = await startSignInServer({ t, env: { FORGEJO_MCP_ELEVATED: '1' } });
   const { text } = await alice.visit((await beginFlow(elevated, { scope: 'elevated' })).url);
-  assert.deepEqual(text.match(/value="(read|write|elevated)"( checked)?/g), ['value="read"', 'value="write" checked', 'value="elevated"']);
+  assert.deepEqual(text.match(/value="(read|write|elevated)"( checked)?/g), [
+    'value="read"',
+    'value="write" checked',
+    'value="elevated"',
+  ]);
   const create = (token) => elevated.call(token, 'create_repo', { name: 'made-by-an-app' });
   const refused = await create((await connectApp(elevated, alice)).access);
   assert.match(refused.headers['www-authenticate'], /insufficient_scope.*scope="read write elevated"/);
@@ -198,8 +261,13 @@ test('the account page makes, lists and revokes only its own tokens', async () =
     assert.match((await create(fields)).text, /role="alert"/, JSON.stringify(fields));
   }
   const { text, headers } = await mine.page();
-  assert.ok(!text.includes(writer) && !text.includes('<bdi>more') && !(await theirs.page()).text.includes('<bdi>laptop'));
-  assert.match(headers['content-security-policy'], /^default-src 'none'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-[^']+'; form-action 'self'$/);
+  assert.ok(
+    !text.includes(writer) && !text.includes('<bdi>more') && !(await theirs.page()).text.includes('<bdi>laptop'),
+  );
+  assert.match(
+    headers['content-security-policy'],
+    /^default-src 'none'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-[^']+'; form-action 'self'$/,
+  );
   const [, id] = text.match(/value="(\d+)" aria-label="Revoke laptop"/);
   await theirs.submit({ action: 'revoke', id });
   assertPage(await mine.submit({ action: 'revoke', id, csrf: undefined }), 'invalid_csrf_token', 403);
@@ -224,11 +292,22 @@ test('the store and the log hold no usable secret', async () => {
   const app = await connectApp(server, bob);
   const personal = await (await openAccount(server, bob)).createToken('kept');
   const files = fs.readdirSync(server.stateDir).map((name) => path.join(server.stateDir, name));
-  const stored = files.filter((file) => file.includes('tokens.db')).map((file) => fs.readFileSync(file, 'latin1')).join('');
+  const stored = files
+    .filter((file) => file.includes('tokens.db'))
+    .map((file) => fs.readFileSync(file, 'latin1'))
+    .join('');
   assert.ok(stored.includes(bob.name));
   const key = fs.readFileSync(path.join(server.stateDir, 'oauth.key'), 'utf8');
   // The forge's tokens are JWTs, which all begin alike.
-  for (const secret of [app.access, ...app.refresh.split('.'), personal, bob.cookies.get('forgejo_mcp_session'), key, server.application.client_secret, 'eyJhbGci']) {
+  for (const secret of [
+    app.access,
+    ...app.refresh.split('.'),
+    personal,
+    bob.cookies.get('forgejo_mcp_session'),
+    key,
+    server.application.client_secret,
+    'eyJhbGci',
+  ]) {
     assert.ok(!stored.includes(secret) && !server.log().includes(secret), secret);
   }
   for (const file of files) assert.equal(fs.statSync(file).mode & 0o077, 0, file);
@@ -236,25 +315,43 @@ test('the store and the log hold no usable secret', async () => {
 
 test('metadata documents come only from metadataHosts, and registration is bounded', async (t) => {
   const authority = createAuthority();
-  const publisher = await serve(({ path: route }, response) => {
-    if (route === '/moved') response.writeHead(302, { location: '/client.json' }).end();
-    else replyJson(response, { client_id: `${publisher.url}${route === '/huge' ? route : '/client.json'}`, client_name: 'Published', redirect_uris: [REDIRECT], logo: route === '/huge' ? 'x'.repeat(70000) : '' });
-  }, { tls: authority.issue() });
+  const publisher = await serve(
+    ({ path: route }, response) => {
+      if (route === '/moved') response.writeHead(302, { location: '/client.json' }).end();
+      else
+        replyJson(response, {
+          client_id: `${publisher.url}${route === '/huge' ? route : '/client.json'}`,
+          client_name: 'Published',
+          redirect_uris: [REDIRECT],
+          logo: route === '/huge' ? 'x'.repeat(70000) : '',
+        });
+    },
+    { tls: authority.issue() },
+  );
   const own = await startSignInServer({ t, env: { SSL_CERT_FILE: authority.caFile } });
-  const consentPage = async (route, changes) => alice.visit((await beginFlow(own, { client_id: publisher.url + route, ...changes })).url);
+  const consentPage = async (route, changes) =>
+    alice.visit((await beginFlow(own, { client_id: publisher.url + route, ...changes })).url);
   assertPage(await consentPage('/client.json'), 'invalid_client');
   assert.equal(publisher.requests.length, 0);
 
   await own.reload({ metadataHosts: [new URL(publisher.url).host] });
   assert.match((await consentPage('/client.json')).text, /<bdi>Published<.*published by 127\.0\.0\.1/);
-  for (const route of ['/other.json', '/moved', '/huge', '/a/../client.json', '/']) assertPage(await consentPage(route), 'invalid_client');
+  for (const route of ['/other.json', '/moved', '/huge', '/a/../client.json', '/'])
+    assertPage(await consentPage(route), 'invalid_client');
   assertPage(await consentPage('/client.json', { redirect_uri: `${REDIRECT}2` }), 'invalid_request');
   assertPage(await consentPage('/client.json', { redirect_uri: undefined }), 'invalid_request');
   const app = await connectApp(own, alice, 'write', { client_id: `${publisher.url}/client.json` });
   assert.equal(await own.status((await app.flow.refresh(app.refresh)).json.access_token), 200);
   assert.ok(publisher.requests.every(({ headers }) => !headers.authorization && !headers.cookie));
 
-  for (const uris of [[], 'text', ['http://assistant.example.test/'], ['javascript://x/%0Aalert(1)'], [`${REDIRECT}#part`], Array(11).fill(REDIRECT)]) {
+  for (const uris of [
+    [],
+    'text',
+    ['http://assistant.example.test/'],
+    ['javascript://x/%0Aalert(1)'],
+    [`${REDIRECT}#part`],
+    Array(11).fill(REDIRECT),
+  ]) {
     assertError(await own.register({ redirect_uris: uris }), 'invalid_redirect_uri');
   }
   for (let count = 1; count < 60; count++) assert.equal((await own.register()).status, 201);
@@ -264,10 +361,17 @@ test('metadata documents come only from metadataHosts, and registration is bound
 
 test('behind a proxy, every URL is the public one and cookies are secure', async (t) => {
   const publicUrl = 'https://mcp.example.test/team';
-  const config = { publicUrl, connections: { work: { baseUrl: alice.instance.url } }, oauth: { clientId: 'id', clientSecret: 'the-secret' } };
+  const config = {
+    publicUrl,
+    connections: { work: { baseUrl: alice.instance.url } },
+    oauth: { clientId: 'id', clientSecret: 'the-secret' },
+  };
   const daemon = await startDaemon({ t, token: null, config });
   const get = (route) => send(daemon.origin + route, { headers: { host: 'mcp.example.test' } });
-  assert.equal(JSON.parse((await get('/.well-known/oauth-protected-resource/team/mcp')).text).resource, `${publicUrl}/mcp`);
+  assert.equal(
+    JSON.parse((await get('/.well-known/oauth-protected-resource/team/mcp')).text).resource,
+    `${publicUrl}/mcp`,
+  );
   assert.equal(JSON.parse((await get('/.well-known/oauth-authorization-server/team')).text).issuer, publicUrl);
   const { headers } = await get('/account/sign-in');
   assert.equal(new URL(headers.location).searchParams.get('redirect_uri'), `${publicUrl}/oauth/callback`);

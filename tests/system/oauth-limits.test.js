@@ -4,7 +4,14 @@ import { after, test } from 'node:test';
 import { createClock } from '../support/clock.js';
 import { unique } from '../support/forge.js';
 import { eventually } from '../support/programs.js';
-import { approveAtForge, beginFlow, connectApp, createPerson, openAccount, startSignInServer } from '../support/sign-in.js';
+import {
+  approveAtForge,
+  beginFlow,
+  connectApp,
+  createPerson,
+  openAccount,
+  startSignInServer,
+} from '../support/sign-in.js';
 import { dial } from '../support/streamable.js';
 
 const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
@@ -21,7 +28,10 @@ async function skip(seconds) {
 test('a code lasts two minutes, a trip to the forge fifteen, and a session an hour', async () => {
   const flow = await beginFlow(server);
   const account = await openAccount(server, alice);
-  const [early, late] = [await approveAtForge(alice, await flow.consent(alice)), await approveAtForge(alice, await flow.consent(alice))];
+  const [early, late] = [
+    await approveAtForge(alice, await flow.consent(alice)),
+    await approveAtForge(alice, await flow.consent(alice)),
+  ];
   const code = await flow.code(alice);
   await skip(2 * MINUTE);
   assert.equal((await flow.redeem(code)).json.error, 'invalid_grant');
@@ -66,7 +76,10 @@ test('a person has at most 100 tokens, and the next displaces none', async () =>
   const account = await openAccount(server, alice);
   const first = await account.createToken('first');
   for (let count = 1; count < 100; count++) await account.createToken(`token ${count}`);
-  assert.match((await account.submit({ action: 'create', name: 'one more', access: 'read' })).text, /You have 100 tokens/);
+  assert.match(
+    (await account.submit({ action: 'create', name: 'one more', access: 'read' })).text,
+    /You have 100 tokens/,
+  );
   assert.equal(await server.status(first), 200);
 });
 

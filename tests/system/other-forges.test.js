@@ -20,16 +20,26 @@ const githubExchanges = [];
 
 async function open(t, start, { connection, env } = {}) {
   const forge = await start();
-  const mcp = await connect({ t, env, config: { connections: { forge: { ...forge.connection, ...connection } } }, defaults: { repo: forge.repo } });
+  const mcp = await connect({
+    t,
+    env,
+    config: { connections: { forge: { ...forge.connection, ...connection } } },
+    defaults: { repo: forge.repo },
+  });
   t.after(() => {
     forge.close();
     if (forge.kind === 'github') githubExchanges.push(...forge.exchanges);
-    assert.deepEqual(forge.requests.filter((request) => request.method !== 'GET'), []);
+    assert.deepEqual(
+      forge.requests.filter((request) => request.method !== 'GET'),
+      [],
+    );
   });
   /** "conclusion terminal failing…", on the pull request or else on `args`, after these changes to the data. */
   const verdict = async (changes, args) => {
     Object.assign(forge.data, changes);
-    const checks = args ? await mcp.call('build_status', args) : (await mcp.read('get_pull_request_context', { index: 7 })).header.checks;
+    const checks = args
+      ? await mcp.call('build_status', args)
+      : (await mcp.read('get_pull_request_context', { index: 7 })).header.checks;
     return [checks.conclusion, checks.terminal, ...(checks.failing ?? []).map((check) => check.name)].join(' ');
   };
   const poll = async () => (await mcp.call('pr_watch', { index: 7, wait_secs: 0 })).events ?? [];
@@ -41,18 +51,25 @@ for (const [name, start] of Object.entries(FORGES)) {
 
   test(`${name}: repositories`, async (t) => {
     const { forge, mcp } = await open(t, start);
-    const names = async (args, session = mcp) => (await session.all('list_repositories', { repo: undefined, ...args })).map((row) => row.full_name);
+    const names = async (args, session = mcp) =>
+      (await session.all('list_repositories', { repo: undefined, ...args })).map((row) => row.full_name);
     assert.deepEqual(await names({ limit: 3 }), [forge.repo, 'acme/secret', 'alice/app', 'bob/app']);
     assert.deepEqual(await names({ username: 'acme' }), [forge.repo, 'acme/secret']);
     assert.deepEqual(await names({ username: 'alice' }), ['alice/app']);
     assert.deepEqual(await names({ username: 'bob' }), ['bob/app']);
     assert.match(await mcp.fail('list_repositories', { repo: undefined, username: 'nobody' }), /Not found.*"nobody"/);
-    assert.deepEqual(await mcp.all('list_repositories', { repo: undefined, username: 'acme', fields: ['private', 'stars_count'] }), [
-      { full_name: forge.repo, stars_count: 3 },
-      { full_name: 'acme/secret', private: true, stars_count: 3 },
-    ]);
+    assert.deepEqual(
+      await mcp.all('list_repositories', { repo: undefined, username: 'acme', fields: ['private', 'stars_count'] }),
+      [
+        { full_name: forge.repo, stars_count: 3 },
+        { full_name: 'acme/secret', private: true, stars_count: 3 },
+      ],
+    );
     const fork = await mcp.call('get_repository', { repo: 'alice/app' });
-    assert.deepEqual([fork.fork, fork.private, fork.parent, fork.default_branch, fork.has_wiki, fork.permissions], [true, true, forge.repo, 'main', false, { push: true, pull: true }]);
+    assert.deepEqual(
+      [fork.fork, fork.private, fork.parent, fork.default_branch, fork.has_wiki, fork.permissions],
+      [true, true, forge.repo, 'main', false, { push: true, pull: true }],
+    );
     assert.match(await mcp.fail('get_repository', { repo: 'acme/nosuch' }), /repository acme\/nosuch was not found/);
 
     const narrow = await open(t, start, { connection: { repositories: ['bob/*'] } });
@@ -72,16 +89,38 @@ for (const [name, start] of Object.entries(FORGES)) {
       [{ state: 'all', poster: 'me' }, [7, 5]],
       [{ state: 'closed', poster: 'bob', labels: 'bug' }, [6]],
     ]) {
-      assert.deepEqual((await mcp.all('list_pull_requests', { ...args, limit: 1 })).map((row) => row.number), numbers, JSON.stringify(args));
+      assert.deepEqual(
+        (await mcp.all('list_pull_requests', { ...args, limit: 1 })).map((row) => row.number),
+        numbers,
+        JSON.stringify(args),
+      );
     }
     assert.deepEqual(await mcp.all('list_pull_requests', { state: 'merged' }), [
-      { number: 6, title: 'Change 6', state: 'closed', merged: true, user: 'bob', head: 'done', base: 'main', labels: ['bug'], updated_at: LONG_AGO },
+      {
+        number: 6,
+        title: 'Change 6',
+        state: 'closed',
+        merged: true,
+        user: 'bob',
+        head: 'done',
+        base: 'main',
+        labels: ['bug'],
+        updated_at: LONG_AGO,
+      },
     ]);
-    assert.deepEqual(await mcp.all('list_pull_requests', { milestone: 'v1', fields: ['head_sha'] }), [{ number: 7, head_sha: sha('a') }]);
+    assert.deepEqual(await mcp.all('list_pull_requests', { milestone: 'v1', fields: ['head_sha'] }), [
+      { number: 7, head_sha: sha('a') },
+    ]);
     assert.match(await mcp.fail('list_pull_requests', { labels: ['bgu'] }), /no label "bgu".*"bug"/);
-    assert.match(await mcp.fail('list_pull_requests', { milestone: 'something else' }), /no milestone "something else"\. Nothing/);
+    assert.match(
+      await mcp.fail('list_pull_requests', { milestone: 'something else' }),
+      /no milestone "something else"\. Nothing/,
+    );
     assert.match(await mcp.fail('list_pull_requests', { sort: 'priority' }), /cannot sort by "priority"/);
-    assert.match(await mcp.fail('list_pull_requests', { fields: ['additions'] }), /does not have the field "additions"/);
+    assert.match(
+      await mcp.fail('list_pull_requests', { fields: ['additions'] }),
+      /does not have the field "additions"/,
+    );
   });
 
   test(`${name}: a pull request's context, and its continuation`, async (t) => {
@@ -89,24 +128,59 @@ for (const [name, start] of Object.entries(FORGES)) {
     const { header, text } = await mcp.read('get_pull_request_context', { index: 7 });
     assert.equal(text, DIFF);
     assert.deepEqual(
-      ['title', 'state', 'user', 'head', 'head_sha', 'base', 'mergeable', 'labels', 'requested_reviewers', 'changed_files', 'body', 'more'].map((key) => header[key]),
+      [
+        'title',
+        'state',
+        'user',
+        'head',
+        'head_sha',
+        'base',
+        'mergeable',
+        'labels',
+        'requested_reviewers',
+        'changed_files',
+        'body',
+        'more',
+      ].map((key) => header[key]),
       ['Change 7', 'open', 'alice', 'topic', sha('a'), 'main', true, ['bug'], ['erin'], 1, 'Why', undefined],
     );
-    assert.deepEqual(header.files, [{ filename: 'a.c', status: 'modified', additions: 2, deletions: 1 }, { filename: 'b.c', status: 'deleted' }]);
+    assert.deepEqual(header.files, [
+      { filename: 'a.c', status: 'modified', additions: 2, deletions: 1 },
+      { filename: 'b.c', status: 'deleted' },
+    ]);
     assert.deepEqual(header.conversation, [{ user: 'bob', created_at: LONG_AGO, body: 'Thanks' }]);
     assert.deepEqual(header.reviews, [
       { user: 'bob', state: 'APPROVED', ...(isGithub && { stale: true }) },
       { user: 'carol', state: 'REQUEST_CHANGES' },
       { user: 'dave', state: 'DISMISSED', dismissed: true },
     ]);
-    const renamed = { path: 'a.c', line: 2, comments: [{ user: 'carol', body: 'Rename' }, { user: 'alice', body: 'Done' }] };
+    const renamed = {
+      path: 'a.c',
+      line: 2,
+      comments: [
+        { user: 'carol', body: 'Rename' },
+        { user: 'alice', body: 'Done' },
+      ],
+    };
     const kept = { path: 'a.c', old_line: 1, comments: [{ user: 'carol', body: 'Keep' }] };
     const outdated = { path: 'a.c', outdated: true, comments: [{ user: 'carol', body: 'Old' }] };
-    assert.deepEqual(header.threads, isGithub ? [renamed, kept, outdated].map((each) => ({ ...each, resolved: 'unknown' })) : [{ ...kept, resolved: false }, { ...renamed, resolved: true }]);
+    assert.deepEqual(
+      header.threads,
+      isGithub
+        ? [renamed, kept, outdated].map((each) => ({ ...each, resolved: 'unknown' }))
+        : [
+            { ...kept, resolved: false },
+            { ...renamed, resolved: true },
+          ],
+    );
 
     data.diff = DIFF.repeat(1000);
     const steps = [];
-    for (let next = { tool: 'get_pull_request_context', arguments: { index: 7, max_bytes: 5000 } }; next.tool; steps.push(next.arguments?.max_bytes ?? next.url)) {
+    for (
+      let next = { tool: 'get_pull_request_context', arguments: { index: 7, max_bytes: 5000 } };
+      next.tool;
+      steps.push(next.arguments?.max_bytes ?? next.url)
+    ) {
       next = (await mcp.read(next.tool, next.arguments)).header.more.diff;
     }
     assert.deepEqual(steps, [20000, 40000, header.html_url]);
@@ -114,23 +188,39 @@ for (const [name, start] of Object.entries(FORGES)) {
 
   test(`${name}: from a failing check to its log`, async (t) => {
     const { forge, mcp } = await open(t, start);
-    for (const [tool, args] of [['get_commit_status', { ref: 'topic' }], ['build_status', {}], ['build_status', { run_id: 101 }], ['build_watch', { ref: 'topic' }], ['pr_build_wait', { index: 7 }]]) {
+    for (const [tool, args] of [
+      ['get_commit_status', { ref: 'topic' }],
+      ['build_status', {}],
+      ['build_status', { run_id: 101 }],
+      ['build_watch', { ref: 'topic' }],
+      ['pr_build_wait', { index: 7 }],
+    ]) {
       const reply = await mcp.call(tool, args);
-      assert.deepEqual([reply.conclusion, reply.sha, reply.counts, reply.failing[0].job_id, reply.failing[0].run_id], ['failure', sha('a'), { total: 2, pass: 1, fail: 1 }, 12, 101], tool);
+      assert.deepEqual(
+        [reply.conclusion, reply.sha, reply.counts, reply.failing[0].job_id, reply.failing[0].run_id],
+        ['failure', sha('a'), { total: 2, pass: 1, fail: 1 }, 12, 101],
+        tool,
+      );
     }
     assert.match(await mcp.fail('get_commit_status', { ref: 'nosuch' }), /"nosuch"/);
     assert.match((await mcp.read('explain_ci_failure', { index: 7 })).text, /job 12[^]*51.*a\.c:2:1: error/);
     assert.equal((await mcp.read('get_action_job_logs', { job_id: 12 })).text, LOG);
     assert.match(await mcp.fail('get_action_job_logs', { job_id: 99 }), /Not found.*job 99/);
     if (!isGithub) return;
-    assert.deepEqual(forge.storage.requests.map((request) => request.headers.authorization), [undefined, undefined]);
+    assert.deepEqual(
+      forge.storage.requests.map((request) => request.headers.authorization),
+      [undefined, undefined],
+    );
     forge.data.jobs.push(hub.job(13, 101, 'slow', 'in_progress'));
     assert.match(await mcp.fail('get_action_job_logs', { job_id: 13 }), /once the job has finished/);
   });
 
   test(`${name}: no other tool sends anything`, async (t) => {
     const { forge, mcp } = await open(t, start);
-    const working = 'build_status build_watch explain_ci_failure get_action_job_logs get_commit_status get_pull_request_context get_repository list_pull_requests list_repositories pr_build_wait pr_watch'.split(' ');
+    const working =
+      'build_status build_watch explain_ci_failure get_action_job_logs get_commit_status get_pull_request_context get_repository list_pull_requests list_repositories pr_build_wait pr_watch'.split(
+        ' ',
+      );
     const general = ['get_server_info', 'find_tools', 'call_read_tool'];
     for (const row of rows.filter((each) => ![...working, ...general].includes(each.name))) {
       assert.match(await mcp.fail(row.name).catch((error) => error.message), /was refused/, row.name);
@@ -147,9 +237,15 @@ for (const [name, start] of Object.entries(FORGES)) {
     const before = forge.requests.length;
     for (let i = 0; i < 3; i++) assert.deepEqual(await poll(), []);
     assert.ok(forge.requests.length >= before + 9);
-    assert.deepEqual(forge.exchanges.slice(before).map((each) => each.status), forge.requests.slice(before).map(() => 304));
+    assert.deepEqual(
+      forge.exchanges.slice(before).map((each) => each.status),
+      forge.requests.slice(before).map(() => 304),
+    );
     say('Later');
-    assert.deepEqual((await poll()).map((event) => event.body), ['Later']);
+    assert.deepEqual(
+      (await poll()).map((event) => event.body),
+      ['Later'],
+    );
   });
 }
 
@@ -162,17 +258,52 @@ test('GitHub: check runs, statuses and runs are judged together', async (t) => {
     ['all passed', [run(101, 'ci.yml', 'success')], [passed], 'success true'],
     ['nothing', [], [], 'no_checks false'],
     ['the next job has no check run yet', [run(101, 'ci.yml', 'in_progress')], [passed], 'pending false'],
-    ['a run cannot start', [run(102, 'b.yml', 'startup_failure'), run(101, 'ci.yml', 'success')], [passed], 'failure true b.yml (pull_request)'],
+    [
+      'a run cannot start',
+      [run(102, 'b.yml', 'startup_failure'), run(101, 'ci.yml', 'success')],
+      [passed],
+      'failure true b.yml (pull_request)',
+    ],
     ['a run needs approval', [run(101, 'ci.yml', 'action_required')], [], 'failure true ci.yml (pull_request)'],
-    ['a namesake in another workflow', [run(102, 'b.yml', 'success'), run(101, 'ci.yml', 'failure')], [failed, later('success')], 'failure true ci.yml / test (pull_request)'],
+    [
+      'a namesake in another workflow',
+      [run(102, 'b.yml', 'success'), run(101, 'ci.yml', 'failure')],
+      [failed, later('success')],
+      'failure true ci.yml / test (pull_request)',
+    ],
     ['the same, on a server without Actions', undefined, [failed, later('success')], 'failure true test'],
-    ['a later run of the workflow', [run(102, 'ci.yml', 'success'), run(101, 'ci.yml', 'failure')], [failed, later('success')], 'success true'],
-    ['a later run that skipped it', [run(102, 'ci.yml', 'skipped'), run(101, 'ci.yml', 'failure')], [failed, later('skipped')], 'failure true ci.yml / test (pull_request)'],
-    ['cancelled by a later run', [run(102, 'ci.yml', 'success'), run(101, 'ci.yml', 'cancelled')], [job(11, 101, 'matrix', 'cancelled'), later('success')], 'success true'],
-    ['about to be run again', [run(101, 'ci.yml', 'queued', { run_started_at: '2026-01-02T00:00:00Z' })], [failed], 'pending false'],
+    [
+      'a later run of the workflow',
+      [run(102, 'ci.yml', 'success'), run(101, 'ci.yml', 'failure')],
+      [failed, later('success')],
+      'success true',
+    ],
+    [
+      'a later run that skipped it',
+      [run(102, 'ci.yml', 'skipped'), run(101, 'ci.yml', 'failure')],
+      [failed, later('skipped')],
+      'failure true ci.yml / test (pull_request)',
+    ],
+    [
+      'cancelled by a later run',
+      [run(102, 'ci.yml', 'success'), run(101, 'ci.yml', 'cancelled')],
+      [job(11, 101, 'matrix', 'cancelled'), later('success')],
+      'success true',
+    ],
+    [
+      'about to be run again',
+      [run(101, 'ci.yml', 'queued', { run_started_at: '2026-01-02T00:00:00Z' })],
+      [failed],
+      'pending false',
+    ],
     ['a status of the same name', [], [passed], 'failure true test', [status(1, 'test', 'error')]],
     ['a pending status', [], [passed], 'pending false', [status(1, 'other', 'pending')]],
-    ['the last of 251', [], [...Array.from({ length: 250 }, (_, i) => job(200 + i, 101, `job ${i}`, 'success')), failed], 'failure true test'],
+    [
+      'the last of 251',
+      [],
+      [...Array.from({ length: 250 }, (_, i) => job(200 + i, 101, `job ${i}`, 'success')), failed],
+      'failure true test',
+    ],
   ]) {
     assert.equal(await verdict({ runs, jobs, statuses }), expected, what);
   }
@@ -180,9 +311,13 @@ test('GitHub: check runs, statuses and runs are judged together', async (t) => {
 
 test('GitHub: there is no verdict while runs are refused, and a spent rate limit is named', async (t) => {
   const { forge, mcp } = await open(t, hub.github);
-  for (const [remaining, advice] of [[0, /rate limit is reached: try again in \d{3} s/], [99, /lacks the permission/]]) {
+  for (const [remaining, advice] of [
+    [0, /rate limit is reached: try again in \d{3} s/],
+    [99, /lacks the permission/],
+  ]) {
     const headers = { 'x-ratelimit-remaining': remaining, 'x-ratelimit-reset': Math.floor(Date.now() / 1000) + 900 };
-    forge.intercept = (request, response) => request.path.endsWith('/actions/runs') && (replyJson(response, { message: 'No' }, 403, headers), true);
+    forge.intercept = (request, response) =>
+      request.path.endsWith('/actions/runs') && (replyJson(response, { message: 'No' }, 403, headers), true);
     assert.match(await mcp.fail('get_commit_status', { ref: 'topic' }), advice);
   }
 });
@@ -195,18 +330,54 @@ test('GitLab: pipelines, jobs and triggers are judged together', async (t) => {
   const child = pipeline(102, 'failed', { source: 'parent_pipeline' });
   const trigger = job(13, 101, 'child', 'success', { downstream_pipeline: child });
   for (const [what, changes, expected, args] of [
-    ['allowed failure, optional step', { runs: [pipeline(101, 'success')], jobs: [passed, job(12, 101, 'a', 'failed', { allow_failure: true }), job(13, 101, 'b', 'manual', { allow_failure: true })] }, 'success true'],
-    ['blocked by a manual step', { runs: [pipeline(101, 'manual')], jobs: [passed, job(12, 101, 'gate', 'manual'), job(13, 101, 'after', 'created')] }, 'failure true gate'],
+    [
+      'allowed failure, optional step',
+      {
+        runs: [pipeline(101, 'success')],
+        jobs: [
+          passed,
+          job(12, 101, 'a', 'failed', { allow_failure: true }),
+          job(13, 101, 'b', 'manual', { allow_failure: true }),
+        ],
+      },
+      'success true',
+    ],
+    [
+      'blocked by a manual step',
+      {
+        runs: [pipeline(101, 'manual')],
+        jobs: [passed, job(12, 101, 'gate', 'manual'), job(13, 101, 'after', 'created')],
+      },
+      'failure true gate',
+    ],
     ['still running', { runs: [pipeline(101, 'running')] }, 'pending false'],
-    ['cancelled', { runs: [pipeline(101, 'canceled')], jobs: [job(11, 101, 'a', 'canceled', { allow_failure: true })] }, 'cancelled true'],
+    [
+      'cancelled',
+      { runs: [pipeline(101, 'canceled')], jobs: [job(11, 101, 'a', 'canceled', { allow_failure: true })] },
+      'cancelled true',
+    ],
     ['failed by an outside status', { runs: [pipeline(101, 'failed')] }, 'failure true pipeline (push)'],
     ['of the commit before', { runs: [pipeline(101, 'success', { sha: sha('0') })] }, 'no_checks false'],
     ['on a merge of the head', { runs: [onMerge] }, 'success true'],
     ['on a merge of the commit before', { runs: [onMerge], parents: [sha('0'), sha('1')] }, 'no_checks false'],
     ['in a fork', { runs: [pipeline(101, 'failed', { project_id: 2 })] }, 'failure true pipeline (push)'],
-    ['a later one of another kind', { runs: [pipeline(101, 'success', { source: 'schedule' }), pipeline(100, 'failed')] }, 'failure true pipeline (push)', { ref: 'topic' }],
-    ['a later one of the same kind', { runs: [pipeline(101, 'success'), pipeline(100, 'failed')] }, 'success true', { ref: 'topic' }],
-    ['a child failed', { runs: [pipeline(101, 'success'), child], jobs: [passed, job(12, 102, 'inner', 'failed')], bridges: [trigger] }, 'failure true child'],
+    [
+      'a later one of another kind',
+      { runs: [pipeline(101, 'success', { source: 'schedule' }), pipeline(100, 'failed')] },
+      'failure true pipeline (push)',
+      { ref: 'topic' },
+    ],
+    [
+      'a later one of the same kind',
+      { runs: [pipeline(101, 'success'), pipeline(100, 'failed')] },
+      'success true',
+      { ref: 'topic' },
+    ],
+    [
+      'a child failed',
+      { runs: [pipeline(101, 'success'), child], jobs: [passed, job(12, 102, 'inner', 'failed')], bridges: [trigger] },
+      'failure true child',
+    ],
   ]) {
     assert.equal(await verdict({ jobs: [passed], ...changes }, args), expected, what);
   }
@@ -218,7 +389,10 @@ test('in a checkout, the real gh and glab supply the tokens, and lacking one lea
   if (!programs.gh || !programs.glab) return;
   const forges = { gh: await hub.github(), glab: await lab.gitlab() };
   const hostOf = (forge) => `127.0.0.1:${forge.port}`;
-  for (const [name, other] of [['gh', 'glab'], ['glab', 'gh']]) {
+  for (const [name, other] of [
+    ['gh', 'glab'],
+    ['glab', 'gh'],
+  ]) {
     const [bin, home] = [scratch(), scratch()];
     fs.symlinkSync(onPath('git'), path.join(bin, 'git'));
     fs.symlinkSync(programs[name], path.join(bin, name));
@@ -248,12 +422,22 @@ test("what was sent to GitHub's stand-in, and its replies, follow GitHub's descr
     const operation = findOperation(spec, 'GET', request.path.replace('/api/v3', ''));
     if (!operation) return [`there is no ${request.path}`];
     const parameters = (operation.parameters ?? []).map((each) => resolve(spec, each));
-    const isWrong = ([key, value]) => !parameters.some((each) => each.in === 'query' && each.name === key && (each.schema.enum?.includes(value) ?? true));
+    const isWrong = ([key, value]) =>
+      !parameters.some(
+        (each) => each.in === 'query' && each.name === key && (each.schema.enum?.includes(value) ?? true),
+      );
     const schema = resolve(spec, operation.responses[200]).content['application/json'].schema;
-    return [...[...request.query].filter(isWrong).map((pair) => `${pair.join('=')} is unknown`), ...valueProblems(spec, schema.oneOf?.[0] ?? schema, reply)].map((each) => `${operation.operationId}: ${each}`);
+    return [
+      ...[...request.query].filter(isWrong).map((pair) => `${pair.join('=')} is unknown`),
+      ...valueProblems(spec, schema.oneOf?.[0] ?? schema, reply),
+    ].map((each) => `${operation.operationId}: ${each}`);
   };
   const distinct = new Map(githubExchanges.map((each) => [each.request.url + JSON.stringify(each.reply), each]));
   assert.ok(distinct.size > 50);
   assert.deepEqual([...new Set([...distinct.values()].flatMap(problemsOf))], []);
-  assert.equal(problemsOf({ request: { path: '/user/repos', query: new URLSearchParams('sort=x') }, reply: [{ stars: 1 }] }).length, 2);
+  assert.equal(
+    problemsOf({ request: { path: '/user/repos', query: new URLSearchParams('sort=x') }, reply: [{ stars: 1 }] })
+      .length,
+    2,
+  );
 });

@@ -14,11 +14,14 @@ const HINTS = {
 /** The repository acme/N has N issues, each with the body `bodyOf(number)`. */
 function pagingForge({ cap, hint, statesCap = true, bodyOf = () => '' }) {
   return ({ path, query }, response) => {
-    if (path.endsWith('/settings/api')) return statesCap ? replyJson(response, { max_response_items: cap }) : response.writeHead(403).end();
+    if (path.endsWith('/settings/api'))
+      return statesCap ? replyJson(response, { max_response_items: cap }) : response.writeHead(403).end();
     const count = Number(path.split('/').at(-2));
     const size = Math.min(cap, Number(query.get('limit')));
     const end = Number(query.get('page')) * size;
-    const rows = range(count).slice(end - size, end).map((number) => ({ number, title: 'Stalls', body: bodyOf(number) }));
+    const rows = range(count)
+      .slice(end - size, end)
+      .map((number) => ({ number, title: 'Stalls', body: bodyOf(number) }));
     return replyJson(response, rows, 200, hint({ count, more: end < count }));
   };
 }
@@ -26,13 +29,13 @@ function pagingForge({ cap, hint, statesCap = true, bodyOf = () => '' }) {
 /** Every row, with bodies that were cut put together again. */
 async function readAll(rpc, count, args) {
   const rows = [];
-  for (let page = 1; page; ) {
+  for (let page = 1; page;) {
     const reply = await rpc.call('list_issues', { repo: `acme/${count}`, ...args, page });
     assert.ok(Buffer.byteLength(JSON.stringify(reply)) <= 32000);
     assert.ok(reply.count === reply.items.length && reply.count <= args.limit);
     assert.equal(reply.total_count ?? count, count);
     assert.ok(reply.count > 0 || count === 0, 'next_page led to an empty page');
-    for (let part = reply; part.next; ) {
+    for (let part = reply; part.next;) {
       part = await rpc.call('list_issues', part.next);
       reply.items[0].body += part.items[0].body;
     }
@@ -43,14 +46,24 @@ async function readAll(rpc, count, args) {
 }
 
 for (const [name, hint] of Object.entries(HINTS)) {
-  for (const [cap, statesCap] of [[50, true], [20, true], [100, true], [50, false], [20, false]]) {
+  for (const [cap, statesCap] of [
+    [50, true],
+    [20, true],
+    [100, true],
+    [50, false],
+    [20, false],
+  ]) {
     test(`${name}, and ${statesCap ? 'a stated' : 'an unstated'} cap of ${cap}`, async (t) => {
       const { url } = await serveFor(t, pagingForge({ cap, hint, statesCap }));
       // A fresh server for each limit, since a server remembers the cap.
       for (const limit of [7, 30, 50, 55, 1000]) {
         const rpc = startAgainst(t, url);
         for (const count of [0, 3, 101, 1, 20, 30, 45, 50, 100]) {
-          assert.deepEqual((await readAll(rpc, count, { limit })).map((row) => row.number), range(count), `${count} rows, limit ${limit}`);
+          assert.deepEqual(
+            (await readAll(rpc, count, { limit })).map((row) => row.number),
+            range(count),
+            `${count} rows, limit ${limit}`,
+          );
         }
       }
     });
@@ -68,16 +81,30 @@ for (const [name, hint] of Object.entries(HINTS)) {
 
 test('a later page may be the first one asked for', async (t) => {
   for (const hint of Object.values(HINTS)) {
-    for (const [page, expected] of [[2, range(50).slice(30)], [3, []]]) {
+    for (const [page, expected] of [
+      [2, range(50).slice(30)],
+      [3, []],
+    ]) {
       const rpc = startAgainst(t, (await serveFor(t, pagingForge({ cap: 20, hint }))).url);
-      assert.deepEqual((await rpc.call('list_issues', { repo: 'acme/50', page })).items.map((row) => row.number), expected);
+      assert.deepEqual(
+        (await rpc.call('list_issues', { repo: 'acme/50', page })).items.map((row) => row.number),
+        expected,
+      );
     }
   }
 });
 
 test('a short list that ignores paging is given once', async (t) => {
   const forge = ({ path }, response) =>
-    path.endsWith('/settings/api') ? response.writeHead(403).end() : replyJson(response, range(3).map((number) => ({ number })));
+    path.endsWith('/settings/api')
+      ? response.writeHead(403).end()
+      : replyJson(
+          response,
+          range(3).map((number) => ({ number })),
+        );
   const rpc = startAgainst(t, (await serveFor(t, forge)).url);
-  assert.deepEqual((await readAll(rpc, 3, { limit: 30 })).map((row) => row.number), range(3));
+  assert.deepEqual(
+    (await readAll(rpc, 3, { limit: 30 })).map((row) => row.number),
+    range(3),
+  );
 });

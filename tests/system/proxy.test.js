@@ -26,7 +26,10 @@ test('HTTP_PROXY gets whole URLs and its own credentials', async (t) => {
   const proxy = await serveFor(t);
   await startAgainst(t, 'http://forge.test:3000', {}, { env: { HTTP_PROXY: withCredentials(proxy) } }).write();
   const [{ url, headers }] = proxy.requests;
-  assert.deepEqual([url, headers.host, headers['proxy-authorization']], ['http://forge.test:3000/api/v1/repos/acme/app/issues/7/comments', 'forge.test:3000', CREDENTIALS]);
+  assert.deepEqual(
+    [url, headers.host, headers['proxy-authorization']],
+    ['http://forge.test:3000/api/v1/repos/acme/app/issues/7/comments', 'forge.test:3000', CREDENTIALS],
+  );
 });
 
 test('HTTPS_PROXY opens one tunnel, and neither side sees the other’s credentials', async (t) => {
@@ -35,21 +38,35 @@ test('HTTPS_PROXY opens one tunnel, and neither side sees the other’s credenti
   const rpc = startAgainst(t, 'https://forge.test', { caFile }, { env: { HTTPS_PROXY: withCredentials(proxy) } });
   await rpc.read();
   await rpc.read();
-  assert.deepEqual(proxy.tunnels.map(({ url, headers }) => [url, headers['proxy-authorization'], headers.authorization]), [['forge.test:443', CREDENTIALS, undefined]]);
+  assert.deepEqual(
+    proxy.tunnels.map(({ url, headers }) => [url, headers['proxy-authorization'], headers.authorization]),
+    [['forge.test:443', CREDENTIALS, undefined]],
+  );
   const [{ url, headers }] = forge.requests;
-  assert.deepEqual([url, headers['proxy-authorization'], headers.authorization], ['/api/v1/repos/acme/app/issues/7', undefined, `token ${TOKEN}`]);
+  assert.deepEqual(
+    [url, headers['proxy-authorization'], headers.authorization],
+    ['/api/v1/repos/acme/app/issues/7', undefined, `token ${TOKEN}`],
+  );
 });
 
 test('through a tunnel, the certificate must be the forge’s, not the proxy’s', async (t) => {
   const proxy = await tunnelTo(t, await serveFor(t, replyIssue, { tls: issue() }));
-  const rpc = startAgainst(t, 'https://forge.test:8443', { caFile }, { env: { https_proxy: `127.0.0.1:${proxy.port}` } });
+  const rpc = startAgainst(
+    t,
+    'https://forge.test:8443',
+    { caFile },
+    { env: { https_proxy: `127.0.0.1:${proxy.port}` } },
+  );
   assert.match(await rpc.failRead(), /another host name/);
   assert.equal(proxy.tunnels[0].url, 'forge.test:8443');
 });
 
 test('a proxy that refuses, is down or is badly named is blamed, without its password', async (t) => {
   const cases = [
-    [withCredentials(await tunnelTo(t, undefined, '407 Proxy Authentication Required')), /the proxy 127.* refused a tunnel: 407/],
+    [
+      withCredentials(await tunnelTo(t, undefined, '407 Proxy Authentication Required')),
+      /the proxy 127.* refused a tunnel: 407/,
+    ],
     [withCredentials({ port: await closedPort(t) }), /cannot connect to the proxy 127/],
     [withCredentials({ port: await closedPort(t) }).replace('http', 'socks5'), /HTTPS_PROXY must have the form/],
   ];

@@ -12,7 +12,12 @@ let forge, mcp, answer;
 
 before(async () => {
   forge = await serve((request, response) => answer(request, response));
-  const env = { FORGEJO_BASE_URL: forge.url, FORGEJO_TOKEN: 'ordinary-token', FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: 'elevated-token' };
+  const env = {
+    FORGEJO_BASE_URL: forge.url,
+    FORGEJO_TOKEN: 'ordinary-token',
+    FORGEJO_MCP_ELEVATED: '1',
+    FORGEJO_MCP_ELEVATED_TOKEN: 'elevated-token',
+  };
   mcp = await connect({ env, defaults: { repo: 'o/r' } });
 });
 after(() => mcp.close());
@@ -35,7 +40,12 @@ test("a path's history comes whole, whatever size the server gives its pages", a
       const rows = history.slice((query.get('page') - 1) * size, query.get('page') * size).map((sha) => ({ sha }));
       replyJson(response, rows, 200, { 'x-total-count': history.length });
     };
-    for (const limit of [30, 100]) assert.deepEqual((await mcp.all('list_commits', { path: 'a', limit })).map(({ sha }) => sha), history, `${size}, ${limit}`);
+    for (const limit of [30, 100])
+      assert.deepEqual(
+        (await mcp.all('list_commits', { path: 'a', limit })).map(({ sha }) => sha),
+        history,
+        `${size}, ${limit}`,
+      );
   }
 });
 
@@ -76,12 +86,20 @@ test('an error that follows the merge does not hide it', async () => {
 test('a push while the diff is read stops a review with inline comments', async () => {
   let sha = HEAD;
   answer = ({ path }, response) => {
-    if (!path.endsWith('.diff')) return replyJson(response, path.endsWith('/reviews') ? [] : { ...open, head: { sha } });
+    if (!path.endsWith('.diff'))
+      return replyJson(response, path.endsWith('/reviews') ? [] : { ...open, head: { sha } });
     sha = 'c'.repeat(40);
     return response.end('diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new\n');
   };
   const seen = forge.requests.length;
-  assert.match(await mcp.fail('create_pull_request_review', { index: 1, event: 'COMMENT', comments: [{ path: 'a', quote: 'new', body: 'Hm' }] }), /newer commits/);
+  assert.match(
+    await mcp.fail('create_pull_request_review', {
+      index: 1,
+      event: 'COMMENT',
+      comments: [{ path: 'a', quote: 'new', body: 'Hm' }],
+    }),
+    /newer commits/,
+  );
   assert.ok(forge.requests.slice(seen).every(({ method }) => method === 'GET'));
 });
 
@@ -89,9 +107,16 @@ test('a directory is whole on a server that gives fewer tree entries a page', as
   const names = Array.from({ length: 250 }, (_, i) => `file-${i}`);
   answer = ({ path, query }, response) => {
     const size = Math.min(query.get('per_page'), 100);
-    const tree = names.slice((query.get('page') - 1) * size).slice(0, size).map((name) => ({ path: name, mode: '100644' }));
+    const tree = names
+      .slice((query.get('page') - 1) * size)
+      .slice(0, size)
+      .map((name) => ({ path: name, mode: '100644' }));
     replyJson(response, path.includes('/trees/') ? { tree, total_count: names.length } : { sha: HEAD });
   };
-  for (const limit of [120, 200, 1000]) assert.deepEqual((await mcp.all('list_directory', { limit })).map(({ path }) => path), names);
+  for (const limit of [120, 200, 1000])
+    assert.deepEqual(
+      (await mcp.all('list_directory', { limit })).map(({ path }) => path),
+      names,
+    );
   assert.match(await mcp.fail('list_directory', { path: 'file-249' }), /is a file/);
 });

@@ -16,9 +16,25 @@ let state = SEED;
 const below = (limit) => (state = (state * 48271) % 2147483647) % limit;
 const times = (count, make) => Array.from({ length: count }, make);
 
-const WORDS = ['word ', '\t', 'é', '€', '😀', '\r', '\\', 'x41', '"', '\x1b', '\u2028', '\ufeff', '@@ ', 'diff --git '].map((word) => Buffer.from(word));
+const WORDS = [
+  'word ',
+  '\t',
+  'é',
+  '€',
+  '😀',
+  '\r',
+  '\\',
+  'x41',
+  '"',
+  '\x1b',
+  '\u2028',
+  '\ufeff',
+  '@@ ',
+  'diff --git ',
+].map((word) => Buffer.from(word));
 const STRAY = [Buffer.from([0xe9]), Buffer.from([0x80])];
-const randomLine = (words) => Buffer.concat([...times(below(below(15) ? 10 : 1500), () => words[below(words.length)]), Buffer.from('\n')]);
+const randomLine = (words) =>
+  Buffer.concat([...times(below(below(15) ? 10 : 1500), () => words[below(words.length)]), Buffer.from('\n')]);
 
 const NAMES = ['a.txt', 'b c.txt', 'é/"q".txt', 'm.lock', 'vendor/v.go', 'y.txt', 'z.txt'];
 const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 5\n`;
@@ -36,10 +52,19 @@ before(async () => {
     const edited = Buffer.concat(lines.map((line) => (below(10) ? line : randomLine(words))));
     files[name] = edited.subarray(0, edited.length - below(2));
   }
-  repository.commit({ ...earlier, pointer: POINTER, '.gitattributes': 'z.txt export-ignore\n', large: 'line\n'.repeat(100_000) });
+  repository.commit({
+    ...earlier,
+    pointer: POINTER,
+    '.gitattributes': 'z.txt export-ignore\n',
+    large: 'line\n'.repeat(100_000),
+  });
   head = repository.commit(files, { branch: 'topic' });
   repository.push();
-  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201, 'the pull request');
+  await eventually(
+    async () =>
+      (await repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' })).status === 201,
+    'the pull request',
+  );
 });
 
 const filesOfDiff = (diff) => diff.toString('latin1').split(/(?<=\n)(?=diff --git )/);
@@ -52,7 +77,8 @@ test(`following next rebuilds any file or diff exactly (SEED=${SEED})`, async (t
     for (const page of pages) assert.ok(Buffer.byteLength(page.text) <= budget);
     return rebuild(pages);
   };
-  for (const name of NAMES) assert.deepEqual(await follow('get_file_content', { path: name, ref: 'topic' }), files[name], name);
+  for (const name of NAMES)
+    assert.deepEqual(await follow('get_file_content', { path: name, ref: 'topic' }), files[name], name);
   const { body: diff } = await repository.api.raw('GET', '/pulls/1.diff');
   assert.deepEqual(await follow('get_pull_request_diff', { index: 1, paths: ['*'] }), diff);
   const isGenerated = (file) => /^diff --git a\/(m\.lock|vendor)/.test(file);
@@ -60,13 +86,20 @@ test(`following next rebuilds any file or diff exactly (SEED=${SEED})`, async (t
   assert.deepEqual(filesOfDiff(await follow('get_commit', { sha: 'topic', diff: true })), reordered);
 });
 
-const fromGitea = (request) => send(user.instance.url + request.url, { headers: { authorization: request.headers.authorization } });
+const fromGitea = (request) =>
+  send(user.instance.url + request.url, { headers: { authorization: request.headers.authorization } });
 
 test('behind a proxy that compresses and drops headers, a file still has its blob and size', async (t) => {
   const proxy = await proxyTo(user.instance);
   proxy.intercept = async (request, response, forward) =>
-    request.path.includes('/raw/') ? response.setHeader('content-encoding', 'gzip').end(gzipSync((await fromGitea(request)).body)) : forward();
-  const mcp = await connect({ t, env: { ...user.env, FORGEJO_BASE_URL: proxy.url }, defaults: { repo: repository.fullName } });
+    request.path.includes('/raw/')
+      ? response.setHeader('content-encoding', 'gzip').end(gzipSync((await fromGitea(request)).body))
+      : forward();
+  const mcp = await connect({
+    t,
+    env: { ...user.env, FORGEJO_BASE_URL: proxy.url },
+    defaults: { repo: repository.fullName },
+  });
   const { header } = await mcp.read('get_file_content', { path: 'large', end_line: 1 });
   const { sha, size } = await repository.api('GET', '/contents/large');
   assert.deepEqual([header.sha, header.size], [sha, size]);
@@ -102,7 +135,10 @@ for (const [tool, args, requestCount] of CALLS) {
       rpc.send(cancellation(id));
       if (!socket.closed) await once(socket, 'close').catch(() => {});
     }
-    assert.deepEqual(rpc.lines.filter((line) => typeof JSON.parse(line).id === 'number'), []);
+    assert.deepEqual(
+      rpc.lines.filter((line) => typeof JSON.parse(line).id === 'number'),
+      [],
+    );
   });
 }
 
@@ -115,7 +151,10 @@ test('a push during the call never gives an old diff the name of the new head', 
       if (/\/pulls\/1$|\/git\/commits\//.test(path)) {
         proxy.intercept = undefined;
         ({ commit } = await repository.api('POST', `/contents/0-${tool}`, { content: 'eAo=', branch: 'topic' }));
-        await eventually(async () => (await repository.api('GET', '/pulls/1.diff')).includes(tool), 'the push to be taken in');
+        await eventually(
+          async () => (await repository.api('GET', '/pulls/1.diff')).includes(tool),
+          'the push to be taken in',
+        );
       }
       await forward();
     };
@@ -127,9 +166,13 @@ test('a push during the call never gives an old diff the name of the new head', 
 test('the counts of a diff without end say where they stop', async (t) => {
   function* endless() {
     yield 'diff --git a/big b/big\n--- a/big\n+++ b/big\n@@ -0,0 +1,999999 @@\n';
-    for (const lines = Buffer.from(`+${'x'.repeat(10_000)}\n`.repeat(100)); ; ) yield lines;
+    for (const lines = Buffer.from(`+${'x'.repeat(10_000)}\n`.repeat(100)); ;) yield lines;
   }
-  const forge = await serveFor(t, ({ path }, response) => (path.endsWith('.diff') ? pipeline(Readable.from(endless()), response, () => {}) : replyJson(response, { sha: head })));
+  const forge = await serveFor(t, ({ path }, response) =>
+    path.endsWith('.diff')
+      ? pipeline(Readable.from(endless()), response, () => {})
+      : replyJson(response, { sha: head }),
+  );
   const header = await startAgainst(t, forge.url).call('get_pull_request_diff', { repo: 'acme/app', index: 1 });
   assert.match(header.incomplete, /first 256 MiB/);
   assert.ok(header.next);

@@ -12,7 +12,8 @@ before(async () => {
   user = await createUser();
   repo = await createRepository(user);
   repo.commit({ 'a.txt': 'main\n' });
-  for (const branch of ['fix', 'fix.patch', 'old/fix.diff']) heads[branch] = repo.commit({ 'a.txt': `${branch}\n` }, { branch });
+  for (const branch of ['fix', 'fix.patch', 'old/fix.diff'])
+    heads[branch] = repo.commit({ 'a.txt': `${branch}\n` }, { branch });
   repo.push();
   await eventually(async () => (await repo.api('GET', '/branches'))?.length === 4, 'the push to be seen');
   mcp = await connect({ env: user.env, defaults: { repo: repo.fullName } });
@@ -32,10 +33,14 @@ test('a branch named like a patch or a diff is a ref like any other', async () =
 test('a closed pull request keeps its head when its branch moves on', async () => {
   const { number: index } = await repo.api('POST', '/pulls', { title: 'Fix', head: 'fix', base: 'main' });
   await repo.api('PATCH', `/pulls/${index}`, { state: 'closed' });
-  const read = () => mcp.call('get_pull_request', { index }).then((pull) => [pull.state, pull.head_sha, pull.changed_files]);
+  const read = () =>
+    mcp.call('get_pull_request', { index }).then((pull) => [pull.state, pull.head_sha, pull.changed_files]);
   assert.deepEqual(await read(), ['closed', heads.fix, 1]);
   const later = repo.commit({ 'b.txt': 'later\n' }, { branch: 'fix' });
   repo.push();
-  await eventually(async () => (await repo.api('GET', `/pulls/${index}`)).head.sha === later, 'the forge to follow the branch');
+  await eventually(
+    async () => (await repo.api('GET', `/pulls/${index}`)).head.sha === later,
+    'the forge to follow the branch',
+  );
   assert.deepEqual(await read(), ['closed', heads.fix, undefined]);
 });

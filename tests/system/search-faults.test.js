@@ -22,15 +22,25 @@ function header(name, size = 0) {
 }
 
 /** {path: text}; a folder's path ends in a slash. */
-const entries = (files, prefix = '') => Object.entries(files).flatMap(([name, text]) => [header(prefix + name, text.length), Buffer.from(text), Buffer.alloc(-text.length & 511)]);
-const archiveOf = (files, prefix = 'app/') => gzipSync(Buffer.concat([...(prefix ? [header(prefix)] : []), ...entries(files, prefix), END]), { level: 1 });
+const entries = (files, prefix = '') =>
+  Object.entries(files).flatMap(([name, text]) => [
+    header(prefix + name, text.length),
+    Buffer.from(text),
+    Buffer.alloc(-text.length & 511),
+  ]);
+const archiveOf = (files, prefix = 'app/') =>
+  gzipSync(Buffer.concat([...(prefix ? [header(prefix)] : []), ...entries(files, prefix), END]), { level: 1 });
 
 /** A server whose forge has `files` at every commit, and answers for their archive with the pieces of `archive()`. */
 async function start(t, files, archive = () => [archiveOf(files)], env = { TMPDIR: scratch() }) {
-  const tree = Object.keys(files).map((name) => ({ path: name.replace(/\/$/, ''), type: name.endsWith('/') ? 'tree' : 'blob' }));
+  const tree = Object.keys(files).map((name) => ({
+    path: name.replace(/\/$/, ''),
+    type: name.endsWith('/') ? 'tree' : 'blob',
+  }));
   const forge = await serveFor(t, ({ path, query }, response) => {
     if (path.includes('/archive/')) pipeline(Readable.from(archive()), response, () => {});
-    else if (path.includes('/trees/')) replyJson(response, { tree: tree.slice(0, Number(query.get('per_page'))), total_count: tree.length });
+    else if (path.includes('/trees/'))
+      replyJson(response, { tree: tree.slice(0, Number(query.get('per_page'))), total_count: tree.length });
     else replyJson(response, { sha: path.match(/\d*$/)[0].padStart(40, 'a') });
   });
   const rpc = startWithClock(t, forge.url, env);
@@ -42,13 +52,19 @@ async function start(t, files, archive = () => [archiveOf(files)], env = { TMPDI
     search: (args) => rpc.call('search_code', { repo: 'acme/app', query: 'needle', ...args }),
     refusal: (args) => rpc.fail('search_code', { repo: 'acme/app', query: 'needle', ...args }),
     downloads: () => forge.requests.filter(({ path }) => path.includes('/archive/')).length,
-    unlinkedFiles: () => fs.readdirSync(folder).map((name) => target(`${folder}/${name}`)).filter((stat) => stat && stat.isFile() && stat.nlink === 0).length,
+    unlinkedFiles: () =>
+      fs
+        .readdirSync(folder)
+        .map((name) => target(`${folder}/${name}`))
+        .filter((stat) => stat && stat.isFile() && stat.nlink === 0).length,
   };
 }
 
 function* endless() {
-  yield gzipSync(Buffer.concat([header('app/'), ...entries({ first: 'needle\n' }, 'app/'), header('app/endless', 2 ** 32)]));
-  for (const zeros = gzipSync(Buffer.alloc(16 * MIB)); ; ) yield zeros;
+  yield gzipSync(
+    Buffer.concat([header('app/'), ...entries({ first: 'needle\n' }, 'app/'), header('app/endless', 2 ** 32)]),
+  );
+  for (const zeros = gzipSync(Buffer.alloc(16 * MIB)); ;) yield zeros;
 }
 
 test('an archive that inflates without end is stopped at the cap, and not kept', async (t) => {
@@ -80,17 +96,29 @@ test('a search can be cancelled between slices, of a download and of the cache',
 test('a damaged or shortened archive is an error, and is not kept', async (t) => {
   const files = { a: 'needle\n' };
   const whole = archiveOf(files);
-  const faulty = [whole.subarray(0, -4), gzipSync(Buffer.concat([header('app/'), ...entries(files, 'app/')])), gzipSync('not a tar'.repeat(99)), Buffer.from('not gzip')];
+  const faulty = [
+    whole.subarray(0, -4),
+    gzipSync(Buffer.concat([header('app/'), ...entries(files, 'app/')])),
+    gzipSync('not a tar'.repeat(99)),
+    Buffer.from('not gzip'),
+  ];
   const { search, refusal } = await start(t, files, () => [faulty.shift() ?? whole]);
   while (faulty.length > 0) assert.match(await refusal(), /damaged or cut short/);
   assert.equal((await search()).count, 1);
 });
 
 test('paths are right when the server puts no folder around the files', async (t) => {
-  for (const files of [{ a: 'needle', 'b/': '', 'b/c': 'needle' }, { 'a/': '', 'a/b': 'needle', c: 'needle' }, { 'a/': '', 'a/b': 'needle' }]) {
+  for (const files of [
+    { a: 'needle', 'b/': '', 'b/c': 'needle' },
+    { 'a/': '', 'a/b': 'needle', c: 'needle' },
+    { 'a/': '', 'a/b': 'needle' },
+  ]) {
     const { search } = await start(t, files, () => [archiveOf(files, '')]);
     for (const reply of [await search(), await search()]) {
-      assert.deepEqual([reply.items.map((row) => row.path), reply.not_searched], [Object.keys(files).filter((name) => files[name]), undefined]);
+      assert.deepEqual(
+        [reply.items.map((row) => row.path), reply.not_searched],
+        [Object.keys(files).filter((name) => files[name]), undefined],
+      );
     }
   }
 });
@@ -117,7 +145,10 @@ test('files that defeat the pattern or the line limit are named, and a hopeless 
   const costly = Object.fromEntries(Array.from({ length: 25 }, (_, i) => [`costly${i}`, `${'a'.repeat(40)}b`]));
   const { search, refusal } = await start(t, { ...costly, huge: 'b'.repeat(17 * MIB), plain: 'aa' });
   const reply = await search({ query: '(a+)+$', regex: true, paths: ['costly0', 'huge', 'plain'] });
-  assert.deepEqual(reply.not_searched, { line_over_16_mib: { count: 1, first: ['huge'] }, pattern_too_costly: { count: 1, first: ['costly0'] } });
+  assert.deepEqual(reply.not_searched, {
+    line_over_16_mib: { count: 1, first: ['huge'] },
+    pattern_too_costly: { count: 1, first: ['costly0'] },
+  });
   assert.deepEqual(reply.items, [{ path: 'plain', line: 1, text: 'aa' }]);
   assert.match(await refusal({ query: '(a+)+$', regex: true }), /backtracks too much/);
 });
@@ -150,7 +181,11 @@ test('a commit may have a SHA-256 name', async (t) => {
 test('the cache holds 512 MiB, and no archive over half of that', async (t) => {
   const zeros = gzipSync(Buffer.alloc(16 * MIB));
   let pieces = 11;
-  const archive = () => [gzipSync(Buffer.concat([header('app/'), header('app/big', pieces * 16 * MIB)])), ...Array(pieces).fill(zeros), gzipSync(END)];
+  const archive = () => [
+    gzipSync(Buffer.concat([header('app/'), header('app/big', pieces * 16 * MIB)])),
+    ...Array(pieces).fill(zeros),
+    gzipSync(END),
+  ];
   const { search, downloads, unlinkedFiles } = await start(t, { big: '' }, archive);
   for (const ref of ['1', '2', '3', '2']) await search({ ref });
   assert.equal(downloads(), 3);

@@ -20,7 +20,10 @@ async function forgeWith(t, title) {
 
 for (const way of ['stdio-v1', 'stdio-v2', 'http-v1', 'http-v2']) {
   test(`it is found in a reply and in the log, over ${way}`, async (t) => {
-    for (const [title, repo, place] of [[PLANTED, READ.repo, /in a reply/], ['Clean', `acme/${PLANTED}`, /in the log/]]) {
+    for (const [title, repo, place] of [
+      [PLANTED, READ.repo, /in a reply/],
+      ['Clean', `acme/${PLANTED}`, /in the log/],
+    ]) {
       const mcp = await connect({ way, env: await forgeWith(t, title) });
       await mcp.call('get_issue', { ...READ, repo });
       await assert.rejects(mcp.close(), place);
@@ -29,7 +32,10 @@ for (const way of ['stdio-v1', 'stdio-v2', 'http-v1', 'http-v2']) {
 }
 
 test('it is found in the output of a command', async (t) => {
-  await assert.rejects(run(['call', 'get_issue', '--args', JSON.stringify(READ)], { env: await forgeWith(t, PLANTED) }), /in the output/);
+  await assert.rejects(
+    run(['call', 'get_issue', '--args', JSON.stringify(READ)], { env: await forgeWith(t, PLANTED) }),
+    /in the output/,
+  );
 });
 
 test("it is found in git's environment, where a token that the program knows is not", async (t) => {

@@ -14,14 +14,19 @@ const entry = async (args, options) => JSON.parse((await run(['setup', ...args],
 test('each client gets a remote entry in its own form', async () => {
   const expected = {
     'claude-code': { mcpServers: { forgejo: { type: 'http', url, headers: headers('${FORGEJO_MCP_TOKEN}') } } },
-    opencode: { mcp: { servers: { forgejo: { type: 'remote', url, headers: headers('{env:FORGEJO_MCP_TOKEN}'), oauth: false } } } },
+    opencode: {
+      mcp: { servers: { forgejo: { type: 'remote', url, headers: headers('{env:FORGEJO_MCP_TOKEN}'), oauth: false } } },
+    },
     pi: { mcpServers: { forgejo: { url, headers: headers('${FORGEJO_MCP_TOKEN}') } } },
     antigravity: { mcpServers: { forgejo: { serverUrl: url, headers: headers('YOUR_TOKEN') } } },
     cursor: { mcpServers: { forgejo: { url, headers: headers('${env:FORGEJO_MCP_TOKEN}') } } },
     zed: { context_servers: { forgejo: { url, headers: headers('YOUR_TOKEN') } } },
   };
   for (const [client, value] of Object.entries(expected)) assert.deepEqual(await entry([client, '--url', url]), value);
-  assert.equal((await run(['setup', 'codex', '--url', url])).stdout, `[mcp_servers.forgejo]\nurl = "${url}"\nbearer_token_env_var = "FORGEJO_MCP_TOKEN"\n`);
+  assert.equal(
+    (await run(['setup', 'codex', '--url', url])).stdout,
+    `[mcp_servers.forgejo]\nurl = "${url}"\nbearer_token_env_var = "FORGEJO_MCP_TOKEN"\n`,
+  );
   for (const hosted of ['chatgpt', 'claude.ai']) {
     assert.equal((await run(['setup', hosted, '--url', url])).stdout, `${url}\n`);
     assert.match((await run(['setup', hosted])).stderr, /public https address/);
@@ -34,15 +39,26 @@ test('a local entry starts a server that works from any folder', async () => {
   fs.writeFileSync(path.join(cwd, 'my "token"'), `${user.token}\n`);
   const env = { FORGEJO_BASE_URL: user.instance.url, FORGEJO_TOKEN_FILE: 'my "token"' };
   const { forgejo } = (await entry(['claude-code', '--read-only'], { env, cwd })).mcpServers;
-  const info = JSON.parse(execFileSync(forgejo.command, [...forgejo.args, 'call', 'get_server_info'], { env: forgejo.env, cwd: '/' }));
+  const info = JSON.parse(
+    execFileSync(forgejo.command, [...forgejo.args, 'call', 'get_server_info'], { env: forgejo.env, cwd: '/' }),
+  );
   assert.equal(info.connections[0].user, user.name);
   assert.equal(info.connections[0].tier, 'read');
-  assert.deepEqual((await entry(['opencode'], { env, cwd })).mcp.servers.forgejo, { type: 'local', command: [program], environment: forgejo.env });
+  assert.deepEqual((await entry(['opencode'], { env, cwd })).mcp.servers.forgejo, {
+    type: 'local',
+    command: [program],
+    environment: forgejo.env,
+  });
 });
 
 test('a token in the environment is never printed', async () => {
-  const { stdout, stderr } = await run(['setup', 'codex'], { env: { FORGEJO_BASE_URL: 'https://git.example.com', FORGEJO_TOKEN: 'secret-token' } });
-  assert.match(stdout, /\[mcp_servers\.forgejo\.env\]\nFORGEJO_BASE_URL = "https:\/\/git\.example\.com"\nFORGEJO_TOKEN_FILE = /);
+  const { stdout, stderr } = await run(['setup', 'codex'], {
+    env: { FORGEJO_BASE_URL: 'https://git.example.com', FORGEJO_TOKEN: 'secret-token' },
+  });
+  assert.match(
+    stdout,
+    /\[mcp_servers\.forgejo\.env\]\nFORGEJO_BASE_URL = "https:\/\/git\.example\.com"\nFORGEJO_TOKEN_FILE = /,
+  );
   assert.doesNotMatch(stdout + stderr, /secret-token/);
 });
 

@@ -16,7 +16,10 @@ const wait = (index) => ({ name: 'pr_build_wait', arguments: { repo: 'acme/app',
 const asTask = (index) => ({ ...wait(index), task: {} });
 const modern = (params, extensions = { [EXTENSION]: {} }) => ({
   ...params,
-  _meta: { 'io.modelcontextprotocol/protocolVersion': '2026-07-28', 'io.modelcontextprotocol/clientCapabilities': { extensions } },
+  _meta: {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': { extensions },
+  },
 });
 
 /** Never answers about one pull request, and has no other. */
@@ -46,30 +49,54 @@ async function checkerFor(version) {
   };
 }
 
-const handshake = (protocolVersion) => ({ protocolVersion, capabilities: {}, clientInfo: { name: 'tests', version: '0' } });
-const taskTools = ({ tools }) => tools.filter(({ execution }) => execution?.taskSupport === 'optional').map(({ name }) => name);
+const handshake = (protocolVersion) => ({
+  protocolVersion,
+  capabilities: {},
+  clientInfo: { name: 'tests', version: '0' },
+});
+const taskTools = ({ tools }) =>
+  tools.filter(({ execution }) => execution?.taskSupport === 'optional').map(({ name }) => name);
 
 test('the 2025-11-25 form follows its schema', { skip: withoutSpecs }, async (t) => {
   const [check, rpc] = await Promise.all([checkerFor('2025-11-25'), startServer(t)]);
-  assert.deepEqual(check('InitializeResult', await rpc.result('initialize', handshake('2025-11-25'))).capabilities.tasks.requests, { tools: { call: {} } });
+  assert.deepEqual(
+    check('InitializeResult', await rpc.result('initialize', handshake('2025-11-25'))).capabilities.tasks.requests,
+    { tools: { call: {} } },
+  );
   const offered = taskTools(check('ListToolsResult', await rpc.result('tools/list')));
   assert.ok(offered.includes('pr_build_wait') && offered.includes('pr_watch') && !offered.includes('get_issue'));
-  const start = async (index) => ({ taskId: check('CreateTaskResult', await rpc.result('tools/call', asTask(index))).task.taskId });
+  const start = async (index) => ({
+    taskId: check('CreateTaskResult', await rpc.result('tools/call', asTask(index))).task.taskId,
+  });
   const [endless, missing] = [await start(ENDLESS), await start(MISSING)];
   assert.equal(check('GetTaskResult', await rpc.result('tasks/get', endless)).status, 'working');
-  assert.deepEqual(check('CallToolResult', await rpc.result('tasks/result', missing))._meta, { 'io.modelcontextprotocol/related-task': missing });
+  assert.deepEqual(check('CallToolResult', await rpc.result('tasks/result', missing))._meta, {
+    'io.modelcontextprotocol/related-task': missing,
+  });
   assert.equal(check('CancelTaskResult', await rpc.result('tasks/cancel', endless)).status, 'cancelled');
-  assert.deepEqual(check('ListTasksResult', await rpc.result('tasks/list')).tasks.map(({ status }) => status), ['cancelled', 'failed']);
+  assert.deepEqual(
+    check('ListTasksResult', await rpc.result('tasks/list')).tasks.map(({ status }) => status),
+    ['cancelled', 'failed'],
+  );
 });
 
 test('the extension is announced, and carries a result that follows the schema', { skip: withoutSpecs }, async (t) => {
   const [check, rpc] = await Promise.all([checkerFor('2026-07-28'), startServer(t)]);
-  assert.deepEqual(check('DiscoverResult', await rpc.result('server/discover', modern())).capabilities.extensions[EXTENSION], {});
+  assert.deepEqual(
+    check('DiscoverResult', await rpc.result('server/discover', modern())).capabilities.extensions[EXTENSION],
+    {},
+  );
   const { taskId, resultType } = await rpc.result('tools/call', modern(wait(MISSING)));
   assert.equal(resultType, 'task');
-  assert.ok(check('CallToolResult', await eventually(async () => (await rpc.result('tasks/get', modern({ taskId }))).result)).isError);
+  assert.ok(
+    check('CallToolResult', await eventually(async () => (await rpc.result('tasks/get', modern({ taskId }))).result))
+      .isError,
+  );
   assert.equal((await rpc.result('tasks/update', modern({ taskId, inputResponses: {} }))).resultType, 'complete');
-  assert.equal(check('MissingRequiredClientCapabilityError', await rpc.request('tasks/get', modern({ taskId }, {}))).error.code, -32021);
+  assert.equal(
+    check('MissingRequiredClientCapabilityError', await rpc.request('tasks/get', modern({ taskId }, {}))).error.code,
+    -32021,
+  );
 });
 
 test('a client gets a task only when it knows them, and only for a tool that waits', async (t) => {
@@ -121,8 +148,15 @@ test('to another caller of a daemon, a task does not exist', async (t) => {
   const stranger = (await run(['token', 'create', 'stranger'], { env })).stdout.trim();
   const daemon = await startDaemon({ t, env });
   const ask = async (token, method, params) => {
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', accept: 'application/json', 'mcp-protocol-version': '2025-11-25' };
-    return JSON.parse((await send(daemon.url, { method: 'POST', headers, body: JSON.stringify(message(1, method, params)) })).text);
+    const headers = {
+      authorization: `Bearer ${token}`,
+      'content-type': 'application/json',
+      accept: 'application/json',
+      'mcp-protocol-version': '2025-11-25',
+    };
+    return JSON.parse(
+      (await send(daemon.url, { method: 'POST', headers, body: JSON.stringify(message(1, method, params)) })).text,
+    );
   };
   const { taskId } = (await ask(daemon.token, 'tools/call', asTask(ENDLESS))).result.task;
   for (const method of ['tasks/get', 'tasks/result', 'tasks/cancel']) {

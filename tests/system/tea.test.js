@@ -16,12 +16,29 @@ test("get_issue needs only an index, and pr_build_wait finds the branch's pull r
   const head = repository.commit({ a: '2\n' }, { branch: 'topic' });
   repository.push();
   await repository.api('POST', '/issues', { title: 'Private matter' });
-  await eventually(async () => (await repository.api.raw('POST', '/pulls', { title: 'Two', head: 'topic', base: 'main' })).status === 201);
+  await eventually(
+    async () =>
+      (await repository.api.raw('POST', '/pulls', { title: 'Two', head: 'topic', base: 'main' })).status === 201,
+  );
   await repository.api('POST', `/statuses/${head}`, { state: 'failure', context: 'lint' });
 
   const [HOME, cwd] = [scratch(), scratch()];
-  execFileSync(tea, ['login', 'add', '--name', 'mine', '--url', user.instance.url], { cwd: HOME, env: { HOME, PATH: process.env.PATH, GITEA_SERVER_TOKEN: user.token }, stdio: 'pipe' });
-  git(cwd, '-c', `http.extraHeader=Authorization: token ${user.token}`, 'clone', '-q', '-b', 'main', `${user.instance.url}/${repository.fullName}.git`, '.');
+  execFileSync(tea, ['login', 'add', '--name', 'mine', '--url', user.instance.url], {
+    cwd: HOME,
+    env: { HOME, PATH: process.env.PATH, GITEA_SERVER_TOKEN: user.token },
+    stdio: 'pipe',
+  });
+  git(
+    cwd,
+    '-c',
+    `http.extraHeader=Authorization: token ${user.token}`,
+    'clone',
+    '-q',
+    '-b',
+    'main',
+    `${user.instance.url}/${repository.fullName}.git`,
+    '.',
+  );
   const mcp = await connect({ t, cwd, env: { HOME } });
   assert.equal((await mcp.call('get_issue', { index: 1 })).title, 'Private matter');
 

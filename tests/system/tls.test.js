@@ -20,7 +20,12 @@ async function serveTls(t, tls, { handler = replyIssue, host } = {}) {
   const seen = [];
   const note = (request, response) => {
     const { socket } = request;
-    seen.push({ version: socket.getProtocol(), resumed: socket.isSessionReused(), name: socket.servername, client: socket.getPeerCertificate().subject?.CN });
+    seen.push({
+      version: socket.getProtocol(),
+      resumed: socket.isSessionReused(),
+      name: socket.servername,
+      client: socket.getPeerCertificate().subject?.CN,
+    });
     return handler(request, response);
   };
   return { ...(await serveFor(t, note, { tls: { ...leaves.ecdsa, ...tls }, host })), seen };
@@ -28,7 +33,10 @@ async function serveTls(t, tls, { handler = replyIssue, host } = {}) {
 
 const only = (version) => ({ minVersion: version, maxVersion: version });
 const replyAndClose = (request, response) => replyIssue(request, response.setHeader('connection', 'close'));
-const redirectTo = ({ url }) => (request, response) => response.writeHead(302, { location: url + request.url }).end();
+const redirectTo =
+  ({ url }) =>
+  (request, response) =>
+    response.writeHead(302, { location: url + request.url }).end();
 
 for (const version of VERSIONS) {
   for (const [type, leaf] of Object.entries(leaves)) {
@@ -37,16 +45,25 @@ for (const version of VERSIONS) {
       const rpc = startAgainst(t, forge.url, { caFile });
       await rpc.read();
       await rpc.write();
-      assert.deepEqual(forge.seen.map((each) => each.version), [version, version]);
+      assert.deepEqual(
+        forge.seen.map((each) => each.version),
+        [version, version],
+      );
     });
   }
 
-  for (const [kind, secureOptions] of [['tickets', 0], ...(version === 'TLSv1.2' ? [['no tickets', constants.SSL_OP_NO_TICKET]] : [])]) {
+  for (const [kind, secureOptions] of [
+    ['tickets', 0],
+    ...(version === 'TLSv1.2' ? [['no tickets', constants.SSL_OP_NO_TICKET]] : []),
+  ]) {
     test(`${version} with ${kind}: later connections ${secureOptions ? 'still work' : 'resume the session'}`, async (t) => {
       const forge = await serveTls(t, { ...only(version), secureOptions }, { handler: replyAndClose });
       const rpc = startAgainst(t, forge.url, { caFile });
       for (let i = 0; i < 3; i++) await rpc.read();
-      assert.deepEqual(forge.seen.map((each) => each.resumed), [false, !secureOptions, !secureOptions]);
+      assert.deepEqual(
+        forge.seen.map((each) => each.resumed),
+        [false, !secureOptions, !secureOptions],
+      );
     });
   }
 
@@ -56,7 +73,10 @@ for (const version of VERSIONS) {
     await rpc.read();
     forge.server.setTicketKeys(Buffer.alloc(48, 1));
     await rpc.write();
-    assert.deepEqual(forge.seen.map((each) => each.resumed), [false, false]);
+    assert.deepEqual(
+      forge.seen.map((each) => each.resumed),
+      [false, false],
+    );
   });
 
   const bad = [
@@ -78,23 +98,40 @@ for (const version of VERSIONS) {
 
   test(`${version}: client certificates`, async (t) => {
     const forge = await serveTls(t, { ...only(version), requestCert: true, ca: fs.readFileSync(caFile) });
-    for (const { certFile, keyFile } of Object.values(leaves)) await startAgainst(t, forge.url, { caFile, clientCertFile: certFile, clientKeyFile: keyFile }).read();
-    assert.deepEqual(forge.seen.map((each) => each.client), ['leaf-0', 'leaf-1']);
+    for (const { certFile, keyFile } of Object.values(leaves))
+      await startAgainst(t, forge.url, { caFile, clientCertFile: certFile, clientKeyFile: keyFile }).read();
+    assert.deepEqual(
+      forge.seen.map((each) => each.client),
+      ['leaf-0', 'leaf-1'],
+    );
     assert.match(await startAgainst(t, forge.url, { caFile }).failRead(), /client certificate/);
   });
 
   test(`${version}: large bodies cross many records in both directions`, async (t) => {
     const body = 'é0123456789'.repeat(100_000);
-    const forge = await serveTls(t, only(version), { handler: (request, response) => replyJson(response, { ignored: body, ...ISSUE }) });
-    assert.equal((await startAgainst(t, forge.url, { caFile }).call('create_issue_comment', { ...READ, body })).id, ISSUE.id);
+    const forge = await serveTls(t, only(version), {
+      handler: (request, response) => replyJson(response, { ignored: body, ...ISSUE }),
+    });
+    assert.equal(
+      (await startAgainst(t, forge.url, { caFile }).call('create_issue_comment', { ...READ, body })).id,
+      ISSUE.id,
+    );
     assert.equal(forge.requests[0].json.body, body);
   });
 }
 
 // Mbed TLS offers RSA-PSS for the sake of TLS 1.3, and rejects it from a TLS 1.2 server.
-for (const [whose, honorCipherOrder, connections] of [['the client’s', false, 2], ['its own', true, 3]]) {
+for (const [whose, honorCipherOrder, connections] of [
+  ['the client’s', false, 2],
+  ['its own', true, 3],
+]) {
   test(`a TLS 1.2 server that likes RSA-PSS, choosing in ${whose} order`, async (t) => {
-    const tls = { ...leaves.rsa, ...only('TLSv1.2'), honorCipherOrder, sigalgs: 'rsa_pss_rsae_sha256:rsa_pkcs1_sha256' };
+    const tls = {
+      ...leaves.rsa,
+      ...only('TLSv1.2'),
+      honorCipherOrder,
+      sigalgs: 'rsa_pss_rsae_sha256:rsa_pkcs1_sha256',
+    };
     const forge = await serveTls(t, tls, { handler: replyAndClose });
     let count = 0;
     forge.server.on('connection', () => count++);
@@ -102,7 +139,10 @@ for (const [whose, honorCipherOrder, connections] of [['the client’s', false, 
     await rpc.write();
     await rpc.read();
     assert.equal(forge.requests.length, 2);
-    assert.ok(count <= connections, `${count} connections: the cap at TLS 1.2 is needed once at most, and is remembered`);
+    assert.ok(
+      count <= connections,
+      `${count} connections: the cap at TLS 1.2 is needed once at most, and is remembered`,
+    );
   });
 }
 
@@ -131,8 +171,14 @@ test('certificate and key files are read on first use, and a bad one is named', 
   const failure = (connection) => startAgainst(t, url, { caFile, ...connection }).failRead();
   assert.match(await failure({ caFile: missing }), /missing\.pem cannot be read/);
   assert.match(await failure({ caFile: junk }), /junk\.pem holds no usable certificate/);
-  assert.match(await failure({ clientCertFile: leaves.ecdsa.certFile, clientKeyFile: junk }), /junk\.pem cannot be read as an unencrypted private key/);
-  assert.match(await failure({ clientCertFile: leaves.ecdsa.certFile, clientKeyFile: issue().keyFile }), /does not belong to the certificate/);
+  assert.match(
+    await failure({ clientCertFile: leaves.ecdsa.certFile, clientKeyFile: junk }),
+    /junk\.pem cannot be read as an unencrypted private key/,
+  );
+  assert.match(
+    await failure({ clientCertFile: leaves.ecdsa.certFile, clientKeyFile: issue().keyFile }),
+    /does not belong to the certificate/,
+  );
   await startAgainst(t, url, { caFile, clientCertFile: both }).read();
 });
 
@@ -143,7 +189,12 @@ test('insecure and the client certificate stop at the connection’s own origin'
   assert.match(await startAgainst(t, first.url, { insecure: true }, options).failRead(), /not trusted/);
   const curious = await serveTls(t, { requestCert: true, rejectUnauthorized: false });
   const second = await serveTls(t, {}, { handler: redirectTo(curious) });
-  await startAgainst(t, second.url, { clientCertFile: leaves.rsa.certFile, clientKeyFile: leaves.rsa.keyFile }, options).read();
+  await startAgainst(
+    t,
+    second.url,
+    { clientCertFile: leaves.rsa.certFile, clientKeyFile: leaves.rsa.keyFile },
+    options,
+  ).read();
   assert.equal(curious.seen[0].client, undefined);
 });
 
@@ -156,7 +207,10 @@ test('a redirect from HTTPS to HTTP is refused', async (t) => {
 
 test('the wrong scheme for a port is explained', async (t) => {
   const plain = await serveFor(t);
-  assert.match(await startAgainst(t, `https://127.0.0.1:${plain.port}`, { caFile }).failRead(), /does not speak TLS.*http:\/\//);
+  assert.match(
+    await startAgainst(t, `https://127.0.0.1:${plain.port}`, { caFile }).failRead(),
+    /does not speak TLS.*http:\/\//,
+  );
 });
 
 test('a handshake that is never answered times out', async (t) => {

@@ -14,15 +14,23 @@ let owner, visitor, repository, proxy, mcp;
 
 const numbers = async (args, tool = 'list_issues') => (await mcp.all(tool, args)).map((issue) => issue.number);
 const writes = () => proxy.requests.filter(({ method }) => method !== 'GET');
-const labelsOf = async (index) => (await repository.api('GET', `/issues/${index}/labels`)).map(({ name }) => name).sort();
+const labelsOf = async (index) =>
+  (await repository.api('GET', `/issues/${index}/labels`)).map(({ name }) => name).sort();
 const session = (t, connection, repo = repository.fullName) =>
-  connect({ t, config: { connections: { forge: { baseUrl: proxy.url, token: owner.token, ...connection } } }, defaults: { repo } });
+  connect({
+    t,
+    config: { connections: { forge: { baseUrl: proxy.url, token: owner.token, ...connection } } },
+    defaults: { repo },
+  });
 
 /** Expects an error that matches, with no write sent. */
 async function refused(tool, args, pattern, client = mcp) {
   proxy.requests.length = 0;
   assert.match(await client.fail(tool, args), pattern);
-  assert.deepEqual(writes().map(({ url }) => url), []);
+  assert.deepEqual(
+    writes().map(({ url }) => url),
+    [],
+  );
 }
 
 function intercept(t, handler) {
@@ -34,9 +42,24 @@ before(async () => {
   [owner, visitor, proxy] = await Promise.all([createUser(), createUser(), proxyTo(gitea)]);
   await owner.api('POST', '/orgs', { username: organization });
   repository = await createRepository(owner, { organization, auto_init: true });
-  const names = { bug: 'bug', docs: 'docs', comma: 'a, b', twin: 'twin', otherTwin: 'twin', upper: 'UI', mixed: 'Ui', low: 'rank/low', high: 'rank/high' };
-  for (const [key, name] of Object.entries(names)) label[key] = (await repository.api('POST', '/labels', { name, color: '#00aabb', exclusive: name.includes('/') })).id;
-  label.inherited = (await owner.api('POST', `/orgs/${organization}/labels`, { name: 'inherited', color: '#00aabb' })).id;
+  const names = {
+    bug: 'bug',
+    docs: 'docs',
+    comma: 'a, b',
+    twin: 'twin',
+    otherTwin: 'twin',
+    upper: 'UI',
+    mixed: 'Ui',
+    low: 'rank/low',
+    high: 'rank/high',
+  };
+  for (const [key, name] of Object.entries(names))
+    label[key] = (
+      await repository.api('POST', '/labels', { name, color: '#00aabb', exclusive: name.includes('/') })
+    ).id;
+  label.inherited = (
+    await owner.api('POST', `/orgs/${organization}/labels`, { name: 'inherited', color: '#00aabb' })
+  ).id;
   label.digits = (await repository.api('POST', '/labels', { name: `${label.docs}`, color: '#00aabb' })).id;
   milestone.comma = (await repository.api('POST', '/milestones', { title: 'One, two' })).id;
   milestone.digits = (await repository.api('POST', '/milestones', { title: `${milestone.comma}` })).id;
@@ -88,17 +111,24 @@ test('issues are sorted here for Gitea, across pages', async () => {
   assert.deepEqual(await numbers({ sort: 'nearduedate' }), [3, 2, 1, 4]);
   assert.deepEqual(await numbers({ sort: 'farduedate' }), [2, 3, 4, 1]);
   assert.deepEqual(await numbers({ sort: 'mostcomment' }), [3, 4, 2, 1]);
-  assert.deepEqual((await mcp.call('list_issues', { sort: 'oldest', labels: 'bug', fields: 'state' })).items[0], { number: 1, state: 'open' });
+  assert.deepEqual((await mcp.call('list_issues', { sort: 'oldest', labels: 'bug', fields: 'state' })).items[0], {
+    number: 1,
+    state: 'open',
+  });
 });
 
 test('a list too long to sort here is refused', async (t) => {
   const rows = Array.from({ length: 50 }, (_, i) => ({ number: i + 1 }));
-  intercept(t, (request, response, forward) => (request.path.endsWith('/issues') ? replyJson(response, rows, 200, { 'x-total-count': 5000 }) : forward()));
+  intercept(t, (request, response, forward) =>
+    request.path.endsWith('/issues') ? replyJson(response, rows, 200, { 'x-total-count': 5000 }) : forward(),
+  );
   await refused('list_issues', { sort: 'oldest' }, /cannot sort issues/);
 });
 
 test('Forgejo is left to sort, and gets its own form of a cleared due date', { skip: withoutSpecs }, async (t) => {
-  intercept(t, (request, response, forward) => (request.path.endsWith('/version') ? replyJson(response, { version: '11.0.3+gitea-1.22.0' }) : forward()));
+  intercept(t, (request, response, forward) =>
+    request.path.endsWith('/version') ? replyJson(response, { version: '11.0.3+gitea-1.22.0' }) : forward(),
+  );
   const forgejo = await session(t);
   const { id } = await repository.api('POST', '/milestones', { title: 'Dated' });
   await forgejo.call('list_issues', { sort: 'oldest', type: 'all' });
@@ -107,7 +137,10 @@ test('Forgejo is left to sort, and gets its own form of a cleared due date', { s
   const edit = proxy.requests.at(-1);
   assert.equal(listing.query.get('sort'), 'oldest');
   assert.deepEqual(edit.json, { due_on: '9999-12-31T23:59:59Z' });
-  assert.deepEqual([listing, edit].flatMap((request) => exchangeProblems('forgejo-11.0.3', request)), []);
+  assert.deepEqual(
+    [listing, edit].flatMap((request) => exchangeProblems('forgejo-11.0.3', request)),
+    [],
+  );
 });
 
 test('an unknown or ambiguous name is an error, and nothing is written', async () => {
@@ -118,7 +151,15 @@ test('an unknown or ambiguous name is an error, and nothing is written', async (
     ['add_labels', { index: 1, labels }],
     ['set_labels', { index: 1, labels }],
     ['remove_label', { index: 1, label: 'bgu' }],
-    ['triage_issues', { changes: [{ index: 1, state: 'closed' }, { index: 2, add_labels: labels }] }],
+    [
+      'triage_issues',
+      {
+        changes: [
+          { index: 1, state: 'closed' },
+          { index: 2, add_labels: labels },
+        ],
+      },
+    ],
   ]) {
     await refused(tool, args, /no label "bgu"\. Did you mean "bug"/);
   }
@@ -130,15 +171,26 @@ test('an unknown or ambiguous name is an error, and nothing is written', async (
   await refused('create_milestone', { title: 'one, two' }, /already has/);
   await refused('delete_milestone', { id: milestone.comma }, /more than one milestone/);
   await refused('list_issues', { milestones: 'One two' }, /Did you mean "One, two"/);
-  for (const filter of ['created_by', 'assigned_by', 'mentioned_by']) await refused('list_issues', { [filter]: 'no-such-user' }, /user does not exist.*no-such-user/);
-  await refused('edit_issue', { index: 1, title: 'Half done', assignees: [`${owner.name}x`] }, new RegExp(`Did you mean "${owner.name}"`));
+  for (const filter of ['created_by', 'assigned_by', 'mentioned_by'])
+    await refused('list_issues', { [filter]: 'no-such-user' }, /user does not exist.*no-such-user/);
+  await refused(
+    'edit_issue',
+    { index: 1, title: 'Half done', assignees: [`${owner.name}x`] },
+    new RegExp(`Did you mean "${owner.name}"`),
+  );
 });
 
 test('a user who cannot see a private repository is not assigned in it', async () => {
   const secret = await createRepository(owner, { private: true });
   await secret.api('POST', '/issues', { title: 'Secret', assignees: [owner.name] });
-  await refused('edit_issue', { repo: secret.fullName, index: 1, assignees: [visitor.name] }, /not a user who can be assigned/);
-  assert.deepEqual((await mcp.call('add_assignees', { index: 1, assignees: [visitor.name] })).assignees, [visitor.name]);
+  await refused(
+    'edit_issue',
+    { repo: secret.fullName, index: 1, assignees: [visitor.name] },
+    /not a user who can be assigned/,
+  );
+  assert.deepEqual((await mcp.call('add_assignees', { index: 1, assignees: [visitor.name] })).assignees, [
+    visitor.name,
+  ]);
 });
 
 test('an assignee that the forge refuses costs no other assignee or field, whatever the token can look up', async (t) => {
@@ -147,7 +199,12 @@ test('an assignee that the forge refuses costs no other assignee or field, whate
   await refused('edit_issue', { index: 2, title: 'Lost', assignees: organization }, /is an organisation/);
   await refused('edit_issue', { index: 2, assignees: 'me' }, /give your user name/);
   const narrow = await session(t, { token: await owner.newToken(['write:issue']) }, secret.fullName);
-  await refused('edit_issue', { index: 1, title: 'Lost', assignees: 'no-such-user' }, /not a user who can be assigned/, narrow);
+  await refused(
+    'edit_issue',
+    { index: 1, title: 'Lost', assignees: 'no-such-user' },
+    /not a user who can be assigned/,
+    narrow,
+  );
   for (const assignees of [visitor.name, organization]) {
     assert.match(await narrow.fail('edit_issue', { index: 1, title: 'Lost', assignees }), /nobody was unassigned/);
     const issue = await secret.api('GET', '/issues/1');
@@ -155,22 +212,46 @@ test('an assignee that the forge refuses costs no other assignee or field, whate
   }
   await narrow.call('edit_issue', { repo: repository.fullName, index: 2, assignees: owner.name });
   await narrow.call('edit_issue', { repo: repository.fullName, index: 2, assignees: visitor.name });
-  assert.deepEqual((await repository.api('GET', '/issues/2')).assignees.map(({ login }) => login), [visitor.name]);
+  assert.deepEqual(
+    (await repository.api('GET', '/issues/2')).assignees.map(({ login }) => login),
+    [visitor.name],
+  );
 });
 
 test('a missing issue is named where the forge answers with a blank 500', async () => {
   await refused('list_issue_comments', { index: 999 }, /Not found.*issue 999/);
-  for (const [tool, args] of [['create_issue_comment', { body: 'Text' }], ['add_labels', { labels: 'bug' }], ['set_labels', { labels: 'bug' }], ['edit_issue', { title: 'New' }], ['add_tracked_time', { seconds: 1 }]]) {
+  for (const [tool, args] of [
+    ['create_issue_comment', { body: 'Text' }],
+    ['add_labels', { labels: 'bug' }],
+    ['set_labels', { labels: 'bug' }],
+    ['edit_issue', { title: 'New' }],
+    ['add_tracked_time', { seconds: 1 }],
+  ]) {
     assert.match(await mcp.fail(tool, { index: 999, ...args }), /Not found.*issue 999/, tool);
   }
 });
 
 test("an argument that does an excluded tool's work is refused", async (t) => {
   const env = { FORGEJO_BASE_URL: proxy.url, FORGEJO_TOKEN: owner.token };
-  const limited = await connect({ t, env, args: ['--exclude-tools', 'create_pull_request,create_issue_comment'], defaults: { repo: repository.fullName } });
+  const limited = await connect({
+    t,
+    env,
+    args: ['--exclude-tools', 'create_pull_request,create_issue_comment'],
+    defaults: { repo: repository.fullName },
+  });
   const commit = { message: 'Add', files: [{ path: 'a', content: 'a' }], new_branch: 'a' };
-  await refused('commit_changes', { ...commit, pr_title: 'Add' }, /"pr_title" does the work of create_pull_request, and the operator has excluded it/, limited);
-  await refused('triage_issues', { changes: [{ index: 1, comment: 'Text' }] }, /"comment" does the work of create_issue_comment/, limited);
+  await refused(
+    'commit_changes',
+    { ...commit, pr_title: 'Add' },
+    /"pr_title" does the work of create_pull_request, and the operator has excluded it/,
+    limited,
+  );
+  await refused(
+    'triage_issues',
+    { changes: [{ index: 1, comment: 'Text' }] },
+    /"comment" does the work of create_issue_comment/,
+    limited,
+  );
   assert.equal((await limited.call('commit_changes', { ...commit, dry_run: true })).dry_run, true);
 });
 
@@ -178,7 +259,13 @@ test('placeholders alone, an overlong title and a misspelt repository are errors
   await refused('edit_issue', { index: 1, body: '', assignees: [] }, /nothing to change/);
   await refused('set_labels', { index: 1, labels: [] }, /nothing to change/);
   await refused('create_issue', { title: 'x'.repeat(256) }, /at most 255 characters/);
-  for (const [tool, args] of [['list_issues', {}], ['list_issues', { labels: 'bug' }], ['get_issue', { index: 1 }], ['list_wiki_pages', {}], ['get_wiki_page', { title: 'Home' }]]) {
+  for (const [tool, args] of [
+    ['list_issues', {}],
+    ['list_issues', { labels: 'bug' }],
+    ['get_issue', { index: 1 }],
+    ['list_wiki_pages', {}],
+    ['get_wiki_page', { title: 'Home' }],
+  ]) {
     await refused(tool, { ...args, repo: `${organization}/misspelt` }, /The repository \S+misspelt was not found/);
   }
 });
@@ -189,18 +276,30 @@ test("the organisation's labels are listed, and a failure to read them is not ta
   assert.equal((await narrow.call('list_issues', { labels: 'bug' })).count, 2);
   assert.match((await narrow.call('list_labels')).incomplete, /read:organization/);
   await refused('add_labels', { index: 1, labels: 'inherited' }, /read:organization/, narrow);
-  intercept(t, (request, response, forward) => (request.path.includes('/orgs/') ? replyJson(response, {}, 500) : forward()));
+  intercept(t, (request, response, forward) =>
+    request.path.includes('/orgs/') ? replyJson(response, {}, 500) : forward(),
+  );
   await refused('add_labels', { index: 1, labels: 'inherited' }, /HTTP 500/);
 });
 
 test('what the forge did not apply is named', async (t) => {
   const outsider = await session(t, { token: visitor.token });
-  const { number: index, not_applied } = await outsider.call('create_issue', { title: 'Mine', labels: ['bug'], assignees: [owner.name] });
+  const { number: index, not_applied } = await outsider.call('create_issue', {
+    title: 'Mine',
+    labels: ['bug'],
+    assignees: [owner.name],
+  });
   assert.deepEqual(not_applied, { labels: ['bug'], assignees: [owner.name] });
-  const { results } = await outsider.call('triage_issues', { changes: [{ index, milestone: 'One, two', state: 'closed' }] });
+  const { results } = await outsider.call('triage_issues', {
+    changes: [{ index, milestone: 'One, two', state: 'closed' }],
+  });
   assert.deepEqual(results, [{ index, ok: false, applied: ['state'], not_applied: { milestone: 'One, two' } }]);
-  assert.deepEqual((await outsider.call('add_assignees', { index, assignees: owner.name })).not_applied, { assignees: [owner.name] });
-  const denied = JSON.parse(await outsider.fail('triage_issues', { changes: [1, 2].map((each) => ({ index: each, add_labels: 'UI' })) }));
+  assert.deepEqual((await outsider.call('add_assignees', { index, assignees: owner.name })).not_applied, {
+    assignees: [owner.name],
+  });
+  const denied = JSON.parse(
+    await outsider.fail('triage_issues', { changes: [1, 2].map((each) => ({ index: each, add_labels: 'UI' })) }),
+  );
   assert.match(denied.results[0].error, /403/);
   assert.equal(denied.results[1].same_error_as, 1);
   const exclusive = await mcp.call('add_labels', { index, labels: ['rank/low', 'rank/high'] });
@@ -215,12 +314,20 @@ test('triage_issues checks everything first, and goes on past one that fails', a
   await refused('triage_issues', { changes: [{ ...first, remove_labels: 'UI' }] }, /both added to and removed/);
   await refused('triage_issues', { changes: [first, { index: 2, remove_assignees: 'no-such-user' }] }, /no-such-user/);
   await repository.api('POST', '/issues/1/dependencies', { owner: organization, repo: repository.name, index: 2 });
-  const { results } = await mcp.call('triage_issues', { changes: [{ ...first, milestone: 'One, two', state: 'closed', comment: 'Closing' }, { index: 4, remove_labels: ['twin', 'bug'] }] });
+  const { results } = await mcp.call('triage_issues', {
+    changes: [
+      { ...first, milestone: 'One, two', state: 'closed', comment: 'Closing' },
+      { index: 4, remove_labels: ['twin', 'bug'] },
+    ],
+  });
   assert.match(results[0].error, /open dependencies/);
   assert.deepEqual([results[0].applied, results[1]], [['add_labels', 'milestone'], { index: 4, ok: true }]);
   assert.deepEqual(await repository.api('GET', '/issues/1/comments'), []);
   assert.deepEqual(await labelsOf(4), [`${label.docs}`, 'inherited']);
-  assert.match(await mcp.fail('edit_issue', { index: 1, title: 'Changed', state: 'closed' }), /open dependencies.*may have changed/);
+  assert.match(
+    await mcp.fail('edit_issue', { index: 1, title: 'Changed', state: 'closed' }),
+    /open dependencies.*may have changed/,
+  );
   assert.equal((await repository.api('GET', '/issues/1')).title, 'Changed');
 });
 
@@ -231,8 +338,14 @@ test('70 comments, and 120 labels with limit 100, come exactly once', async () =
   for (const name of names) await full.api('POST', '/labels', { name, color: '#00aabb' });
   for (const body of names.slice(0, 70)) await full.api('POST', '/issues/1/comments', { body });
   const repo = full.fullName;
-  assert.deepEqual((await mcp.all('list_labels', { repo, limit: 100 })).map(({ name }) => name), names);
-  assert.deepEqual((await mcp.all('list_issue_comments', { repo, index: 1 })).map(({ body }) => body), names.slice(0, 70));
+  assert.deepEqual(
+    (await mcp.all('list_labels', { repo, limit: 100 })).map(({ name }) => name),
+    names,
+  );
+  assert.deepEqual(
+    (await mcp.all('list_issue_comments', { repo, index: 1 })).map(({ body }) => body),
+    names.slice(0, 70),
+  );
   assert.deepEqual((await mcp.call('add_labels', { repo, index: 1, labels: names.at(-1) })).labels, [names.at(-1)]);
 });
 
@@ -244,15 +357,27 @@ test('an event is not passed off as an edited or deleted comment', async () => {
 
 test('50 issues are listed in 10 KB, and listed and labelled in two calls and 15 KB', async (t) => {
   const busy = await createRepository(owner);
-  const [bug] = await Promise.all(['bug', 'triaged'].map((name) => busy.api('POST', '/labels', { name, color: '#00aabb' })));
-  for (let n = 1; n <= 50; n++) await busy.api('POST', '/issues', { title: `The parser crashes on nested input of kind ${n}`, body: 'Details. '.repeat(100), labels: [bug.id] });
+  const [bug] = await Promise.all(
+    ['bug', 'triaged'].map((name) => busy.api('POST', '/labels', { name, color: '#00aabb' })),
+  );
+  for (let n = 1; n <= 50; n++)
+    await busy.api('POST', '/issues', {
+      title: `The parser crashes on nested input of kind ${n}`,
+      body: 'Details. '.repeat(100),
+      labels: [bug.id],
+    });
   const listing = { repo: busy.fullName, limit: 50 };
   const page = await mcp.call('list_issues', listing);
-  const triage = { repo: busy.fullName, changes: page.items.map(({ number }) => ({ index: number, add_labels: ['triaged'] })) };
+  const triage = {
+    repo: busy.fullName,
+    changes: page.items.map(({ number }) => ({ index: number, add_labels: ['triaged'] })),
+  };
   proxy.requests.length = 0;
   const report = await mcp.call('triage_issues', triage);
   const bytes = (...values) => Buffer.byteLength(values.map((value) => JSON.stringify(value)).join(''));
-  t.diagnostic(`page ${bytes(page)} bytes; both calls with their arguments ${bytes(listing, page, triage, report)} bytes`);
+  t.diagnostic(
+    `page ${bytes(page)} bytes; both calls with their arguments ${bytes(listing, page, triage, report)} bytes`,
+  );
   assert.ok(bytes(page) <= 10000 && bytes(listing, page, triage, report) <= 15000);
   assert.equal(proxy.requests.filter(({ path }) => path.endsWith(`${busy.name}/labels`)).length, 1);
   assert.equal((await busy.api('GET', '/issues?labels=triaged&limit=50')).length, 50);
@@ -276,14 +401,15 @@ test('a pull request says that it is one, and a release does not ignore its targ
 test('wiki pages are found by any title, read whole in parts, and never overwritten by a rename', async () => {
   const long = Array.from({ length: 3000 }, (_, i) => `Line ${i} of a long "é" page\n`).join('');
   const titles = ['Q? 100% é+x {y}', 'a/b c', 'notes.md'];
-  for (const title of titles) await mcp.call('create_wiki_page', { title, content: title === 'notes.md' ? long : title });
+  for (const title of titles)
+    await mcp.call('create_wiki_page', { title, content: title === 'notes.md' ? long : title });
   for (const title of titles.slice(0, 2)) {
     proxy.requests.length = 0;
     assert.equal((await mcp.read('get_wiki_page', { title })).text, title);
     assert.equal(proxy.requests.length, 1);
   }
   let rebuilt = '';
-  for (let args = { title: 'NOTES.md' }; args; ) {
+  for (let args = { title: 'NOTES.md' }; args;) {
     const { header, text } = await mcp.read('get_wiki_page', args);
     assert.ok(Buffer.byteLength(text) <= 32000);
     rebuilt += text;
@@ -323,18 +449,36 @@ test('"repositories" holds in lists, searches, forks, dependencies and notificat
   const unread = () => user.api('GET', '/notifications');
   await eventually(async () => (await unread()).length === 2, 'two notifications');
   const confined = await session(t, { token: user.token, repositories: [inside.fullName] });
-  for (const [tool, args] of [['list_repositories', {}], ['search_repositories', { q: `${user.name}/repo` }], ['search_issues', { owner: user.name }], ['list_notifications', {}]]) {
+  for (const [tool, args] of [
+    ['list_repositories', {}],
+    ['search_repositories', { q: `${user.name}/repo` }],
+    ['search_issues', { owner: user.name }],
+    ['list_notifications', {}],
+  ]) {
     const rows = await confined.all(tool, { ...args, repo: undefined });
-    assert.deepEqual(rows.map((row) => row.full_name ?? row.repository), [inside.fullName], tool);
+    assert.deepEqual(
+      rows.map((row) => row.full_name ?? row.repository),
+      [inside.fullName],
+      tool,
+    );
   }
   const repo = inside.fullName;
   const blockers = await confined.call('list_issue_dependencies', { repo, index: 1 });
   assert.deepEqual(blockers.items, []);
   assert.match(blockers.withheld, /also depends on issues outside/);
-  await refused('remove_issue_dependency', { repo, index: 1, depends_on: `${outside.fullName}#1` }, /outside those/, confined);
-  for (const target of [{ name: 'copy' }, { organization }]) await refused('fork_repository', { repo, ...target }, /outside those/, confined);
+  await refused(
+    'remove_issue_dependency',
+    { repo, index: 1, depends_on: `${outside.fullName}#1` },
+    /outside those/,
+    confined,
+  );
+  for (const target of [{ name: 'copy' }, { organization }])
+    await refused('fork_repository', { repo, ...target }, /outside those/, confined);
   const { id } = (await unread()).find((thread) => thread.repository.full_name === outside.fullName);
   await refused('mark_notifications_read', { repo: undefined, id }, /outside the repositories/, confined);
   await confined.call('mark_notifications_read', { repo: undefined, all: true });
-  assert.deepEqual((await unread()).map((thread) => thread.id), [id]);
+  assert.deepEqual(
+    (await unread()).map((thread) => thread.id),
+    [id],
+  );
 });

@@ -18,7 +18,8 @@ const range = (count) => Array.from({ length: count }, (_, i) => i + 1);
 const pulls = {};
 let user, repository, twins;
 
-const post = (sha, context, state) => repository.api('POST', `/statuses/${sha}`, { context, state, target_url: 'https://ci.example/1' });
+const post = (sha, context, state) =>
+  repository.api('POST', `/statuses/${sha}`, { context, state, target_url: 'https://ci.example/1' });
 const names = ({ events }) => events.map((each) => `${each.index} ${each.event}`);
 const comment = (index, body) => repository.api('POST', `/issues/${index}/comments`, { body });
 
@@ -39,18 +40,28 @@ before(async () => {
   user = await createUser();
   repository = await createRepository(user);
   repository.commit({ 'README.md': 'Hello\n' });
-  const lines = (name, count) => range(count).map((n) => `${name} line ${n}\n`).join('');
+  const lines = (name, count) =>
+    range(count)
+      .map((n) => `${name} line ${n}\n`)
+      .join('');
   const special = {
-    large: { 'a/package-lock.json': lines('lock', 30000), ...Object.fromEntries(range(30).map((n) => [`src/${n}.c`, lines(n, 60)])) },
+    large: {
+      'a/package-lock.json': lines('lock', 30000),
+      ...Object.fromEntries(range(30).map((n) => [`src/${n}.c`, lines(n, 60)])),
+    },
     actions: { '.gitea/workflows/ci.yml': workflow(['test']) },
   };
-  for (const branch of BRANCHES) pulls[branch] = { sha: repository.commit(special[branch] ?? { [branch]: 'x\n' }, { branch }) };
+  for (const branch of BRANCHES)
+    pulls[branch] = { sha: repository.commit(special[branch] ?? { [branch]: 'x\n' }, { branch }) };
   repository.push();
   twins = await createRepository(user);
   twins.commit({ 'README.md': 'Hello\n' });
-  twins.commit(Object.fromEntries(range(3).map((n) => [`.gitea/workflows/${n}.yml`, workflow(['test'])])), { branch: 'twins' });
+  twins.commit(Object.fromEntries(range(3).map((n) => [`.gitea/workflows/${n}.yml`, workflow(['test'])])), {
+    branch: 'twins',
+  });
   twins.push();
-  const open = ({ api }, head) => eventually(() => api('POST', '/pulls', { title: head, head, base: 'main' }).catch(() => undefined), 'the branch');
+  const open = ({ api }, head) =>
+    eventually(() => api('POST', '/pulls', { title: head, head, base: 'main' }).catch(() => undefined), 'the branch');
   for (const head of WITH_PULLS) pulls[head].index = (await open(repository, head)).number;
   await open(twins, 'twins');
 });
@@ -62,7 +73,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     await post(sha, 'oldest', 'failure');
     for (const n of range(50)) await post(sha, `check ${n}`, 'success');
     assert.equal((await repository.api('GET', `/commits/${sha}/status?page=1&limit=50`)).state, 'success');
-    for (const reply of [await mcp.call('get_commit_status', { ref: 'many' }), await mcp.call('pr_build_wait', { index })]) {
+    for (const reply of [
+      await mcp.call('get_commit_status', { ref: 'many' }),
+      await mcp.call('pr_build_wait', { index }),
+    ]) {
       assert.deepEqual([reply.conclusion, reply.counts], ['failure', { total: 51, pass: 50, fail: 1 }]);
       assert.deepEqual(reply.failing, [{ name: 'oldest', url: 'https://ci.example/1' }]);
     }
@@ -86,7 +100,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const { commit } = await repository.api('POST', '/contents/more', { branch: 'pushed', content: 'eAo=' });
     await post(sha, 'ci', 'success');
     const early = await mcp.call('pr_build_wait', { index, timeout_secs: 1 });
-    assert.deepEqual([early.conclusion, early.terminal, early.timed_out, early.sha], ['no_checks', false, true, commit.sha]);
+    assert.deepEqual(
+      [early.conclusion, early.terminal, early.timed_out, early.sha],
+      ['no_checks', false, true, commit.sha],
+    );
     await post(commit.sha, 'ci', 'failure');
     const last = await result;
     assert.deepEqual([last.conclusion, last.sha, last.superseded_sha], ['failure', commit.sha, sha]);
@@ -139,7 +156,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const { mcp } = await session(t, { env: (await createUser()).env });
     const page = await mcp.call('list_action_runs');
     assert.match(page.limited, /only to the repository's owner/);
-    assert.deepEqual(page.items.map((row) => [row.id, row.name, row.conclusion]), [[undefined, 'test', 'cancelled']]);
+    assert.deepEqual(
+      page.items.map((row) => [row.id, row.name, row.conclusion]),
+      [[undefined, 'test', 'cancelled']],
+    );
     assert.equal((await mcp.call('build_status', { ref: 'actions' })).conclusion, 'cancelled');
     assert.equal((await mcp.call('list_action_run_jobs', { run_id: job.runId })).items[0].id, job.id);
   });
@@ -149,7 +169,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const runner = await createRunner(user, twins);
     const jobs = [await runner.take(), await runner.take(), await runner.take()];
     const defaults = { repo: twins.fullName };
-    const sessions = [await connect({ t, env: user.env, defaults }), await connect({ t, env: (await createUser()).env, defaults })];
+    const sessions = [
+      await connect({ t, env: user.env, defaults }),
+      await connect({ t, env: (await createUser()).env, defaults }),
+    ];
     const conclusions = async (mcp) => [
       (await mcp.call('build_status', { ref: 'twins' })).conclusion,
       (await mcp.call('get_commit_status', { ref: 'twins' })).conclusion,
@@ -165,8 +188,16 @@ describe('following CI and reviews', { concurrency: true }, () => {
       const { state, sha, statuses } = await twins.api('GET', '/commits/twins/status');
       if (state === 'success') return true;
       const { context } = statuses.find(({ status }) => status !== 'success');
-      const passed = (await twins.api('GET', '/commits/twins/statuses?limit=50')).find((each) => each.context === context && each.status === 'success');
-      if (passed) await twins.api('POST', `/statuses/${sha}`, { context, state: 'success', target_url: passed.target_url, description: passed.description });
+      const passed = (await twins.api('GET', '/commits/twins/statuses?limit=50')).find(
+        (each) => each.context === context && each.status === 'success',
+      );
+      if (passed)
+        await twins.api('POST', `/statuses/${sha}`, {
+          context,
+          state: 'success',
+          target_url: passed.target_url,
+          description: passed.description,
+        });
     }, 'the failure to be masked');
     for (const mcp of sessions) assert.deepEqual(await conclusions(mcp), ['failure', 'failure', 'failure']);
     assert.equal((await sessions[0].call('pr_build_wait', { index })).failing[0].run_id, jobs[1].runId);
@@ -175,7 +206,8 @@ describe('following CI and reviews', { concurrency: true }, () => {
 
   test('a server that is new enough for a route, but lacks it, is not taken at its word', async (t) => {
     const { mcp, proxy } = await session(t);
-    proxy.intercept = ({ path }, response, forward) => (path === '/api/v1/version' ? replyJson(response, { version: '1.26.0' }) : forward());
+    proxy.intercept = ({ path }, response, forward) =>
+      path === '/api/v1/version' ? replyJson(response, { version: '1.26.0' }) : forward();
     assert.match(await mcp.fail('rerun_action_run', { run_id: 1 }), /no such API route.*too old/);
   });
 
@@ -189,7 +221,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     await post(commit.sha, 'ci', 'success');
     assert.equal((await repository.api('GET', `/pulls/${index}`)).head.sha, commit.sha);
     const { header } = await mcp.read('get_pull_request_context', { index });
-    assert.deepEqual([header.head_sha, header.checks.conclusion, header.files.length, header.changed_files], [sha, 'failure', 1, undefined]);
+    assert.deepEqual(
+      [header.head_sha, header.checks.conclusion, header.files.length, header.changed_files],
+      [sha, 'failure', 1, undefined],
+    );
     assert.equal((await mcp.call('pr_build_wait', { index })).sha, sha);
     assert.deepEqual(names(await mcp.call('pr_watch', { watch, index })), [`${index} closed`]);
   });
@@ -213,10 +248,16 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const words = (n) => `${n} ${'"long" '.repeat(300)}`;
     await repository.api('PATCH', `/pulls/${index}`, { body: words(0).repeat(5) });
     for (const n of range(8)) await comment(index, words(n));
-    await repository.api('POST', `/pulls/${index}/reviews`, { event: 'COMMENT', comments: range(8).map((n) => ({ path: 'src/1.c', new_position: n, body: words(n) })) });
+    await repository.api('POST', `/pulls/${index}/reviews`, {
+      event: 'COMMENT',
+      comments: range(8).map((n) => ({ path: 'src/1.c', new_position: n, body: words(n) })),
+    });
     for (const budget of [4000, 12000]) {
       const { header, text, blocks } = await mcp.read('get_pull_request_context', { index, max_bytes: budget });
-      assert.ok(Buffer.byteLength(blocks[0].text + text) <= budget, `${Buffer.byteLength(blocks[0].text + text)} bytes`);
+      assert.ok(
+        Buffer.byteLength(blocks[0].text + text) <= budget,
+        `${Buffer.byteLength(blocks[0].text + text)} bytes`,
+      );
       assert.match(text, /^diff --git a\/src\/1\.c/);
       assert.deepEqual(Object.keys(header.more), ['body', 'threads', 'conversation', 'files', 'diff']);
       assert.match(header.conversation.at(-1).body, /^8 /);
@@ -254,7 +295,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
       return told.length >= 2 && reply;
     });
     assert.deepEqual(told.sort(), [`${first.index} push`, `${second.index} closed`].sort());
-    assert.deepEqual(last.watching.map((each) => each.index), [first.index]);
+    assert.deepEqual(
+      last.watching.map((each) => each.index),
+      [first.index],
+    );
     const quiet = await mcp.call('pr_watch', { watch: joined.watch, wait_secs: 0 });
     assert.deepEqual([quiet.events, quiet.timed_out], [[], true]);
   });
@@ -266,9 +310,15 @@ describe('following CI and reviews', { concurrency: true }, () => {
     await comment(index, 'Old');
     let answered = [];
     proxy.intercept = async ({ url, path, headers }, response) => {
-      const { text, status, headers: sent } = await send(gitea.url + url, { headers: { authorization: headers.authorization } });
+      const {
+        text,
+        status,
+        headers: sent,
+      } = await send(gitea.url + url, { headers: { authorization: headers.authorization } });
       // Gitea works out mergeability some time after a pull request is opened.
-      const etag = `"${createHash('sha1').update(text.replace(/"mergeable":\w+|"repo(sitory)?":\{.*?"licenses"/g, '')).digest('hex')}"`;
+      const etag = `"${createHash('sha1')
+        .update(text.replace(/"mergeable":\w+|"repo(sitory)?":\{.*?"licenses"/g, ''))
+        .digest('hex')}"`;
       const code = headers['if-none-match'] === etag ? 304 : status;
       answered.push(`${code} ${path.split('/').at(-1)}`);
       response.writeHead(code, { ...sent, etag }).end(code === 304 ? undefined : text);
@@ -283,7 +333,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     assert.equal((await poll()).watching[0].checks, 'pending');
     assert.deepEqual(answered, [`304 ${index}`, '304 status']);
     await comment(index, 'New');
-    assert.deepEqual((await poll()).events.map((each) => each.body), ['New']);
+    assert.deepEqual(
+      (await poll()).events.map((each) => each.body),
+      ['New'],
+    );
   });
 
   test('a watch leaves a forge alone while its rate limit is nearly spent', async (t) => {
@@ -320,38 +373,64 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const first = await mcp.call('pr_watch', { watch, index });
     const second = await mcp.call('pr_watch', { watch, until: 'push' });
     assert.deepEqual([first.more_events, first.events[0].body_cut, second.more_events], [true, true, undefined]);
-    assert.deepEqual([...first.events, ...second.events].map((each) => parseInt(each.body)).sort((a, b) => a - b), range(12));
+    assert.deepEqual(
+      [...first.events, ...second.events].map((each) => parseInt(each.body)).sort((a, b) => a - b),
+      range(12),
+    );
   });
 
   test("a watch is its caller's alone, holds only allowed repositories, and outlives a reload", async (t) => {
     const env = { FORGEJO_MCP_STATE_DIR: scratch() };
     const stranger = await createToken({ env }, 'stranger');
-    const daemon = await startDaemon({ t, env, config: { connections: { only: { ...user.connection, repositories: [repository.fullName] } } } });
-    const ask = async (token, args) => (await postToDaemon(daemon, toolCall(legacy, 'pr_watch', { wait_secs: 0, ...args }), { token })).json.result.content[0].text;
+    const daemon = await startDaemon({
+      t,
+      env,
+      config: { connections: { only: { ...user.connection, repositories: [repository.fullName] } } },
+    });
+    const ask = async (token, args) =>
+      (await postToDaemon(daemon, toolCall(legacy, 'pr_watch', { wait_secs: 0, ...args }), { token })).json.result
+        .content[0].text;
     const { watch } = JSON.parse(await ask(daemon.token, { repo: repository.fullName, index: pulls.plain.index }));
     assert.match(await ask(stranger, { watch }), /no such watch/);
     const theirs = JSON.parse(await ask(stranger, { repo: repository.fullName, index: pulls.late.index }));
     assert.deepEqual([theirs.watch === watch, theirs.watching.map((each) => each.index)], [false, [pulls.late.index]]);
-    assert.match(await ask(daemon.token, { repo: `${user.name}/other`, index: 1 }), /outside those that the connection/);
+    assert.match(
+      await ask(daemon.token, { repo: `${user.name}/other`, index: 1 }),
+      /outside those that the connection/,
+    );
     daemon.child.kill('SIGHUP');
     await daemon.logged(/reloaded/);
-    assert.deepEqual(JSON.parse(await ask(daemon.token, { watch })).watching, [{ repo: repository.fullName, index: pulls.plain.index, checks: 'no_checks' }]);
+    assert.deepEqual(JSON.parse(await ask(daemon.token, { watch })).watching, [
+      { repo: repository.fullName, index: pulls.plain.index, checks: 'no_checks' },
+    ]);
   });
 
   test('a context puts resolved threads last, and says what it could not read', async (t) => {
     const { mcp, proxy } = await session(t);
     const { index } = pulls.many;
-    const comments = [{ path: 'many', new_position: 1, body: 'Settled' }, { path: 'README.md', old_position: 1, body: 'Open' }];
+    const comments = [
+      { path: 'many', new_position: 1, body: 'Settled' },
+      { path: 'README.md', old_position: 1, body: 'Open' },
+    ];
     await repository.api('POST', `/pulls/${index}/reviews`, { event: 'COMMENT', comments });
     // Gitea 1.25 has no API for resolving a thread.
     proxy.intercept = async ({ path }, response, forward) => {
       if (path.endsWith('.diff')) return replyJson(response, {}, 500);
       if (!/reviews\/\d+\/comments$/.test(path)) return forward();
       const notes = await user.api('GET', path.replace('/api/v1', ''));
-      return replyJson(response, notes.map((note) => ({ ...note, resolver: note.body === 'Settled' ? note.user : null })));
+      return replyJson(
+        response,
+        notes.map((note) => ({ ...note, resolver: note.body === 'Settled' ? note.user : null })),
+      );
     };
     const { header } = await mcp.read('get_pull_request_context', { index });
-    assert.deepEqual(header.threads.map((each) => [each.path, each.line, each.old_line, each.resolved]), [['README.md', undefined, 1, false], ['many', 1, undefined, true]]);
+    assert.deepEqual(
+      header.threads.map((each) => [each.path, each.line, each.old_line, each.resolved]),
+      [
+        ['README.md', undefined, 1, false],
+        ['many', 1, undefined, true],
+      ],
+    );
     assert.match(header.diff_error, /HTTP 500/);
   });
 
@@ -365,7 +444,11 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const callWatch = (id) => write({ id, method: 'tools/call', params: { name: 'pr_watch', arguments: args } });
     let output = '';
     child.stdout.on('data', (chunk) => (output += chunk));
-    write({ id: 0, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'tests', version: '0' } } });
+    write({
+      id: 0,
+      method: 'initialize',
+      params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'tests', version: '0' } },
+    });
     callWatch(1);
     await eventually(() => output.includes('watching'));
     const polling = new Promise((resolve) => (proxy.intercept = resolve));

@@ -10,17 +10,26 @@ import { run, start } from '../support/process.js';
 import { eventually, scratch } from '../support/programs.js';
 
 async function rpc({ url }, token, method, params) {
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
-  return (await send(url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }) })).text;
+  const headers = {
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+  };
+  return (await send(url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }) }))
+    .text;
 }
 
 /** A configured forge, and a checkout of a repository on another, which only tea knows. */
 async function setUp() {
-  const standIn = () => serve((request, response) => replyJson(response, { number: 1, login: 'me', version: '1.25.5' }));
+  const standIn = () =>
+    serve((request, response) => replyJson(response, { number: 1, login: 'me', version: '1.25.5' }));
   const [configured, mine] = await Promise.all([standIn(), standIn()]);
   const home = scratch();
   writeFiles(home, { 'tea/config.yml': `logins: [{name: mine, url: "${mine.url}", token: operators-login}]` });
-  const options = { env: { XDG_CONFIG_HOME: home, FORGEJO_MCP_STATE_DIR: scratch() }, config: { connections: { work: { baseUrl: configured.url, token: 'work-token' } } } };
+  const options = {
+    env: { XDG_CONFIG_HOME: home, FORGEJO_MCP_STATE_DIR: scratch() },
+    config: { connections: { work: { baseUrl: configured.url, token: 'work-token' } } },
+  };
   return { mine, options, cwd: checkout({ remotes: { origin: `${mine.url}/private/app` } }) };
 }
 
@@ -28,7 +37,10 @@ async function assertKeptOut(daemon, token, mine) {
   const call = (name, args) => rpc(daemon, token, 'tools/call', { name, arguments: args });
   const tools = await rpc(daemon, token, 'tools/list');
   assert.match(tools, /get_issue/);
-  assert.doesNotMatch(tools + (await call('get_server_info')) + (await rpc(daemon, token, 'resources/list')), /git_status|mine|private\/app|forgejo:\/\/repo/);
+  assert.doesNotMatch(
+    tools + (await call('get_server_info')) + (await rpc(daemon, token, 'resources/list')),
+    /git_status|mine|private\/app|forgejo:\/\/repo/,
+  );
   assert.match(await call('git_status'), /not running in a git checkout/);
   assert.match(await call('get_issue', { index: 1 }), /needs a repository/);
   assert.match(await call('get_issue', { index: 1, repo: 'private/app', connection: 'mine' }), /no connection named/);
@@ -50,12 +62,18 @@ test('a token confined to other connections gets neither the checkout nor its lo
   const token = (await run(['token', 'create', 'guest', '--connections', 'work'], options)).stdout.trim();
   const daemon = await startDaemon({ t, ...options, cwd });
   await assertKeptOut(daemon, token, mine);
-  assert.doesNotMatch(await rpc(daemon, daemon.token, 'tools/call', { name: 'get_issue', arguments: { index: 1 } }), /isError/);
+  assert.doesNotMatch(
+    await rpc(daemon, daemon.token, 'tools/call', { name: 'get_issue', arguments: { index: 1 } }),
+    /isError/,
+  );
   assert.equal(mine.requests[0].headers.authorization, 'token operators-login');
 });
 
 test('a daemon whose callers bring their own forge token takes no workspace', async () => {
   const { options, cwd } = await setUp();
-  const { code, stderr } = await run(['serve', '--listen', '127.0.0.1:0', '--auth', 'forge-token', '--workspace', cwd], options);
+  const { code, stderr } = await run(
+    ['serve', '--listen', '127.0.0.1:0', '--auth', 'forge-token', '--workspace', cwd],
+    options,
+  );
   assert.deepEqual([code, /--workspace would open the checkout/.test(stderr)], [2, true]);
 });

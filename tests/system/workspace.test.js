@@ -12,7 +12,8 @@ import { eventually, onPath, scratch } from '../support/programs.js';
 
 /** A stand-in for a forge that answers every request with an issue. */
 const standIn = () => serve((request, response) => replyJson(response, { number: 1, version: '1.25.5' }));
-const toolsOf = async (mcp) => Object.fromEntries((await mcp.client.listTools()).tools.map((tool) => [tool.name, tool]));
+const toolsOf = async (mcp) =>
+  Object.fromEntries((await mcp.client.listTools()).tools.map((tool) => [tool.name, tool]));
 const teaFile = (...logins) => `logins:\n${logins.map((login) => `  - ${JSON.stringify(login)}\n`).join('')}`;
 
 function teaHome(content) {
@@ -32,14 +33,20 @@ async function destination(mcp, forges, args) {
 test('every way of writing a remote leads to its connection', async (t) => {
   const [work, lab] = await Promise.all([standIn(), standIn()]);
   const config = {
-    connections: { lab: { baseUrl: `${lab.url}/git`, token: 'lab-token' }, work: { baseUrl: `http://localhost:${work.port}`, token: 'work-token' } },
+    connections: {
+      lab: { baseUrl: `${lab.url}/git`, token: 'lab-token' },
+      work: { baseUrl: `http://localhost:${work.port}`, token: 'work-token' },
+    },
     hosts: { 'My-Alias': 'work' },
   };
   const cwd = checkout({ remotes: { origin: 'unset' } });
   git(cwd, 'config', `url.${lab.url}/git/.insteadOf`, 'lab:');
   git(cwd, 'config', 'url.git@localhost:acme/.insteadOf', 'lab:moved/');
   const mcp = await connect({ t, cwd, config });
-  const [atWork, atLab] = [`${work.url}/api/v1/repos/acme/app token work-token`, `${lab.url}/git/api/v1/repos/acme/app token lab-token`];
+  const [atWork, atLab] = [
+    `${work.url}/api/v1/repos/acme/app token work-token`,
+    `${lab.url}/git/api/v1/repos/acme/app token lab-token`,
+  ];
   const remotes = {
     [`http://localhost:${work.port}/acme/app.git`]: atWork,
     [`HTTP://me:p@ss@LOCALHOST:${work.port}/acme/app.git/`]: atWork,
@@ -75,7 +82,12 @@ test('every way of writing a remote leads to its connection', async (t) => {
 
 test('a host that only a remote names gets no request, and its credentials are never shown', async (t) => {
   const [known, stranger] = await Promise.all([standIn(), standIn()]);
-  const cwd = checkout({ remotes: { origin: `http://me:hunter2pass@127.0.0.1:${stranger.port}/acme/app.git`, odd: 'http://me:12/hunter2pass@127.0.0.1/a/b' } });
+  const cwd = checkout({
+    remotes: {
+      origin: `http://me:hunter2pass@127.0.0.1:${stranger.port}/acme/app.git`,
+      odd: 'http://me:12/hunter2pass@127.0.0.1/a/b',
+    },
+  });
   const mcp = await connect({ t, cwd, env: { FORGEJO_BASE_URL: known.url, FORGEJO_TOKEN: 'known-token' } });
   const error = await mcp.fail('get_issue', { index: 1 });
   assert.match(error, /no connection serves 127\.0\.0\.1:\d+; run `tea login add`.*"hosts"/);
@@ -88,7 +100,12 @@ test('a host that only a remote names gets no request, and its credentials are n
 
 test('two servers on one SSH host are told apart by tea, or not guessed at', async (t) => {
   const [one, two] = await Promise.all([standIn(), standIn()]);
-  const env = teaHome(teaFile({ name: 'one', url: one.url, token: 'token-one', ssh_host: '127.0.0.1:2201' }, { name: 'two', url: two.url, token: 'token-two', ssh_host: '127.0.0.1:2202' }));
+  const env = teaHome(
+    teaFile(
+      { name: 'one', url: one.url, token: 'token-one', ssh_host: '127.0.0.1:2201' },
+      { name: 'two', url: two.url, token: 'token-two', ssh_host: '127.0.0.1:2202' },
+    ),
+  );
   const cwd = checkout({ remotes: { origin: 'ssh://git@127.0.0.1:2202/acme/app.git' } });
   const mcp = await connect({ t, cwd, env });
   assert.equal(await destination(mcp, [one, two]), `${two.url}/api/v1/repos/acme/app token token-two`);
@@ -98,12 +115,26 @@ test('two servers on one SSH host are told apart by tea, or not guessed at', asy
 
 test("tea's login serves a remote that no connection matches, but never lifts a connection's restrictions", async (t) => {
   const [configured, other] = await Promise.all([standIn(), standIn()]);
-  const env = teaHome(teaFile({ name: 'work', url: other.url, token: 'tea-token' }, { name: 'same', url: configured.url, token: 'unrestricted', ssh_host: 'ssh.invalid' }));
+  const env = teaHome(
+    teaFile(
+      { name: 'work', url: other.url, token: 'tea-token' },
+      { name: 'same', url: configured.url, token: 'unrestricted', ssh_host: 'ssh.invalid' },
+    ),
+  );
   const cwd = checkout({ remotes: { origin: `${other.url}/acme/app` } });
-  const mcp = await connect({ t, cwd, env, config: { connections: { work: { baseUrl: configured.url, token: 'work-token', readOnly: true } } } });
+  const mcp = await connect({
+    t,
+    cwd,
+    env,
+    config: { connections: { work: { baseUrl: configured.url, token: 'work-token', readOnly: true } } },
+  });
   assert.equal(await destination(mcp, [configured, other]), `${other.url}/api/v1/repos/acme/app token tea-token`);
   assert.deepEqual((await toolsOf(mcp)).get_issue.inputSchema.properties.connection.enum, ['work', 'work (workspace)']);
-  writeFiles(env.XDG_CONFIG_HOME, { 'tea/config.yml': fs.readFileSync(`${env.XDG_CONFIG_HOME}/tea/config.yml`, 'utf8').replace('tea-token', 'renewed-token') });
+  writeFiles(env.XDG_CONFIG_HOME, {
+    'tea/config.yml': fs
+      .readFileSync(`${env.XDG_CONFIG_HOME}/tea/config.yml`, 'utf8')
+      .replace('tea-token', 'renewed-token'),
+  });
   assert.match(await destination(mcp, [configured, other]), /renewed-token$/);
 
   git(cwd, 'remote', 'set-url', 'origin', 'git@ssh.invalid:acme/app');
@@ -116,13 +147,22 @@ test("tea's file, as people save it", async () => {
   const forge = await standIn();
   const text = `# mine\nlogins:\n- name: first\n  url: ${forge.url}/first\n  token: first-token\n- name: broken\n  url:\n- name: "zweiter Löwe"\n  url: '${forge.url}/'  # note\n  token: 1234567890\n  default: True\n  ssh_host: ~\npreferences: {editor: false}\n`;
   const call = (content) => run(['call', 'get_issue', 'repo=a/b', 'index=1'], { env: teaHome(content) });
-  for (const content of [text, `\ufeff${text.replaceAll('\n', '\r\n')}`, Buffer.from(`\ufeff${text}`, 'utf16le'), `---\n${text.trimEnd()}`]) {
+  for (const content of [
+    text,
+    `\ufeff${text.replaceAll('\n', '\r\n')}`,
+    Buffer.from(`\ufeff${text}`, 'utf16le'),
+    `---\n${text.trimEnd()}`,
+  ]) {
     const { code, stderr } = await call(content);
     assert.equal(code, 0, stderr);
     assert.match(stderr, /config\.yml:\d+: tea's login "broken" is ignored/);
-    assert.deepEqual(forge.requests.splice(0).map((request) => [request.path, request.headers.authorization]), [['/api/v1/repos/a/b/issues/1', 'token 1234567890']]);
+    assert.deepEqual(
+      forge.requests.splice(0).map((request) => [request.path, request.headers.authorization]),
+      [['/api/v1/repos/a/b/issues/1', 'token 1234567890']],
+    );
   }
-  for (const content of ['', 'logins:\n', 'logins: []\n', '- 1\n', 'logins: [a, [b]]']) assert.match((await call(content)).stderr, /No forge is configured/);
+  for (const content of ['', 'logins:\n', 'logins: []\n', '- 1\n', 'logins: [a, [b]]'])
+    assert.match((await call(content)).stderr, /No forge is configured/);
   const { stderr } = await call('logins:\n\t- token: private-token\n');
   assert.match(stderr, /config\.yml:2: tea's logins are ignored: not valid YAML/);
   assert.doesNotMatch(stderr, /private-token/);
@@ -164,7 +204,11 @@ test('a logged-out program hides only its forge, and logging in is announced', a
 test('the list follows the forge that the remote is on', async (t) => {
   const cwd = checkout({ remotes: { origin: 'unset' } });
   const mcp = await connect({ t, cwd, env: { PATH: pathWith({ gh: 'echo gh-token', glab: 'echo glab-token' }) } });
-  for (const url of ['git@github.com:o/r.git', 'ssh://git@ssh.github.com:443/o/r', 'https://gitlab.com/group/sub/r.git']) {
+  for (const url of [
+    'git@github.com:o/r.git',
+    'ssh://git@ssh.github.com:443/o/r',
+    'https://gitlab.com/group/sub/r.git',
+  ]) {
     git(cwd, 'remote', 'set-url', 'origin', url);
     const tools = await toolsOf(mcp);
     assert.ok(tools.git_commit && tools.build_status && !tools.get_issue && !tools.create_issue_comment, url);
@@ -175,7 +219,11 @@ test('the list follows the forge that the remote is on', async (t) => {
   assert.deepEqual(tools.get_issue.inputSchema.required, ['index']);
   assert.equal(Object.keys(tools).filter((name) => name.startsWith('git_')).length, 9);
   assert.ok(Object.keys(tools).length <= 40, `${Object.keys(tools).length} tools`);
-  for (const url of ['https://github.com.invalid/o/r', 'https://github.com:8443/o/r', 'https://github.com@evil.invalid/o/r']) {
+  for (const url of [
+    'https://github.com.invalid/o/r',
+    'https://github.com:8443/o/r',
+    'https://github.com@evil.invalid/o/r',
+  ]) {
     git(cwd, 'remote', 'set-url', 'origin', url);
     assert.deepEqual((await toolsOf(mcp)).build_status.inputSchema.required, ['repo'], url);
   }
