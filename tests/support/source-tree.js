@@ -8,7 +8,7 @@ import { root } from './programs.js';
 export async function pushSourceTree(user) {
   const repository = await createRepository(user);
   const inTree = (...args) =>
-    git(repository.clone, `--work-tree=${fs.realpathSync(path.join(root, 'node_modules'))}`, ...args);
+    git(repository.clone, `--work-tree=${fs.realpathSync(path.join(root, 'tests/node_modules'))}`, ...args);
   inTree('config', 'core.compression', '1');
   inTree('config', 'pack.window', '0');
   // Every file goes straight into one pack, which is several times faster than a file for each.
