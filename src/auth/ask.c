@@ -1,6 +1,6 @@
 #include "auth/ask.h"
 
-#include "net/loop.h"
+#include "base/loop.h"
 
 #define MAX_REPLY (64 * KIB)
 

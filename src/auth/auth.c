@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/timestamp.h"
 #include "base/version.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 const char *auth_configure(struct auth *auth, struct engine *engine)
 {

@@ -4,8 +4,8 @@
 #include "auth/store.h"
 #include "auth/tally.h"
 #include "config/daemon.h"
+#include "crypto/aead.h"
 #include "engine/engine.h"
-#include "net/aead.h"
 
 /* Zeroed, then given its engine, it is ready. The tallies outlast reloads. */
 struct auth {
@@ -65,4 +65,4 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
 /* The client's address, seen through the trusted proxies, as a key for limits. */
 const char *auth_client_address(const struct auth *auth, struct server_exchange *exchange);
 /* Why an account's limits forbid the call, or NULL. */
-const char *auth_call_obstacle(struct auth *auth, const struct call *call);
+const char *auth_call_denial(struct auth *auth, const struct call *call);

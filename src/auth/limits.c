@@ -66,7 +66,7 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
     http_refuse(exchange, status, message);
 }
 
-const char *auth_call_obstacle(struct auth *auth, const struct call *call)
+const char *auth_call_denial(struct auth *auth, const struct call *call)
 {
     if (auth_caller_has_lapsed(auth, call->arena, call->caller))
         return "the caller's token has expired or was revoked";

@@ -3,8 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "base/loop.h"
 #include "base/memory.h"
-#include "net/loop.h"
 
 enum { MAX_TALLIES = 100000 };
 

@@ -1,7 +1,7 @@
 #include "auth/tokens.h"
 
 #include "base/timestamp.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 enum { SECRET_BYTES = 32 };
 

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
-#include "engine/job.h"
+#include "engine/invocation.h"
 #include "engine/params.h"
 #include "engine/policy.h"
 #include "mcp/server.h"
@@ -102,8 +102,8 @@ static enum exit_code run(struct invocation *invocation)
     if (!tool)
         log_error("%s", policy_unknown_tool(&invocation->arena, call.engine, &caller_operator, name));
     if (arguments)
-        job_start(&(struct job_request){call.engine, &caller_operator, tool, arguments},
-                  &(struct job_observer){on_reply, on_progress, &call});
+        invocation_start(&(struct invocation_request){call.engine, &caller_operator, tool, arguments},
+                         &(struct invocation_observer){on_reply, on_progress, &call});
     else
         engine_release(call.engine);
     loop_run();

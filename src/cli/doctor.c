@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "engine/fetch.h"
 #include "engine/flavour.h"
-#include "engine/job.h"
+#include "engine/invocation.h"
 #include "engine/policy.h"
 #include "engine/target.h"
 
@@ -35,7 +35,7 @@ static const struct scope_probe {
 static const struct view view_login = VIEW({"login"}, {"username", .as = "login"});
 
 struct examination {
-    struct answer user, answers[COUNT_OF(probes)];
+    struct response user, answers[COUNT_OF(probes)];
 };
 
 static bool any_failed;
@@ -131,9 +131,9 @@ static const struct tool examinations[] = {
 
 static void report_gate(const struct call *call, const struct forge *forge)
 {
-    const char *obstacle = policy_elevated_obstacle(call->engine, call->caller, forge);
-    if (obstacle && (call->engine->config->elevated || forge->connection->elevated_token))
-        say(VERDICT_WARN, "the elevated tier is off: %s", obstacle);
+    const char *denial = policy_elevated_denial(call->engine, call->caller, forge);
+    if (denial && (call->engine->config->elevated || forge->connection->elevated_token))
+        say(VERDICT_WARN, "the elevated tier is off: %s", denial);
     say(VERDICT_OK, "tier: %s", tier_names[policy_tier(call->engine, call->caller, forge)]);
 }
 
@@ -191,8 +191,8 @@ static enum exit_code run(struct invocation *invocation)
     if (!engine)
         return EXIT_FAILED;
     say(VERDICT_OK, "file: %s", engine->config->path ? engine->config->path : "none");
-    job_start(&(struct job_request){engine, &caller_operator, &doctor},
-              &(struct job_observer){on_reply, .context = engine});
+    invocation_start(&(struct invocation_request){engine, &caller_operator, &doctor},
+                     &(struct invocation_observer){on_reply, .context = engine});
     loop_run();
     return any_failed ? EXIT_FAILED : EXIT_OK;
 }

@@ -2,9 +2,9 @@
 #include <uv.h>
 
 #include "base/log.h"
+#include "base/loop.h"
 #include "cli/cli.h"
 #include "config/daemon.h"
-#include "net/loop.h"
 #include "transport/http.h"
 #include "transport/stdio.h"
 

@@ -1,7 +1,7 @@
 #include "transport/stdio.h"
 
+#include "base/loop.h"
 #include "cli/cli.h"
-#include "net/loop.h"
 
 static void on_closed(void *server)
 {

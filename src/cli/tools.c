@@ -18,9 +18,9 @@ static void add_reference(struct arena *arena, struct buf *out, const struct eng
 static void add_table(struct buf *out, const struct engine *engine)
 {
     for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);) {
-        const char *state = policy_tool_obstacle(engine, &caller_operator, at.tool) ? "off"
-                            : policy_lists(engine, &caller_operator, at.tool)       ? "listed"
-                                                                                    : "on";
+        const char *state = policy_tool_denial(engine, &caller_operator, at.tool) ? "off"
+                            : policy_lists(engine, &caller_operator, at.tool)     ? "listed"
+                                                                                  : "on";
         buf_printf(out, "%-31s %-9s %-8s %-6s %s\n", at.tool->name, at.group->toolset, tier_names[tool_tier(at.tool)],
                    state, at.tool->summary);
     }

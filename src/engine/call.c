@@ -65,7 +65,7 @@ static void on_deadline(void *context)
     const char *advice =
         call->tool->effect == EFFECT_READ ? "" : " The outcome is unknown: read the current state before trying again.";
     call_fail(call, "%s gave up waiting after %" PRIu64 " s.%s", call->tool->name, call->deadline_ms / 1000, advice);
-    call->outcome.passing = true;
+    call->outcome.retryable = true;
 }
 
 void call_give_up_after(struct call *call, uint64_t ms)
@@ -120,48 +120,48 @@ void call_sleep(struct call *call, uint64_t ms)
     timer_start(&sleep->timer, ms, on_slept, &sleep->op);
 }
 
-static void cancel_branch(struct op *op)
+static void cancel_child(struct op *op)
 {
-    struct call *branch = CONTAINER_OF(op, struct call, as_op);
-    call_abort(branch);
-    arena_free(&branch->own_arena);
+    struct call *child = CONTAINER_OF(op, struct call, as_op);
+    call_abort(child);
+    arena_free(&child->own_arena);
 }
 
-static void on_branch_end(struct call *branch)
+static void on_child_end(struct call *child)
 {
-    struct outcome outcome = branch->outcome;
+    struct outcome outcome = child->outcome;
     if (outcome.error) {
-        outcome.error = arena_cstr(branch->as_op.call->arena, str_of(outcome.error));
-        op_fail(&branch->as_op, &outcome, branch->report_to);
+        outcome.error = arena_cstr(child->as_op.call->arena, str_of(outcome.error));
+        op_fail(&child->as_op, &outcome, child->report_to);
     } else {
-        op_end(&branch->as_op);
+        op_end(&child->as_op);
     }
-    arena_free(&branch->own_arena);
+    arena_free(&child->own_arena);
 }
 
-static struct call *start_branch(struct call *call, struct call *branch, step *first, void *state,
-                                 struct outcome *optional)
+static struct call *start_child(struct call *call, struct call *child, step *first, void *state,
+                                struct outcome *optional)
 {
-    memcpy(branch, call, offsetof(struct call, as_op));
-    branch->state = state;
-    branch->report_to = optional;
+    memcpy(child, call, offsetof(struct call, as_op));
+    child->state = state;
+    child->report_to = optional;
     if (optional)
         *optional = (struct outcome){0};
-    op_begin(call, &branch->as_op, cancel_branch);
-    call_launch(branch, first, on_branch_end);
-    return branch;
+    op_begin(call, &child->as_op, cancel_child);
+    call_launch(child, first, on_child_end);
+    return child;
 }
 
-struct call *call_branch(struct call *call, step *first, void *state, struct outcome *optional)
+struct call *call_spawn(struct call *call, step *first, void *state, struct outcome *optional)
 {
-    return start_branch(call, ARENA_NEW(call->arena, struct call), first, state, optional);
+    return start_child(call, ARENA_NEW(call->arena, struct call), first, state, optional);
 }
 
 struct call *call_round(struct call *call, step *first, void *state, struct outcome *optional)
 {
     /* The round lives in its own arena, so that many rounds leave nothing behind in the parent's. */
     struct arena arena = {0};
-    struct call *round = start_branch(call, ARENA_NEW(&arena, struct call), first, state, optional);
+    struct call *round = start_child(call, ARENA_NEW(&arena, struct call), first, state, optional);
     round->own_arena = arena;
     round->arena = &round->own_arena;
     return round;

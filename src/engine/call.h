@@ -5,8 +5,8 @@
  * step runs afterwards. Whatever needs releasing belongs to the arena (arena_buf, arena_on_free). */
 #pragma once
 
+#include "base/loop.h"
 #include "engine/engine.h"
-#include "net/loop.h"
 
 struct next {
     step *step; /* NULL: the steps are over once their operations have settled */
@@ -34,7 +34,7 @@ struct reply {
 struct outcome {
     const char *error;   /* NULL on success */
     int status;          /* of the HTTP reply, if there was one */
-    bool passing;        /* a network blip, a rate limit or a 5xx: worth another try later */
+    bool retryable;      /* a network blip, a rate limit or a 5xx: worth another try later */
     int64_t retry_after; /* the seconds that the forge asked for, if more than 0 */
 };
 
@@ -55,12 +55,12 @@ struct call {
     struct json *defaults; /* of the parameters that have one */
     struct json *wire;     /* what preparation sends in an argument's place */
     struct reply *reply;
-    struct memo *memo; /* set by steps that poll; branches inherit it */
-    void *state;       /* the steps' own */
+    struct etag_cache *etag_cache; /* set by steps that poll; children inherit it */
+    void *state;                   /* the steps' own */
 
     /* The rest is the engine's. */
-    struct job *job;
-    struct op as_op; /* in the parent, for a branch */
+    struct invocation *invocation;
+    struct op as_op; /* in the parent, for a child */
     void (*on_end)(struct call *call);
     struct outcome outcome, *report_to;
     step *successor;
@@ -74,7 +74,7 @@ struct call {
 /* Gives the call zeroed state of that type, and returns it. */
 #define CALL_STATE(call, type) ((type *)((call)->state = ARENA_NEW((call)->arena, type)))
 
-/* Ends the call, or this branch of it, with a tool error. May also be used from an operation's callback. */
+/* Ends the call, or this child of it, with a tool error. May also be used from an operation's callback. */
 struct next call_fail(struct call *call, const char *format, ...) PRINTF_LIKE(2);
 /* The same, with the failure of an optional operation. */
 struct next call_fail_with(struct call *call, const struct outcome *outcome);
@@ -85,10 +85,10 @@ void call_sleep(struct call *call, uint64_t ms);
 struct next call_yield(struct call *call, step *successor);
 /* Runs a chain of steps of its own, beside the other operations; this is how steps are shared between tools. It starts
  * later, so the returned call's forge or args may still be changed. With `optional`, a failure goes there. */
-struct call *call_branch(struct call *call, step *first, void *state, struct outcome *optional);
-/* A branch with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
+struct call *call_spawn(struct call *call, step *first, void *state, struct outcome *optional);
+/* A child with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
 struct call *call_round(struct call *call, step *first, void *state, struct outcome *optional);
-/* Fails a call or branch that is still running after this long. Not an operation: nothing waits for it. */
+/* Fails a call or child that is still running after this long. Not an operation: nothing waits for it. */
 void call_give_up_after(struct call *call, uint64_t ms);
 
 /* For new kinds of operation. `cancel` must release everything without calling back. */

@@ -11,7 +11,7 @@ struct child {
     bool optional; /* a status other than 0 does not end the call */
 
     struct buf *output; /* without on_output */
-    int status;         /* as in net/process.h */
+    int status;         /* as in process/process.h */
     const char *errors;
 };
 

@@ -105,9 +105,9 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
         list_append(&engine->forges, &forge->link);
         if (connection->problem)
             log_warn("connection \"%s\" cannot be used: %s", connection->name, connection->problem);
-        const char *obstacle = policy_elevated_obstacle(engine, &caller_operator, forge);
-        if (obstacle && (config->elevated || connection->elevated_token))
-            log_warn("the elevated tier is off for connection \"%s\": %s", connection->name, obstacle);
+        const char *denial = policy_elevated_denial(engine, &caller_operator, forge);
+        if (denial && (config->elevated || connection->elevated_token))
+            log_warn("the elevated tier is off for connection \"%s\": %s", connection->name, denial);
     }
     target_open_workspace(engine);
     return engine;

@@ -2,8 +2,8 @@
 
 #include "base/secrets.h"
 #include "base/timestamp.h"
+#include "engine/etag_cache.h"
 #include "engine/login.h"
-#include "engine/memo.h"
 #include "engine/policy.h"
 #include "forge/errors.h"
 
@@ -19,8 +19,8 @@ struct fetch {
     struct request request;
     struct http_request http;
     struct forge_attempt attempt;
-    struct answer *answer;
-    struct text_answer *text;
+    struct response *response;
+    struct text_response *text;
     bool wants_tree, has_repository, asks_for_repository, asked_for_token;
     const char *token;
     struct http_exchange *exchange;
@@ -29,7 +29,7 @@ struct fetch {
     struct view_reader *reader;
     size_t text_start, bytes_read;
     struct buf *scratch; /* the current row, or an error's body */
-    struct memo_reply *remembered;
+    struct etag_entry *remembered;
 };
 
 static void release(struct fetch *fetch)
@@ -58,7 +58,7 @@ static bool succeed(struct fetch *fetch)
 
 static bool fail(struct fetch *fetch, const char *error)
 {
-    struct outcome *outcome = &fetch->answer->outcome;
+    struct outcome *outcome = &fetch->response->outcome;
     /* The forge may quote the token, and an optional failure's text may end up in a reply. */
     struct buf *text = arena_buf(fetch->op.call->arena);
     buf_add_cstr(text, error);
@@ -78,7 +78,7 @@ static const struct forge_attempt *attempt_of(struct fetch *fetch)
 
 static bool fail_garbled(struct fetch *fetch, const char *cause)
 {
-    fetch->answer->outcome.passing = true;
+    fetch->response->outcome.retryable = true;
     return fail(fetch, forge_explain_garbled(fetch->op.call->arena, attempt_of(fetch), cause));
 }
 
@@ -98,7 +98,7 @@ static bool fail_too_large(struct fetch *fetch)
 static void on_row(void *context, struct str row)
 {
     const struct fetch *fetch = context;
-    struct text_answer *text = fetch->text;
+    struct text_response *text = fetch->text;
     if (fetch->remembered && fetch->reading == READ_VIEW) {
         buf_add(&fetch->remembered->kept, row);
         buf_add_char(&fetch->remembered->kept, '\n');
@@ -113,7 +113,7 @@ static void on_row(void *context, struct str row)
 static void start_view(struct fetch *fetch, const struct http_headers *headers)
 {
     const struct request *request = &fetch->request;
-    struct text_answer *text = fetch->text;
+    struct text_response *text = fetch->text;
     if (fetch->reader)
         view_reader_free(fetch->reader);
     else
@@ -131,9 +131,9 @@ static bool deliver(struct fetch *fetch)
     if (fetch->wants_tree) {
         struct arena *arena = fetch->op.call->arena;
         struct str kept = buf_str(fetch->text->text);
-        fetch->answer->json = fetch->request.list ? json_from_lines(arena, kept) : json_parse(arena, kept, NULL);
+        fetch->response->json = fetch->request.list ? json_from_lines(arena, kept) : json_parse(arena, kept, NULL);
         buf_free(fetch->text->text);
-        if (!fetch->answer->json)
+        if (!fetch->response->json)
             return fail_too_large(fetch);
     }
     return succeed(fetch);
@@ -141,18 +141,18 @@ static bool deliver(struct fetch *fetch)
 
 static void remember(struct fetch *fetch)
 {
-    struct memo_reply *reply = fetch->remembered;
-    const struct text_answer *text = fetch->text;
+    struct etag_entry *reply = fetch->remembered;
+    const struct text_response *text = fetch->text;
     if (!fetch->request.list)
         buf_add(&reply->kept, str_skip(buf_str(text->text), fetch->text_start));
     reply->hints = text->hints;
-    memo_reply_close(reply);
+    etag_entry_close(reply);
 }
 
 static bool replay(struct fetch *fetch, const struct http_headers *headers)
 {
-    const struct memo_reply *reply = fetch->remembered;
-    struct text_answer *text = fetch->text;
+    const struct etag_entry *reply = fetch->remembered;
+    struct text_response *text = fetch->text;
     struct str kept = buf_str(&reply->kept);
     fetch->reading = READ_NOTHING;
     while (fetch->request.list && kept.len > 0)
@@ -174,27 +174,27 @@ static bool on_head(void *context, const struct http_response *response)
     int status = response->status;
     if (fetch->reading == READ_PROBE)
         return on_probe_head(fetch, status);
-    fetch->answer->outcome.status = status;
+    fetch->response->outcome.status = status;
     fetch->text->text->len = fetch->text_start;
     fetch->text->row_count = 0;
     fetch->text->hints.total = -1;
     fetch->scratch->len = fetch->bytes_read = 0;
     if (request->keep_headers) {
         struct str lines = arena_str(fetch->op.call->arena, buf_str(&response->headers.lines));
-        fetch->answer->headers.lines = (struct buf){(char *)lines.data, lines.len};
+        fetch->response->headers.lines = (struct buf){(char *)lines.data, lines.len};
     }
-    if (fetch->op.call->memo)
-        memo_observe(fetch->op.call->memo, response);
+    if (fetch->op.call->etag_cache)
+        etag_cache_observe(fetch->op.call->etag_cache, response);
     if (fetch->remembered && fetch->remembered->whole && status == HTTP_STATUS_NOT_MODIFIED)
         return replay(fetch, &response->headers);
     if (fetch->remembered && status == HTTP_STATUS_OK)
-        memo_reply_open(fetch->remembered, &response->headers);
+        etag_entry_open(fetch->remembered, &response->headers);
     if (status == request->tolerate)
         return succeed(fetch);
     if (status >= HTTP_STATUS_MULTIPLE_CHOICES) {
         /* GitHub tells of a spent rate limit with a 403 and no Retry-After. */
         bool spent = str_is(http_header(&response->headers, "x-ratelimit-remaining"), "0");
-        fetch->answer->outcome.retry_after =
+        fetch->response->outcome.retry_after =
             spent ? rate_limit_pause(&response->headers, timestamp_now()) : http_retry_after(&response->headers);
         fetch->reading = READ_ERROR;
         return true;
@@ -229,13 +229,14 @@ static bool on_body(void *context, struct str bytes)
 
 static bool conclude_view(struct fetch *fetch)
 {
-    if (fetch->bytes_read == 0 && (fetch->attempt.is_write || fetch->answer->outcome.status == HTTP_STATUS_NO_CONTENT))
+    if (fetch->bytes_read == 0 &&
+        (fetch->attempt.is_write || fetch->response->outcome.status == HTTP_STATUS_NO_CONTENT))
         return succeed(fetch);
     if (!view_reader_finish(fetch->reader))
         return fail_parse(fetch);
     if (fetch->reader->total >= 0)
         fetch->text->hints.total = fetch->reader->total;
-    if (fetch->remembered && fetch->answer->outcome.status == HTTP_STATUS_OK)
+    if (fetch->remembered && fetch->response->outcome.status == HTTP_STATUS_OK)
         remember(fetch);
     return deliver(fetch);
 }
@@ -247,8 +248,8 @@ static void on_done(void *context, const struct net_failure *failure)
         conclude_error(fetch);
     } else if (failure) {
         fetch->attempt.is_write &= fetch->reading != READ_PROBE;
-        fetch->answer->outcome =
-            (struct outcome){.passing = failure->fault != NET_CERTIFICATE && failure->fault != NET_REDIRECT};
+        fetch->response->outcome =
+            (struct outcome){.retryable = failure->fault != NET_CERTIFICATE && failure->fault != NET_REDIRECT};
         fail(fetch, forge_explain_network(fetch->op.call->arena, attempt_of(fetch), failure));
     } else if (fetch->reading == READ_VIEW) {
         conclude_view(fetch);
@@ -259,7 +260,7 @@ static void on_done(void *context, const struct net_failure *failure)
 
 static const char *check_redirect(void *context, const struct url *to)
 {
-    return policy_redirect_obstacle(((struct fetch *)context)->op.call, to);
+    return policy_redirect_denial(((struct fetch *)context)->op.call, to);
 }
 
 static void send_request(struct fetch *fetch)
@@ -302,7 +303,7 @@ static struct next use_borrowed_token(struct call *call)
 
 static struct next ask_for_token(struct call *call)
 {
-    call_branch(call, login_ask, NULL, &((struct borrowing *)call->state)->outcome);
+    call_spawn(call, login_ask, NULL, &((struct borrowing *)call->state)->outcome);
     return then(use_borrowed_token);
 }
 
@@ -313,23 +314,23 @@ static bool borrow_token(struct fetch *fetch)
     borrowing->fetch = fetch;
     fetch->asked_for_token = true;
     fetch->exchange = NULL;
-    call_branch(fetch->op.call, ask_for_token, borrowing, NULL);
+    call_spawn(fetch->op.call, ask_for_token, borrowing, NULL);
     return false;
 }
 
 static bool report_status(struct fetch *fetch)
 {
-    struct outcome *outcome = &fetch->answer->outcome;
+    struct outcome *outcome = &fetch->response->outcome;
     if (outcome->status == HTTP_STATUS_UNAUTHORIZED && !fetch->asked_for_token && login_applies(fetch->op.call))
         return borrow_token(fetch);
     if (outcome->status == fetch->request.route.paging.empty_status) {
         fetch->text->hints.total = 0;
-        fetch->answer->json = fetch->request.list ? json_new(fetch->op.call->arena, JSON_ARRAY) : NULL;
+        fetch->response->json = fetch->request.list ? json_new(fetch->op.call->arena, JSON_ARRAY) : NULL;
         return succeed(fetch);
     }
-    outcome->passing = outcome->status == HTTP_STATUS_TOO_MANY_REQUESTS ||
-                       outcome->status >= HTTP_STATUS_INTERNAL_SERVER_ERROR ||
-                       (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->retry_after >= 0);
+    outcome->retryable = outcome->status == HTTP_STATUS_TOO_MANY_REQUESTS ||
+                         outcome->status >= HTTP_STATUS_INTERNAL_SERVER_ERROR ||
+                         (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->retry_after >= 0);
     return fail(fetch, forge_explain_status(fetch->op.call->arena, attempt_of(fetch), outcome->status,
                                             buf_str(fetch->scratch), outcome->retry_after));
 }
@@ -346,7 +347,7 @@ static bool on_probe_head(struct fetch *fetch, int probe_status)
 
 static bool conclude_error(struct fetch *fetch)
 {
-    if (fetch->answer->outcome.status != HTTP_STATUS_NOT_FOUND || !fetch->has_repository ||
+    if (fetch->response->outcome.status != HTTP_STATUS_NOT_FOUND || !fetch->has_repository ||
         !str_starts(buf_str(fetch->scratch), "{"))
         return report_status(fetch);
     if (fetch->asks_for_repository)
@@ -364,31 +365,31 @@ static bool conclude_error(struct fetch *fetch)
 static void report_refusal(void *context)
 {
     struct fetch *fetch = context;
-    fail(fetch, fetch->answer->outcome.error);
+    fail(fetch, fetch->response->outcome.error);
 }
 
-static struct fetch *start(struct call *call, const struct request *request, struct answer *answer,
-                           struct text_answer *text)
+static struct fetch *start(struct call *call, const struct request *request, struct response *response,
+                           struct text_response *text)
 {
     struct fetch *fetch = ARENA_NEW(call->arena, struct fetch);
     const char *path = request->route.path;
     fetch->request = *request;
-    fetch->answer = answer;
+    fetch->response = response;
     fetch->text = text;
     fetch->text_start = text->text->len;
     fetch->scratch = arena_buf(call->arena);
     fetch->has_repository = path[0] == '~';
     fetch->asks_for_repository = strcmp(path, "~") == 0;
-    *answer = (struct answer){0};
+    *response = (struct response){0};
     op_begin(call, &fetch->op, cancel);
 
     struct built_request built;
-    answer->outcome.error = request_build(call, request, &built);
+    response->outcome.error = request_build(call, request, &built);
     fetch->attempt = (struct forge_attempt){call->forge, request->route.method != HTTP_GET, .subject = built.subject};
     if (fetch->attempt.is_write &&
         (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
-        answer->outcome.error = "A write was refused in a call that may only read.";
-    if (answer->outcome.error) {
+        response->outcome.error = "A write was refused in a call that may only read.";
+    if (response->outcome.error) {
         loop_soon(&fetch->refusing, report_refusal, fetch);
         return fetch;
     }
@@ -397,8 +398,8 @@ static struct fetch *start(struct call *call, const struct request *request, str
         buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
     buf_add_cstr(headers, built.body.len > 0 ? "Content-Type: application/json\r\n" : "");
     buf_add_cstr(headers, request->headers);
-    if (call->memo && request->view && !fetch->attempt.is_write)
-        fetch->remembered = memo_recall(call->memo, built.target, request->view, headers);
+    if (call->etag_cache && request->view && !fetch->attempt.is_write)
+        fetch->remembered = etag_cache_recall(call->etag_cache, built.target, request->view, headers);
     fetch->http = (struct http_request){request->route.method, call->forge->api, buf_str(headers), .body = built.body,
                                         .restartable = !request->sink};
     fetch->http.url.target = built.target;
@@ -409,16 +410,16 @@ static struct fetch *start(struct call *call, const struct request *request, str
     return fetch;
 }
 
-struct fetch *call_fetch_text(struct call *call, const struct request *request, struct text_answer *answer)
+struct fetch *call_fetch_text(struct call *call, const struct request *request, struct text_response *response)
 {
-    return start(call, request, &answer->answer, answer);
+    return start(call, request, &response->response, response);
 }
 
-struct fetch *call_fetch(struct call *call, const struct request *request, struct answer *answer)
+struct fetch *call_fetch(struct call *call, const struct request *request, struct response *response)
 {
-    struct text_answer *text = ARENA_NEW(call->arena, struct text_answer);
+    struct text_response *text = ARENA_NEW(call->arena, struct text_response);
     text->text = arena_buf(call->arena);
-    struct fetch *fetch = start(call, request, answer ? answer : &text->answer, text);
+    struct fetch *fetch = start(call, request, response ? response : &text->response, text);
     fetch->wants_tree = true;
     return fetch;
 }

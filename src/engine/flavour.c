@@ -3,7 +3,7 @@
 #include "engine/fetch.h"
 
 struct detection {
-    struct answer version, forgejo;
+    struct response version, forgejo;
 };
 
 static const struct view view_version = VIEW({"version"});
@@ -19,7 +19,7 @@ static struct next record(struct call *call)
             forge->connection->name);
     if (detection->forgejo.outcome.status || detection->forgejo.outcome.error) {
         const struct outcome *probe = &detection->forgejo.outcome;
-        if (probe->passing && !str_contains(version, "+gitea-"))
+        if (probe->retryable && !str_contains(version, "+gitea-"))
             return call_fail_with(call, probe);
         forge->kind = json_get(detection->forgejo.json, "version") ? FORGE_FORGEJO : FORGE_GITEA;
     }
@@ -44,5 +44,5 @@ struct next flavour_detect(struct call *call)
 void call_learn_flavour(struct call *call)
 {
     if (loop_now() >= call->forge->version_valid_until)
-        call_branch(call, flavour_detect, NULL, NULL);
+        call_spawn(call, flavour_detect, NULL, NULL);
 }

@@ -5,5 +5,5 @@
 
 /* An operation, after which the call's forge has its kind and version. Costs nothing while they are known. */
 void call_learn_flavour(struct call *call);
-/* The first step of a branch that asks again regardless. */
+/* The first step of a child call that asks again regardless. */
 struct next flavour_detect(struct call *call);

@@ -14,17 +14,17 @@ struct lister {
     int64_t forge_total; /* rows before filtering, or -1 */
     int64_t passed;      /* rows that have passed the filter */
     bool at_end, asked_for_cap;
-    struct text_answer pages[PAGES_AT_ONCE];
+    struct text_response pages[PAGES_AT_ONCE];
     size_t page_count;
-    struct answer settings;
-    struct text_answer samples[2]; /* the first pages, unfiltered, where the settings cannot be read */
+    struct response settings;
+    struct text_response samples[2]; /* the first pages, unfiltered, where the settings cannot be read */
 };
 
 static const struct view settings_view = VIEW({"max_response_items"});
 
 static struct next start_reading(struct call *call);
 static struct next read_pages(struct call *call);
-static void request_page(struct lister *lister, struct text_answer *page, int64_t number, bool filtered);
+static void request_page(struct lister *lister, struct text_response *page, int64_t number, bool filtered);
 
 static const struct paging *paging_of(const struct lister *lister)
 {
@@ -106,7 +106,7 @@ static struct next conclude(struct lister *lister)
 static struct next after_samples(struct call *call)
 {
     struct lister *lister = call->state;
-    const struct text_answer *first = &lister->samples[0], *second = &lister->samples[1];
+    const struct text_response *first = &lister->samples[0], *second = &lister->samples[1];
     bool goes_on = second->row_count > 0 && !str_equal(buf_str(first->text), buf_str(second->text));
     if (!goes_on || first->row_count == 0 || first->row_count >= lister->page_size)
         return then(read_pages);
@@ -125,7 +125,7 @@ static struct next after_settings(struct call *call)
 {
     struct lister *lister = call->state;
     int64_t cap = json_get_int(lister->settings.json, "max_response_items");
-    if (lister->settings.outcome.passing)
+    if (lister->settings.outcome.retryable)
         return call_fail_with(call, &lister->settings.outcome);
     lister->asked_for_cap = true;
     if (cap <= 0)
@@ -136,7 +136,7 @@ static struct next after_settings(struct call *call)
 }
 
 /* A short page is the last one, or the sign of a server whose cap is lower than was asked for. */
-static bool is_oddly_short(const struct lister *lister, const struct text_answer *page, int64_t number)
+static bool may_be_capped(const struct lister *lister, const struct text_response *page, int64_t number)
 {
     bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
     bool total_agrees =
@@ -147,7 +147,7 @@ static bool is_oddly_short(const struct lister *lister, const struct text_answer
     return is_short && (!total_agrees || by_chance) && forge_is_native(lister->call->forge);
 }
 
-static void take_page(struct lister *lister, const struct text_answer *page, int64_t number)
+static void take_page(struct lister *lister, const struct text_response *page, int64_t number)
 {
     if (can_seek(lister))
         lister->passed = (number - 1) * lister->page_size;
@@ -172,7 +172,7 @@ static int64_t max_pages(const struct lister *lister)
     return lister->listing.max_pages ? lister->listing.max_pages : LISTING_MAX_PAGES;
 }
 
-static void request_page(struct lister *lister, struct text_answer *page, int64_t number, bool filtered)
+static void request_page(struct lister *lister, struct text_response *page, int64_t number, bool filtered)
 {
     struct request request = lister->listing.request;
     const struct paging *paging = paging_of(lister);
@@ -185,7 +185,7 @@ static void request_page(struct lister *lister, struct text_answer *page, int64_
                          strchr(request.route.path, '?') ? '&' : '?', number, size_key, lister->page_size);
     struct buf *text = page->text ? page->text : arena_buf(lister->call->arena);
     text->len = 0;
-    *page = (struct text_answer){.text = text, .keep = filtered ? on_row : NULL, .context = lister};
+    *page = (struct text_response){.text = text, .keep = filtered ? on_row : NULL, .context = lister};
     call_fetch_text(lister->call, &request, page);
 }
 
@@ -221,9 +221,9 @@ static struct next read_pages(struct call *call)
             return then(start_reading);
     }
     for (size_t i = 0; i < lister->page_count; i++) {
-        const struct text_answer *page = &lister->pages[i];
+        const struct text_response *page = &lister->pages[i];
         struct paging *paging = &lister->listing.request.route.paging;
-        if (!is_oddly_short(lister, page, lister->next_page + (int64_t)i))
+        if (!may_be_capped(lister, page, lister->next_page + (int64_t)i))
             continue;
         /* An endpoint's own cap can be lowered too, and the page shows to what. */
         if (paging->size && !paging->fixed && !paging->ignore_total && page->hints.total >= 0) {
@@ -288,7 +288,7 @@ void call_list(struct call *call, const struct listing *listing, struct rows *ro
     lister->listing.request.optional = false;
     lister->rows = rows;
     *rows = (struct rows){.text = arena_buf(call->arena), .total = -1};
-    call_branch(call, start_reading, lister, listing->request.optional ? &rows->outcome : NULL);
+    call_spawn(call, start_reading, lister, listing->request.optional ? &rows->outcome : NULL);
 }
 
 struct json *rows_json(struct call *call, const struct rows *rows)

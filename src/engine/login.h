@@ -5,6 +5,6 @@
 
 /* Whether the call's token comes from such a program. */
 bool login_applies(const struct call *call);
-/* The first step of a branch that asks the program, and sets the forge's `borrowed_token`. It fails when there is no
- * token, unless the connection is a configured one, which then reads public data. */
+/* The first step of a child call that asks the program, and sets the forge's `borrowed_token`. It fails when there is
+ * no token, unless the connection is a configured one, which then reads public data. */
 struct next login_ask(struct call *call);

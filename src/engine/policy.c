@@ -10,7 +10,7 @@ enum tier tool_tier(const struct tool *tool)
 }
 
 /* `forge` is NULL for what involves none. */
-static const char *write_obstacle(const struct engine *engine, const struct caller *caller, const struct forge *forge)
+static const char *write_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
     if (engine->config->read_only)
         return "the server runs read-only";
@@ -21,12 +21,11 @@ static const char *write_obstacle(const struct engine *engine, const struct call
     return forge && !forge_is_native(forge) ? "GitHub and GitLab are read-only here" : NULL;
 }
 
-const char *policy_elevated_obstacle(const struct engine *engine, const struct caller *caller,
-                                     const struct forge *forge)
+const char *policy_elevated_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
-    const char *obstacle = write_obstacle(engine, caller, forge);
-    if (obstacle)
-        return obstacle;
+    const char *denial = write_denial(engine, caller, forge);
+    if (denial)
+        return denial;
     if (!engine->config->elevated)
         return "it needs the elevated tier, and FORGEJO_MCP_ELEVATED is not 1";
     if (caller->tier < TIER_ELEVATED)
@@ -47,18 +46,18 @@ const char *policy_elevated_obstacle(const struct engine *engine, const struct c
 
 enum tier policy_tier(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
-    return write_obstacle(engine, caller, forge)             ? TIER_READ
-           : policy_elevated_obstacle(engine, caller, forge) ? TIER_WRITE
-                                                             : TIER_ELEVATED;
+    return write_denial(engine, caller, forge)             ? TIER_READ
+           : policy_elevated_denial(engine, caller, forge) ? TIER_WRITE
+                                                           : TIER_ELEVATED;
 }
 
-static const char *forge_obstacle(const struct engine *engine, const struct caller *caller, const struct tool *tool,
-                                  const struct forge *forge)
+static const char *forge_denial(const struct engine *engine, const struct caller *caller, const struct tool *tool,
+                                const struct forge *forge)
 {
     if (tool_tier(tool) == TIER_ELEVATED)
-        return policy_elevated_obstacle(engine, caller, forge);
+        return policy_elevated_denial(engine, caller, forge);
     if (tool_tier(tool) == TIER_WRITE)
-        return write_obstacle(engine, caller, forge);
+        return write_denial(engine, caller, forge);
     if (!forge || forge_is_native(forge))
         return NULL;
     /* A forge found through a remote is there only while gh or glab is logged in to it. */
@@ -77,7 +76,7 @@ static bool in_toolsets(const struct engine *engine, const struct tool *tool)
            (words_contain(chosen, "all") && strcmp(toolset, TOOLSET_DISCOVERY) != 0);
 }
 
-const char *policy_tool_obstacle(const struct engine *engine, const struct caller *caller, const struct tool *tool)
+const char *policy_tool_denial(const struct engine *engine, const struct caller *caller, const struct tool *tool)
 {
     if (words_contain(engine->config->excluded_tools, tool->name))
         return "the operator has excluded it";
@@ -89,17 +88,17 @@ const char *policy_tool_obstacle(const struct engine *engine, const struct calle
     /* A write that needs no forge of its own, such as call_write_tool, is of use wherever any write is. */
     bool local = tool->scope == SCOPE_CHECKOUT ||
                  (tool->scope == SCOPE_SERVER && (tool->effect == EFFECT_READ || target_checkout(engine, caller)));
-    const char *obstacle = forge_obstacle(engine, caller, tool, local ? NULL : forge);
-    while (obstacle && !local && forge && (forge = engine_next_forge(engine, caller, forge)))
-        if (!forge_obstacle(engine, caller, tool, forge))
+    const char *denial = forge_denial(engine, caller, tool, local ? NULL : forge);
+    while (denial && !local && forge && (forge = engine_next_forge(engine, caller, forge)))
+        if (!forge_denial(engine, caller, tool, forge))
             return NULL;
-    return obstacle;
+    return denial;
 }
 
 bool policy_lists(const struct engine *engine, const struct caller *caller, const struct tool *tool)
 {
     return (tool->listed || engine->config->toolsets || tool->effect == EFFECT_ELEVATED) &&
-           !policy_tool_obstacle(engine, caller, tool);
+           !policy_tool_denial(engine, caller, tool);
 }
 
 const char *policy_unknown_tool(struct arena *arena, const struct engine *engine, const struct caller *caller,
@@ -107,13 +106,13 @@ const char *policy_unknown_tool(struct arena *arena, const struct engine *engine
 {
     struct suggestion suggestion = {.given = name};
     for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);)
-        if (!policy_tool_obstacle(engine, caller, at.tool))
+        if (!policy_tool_denial(engine, caller, at.tool))
             suggest_offer(&suggestion, str_of(at.tool->name));
     return arena_printf(arena, "There is no tool named %s.%s", quoted(arena, name),
                         suggest_sentence(arena, &suggestion));
 }
 
-const char *policy_repository_obstacle(const struct call *call, const char *full_name)
+const char *policy_repository_denial(const struct call *call, const char *full_name)
 {
     const struct connection *connection = call->forge->connection;
     if (forge_allows(call->forge, full_name))
@@ -122,17 +121,17 @@ const char *policy_repository_obstacle(const struct call *call, const char *full
                         full_name, connection->name, words_joined(call->arena, connection->repositories));
 }
 
-const char *policy_target_obstacle(const struct call *call)
+const char *policy_target_denial(const struct call *call)
 {
     if (!call->forge)
         return NULL;
-    const char *obstacle = forge_obstacle(call->engine, call->caller, call->tool, call->forge);
-    if (obstacle || call->tool->scope != SCOPE_REPOSITORY || !call->forge->connection->repositories)
-        return obstacle;
-    return policy_repository_obstacle(call, call_repository(call));
+    const char *denial = forge_denial(call->engine, call->caller, call->tool, call->forge);
+    if (denial || call->tool->scope != SCOPE_REPOSITORY || !call->forge->connection->repositories)
+        return denial;
+    return policy_repository_denial(call, call_repository(call));
 }
 
-const char *policy_redirect_obstacle(const struct call *call, const struct url *to)
+const char *policy_redirect_denial(const struct call *call, const struct url *to)
 {
     const char *repository = forge_repository_at(call->arena, call->forge, to);
     if (repository && call->tool->scope == SCOPE_REPOSITORY && !forge_allows(call->forge, repository))

@@ -7,21 +7,20 @@ enum tier tool_tier(const struct tool *tool);
 /* The most that the caller may do on a forge. */
 enum tier policy_tier(const struct engine *engine, const struct caller *caller, const struct forge *forge);
 /* Why that is not the elevated tier, or NULL. */
-const char *policy_elevated_obstacle(const struct engine *engine, const struct caller *caller,
-                                     const struct forge *forge);
+const char *policy_elevated_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge);
 
 /* Why the caller cannot use the tool anywhere, or NULL. */
-const char *policy_tool_obstacle(const struct engine *engine, const struct caller *caller, const struct tool *tool);
+const char *policy_tool_denial(const struct engine *engine, const struct caller *caller, const struct tool *tool);
 bool policy_lists(const struct engine *engine, const struct caller *caller, const struct tool *tool);
 /* The error for a name that is no tool, with the nearest ones that the caller can use. */
 const char *policy_unknown_tool(struct arena *arena, const struct engine *engine, const struct caller *caller,
                                 struct str name);
 
 /* Why the call must not go to its connection and repository, or NULL. */
-const char *policy_target_obstacle(const struct call *call);
+const char *policy_target_denial(const struct call *call);
 /* Why the call must not reach "owner/repo" on its connection, or NULL. */
-const char *policy_repository_obstacle(const struct call *call, const char *full_name);
+const char *policy_repository_denial(const struct call *call, const char *full_name);
 /* Why a request of the call must not follow a redirect, or NULL. */
-const char *policy_redirect_obstacle(const struct call *call, const struct url *to);
+const char *policy_redirect_denial(const struct call *call, const struct url *to);
 /* The only token that this call may send, or NULL. */
 const char *policy_token(const struct call *call);

@@ -36,7 +36,7 @@ static struct str look_up(const struct builder *builder, struct str name)
 }
 
 /* Encoding is not enough: proxies decode a path before they resolve its dots. */
-static bool leaves_its_place(struct str value)
+static bool has_dot_segment(struct str value)
 {
     do {
         struct str segment = str_cut(&value, '/');
@@ -86,7 +86,7 @@ static void expand_path(struct builder *builder, struct str template, bool names
             continue;
         bool keeps_slashes = str_take_prefix(&name, "+");
         struct str value = look_up(builder, name);
-        if (leaves_its_place(value))
+        if (has_dot_segment(value))
             builder->error = arena_printf(builder->call->arena,
                                           "\"%.*s\" cannot be %s: it must have no empty, \".\" or \"..\" part.",
                                           STR_ARG(name), quoted(builder->call->arena, value));

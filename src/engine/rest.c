@@ -97,15 +97,15 @@ void rest_add_written(struct call *call, const struct view *view, const struct j
 
 struct written {
     const struct view *view;
-    struct answer answer;
+    struct response response;
 };
 
 static struct next answer_write(struct call *call)
 {
     const struct written *written = call->state;
     struct buf *out = reply_open(call);
-    if (written->answer.json)
-        rest_add_written(call, written->view, written->answer.json);
+    if (written->response.json)
+        rest_add_written(call, written->view, written->response.json);
     else
         json_put_bool(out, "ok", true);
     return reply_close(call);
@@ -114,14 +114,14 @@ static struct next answer_write(struct call *call)
 struct next rest_send(struct call *call, const struct request *request)
 {
     if (request->route.method == HTTP_GET) {
-        struct text_answer *answer = CALL_STATE(call, struct text_answer);
-        answer->text = &call->reply->head;
-        call_fetch_text(call, request, answer);
+        struct text_response *response = CALL_STATE(call, struct text_response);
+        response->text = &call->reply->head;
+        call_fetch_text(call, request, response);
         return done();
     }
     struct written *written = CALL_STATE(call, struct written);
     written->view = request->view;
-    call_fetch(call, request, &written->answer);
+    call_fetch(call, request, &written->response);
     return then(answer_write);
 }
 

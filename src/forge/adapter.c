@@ -17,8 +17,8 @@ bool source_available(const struct forge *forge, const struct source *source)
     return source->path && (forge->version.major == 0 || forge_at_least(forge, source->since));
 }
 
-const char *source_obstacle(struct arena *arena, const struct forge *forge, const struct source *source,
-                            const char *action)
+const char *source_denial(struct arena *arena, const struct forge *forge, const struct source *source,
+                          const char *action)
 {
     const char *name = adapter_for(forge)->name;
     if (source_available(forge, source))

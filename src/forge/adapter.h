@@ -105,8 +105,8 @@ extern const struct adapter adapter_gitea, adapter_forgejo, adapter_github, adap
 const struct adapter *adapter_for(const struct forge *forge);
 bool source_available(const struct forge *forge, const struct source *source);
 /* Why the forge cannot `action` (such as "list runs") with this source, as a sentence; or NULL. */
-const char *source_obstacle(struct arena *arena, const struct forge *forge, const struct source *source,
-                            const char *action);
+const char *source_denial(struct arena *arena, const struct forge *forge, const struct source *source,
+                          const char *action);
 /* The model rows for an array of what the source's view kept, which is used up. */
 struct json *source_adapt(struct arena *arena, const struct source *source, struct json *kept);
 

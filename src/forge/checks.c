@@ -45,7 +45,7 @@ void run_set_key(struct arena *arena, struct json *run)
                          json_get_str(run, "head_branch").data));
 }
 
-bool run_says_more(const struct json *run, const size_t jobs_in[BUCKET_COUNT])
+bool run_needs_own_check(const struct json *run, const size_t jobs_in[BUCKET_COUNT])
 {
     enum bucket own = state_bucket(run);
     return own != BUCKET_PASS && own != BUCKET_SKIPPING && jobs_in[own] == 0 &&
@@ -101,7 +101,7 @@ void checks_add_masked_runs(struct arena *arena, struct json *checks, const stru
         size_t in[BUCKET_COUNT] = {0};
         json_each (check, checks)
             in[state_bucket(check)] += check_links_to(check, newest.checks[i]);
-        if (run_says_more(newest.checks[i], in))
+        if (run_needs_own_check(newest.checks[i], in))
             json_append(checks, json_copy(arena, newest.checks[i]));
     }
 }

@@ -17,7 +17,7 @@ enum bucket state_bucket(const struct json *row);
 void run_set_key(struct arena *arena, struct json *run);
 /* Whether a run's state is news beside those of its jobs, which are counted by bucket. It may fail or go on with no job
  * to show for it. */
-bool run_says_more(const struct json *run, const size_t jobs_in[BUCKET_COUNT]);
+bool run_needs_own_check(const struct json *run, const size_t jobs_in[BUCKET_COUNT]);
 /* The check that stands for a job or a run. `run` may also be a started job, which has a name and no id. */
 struct json *check_for_job(struct arena *arena, const struct json *job);
 struct json *check_for_run(struct arena *arena, const struct json *run);

@@ -23,9 +23,9 @@ const char *forge_explain_network(struct arena *arena, const struct forge_attemp
     const char *kind = failure->fault == NET_CERTIFICATE ? "Certificate error"
                        : failure->fault == NET_REDIRECT  ? "Refused"
                                                          : "Network error";
-    bool passing = failure->fault == NET_RESET || failure->fault == NET_TIMEOUT;
+    bool retryable = failure->fault == NET_RESET || failure->fault == NET_TIMEOUT;
     const char *advice = attempt->is_write ? (failure->request_sent ? unknown_outcome : " Nothing was changed.")
-                         : passing         ? " Try again."
+                         : retryable       ? " Try again."
                          : failure->fault == NET_DNS || failure->fault == NET_CONNECT
                              ? " Check the base URL and that the forge is up."
                              : "";

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "net/loop.h"
+#include "base/loop.h"
 
 enum { NATIVE_PAGE_CAP = 50, FOREIGN_PAGE_CAP = 100 };
 

@@ -192,7 +192,7 @@ static struct json *join_runs(struct arena *arena, struct json *checks, const st
         size_t in[BUCKET_COUNT] = {0};
         for (size_t k = 0; k < all.count; k++)
             in[state_bucket(all.checks[k])] += same_suite(all.checks[k], newest.checks[i]);
-        if (run_says_more(newest.checks[i], in))
+        if (run_needs_own_check(newest.checks[i], in))
             json_append(joined, check_for_run(arena, newest.checks[i]));
     }
     return joined;

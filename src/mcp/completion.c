@@ -65,5 +65,6 @@ void completion_complete(struct mcp_request *request)
     const struct json *repo = json_get(json_get(json_get(request->params, "context"), "arguments"), "repo");
     if (repo)
         json_set(arguments, "repo", json_copy(request->arena, repo));
-    mcp_run_tool(request, engine_tool(engine, STR("list_pull_requests")), arguments, (struct job_observer){on_pulls});
+    mcp_run_tool(request, engine_tool(engine, STR("list_pull_requests")), arguments,
+                 (struct invocation_observer){on_pulls});
 }

@@ -1,7 +1,7 @@
 #include "mcp/content.h"
 
 #include "base/json_write.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 static void add_text(struct buf *out, const struct buf *text)
 {

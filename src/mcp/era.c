@@ -1,7 +1,7 @@
 #include "mcp/era.h"
 
 #include "base/json_write.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 const char *const mcp_version_names[] = {"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28", NULL};
 

@@ -60,7 +60,7 @@ const struct variable *template_variable(struct str template, struct str name)
 
 static bool is_allowed(const struct engine *engine, const struct caller *caller, const struct resource *resource)
 {
-    return !policy_tool_obstacle(engine, caller, engine_tool(engine, str_of(resource->tool)));
+    return !policy_tool_denial(engine, caller, engine_tool(engine, str_of(resource->tool)));
 }
 
 void resources_add_names(struct buf *out, const struct engine *engine, const struct caller *caller)
@@ -160,14 +160,15 @@ static void start_reading(struct mcp_request *request)
         if (!arguments)
             continue;
         const struct tool *tool = engine_tool(engine, str_of(resource->tool));
-        const char *obstacle = policy_tool_obstacle(engine, request->caller, tool);
-        if (!obstacle && resource->of_repository && !target_remote(engine, request->caller))
-            obstacle = "the server is not running in a checkout of a repository on a known forge";
-        if (obstacle) {
-            why = arena_printf(request->arena, "It shows the data of %s, and %s.", tool->name, obstacle);
+        const char *denial = policy_tool_denial(engine, request->caller, tool);
+        if (!denial && resource->of_repository && !target_remote(engine, request->caller))
+            denial = "the server is not running in a checkout of a repository on a known forge";
+        if (denial) {
+            why = arena_printf(request->arena, "It shows the data of %s, and %s.", tool->name, denial);
             break;
         }
-        mcp_run_tool(request, resource->view ? resource->view : tool, arguments, (struct job_observer){on_reply});
+        mcp_run_tool(request, resource->view ? resource->view : tool, arguments,
+                     (struct invocation_observer){on_reply});
         return;
     }
     refuse(request, mcp_is_modern(request) ? RPC_INVALID_PARAMS : RPC_RESOURCE_NOT_FOUND, str_of(why));

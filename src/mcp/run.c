@@ -2,14 +2,14 @@
 
 static void cancel(struct mcp_request *request)
 {
-    job_cancel(request->state);
+    invocation_cancel(request->state);
 }
 
 void mcp_run_tool(struct mcp_request *request, const struct tool *tool, const struct json *arguments,
-                  struct job_observer observer)
+                  struct invocation_observer observer)
 {
     observer.context = request;
     request->cancel = cancel;
-    request->state =
-        job_start(&(struct job_request){request->server->engine, request->caller, tool, arguments}, &observer);
+    request->state = invocation_start(
+        &(struct invocation_request){request->server->engine, request->caller, tool, arguments}, &observer);
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/job.h"
+#include "engine/invocation.h"
 #include "mcp/request.h"
 
 /* Runs a tool as the request's caller, until it replies or the request is cancelled. The observer's context is the
  * request. */
 void mcp_run_tool(struct mcp_request *request, const struct tool *tool, const struct json *arguments,
-                  struct job_observer observer);
+                  struct invocation_observer observer);

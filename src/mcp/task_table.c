@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/timestamp.h"
-#include "engine/job.h"
+#include "crypto/crypto.h"
+#include "engine/invocation.h"
 #include "mcp/content.h"
-#include "net/crypto.h"
 
 enum { ID_BYTES = 16 };
 
@@ -14,7 +14,7 @@ static size_t task_count;
 
 static void end(struct task *task)
 {
-    task->job = NULL;
+    task->invocation = NULL;
     task->updated_at = timestamp_now();
     buf_free(&task->message);
     for (struct list *link; (link = list_shift(&task->waiters));) {
@@ -25,9 +25,9 @@ static void end(struct task *task)
 
 void task_cancel(struct task *task)
 {
-    if (!task->job)
+    if (!task->invocation)
         return;
-    job_cancel(task->job);
+    invocation_cancel(task->invocation);
     end(task);
     task->delivered = true;
 }
@@ -119,8 +119,8 @@ struct task *task_start(struct engine *engine, const struct caller *caller, cons
     task_count++;
     timer_start(&task->expiry, TASK_TTL_MS, task_free, task);
     timer_background(&task->expiry);
-    task->job = job_start(
-        &(struct job_request){engine, caller, tool, arguments ? json_copy(&task->arena, arguments) : NULL, true},
-        &(struct job_observer){on_reply, on_progress, task});
+    task->invocation = invocation_start(
+        &(struct invocation_request){engine, caller, tool, arguments ? json_copy(&task->arena, arguments) : NULL, true},
+        &(struct invocation_observer){on_reply, on_progress, task});
     return task;
 }

@@ -1,10 +1,10 @@
 /* The tasks of this process: jobs that run with no request waiting, and keep their result for a while. */
 #pragma once
 
+#include "base/loop.h"
 #include "mcp/server.h"
-#include "net/loop.h"
 
-/* The time to live counts from creation, and is longer than any job may run. */
+/* The time to live counts from creation, and is longer than any invocation may run. */
 enum { TASK_TTL_MS = 60 * 60 * 1000, TASKS_PER_CALLER = 100, TASKS_IN_ALL = 5000 };
 
 struct task {
@@ -12,9 +12,9 @@ struct task {
     struct arena arena;
     const char *id, *owner;
     int64_t created_at, updated_at;
-    struct job *job;    /* NULL once the task has ended */
-    struct buf message; /* the latest progress */
-    struct buf result;  /* the members of a tools/call result; empty if the task was cancelled */
+    struct invocation *invocation; /* NULL once the task has ended */
+    struct buf message;            /* the latest progress */
+    struct buf result;             /* the members of a tools/call result; empty if the task was cancelled */
     bool is_error;
     bool delivered; /* its owner has the outcome, so it may make room for another */
     struct list waiters;

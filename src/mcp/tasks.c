@@ -20,7 +20,7 @@ static bool declares_extension(const struct mcp_request *request)
 
 static const char *status_of(const struct mcp_request *request, const struct task *task)
 {
-    if (task->job)
+    if (task->invocation)
         return "working";
     if (task->result.len == 0)
         return "cancelled";
@@ -125,7 +125,7 @@ static void cancel_task(struct mcp_request *request)
     struct task *task = named_task(request);
     if (!task)
         return;
-    if (!task->job && !mcp_is_modern(request)) {
+    if (!task->invocation && !mcp_is_modern(request)) {
         mcp_fail(request, RPC_INVALID_PARAMS, NULL, "The task is already %s", status_of(request, task));
         return;
     }
@@ -188,7 +188,7 @@ static void await_result(struct mcp_request *request)
         return;
     struct result_wait *wait = ARENA_NEW(request->arena, struct result_wait);
     *wait = (struct result_wait){{.on_end = answer_with_result}, request};
-    if (!task->job) {
+    if (!task->invocation) {
         answer_with_result(&wait->waiter, task);
         return;
     }

@@ -58,7 +58,7 @@ static void call_named_tool(struct mcp_request *request)
                  policy_unknown_tool(request->arena, engine, request->caller, name));
     } else if (!tasks_take_call(request, tool)) {
         mcp_run_tool(request, tool, json_get(request->params, "arguments"),
-                     (struct job_observer){on_reply, on_progress});
+                     (struct invocation_observer){on_reply, on_progress});
     }
 }
 

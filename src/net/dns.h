@@ -3,7 +3,7 @@
 
 #include <netinet/in.h>
 
-#include "net/loop.h"
+#include "base/loop.h"
 
 #define DNS_MAX_ADDRESSES 8
 

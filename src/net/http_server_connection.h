@@ -1,8 +1,8 @@
 /* What the parts of the HTTP server share: the listener, a connection's life, and replies. */
 #pragma once
 
+#include "base/loop.h"
 #include "net/http_server.h"
-#include "net/loop.h"
 #include "net/stream.h"
 
 struct http_server {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/secrets.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 #include "net/ip.h"
 
 static struct str variable(const char *upper, const char *lower)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "net/loop.h"
+#include "base/loop.h"
 
 /* One busy stream may read this many full buffers before the others get their turn. */
 enum { READS_PER_TURN = 4 };

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 struct tls_context {
     size_t references;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "text/log_lines.h"
-#include "text/log_signs.h"
+#include "text/log_patterns.h"
 
 struct log_causes *log_causes_new(struct arena *arena, struct log_signs *signs);
 /* For a log_reader. */

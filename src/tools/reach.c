@@ -7,29 +7,28 @@
 static const struct view view_fork = VIEW({"full_name"});
 static const struct view view_parent = VIEW({"parent.full_name", .as = "full_name"});
 
-static bool passes(struct call *call, const char *obstacle)
+static bool passes(struct call *call, const char *denial)
 {
-    if (obstacle)
-        call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, obstacle);
-    return !obstacle;
+    if (denial)
+        call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, denial);
+    return !denial;
 }
 
 bool may_reach(struct call *call, const char *repository)
 {
-    return passes(call, policy_repository_obstacle(call, repository));
+    return passes(call, policy_repository_denial(call, repository));
 }
 
 bool may_act_as(struct call *call, const char *tool_name, const char *argument)
 {
-    const char *obstacle =
-        policy_tool_obstacle(call->engine, call->caller, engine_tool(call->engine, str_of(tool_name)));
-    return !obstacle ||
-           passes(call, arena_printf(call->arena, "\"%s\" does the work of %s, and %s", argument, tool_name, obstacle));
+    const char *denial = policy_tool_denial(call->engine, call->caller, engine_tool(call->engine, str_of(tool_name)));
+    return !denial ||
+           passes(call, arena_printf(call->arena, "\"%s\" does the work of %s, and %s", argument, tool_name, denial));
 }
 
 struct creation {
     const char *name;
-    struct answer self;
+    struct response self;
 };
 
 static struct next judge_creation(struct call *call)
@@ -53,14 +52,14 @@ void call_check_new_repository(struct call *call, const char *name)
     struct creation *creation = ARENA_NEW(call->arena, struct creation);
     creation->name = name;
     if (call->forge->connection->repositories)
-        call_branch(call, find_owner, creation, NULL);
+        call_spawn(call, find_owner, creation, NULL);
 }
 
 /* The forge looks for a head's repository among the base's forks and its parent, under whatever name. */
 struct relatives {
     const char *prefix; /* "owner/" */
     struct rows forks;
-    struct answer parent;
+    struct response parent;
 };
 
 static bool is_owners(struct call *call, void *context, const struct json *repository)

@@ -4,7 +4,7 @@ struct reader {
     struct reading reading;
     struct request request;
     struct found *found;
-    struct answer answer;
+    struct response response;
 };
 
 const struct adapter *call_adapter(const struct call *call)
@@ -14,10 +14,10 @@ const struct adapter *call_adapter(const struct call *call)
 
 bool require_source(struct call *call, const struct source *source, const char *action)
 {
-    const char *obstacle = source_obstacle(call->arena, call->forge, source, action ? action : "read this");
-    if (obstacle)
-        call_fail(call, "%s", obstacle);
-    return !obstacle;
+    const char *denial = source_denial(call->arena, call->forge, source, action ? action : "read this");
+    if (denial)
+        call_fail(call, "%s", denial);
+    return !denial;
 }
 
 struct request source_request(struct call *call, const struct source *source, const struct var *vars)
@@ -44,7 +44,7 @@ static struct json *adapt_one(struct arena *arena, const struct source *source, 
 static struct next take_row(struct call *call)
 {
     struct reader *reader = call->state;
-    reader->found->json = adapt_one(call->arena, reader->reading.source, reader->answer.json);
+    reader->found->json = adapt_one(call->arena, reader->reading.source, reader->response.json);
     return reader->found->json ? done() : call_fail(call, "The forge's reply was empty.");
 }
 
@@ -52,7 +52,7 @@ static struct next ask_for_row(struct call *call)
 {
     struct reader *reader = call->state;
     if (require_source(call, reader->reading.source, reader->reading.action))
-        call_fetch(call, &reader->request, &reader->answer);
+        call_fetch(call, &reader->request, &reader->response);
     return then(take_row);
 }
 
@@ -90,7 +90,7 @@ static void start(struct call *call, step *first, const struct reading *reading,
     struct reader *reader = ARENA_NEW(call->arena, struct reader);
     *reader = (struct reader){*reading, source_request(call, reading->source, reading->vars), found};
     *found = (struct found){0};
-    call_branch(call, first, reader, reading->optional ? &found->outcome : NULL);
+    call_spawn(call, first, reader, reading->optional ? &found->outcome : NULL);
 }
 
 void call_read_row(struct call *call, const struct reading *reading, struct found *found)

@@ -58,7 +58,7 @@ static void on_head(void *context, struct server_exchange *exchange)
 
 static const char *admit_call(void *context, const struct call *call)
 {
-    return auth_call_obstacle(&((struct http_transport *)context)->auth, call);
+    return auth_call_denial(&((struct http_transport *)context)->auth, call);
 }
 
 static void on_call_end(void *context, const struct call *call, bool cancelled)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "auth/auth.h"
+#include "base/loop.h"
 #include "mcp/server.h"
-#include "net/loop.h"
 
 enum { DURATION_BUCKETS = 9 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "auth/oauth/oauth.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 #include "transport/http_endpoints.h"
 
 #define JSON_TYPE "application/json"

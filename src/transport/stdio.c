@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "net/loop.h"
+#include "base/loop.h"
 #include "net/stream.h"
 
 /* Past either, no more input is read until the client or the forge has caught up. */

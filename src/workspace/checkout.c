@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "net/process.h"
+#include "process/process.h"
 
 /* 0 when there is no such entry. */
 static mode_t mode_of(const char *directory, size_t len, const char *name)

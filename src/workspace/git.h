@@ -1,7 +1,7 @@
 /* How git is run in a checkout. */
 #pragma once
 
-#include "net/process.h"
+#include "process/process.h"
 #include "workspace/checkout.h"
 
 /* A read runs no program that configuration names, and reaches no network. A write honours hooks, filters and

@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
+#include "base/file_version.h"
 #include "base/log.h"
-#include "workspace/lender.h"
-#include "workspace/stamp.h"
+#include "workspace/cli_token.h"
 
 #define MAX_OUTPUT (16 * KIB)
 
@@ -16,7 +16,7 @@ struct login {
     struct connection *connection;
     struct process_options command;
     const char *file;
-    uint64_t stamp, retry_at;
+    uint64_t version, retry_at;
     bool checked, repeating;
 };
 
@@ -29,15 +29,15 @@ static struct login *login_of(struct logins *logins, struct connection *connecti
         return login;
     struct config *config = logins->mapping->config;
     login = ARENA_NEW(&config->arena, struct login);
-    *login = (struct login){logins->known, connection, lender_options(&config->arena, connection),
-                            lender_file(config, connection)};
+    *login = (struct login){logins->known, connection, cli_token_options(&config->arena, connection),
+                            cli_token_file(config, connection)};
     return logins->known = login;
 }
 
-static uint64_t login_stamp(const struct login *login)
+static uint64_t login_version(const struct login *login)
 {
     char program[PATH_MAX];
-    return stamp_of(login->file) + stamp_of(process_find(lender_name(login->connection), program));
+    return file_version(login->file) + file_version(process_find(cli_token_program(login->connection), program));
 }
 
 /* `problem` is NULL for a program that has a token, or has not said. */
@@ -53,9 +53,9 @@ static void conclude(struct logins *logins, const char *problem)
         log_warn("%s", problem);
     }
     /* The file may have changed meanwhile, but a program that rewrites it on every run must not be run for ever. */
-    login->repeating = !login->repeating && login_stamp(login) != login->stamp;
+    login->repeating = !login->repeating && login_version(login) != login->version;
     if (!login->repeating)
-        login->stamp = login_stamp(login);
+        login->version = login_version(login);
     login->checked = true;
     login->retry_at = loop_now() + RETRY_MS;
     logins->checking = NULL;
@@ -75,8 +75,8 @@ static void on_answered(void *context, int status, struct str errors)
 {
     struct logins *logins = context;
     struct arena arena = {0};
-    bool has_token = lender_token(status, buf_str(&logins->output)).len > 0;
-    conclude(logins, has_token ? NULL : lender_problem(&arena, logins->checking->connection, status, errors));
+    bool has_token = cli_token_parse(status, buf_str(&logins->output)).len > 0;
+    conclude(logins, has_token ? NULL : cli_token_problem(&arena, logins->checking->connection, status, errors));
     arena_free(&arena);
 }
 
@@ -103,9 +103,10 @@ bool logins_refresh(struct logins *logins, const struct checkout *checkout)
         if ((host->kind != FORGE_GITHUB && host->kind != FORGE_GITLAB) || !serves_a_remote(host, checkout))
             continue;
         struct login *login = login_of(logins, host);
-        if (login->checked && login_stamp(login) == login->stamp && !(host->problem && loop_now() >= login->retry_at))
+        if (login->checked && login_version(login) == login->version &&
+            !(host->problem && loop_now() >= login->retry_at))
             continue;
-        login->stamp = login_stamp(login);
+        login->version = login_version(login);
         logins->checking = login;
         logins->process = process_start(&login->command, &handler, logins);
         timer_start(&logins->patience, PATIENCE_MS, on_impatience, logins);

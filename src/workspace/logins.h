@@ -2,7 +2,7 @@
  * which they are not has its `problem` set. */
 #pragma once
 
-#include "net/loop.h"
+#include "base/loop.h"
 #include "workspace/mapping.h"
 
 /* Set the first three members, and zero the rest. */

@@ -2,35 +2,35 @@
 
 #include <stdlib.h>
 
+#include "base/file_version.h"
 #include "base/log.h"
 #include "config/sources.h"
 #include "workspace/git.h"
-#include "workspace/stamp.h"
 
 #define MAX_LISTING (8 * MIB)
 
 enum { PATIENCE_MS = 10000, FIRST_RETRY_MS = 1000, LAST_RETRY_MS = 60000 };
 
-struct file_stamp {
+struct seen_version {
     const char *path;
-    uint64_t stamp;
+    uint64_t version;
 };
 
 static void watch(struct workspace *workspace, const char *const *paths)
 {
     for (; *paths; paths++) {
-        struct file_stamp file = {*paths, stamp_of(*paths)};
-        buf_add(&workspace->stamps, (struct str){(const char *)&file, sizeof file});
+        struct seen_version file = {*paths, file_version(*paths)};
+        buf_add(&workspace->versions, (struct str){(const char *)&file, sizeof file});
     }
 }
 
 static bool files_changed(const struct workspace *workspace)
 {
-    const struct file_stamp *files = (const void *)workspace->stamps.data;
-    for (size_t i = 0; i < workspace->stamps.len / sizeof *files; i++)
-        if (stamp_of(files[i].path) != files[i].stamp)
+    const struct seen_version *files = (const void *)workspace->versions.data;
+    for (size_t i = 0; i < workspace->versions.len / sizeof *files; i++)
+        if (file_version(files[i].path) != files[i].version)
             return true;
-    return stamp_of(workspace->mapping.tea_path) != workspace->tea_stamp;
+    return file_version(workspace->mapping.tea_path) != workspace->tea_version;
 }
 
 static void checkout_free(struct checkout *checkout)
@@ -152,10 +152,10 @@ static void on_impatience(void *context)
 static void discover(struct workspace *workspace, struct checkout *checkout)
 {
     static const struct process_handler handler = {on_listing, on_listed};
-    uint64_t tea_stamp = stamp_of(workspace->mapping.tea_path);
-    workspace->mapping.logins_read &= tea_stamp == workspace->tea_stamp;
-    workspace->tea_stamp = tea_stamp;
-    workspace->stamps.len = 0;
+    uint64_t tea_version = file_version(workspace->mapping.tea_path);
+    workspace->mapping.logins_read &= tea_version == workspace->tea_version;
+    workspace->tea_version = tea_version;
+    workspace->versions.len = 0;
     watch(workspace, workspace->user_files);
     watch(workspace, checkout_own_files(&checkout->arena, checkout->root));
     struct process_options options = git_options(&checkout->arena, checkout, GIT_READ,
@@ -225,7 +225,7 @@ void workspace_free(struct workspace *workspace)
     checkout_free(workspace->pending);
     checkout_free(workspace->checkout);
     buf_free(&workspace->listing);
-    buf_free(&workspace->stamps);
+    buf_free(&workspace->versions);
     buf_free(&workspace->outline);
     free(workspace);
 }

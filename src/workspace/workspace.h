@@ -19,8 +19,8 @@ struct workspace {
     struct checkout *pending;
     struct process *git;
     struct timer patience;
-    struct buf listing, stamps, outline;
-    uint64_t tea_stamp, retry_at, retry_ms;
+    struct buf listing, versions, outline;
+    uint64_t tea_version, retry_at, retry_ms;
     bool discovered;
     struct list waiters;
 };

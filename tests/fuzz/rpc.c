@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <uv.h>
 
+#include "base/loop.h"
 #include "config/sources.h"
 #include "mcp/server.h"
-#include "net/loop.h"
 #include "support/fuzz.h"
 #include "tools/catalog.h"
 

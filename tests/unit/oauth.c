@@ -1,6 +1,6 @@
 /* OAuth's text formats, and the encryption of the forge's tokens. Nothing here is connected to. */
 #include "auth/oauth/syntax.h"
-#include "net/aead.h"
+#include "crypto/aead.h"
 #include "support/check.h"
 
 static struct arena arena;

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/timestamp.h"
-#include "engine/memo.h"
+#include "engine/etag_cache.h"
 #include "tools/ci/pacing.h"
 
 enum { WALL = 1800000000 };
@@ -28,10 +28,10 @@ static struct verdict checks(const char *states, int64_t age)
     return verdict_on(&arena, rows);
 }
 
-static const char *conclusion_at(struct settling *settling, const char *sha, const char *states, uint64_t seconds)
+static const char *conclusion_at(struct debounce *debounce, const char *sha, const char *states, uint64_t seconds)
 {
     struct verdict verdict = checks(states, 0);
-    settling_observe(settling, sha, &verdict, seconds * SECOND_MS, WALL);
+    debounce_observe(debounce, sha, &verdict, seconds * SECOND_MS, WALL);
     return verdict_conclusion(&verdict);
 }
 
@@ -57,37 +57,37 @@ static void only_known_words_pass(void **state)
 static void a_new_check_or_commit_restarts_settling(void **state)
 {
     (void)state;
-    struct settling settling = {0};
-    assert_string_equal(conclusion_at(&settling, "a", "success", 100), "pending");
-    assert_string_equal(conclusion_at(&settling, "a", "success,success", 104), "pending");
-    assert_string_equal(conclusion_at(&settling, "a", "success,success", 108), "pending");
-    assert_string_equal(conclusion_at(&settling, "a", "success,success", 109), "success");
-    assert_string_equal(conclusion_at(&settling, "b", "success,success", 110), "pending");
-    assert_string_equal(conclusion_at(&settling, "b", "success,failure", 111), "failure");
+    struct debounce debounce = {0};
+    assert_string_equal(conclusion_at(&debounce, "a", "success", 100), "pending");
+    assert_string_equal(conclusion_at(&debounce, "a", "success,success", 104), "pending");
+    assert_string_equal(conclusion_at(&debounce, "a", "success,success", 108), "pending");
+    assert_string_equal(conclusion_at(&debounce, "a", "success,success", 109), "success");
+    assert_string_equal(conclusion_at(&debounce, "b", "success,success", 110), "pending");
+    assert_string_equal(conclusion_at(&debounce, "b", "success,failure", 111), "failure");
 }
 
 static void old_checks_need_no_settling_unless_seen_to_change(void **state)
 {
     (void)state;
-    struct settling settling = {0};
+    struct debounce debounce = {0};
     struct verdict verdict = checks("success", 3600);
-    assert_int_equal(settling_observe(&settling, "a", &verdict, 1000, WALL), 0);
+    assert_int_equal(debounce_observe(&debounce, "a", &verdict, 1000, WALL), 0);
     assert_true(verdict_is_final(&verdict));
     verdict = checks("success,success", 3600);
-    assert_int_equal(settling_observe(&settling, "a", &verdict, 2000, WALL), SETTLING_MS);
+    assert_int_equal(debounce_observe(&debounce, "a", &verdict, 2000, WALL), DEBOUNCE_MS);
 }
 
 static void each_commit_gets_a_grace_period_for_its_checks(void **state)
 {
     (void)state;
-    struct settling settling = {0};
+    struct debounce debounce = {0};
     struct verdict none = checks("", 0);
-    assert_int_equal(settling_observe(&settling, "a", &none, 1000, WALL), 20000);
-    assert_int_equal(settling_observe(&settling, "a", &none, 20000, WALL), 1000);
-    assert_int_equal(settling_observe(&settling, "a", &none, 21000, WALL), 0);
-    assert_int_equal(settling_observe(&settling, "b", &none, 22000, WALL), 20000);
-    assert_int_equal(wait_interval(&settling, 22000), 500);
-    assert_int_equal(wait_interval(&settling, 500000), 10000);
+    assert_int_equal(debounce_observe(&debounce, "a", &none, 1000, WALL), 20000);
+    assert_int_equal(debounce_observe(&debounce, "a", &none, 20000, WALL), 1000);
+    assert_int_equal(debounce_observe(&debounce, "a", &none, 21000, WALL), 0);
+    assert_int_equal(debounce_observe(&debounce, "b", &none, 22000, WALL), 20000);
+    assert_int_equal(wait_interval(&debounce, 22000), 500);
+    assert_int_equal(wait_interval(&debounce, 500000), 10000);
 }
 
 static void a_quiet_watch_backs_off(void **state)
@@ -105,23 +105,23 @@ static void many_pull_requests_share_the_bucket_fairly(void **state)
 {
     (void)state;
     enum { PULLS = 100, SECONDS = 3600 };
-    struct allowance allowance = {0};
+    struct token_bucket bucket = {0};
     uint64_t ready[PULLS];
     unsigned polls[PULLS] = {0}, requests = 0;
     for (size_t i = 0; i < PULLS; i++)
-        ready[i] = allowance_take(&allowance, 0, 2);
-    assert_int_equal(ready[ALLOWANCE_BURST / 2 - 1], 0);
-    assert_int_equal(ready[ALLOWANCE_BURST / 2], 2000);
+        ready[i] = token_bucket_take(&bucket, 0, 2);
+    assert_int_equal(ready[TOKEN_BUCKET_BURST / 2 - 1], 0);
+    assert_int_equal(ready[TOKEN_BUCKET_BURST / 2], 2000);
     for (uint64_t now = 0; now <= SECONDS * SECOND_MS; now += SECOND_MS) {
         for (size_t i = 0; i < PULLS; i++) {
             if (ready[i] <= now) {
                 polls[i]++;
                 requests += 2;
-                ready[i] = allowance_take(&allowance, now, 2);
+                ready[i] = token_bucket_take(&bucket, now, 2);
             }
         }
     }
-    assert_int_equal(requests, SECONDS + ALLOWANCE_BURST);
+    assert_int_equal(requests, SECONDS + TOKEN_BUCKET_BURST);
     for (size_t i = 0; i < PULLS; i++)
         assert_true(polls[i] == 18 || polls[i] == 19);
 }
@@ -129,11 +129,11 @@ static void many_pull_requests_share_the_bucket_fairly(void **state)
 static void a_hold_outranks_a_full_bucket(void **state)
 {
     (void)state;
-    struct allowance allowance = {0};
-    allowance_hold(&allowance, 90000);
-    allowance_hold(&allowance, 5000);
-    assert_int_equal(allowance_take(&allowance, 1000, 1), 90000);
-    assert_int_equal(allowance_take(&allowance, 95000, 1), 95000);
+    struct token_bucket bucket = {0};
+    token_bucket_hold(&bucket, 90000);
+    token_bucket_hold(&bucket, 5000);
+    assert_int_equal(token_bucket_take(&bucket, 1000, 1), 90000);
+    assert_int_equal(token_bucket_take(&bucket, 95000, 1), 95000);
 }
 
 static int64_t pause_for(const char *lines)

@@ -10,7 +10,7 @@
 #include "auth/oauth/grants.h"
 #include "auth/tally.h"
 #include "auth/tokens.h"
-#include "net/loop.h"
+#include "base/loop.h"
 
 struct fixture {
     struct arena arena;

@@ -6,7 +6,7 @@
 #include "auth/oauth/syntax.h"
 #include "base/log.h"
 #include "base/timestamp.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 enum { REMEMBERED_SECONDS = 60 };
 

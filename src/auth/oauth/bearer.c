@@ -60,7 +60,7 @@ static enum tier tier_needed(const struct engine *engine, struct caller caller, 
                                   : NULL;
     arena_free(&arena);
     caller.tier = TIER_ELEVATED;
-    return tool && !policy_tool_obstacle(engine, &caller, tool) ? tool_tier(tool) : TIER_READ;
+    return tool && !policy_tool_denial(engine, &caller, tool) ? tool_tier(tool) : TIER_READ;
 }
 
 /* This only tells a client that it can ask for more. What a call may do is decided by engine/policy.h. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 enum { KEY_BYTES = sizeof(struct aead_key), MAX_FILE_BYTES = 4096 };
 

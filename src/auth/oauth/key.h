@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "net/aead.h"
+#include "crypto/aead.h"
 
 /* Makes the file if there is none. Returns why that or reading it failed, or NULL. */
 const char *key_load(struct arena *arena, const char *path, struct aead_key *key);

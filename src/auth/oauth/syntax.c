@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/utf8.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 enum { CHALLENGE_BYTES = 43, MAX_VERIFIER_BYTES = 128 };
 

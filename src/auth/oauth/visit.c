@@ -6,7 +6,7 @@
 #include "auth/oauth/syntax.h"
 #include "auth/pages/pages.h"
 #include "base/json_write.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 void exchange_reply_json(struct server_exchange *exchange, int status, const struct buf *json)
 {

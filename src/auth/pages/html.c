@@ -2,8 +2,8 @@
 
 #include "auth/pages/pages.h"
 #include "base/version.h"
+#include "crypto/crypto.h"
 #include "forge/forge.h"
-#include "net/crypto.h"
 
 static const struct {
     const char *title, *meaning;

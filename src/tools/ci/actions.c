@@ -34,7 +34,7 @@ struct action {
     struct runs runs; /* or other rows */
     struct found row;
     struct standing standing;
-    struct answer answer;
+    struct response response;
     int64_t newest_run;
 };
 
@@ -133,7 +133,7 @@ static void post(struct call *call, const struct source *source, const struct va
     struct request request = source_request(call, source, vars);
     request.route.method = HTTP_POST;
     request.body = body;
-    call_fetch(call, &request, &((struct action *)call->state)->answer);
+    call_fetch(call, &request, &((struct action *)call->state)->response);
 }
 
 /* Gitea does not say which run a dispatch started, so the runs before and after it are compared. */
@@ -162,8 +162,8 @@ static struct next answer_dispatch(struct call *call)
     struct buf *out = reply_open(call);
     json_put_bool(out, "ok", true);
     json_put(out, "ref", arg(call, param_dispatch_ref.name));
-    if (action->answer.json) {
-        json_add_members(out, action->answer.json);
+    if (action->response.json) {
+        json_add_members(out, action->response.json);
     } else if (count == 1) {
         json_put(out, "run_id", json_get(started, "id"));
         json_put(out, "run_number", json_get(started, "run_number"));
@@ -187,8 +187,9 @@ static struct next send_dispatch(struct call *call)
     struct action *action = call->state;
     const struct adapter *adapter = call_adapter(call);
     action->newest_run = json_get_int(json_first(action->runs.found.json), "id");
-    if (action->answer.json)
-        row_set(call->arena, call->args, param_dispatch_ref.name, json_get_cstr(action->answer.json, "default_branch"));
+    if (action->response.json)
+        row_set(call->arena, call->args, param_dispatch_ref.name,
+                json_get_cstr(action->response.json, "default_branch"));
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
     json_put(body, "ref", arg(call, param_dispatch_ref.name));
@@ -217,7 +218,7 @@ static struct next dispatch(struct call *call)
     if (!require_source(call, &call_adapter(call)->dispatch, "start a workflow"))
         return done();
     if (!arg(call, param_dispatch_ref.name))
-        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &action->answer);
+        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &action->response);
     read_dispatched_runs(call);
     return then(send_dispatch);
 }

@@ -1,7 +1,7 @@
 #include "base/json_write.h"
 #include "base/timestamp.h"
-#include "engine/job.h"
-#include "engine/memo.h"
+#include "engine/etag_cache.h"
+#include "engine/invocation.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
 #include "tools/ci/pacing.h"
@@ -25,14 +25,14 @@ struct build {
     struct standing standing; /* in a wait, it lasts for one round */
 
     uint64_t began, deadline;
-    struct settling settling;
-    uint64_t settling_left;
-    struct memo memo;
+    struct debounce debounce;
+    uint64_t debounce_left;
+    struct etag_cache etag_cache;
     struct timer round_limit;
     struct outcome round;
     int failures;
     bool over;
-    char first_sha[sizeof((struct settling *)0)->sha];
+    char first_sha[sizeof((struct debounce *)0)->sha];
     struct buf *snapshot; /* members, from the last round that succeeded */
 };
 
@@ -99,21 +99,21 @@ static struct next judge_round(struct call *call)
     /* A run knows its own jobs, so it has nothing to settle. */
     struct verdict copy = *verdict;
     /* A new tag or pull request brings new checks to an old commit, so age counts only in a wait too short to see. */
-    int64_t wall = build->deadline - build->began < SETTLING_MS ? timestamp_now() : 0;
-    build->settling_left =
-        settling_observe(&build->settling, sha, build->subject.run_id ? &copy : verdict, loop_now(), wall);
+    int64_t wall = build->deadline - build->began < DEBOUNCE_MS ? timestamp_now() : 0;
+    build->debounce_left =
+        debounce_observe(&build->debounce, sha, build->subject.run_id ? &copy : verdict, loop_now(), wall);
     if (!build->first_sha[0])
-        memcpy(build->first_sha, build->settling.sha, sizeof build->first_sha);
-    bool terminal = verdict->count == 0 ? build->settling_left == 0 : verdict_is_final(verdict);
+        memcpy(build->first_sha, build->debounce.sha, sizeof build->first_sha);
+    bool terminal = verdict->count == 0 ? build->debounce_left == 0 : verdict_is_final(verdict);
     build->over = terminal || (verdict->in[BUCKET_FAIL] > 0 && arg_bool(call, param_fail_fast.name));
 
     struct buf *out = build->snapshot;
     out->len = 0;
     json_open(out, '{');
     add_standing(out, build, terminal);
-    if (strcmp(build->first_sha, build->settling.sha) != 0)
+    if (strcmp(build->first_sha, build->debounce.sha) != 0)
         json_put_cstr(out, "superseded_sha", build->first_sha);
-    if (!build->over && build->settling_left > 0)
+    if (!build->over && build->debounce_left > 0)
         json_put_cstr(out, "note", "More checks may yet appear.");
     if (!build->over)
         call_progress(call, "%zu of %zu checks finished on %.10s", verdict->count - verdict->in[BUCKET_PENDING],
@@ -123,7 +123,7 @@ static struct next judge_round(struct call *call)
 
 static void on_round_limit(void *round)
 {
-    call_fail_with(round, &(struct outcome){"The forge did not answer in time. Try again.", .passing = true});
+    call_fail_with(round, &(struct outcome){"The forge did not answer in time. Try again.", .retryable = true});
 }
 
 static void free_timer(void *timer)
@@ -137,7 +137,7 @@ static struct next begin_round(struct call *call)
     uint64_t now = loop_now(), least = build->snapshot->len > 0 ? LAST_ROUND_MS : FIRST_ROUND_MS;
     arena_on_free(call->arena, free_timer, &build->round_limit);
     timer_start(&build->round_limit, MAX(build->deadline, now + least) - now, on_round_limit, call);
-    call->memo = &build->memo;
+    call->etag_cache = &build->etag_cache;
     call_read_standing(call, &build->subject, counts_runs(call, &build->subject), &build->standing);
     return then(judge_round);
 }
@@ -158,11 +158,12 @@ static struct next poll_checks(struct call *call);
 static struct next after_round(struct call *call)
 {
     struct build *build = call->state;
-    uint64_t now = loop_now(), pause = (uint64_t)build->memo.pause_seconds * SECOND_MS;
+    uint64_t now = loop_now(), pause = (uint64_t)build->etag_cache.pause_seconds * SECOND_MS;
     bool out_of_time = now + pause >= build->deadline;
-    build->memo.pause_seconds = 0;
-    if (build->round.error && (!build->round.passing || (build->snapshot->len == 0 &&
-                                                         (out_of_time || ++build->failures == MAX_FAILURES_AT_START))))
+    build->etag_cache.pause_seconds = 0;
+    if (build->round.error &&
+        (!build->round.retryable ||
+         (build->snapshot->len == 0 && (out_of_time || ++build->failures == MAX_FAILURES_AT_START))))
         return call_fail_with(call, &build->round);
     if (build->over || now >= build->deadline)
         return answer_wait(call);
@@ -171,9 +172,9 @@ static struct next after_round(struct call *call)
         call_sleep(call, build->deadline - now);
         return then(answer_wait);
     }
-    uint64_t delay = build->snapshot->len > 0 ? wait_interval(&build->settling, now) : SECOND_MS;
-    if (build->settling_left > 0 && !build->round.error)
-        delay = MIN(delay, build->settling_left);
+    uint64_t delay = build->snapshot->len > 0 ? wait_interval(&build->debounce, now) : SECOND_MS;
+    if (build->debounce_left > 0 && !build->round.error)
+        delay = MIN(delay, build->debounce_left);
     delay = MIN(delay, build->deadline - now);
     call_sleep(call, MAX(delay, pause));
     return then(poll_checks);
@@ -186,9 +187,9 @@ static struct next poll_checks(struct call *call)
     return then(after_round);
 }
 
-static void forget(void *memo)
+static void forget(void *etag_cache)
 {
-    memo_forget(memo);
+    etag_cache_forget(etag_cache);
 }
 
 static struct next start_wait(struct call *call, enum subject_default fallback, const struct param *seconds)
@@ -197,7 +198,7 @@ static struct next start_wait(struct call *call, enum subject_default fallback, 
     build->began = loop_now();
     build->deadline = wait_deadline(call, seconds);
     build->snapshot = arena_buf(call->arena);
-    arena_on_free(call->arena, forget, &build->memo);
+    arena_on_free(call->arena, forget, &build->etag_cache);
     call_choose_subject(call, fallback, &build->subject);
     return then(poll_checks);
 }

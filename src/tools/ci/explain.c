@@ -25,7 +25,7 @@ struct entry {
     struct buf *members;
     const char *title;
     struct log_reader reader; /* its context is the causes; unused without a log */
-    struct answer answer;
+    struct response response;
 };
 
 struct explanation {
@@ -52,7 +52,7 @@ static void describe(struct call *call, struct entry *entry)
 
 static void add_outcome(struct call *call, struct entry *entry, size_t budget)
 {
-    const struct outcome *outcome = &entry->answer.outcome;
+    const struct outcome *outcome = &entry->response.outcome;
     const char *note = entry->failure->why_no_log;
     if (outcome->error) {
         /* A page that the user may not see is either not found, or the sign-in page in its place. */
@@ -119,7 +119,7 @@ static void read_log(struct call *call, struct entry *entry, struct log_signs *s
     request.sink = &sink;
     request.context = &entry->reader;
     request.optional = true;
-    call_fetch(call, &request, &entry->answer);
+    call_fetch(call, &request, &entry->response);
 }
 
 /* Takes as many failures as the budget can explain, and shares what their descriptions leave among their logs. */

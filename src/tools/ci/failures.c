@@ -52,7 +52,7 @@ static void locate_page_log(struct call *call, struct failure *failure)
 {
     const struct adapter *adapter = call_adapter(call);
     const struct runs *runs = &((struct finder *)call->state)->failures->standing.runs;
-    const char *cause = source_obstacle(call->arena, call->forge, &adapter->log, read_log);
+    const char *cause = source_denial(call->arena, call->forge, &adapter->log, read_log);
     if (!cause)
         cause = runs->only_started_jobs ? runs->only_started_jobs : "The job behind this check was not found.";
     failure->why_no_log = cause;
@@ -159,5 +159,5 @@ void call_find_failures(struct call *call, struct failures *failures)
     struct finder *finder = ARENA_NEW(call->arena, struct finder);
     finder->failures = failures;
     *failures = (struct failures){0};
-    call_branch(call, choose_subject, finder, NULL);
+    call_spawn(call, choose_subject, finder, NULL);
 }

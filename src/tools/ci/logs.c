@@ -23,7 +23,7 @@ static const struct param param_context = {
 struct log_read {
     struct call *call;
     struct request request;
-    struct answer answer;
+    struct response response;
     step *report;
     struct found job;
     /* One of these three, the last two through the reader. */
@@ -122,10 +122,10 @@ static struct next explain_missing_log(struct call *call)
     if (call->forge->kind == FORGE_GITHUB && state_bucket(read->job.json) == BUCKET_PENDING)
         return call_fail(call, "Job %s (%s) has no log yet: GitHub gives it out once the job has finished.", job,
                          state);
-    if (read->answer.outcome.status == HTTP_STATUS_NOT_FOUND)
+    if (read->response.outcome.status == HTTP_STATUS_NOT_FOUND)
         return call_fail(call, "Job %s (%s) has no log: it has not started, or its log has expired.", job, state);
     return call_fail(call, "Job %s (%s) has probably written no output, which the forge reports as a fault: %s", job,
-                     state, read->answer.outcome.error);
+                     state, read->response.outcome.error);
 }
 
 static struct next fetch_log(struct call *call);
@@ -133,7 +133,7 @@ static struct next fetch_log(struct call *call);
 static struct next check_answer(struct call *call)
 {
     struct log_read *read = call->state;
-    const struct outcome *outcome = &read->answer.outcome;
+    const struct outcome *outcome = &read->response.outcome;
     const struct source *job = &call_adapter(call)->job;
     if (!outcome->error)
         return read->report(call);
@@ -153,7 +153,7 @@ static struct next check_answer(struct call *call)
 static struct next fetch_log(struct call *call)
 {
     struct log_read *read = call->state;
-    call_fetch(call, &read->request, &read->answer);
+    call_fetch(call, &read->request, &read->response);
     return then(check_answer);
 }
 

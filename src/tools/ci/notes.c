@@ -79,5 +79,5 @@ void call_read_notes(struct call *call, int64_t index, bool optional, struct fou
     struct gatherer *gatherer = ARENA_NEW(call->arena, struct gatherer);
     *gatherer = (struct gatherer){var_int(call, index), notes, json_new(call->arena, JSON_ARRAY)};
     *notes = (struct found){0};
-    call_branch(call, read_lists, gatherer, optional ? &notes->outcome : NULL);
+    call_spawn(call, read_lists, gatherer, optional ? &notes->outcome : NULL);
 }

@@ -1,7 +1,7 @@
 #include "base/json_write.h"
+#include "crypto/crypto.h"
 #include "engine/reply.h"
 #include "engine/target.h"
-#include "net/crypto.h"
 #include "tools/catalog.h"
 #include "tools/ci/subject.h"
 #include "tools/ci/waiting.h"
@@ -38,7 +38,7 @@ static struct buf *open_answer(struct call *call)
     return out;
 }
 
-static struct next answer(struct call *call, bool timed_out)
+static struct next response(struct call *call, bool timed_out)
 {
     struct watch *watch = ((struct waiter *)call->state)->watch;
     struct buf *out = open_answer(call);
@@ -66,7 +66,7 @@ static bool awaits_poll(const struct watch *watch)
 {
     list_each (link, &watch->pulls) {
         const struct watched *pull = CONTAINER_OF(link, struct watched, link);
-        if (pull->wanted && pull->allowance->held_until <= loop_now())
+        if (pull->wanted && pull->bucket->held_until <= loop_now())
             return true;
     }
     return false;
@@ -79,9 +79,9 @@ static struct next wait_for_news(struct call *call)
     uint64_t now = loop_now();
     uint64_t end = awaits_poll(watch) ? MAX(waiter->deadline, waiter->began + FRESH_WITHIN_MS) : waiter->deadline;
     if (watch_has_news(watch, waiter->until) || watch->pull_count == 0)
-        return answer(call, false);
+        return response(call, false);
     if (now >= end)
-        return answer(call, true);
+        return response(call, true);
     call_progress(call, "Watching %zu pull request%s", watch->pull_count, watch->pull_count == 1 ? "" : "s");
     op_begin(call, &waiter->nap, cancel_nap);
     timer_start(&waiter->timer, MIN(end - now, PROGRESS_MS), wake, waiter);

@@ -49,7 +49,7 @@ static struct next fall_back(struct call *call)
     struct outcome outcome = runs->found.outcome;
     if (!outcome.error)
         return done();
-    bool refused = outcome.status == HTTP_STATUS_FORBIDDEN && !outcome.passing;
+    bool refused = outcome.status == HTTP_STATUS_FORBIDDEN && !outcome.retryable;
     bool needs_token = outcome.status == HTTP_STATUS_UNAUTHORIZED;
     if (!adapter->started_jobs.path || !(refused || needs_token || !source_available(call->forge, &adapter->runs)))
         return call_fail_with(call, &outcome);
@@ -72,7 +72,7 @@ void call_read_runs(struct call *call, const struct run_query *query, struct run
     struct run_reader *reader = ARENA_NEW(call->arena, struct run_reader);
     *reader = (struct run_reader){*query, runs};
     *runs = (struct runs){0};
-    call_branch(call, list_runs, reader, query->optional ? &runs->found.outcome : NULL);
+    call_spawn(call, list_runs, reader, query->optional ? &runs->found.outcome : NULL);
 }
 
 void call_read_run(struct call *call, int64_t run_id, struct found *run)

@@ -34,7 +34,7 @@ static struct next judge_run(struct call *call)
         if (strcmp(state_word(check), "waiting") == 0)
             state_set(call->arena, check, "skipped");
     struct verdict jobs = verdict_on(call->arena, checks);
-    if (jobs.count == 0 || run_says_more(run, jobs.in))
+    if (jobs.count == 0 || run_needs_own_check(run, jobs.in))
         json_append(checks, check_for_run(call->arena, run));
     /* A run of one kind, such as a scheduled one, says nothing about the commit's others. */
     struct verdict others = verdict_on(call->arena, standing->runs.found.json);
@@ -83,7 +83,7 @@ static struct next judge_with_late_runs(struct call *call)
 {
     struct judge *judge = call->state;
     const struct found *runs = &judge->late_runs.found;
-    if (runs->outcome.passing)
+    if (runs->outcome.retryable)
         return call_fail_with(call, &runs->outcome);
     checks_add_masked_runs(call->arena, judge->checks, runs->json);
     judge->standing->verdict = verdict_on(call->arena, judge->checks);
@@ -102,7 +102,7 @@ static struct next judge_checks(struct call *call)
     struct standing *standing = judge->standing;
     const struct outcome *runs = &standing->runs.found.outcome;
     /* Where the verdict needs the runs, only a server that has none is excused. */
-    if (runs->passing || (runs->error && call_adapter(call)->join_runs && runs->status != HTTP_STATUS_NOT_FOUND))
+    if (runs->retryable || (runs->error && call_adapter(call)->join_runs && runs->status != HTTP_STATUS_NOT_FOUND))
         return call_fail_with(call, runs);
     struct json *checks = json_new(call->arena, JSON_ARRAY);
     bool has_job_statuses = false;
@@ -233,7 +233,7 @@ void call_read_standing(struct call *call, const struct subject *subject, bool w
     struct judge *judge = ARENA_NEW(call->arena, struct judge);
     *judge = (struct judge){*subject, with_runs, standing};
     *standing = (struct standing){0};
-    call_branch(call, find_commit, judge, NULL);
+    call_spawn(call, find_commit, judge, NULL);
 }
 
 void call_judge_pull(struct call *call, const struct json *pull, struct standing *standing)
@@ -241,5 +241,5 @@ void call_judge_pull(struct call *call, const struct json *pull, struct standing
     struct judge *judge = ARENA_NEW(call->arena, struct judge);
     judge->standing = standing;
     *standing = (struct standing){.pull = pull};
-    call_branch(call, take_pull, judge, NULL);
+    call_spawn(call, take_pull, judge, NULL);
 }

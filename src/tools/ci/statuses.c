@@ -19,7 +19,7 @@ struct judgement {
     struct standing standing;
 };
 
-static struct next answer(struct call *call)
+static struct next response(struct call *call)
 {
     const struct judgement *judgement = call->state;
     const struct verdict *verdict = &judgement->standing.verdict;
@@ -34,7 +34,7 @@ static struct next judge_commit(struct call *call)
     struct judgement *judgement = CALL_STATE(call, struct judgement);
     judgement->subject.ref = arg_cstr(call, param_build_ref.name);
     call_read_standing(call, &judgement->subject, false, &judgement->standing);
-    return then(answer);
+    return then(response);
 }
 
 static const struct tool tools[] = {

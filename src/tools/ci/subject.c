@@ -111,7 +111,7 @@ void call_choose_subject(struct call *call, enum subject_default fallback, struc
 {
     struct chooser *chooser = ARENA_NEW(call->arena, struct chooser);
     *chooser = (struct chooser){subject, fallback};
-    call_branch(call, choose, chooser, NULL);
+    call_spawn(call, choose, chooser, NULL);
 }
 
 void call_read_pull(struct call *call, int64_t index, struct found *pull)
@@ -129,7 +129,7 @@ struct last_head {
 static struct next take_last_head(struct call *call)
 {
     const struct last_head *head = call->state;
-    if (head->commit.outcome.passing)
+    if (head->commit.outcome.retryable)
         return call_fail_with(call, &head->commit.outcome);
     /* A migrated pull request may have no such ref. */
     if (json_get(head->commit.json, "sha"))
@@ -154,7 +154,7 @@ void call_read_pull_head(struct call *call, const struct json *pull, const char 
         return;
     struct last_head *head = ARENA_NEW(call->arena, struct last_head);
     *head = (struct last_head){json_get_cstr(pull, "number"), sha};
-    call_branch(call, read_last_head, head, NULL);
+    call_spawn(call, read_last_head, head, NULL);
 }
 
 void subject_add(struct buf *out, const struct subject *subject, const char *sha)

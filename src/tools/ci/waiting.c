@@ -1,6 +1,6 @@
 #include "tools/ci/waiting.h"
 
-#include "engine/job.h"
+#include "engine/invocation.h"
 #include "tools/ci/pacing.h"
 
 /* Clients give up on a call after a minute. */

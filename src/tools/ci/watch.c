@@ -4,8 +4,8 @@
 
 #include "base/json_write.h"
 #include "base/utf8.h"
+#include "crypto/crypto.h"
 #include "engine/params.h"
-#include "net/crypto.h"
 
 /* A poll asks for the pull request and its checks; what it asks beyond that is paid for afterwards. */
 enum { HANDLE_BYTES = 16, USUAL_REQUESTS = 2, MAX_REFUSALS = 3 };
@@ -19,38 +19,38 @@ struct event {
 };
 
 /* Shared by every caller and connection. */
-struct forge_allowance {
-    struct forge_allowance *next;
+struct forge_bucket {
+    struct forge_bucket *next;
     struct buf origin;
-    struct allowance allowance;
+    struct token_bucket bucket;
 };
 
 static struct list watches = {&watches, &watches};
-static struct forge_allowance *allowances;
+static struct forge_bucket *buckets;
 
-static struct allowance *allowance_for(const char *origin)
+static struct token_bucket *bucket_for(const char *origin)
 {
-    struct forge_allowance *each = allowances;
+    struct forge_bucket *each = buckets;
     while (each && !str_is(buf_str(&each->origin), origin))
         each = each->next;
     if (!each) {
-        each = NEW(struct forge_allowance);
-        each->next = allowances;
+        each = NEW(struct forge_bucket);
+        each->next = buckets;
         buf_add_cstr(&each->origin, origin);
-        allowances = each;
+        buckets = each;
     }
-    return &each->allowance;
+    return &each->bucket;
 }
 
 static void watched_free(struct watched *pull)
 {
     if (pull->poll)
-        job_cancel(pull->poll);
+        invocation_cancel(pull->poll);
     if (pull->watch)
         pull->watch->pull_count--;
     list_remove(&pull->link);
     timer_free(&pull->timer);
-    memo_forget(&pull->memo);
+    etag_cache_forget(&pull->etag_cache);
     buf_free(&pull->fingerprint);
     buf_free(&pull->seen);
     buf_free(&pull->error);
@@ -139,8 +139,8 @@ static void poll_at(struct watched *pull, uint64_t time)
 static void schedule(struct watched *pull)
 {
     uint64_t interval = watch_interval(pull->quiet_polls, pull->watch->on_poll != NULL, pull->checks_running);
-    if (pull->settling_left > 0)
-        interval = MIN(interval, pull->settling_left);
+    if (pull->debounce_left > 0)
+        interval = MIN(interval, pull->debounce_left);
     if (!pull->left && !pull->poll && !pull->has_tokens)
         poll_at(pull, pull->polled_at + (pull->wanted ? SECOND_MS : MAX(interval, SECOND_MS)));
 }
@@ -149,9 +149,9 @@ static void account_for_poll(struct watched *pull, int64_t paid)
 {
     uint64_t now = loop_now();
     /* A 304 is free, but no poll is: unchanged pull requests too must share the forge. */
-    allowance_take(pull->allowance, now, MAX(pull->memo.charged, 1) - paid);
-    allowance_hold(pull->allowance, now + (uint64_t)pull->memo.pause_seconds * SECOND_MS);
-    pull->memo.charged = pull->memo.pause_seconds = 0;
+    token_bucket_take(pull->bucket, now, MAX(pull->etag_cache.charged, 1) - paid);
+    token_bucket_hold(pull->bucket, now + (uint64_t)pull->etag_cache.pause_seconds * SECOND_MS);
+    pull->etag_cache.charged = pull->etag_cache.pause_seconds = 0;
     pull->polled_at = now;
     pull->wanted = false;
     schedule(pull);
@@ -183,14 +183,14 @@ static void poll_when_allowed(void *context)
         poll_at(pull, now + watch_interval(0, false, false));
         return;
     }
-    uint64_t ready =
-        pull->has_tokens ? pull->allowance->held_until : allowance_take(pull->allowance, now, USUAL_REQUESTS);
+    uint64_t ready = pull->has_tokens ? pull->bucket->held_until : token_bucket_take(pull->bucket, now, USUAL_REQUESTS);
     pull->has_tokens = ready > now;
     if (ready > now)
         poll_at(pull, ready);
     else
-        pull->poll = job_start(&(struct job_request){watch->engine, watch->caller, &tool_watch_poll, pull->target},
-                               &(struct job_observer){on_polled, .context = pull});
+        pull->poll =
+            invocation_start(&(struct invocation_request){watch->engine, watch->caller, &tool_watch_poll, pull->target},
+                             &(struct invocation_observer){on_polled, .context = pull});
 }
 
 void watched_hasten(struct watched *pull, bool wanted)
@@ -215,7 +215,7 @@ struct watched *watched_new(struct call *call, int64_t index)
     json_set(pull->target, param_connection.name, json_new_str(arena, str_of(call->forge->connection->name)));
     json_set(pull->target, param_repo.name, json_new_str(arena, str_of(pull->repository)));
     json_set(pull->target, "index", json_new_int(arena, index));
-    pull->allowance = allowance_for(url_origin(call->arena, &call->forge->api));
+    pull->bucket = bucket_for(url_origin(call->arena, &call->forge->api));
     pull->slot = ARENA_NEW(call->arena, struct watched *);
     *pull->slot = pull;
     arena_on_free(call->arena, free_unless_added, (void *)pull->slot);
@@ -268,7 +268,7 @@ void watch_add_listing(struct buf *out, const struct watch *watch)
         watched_add_name(out, pull);
         json_put_cstr(out, "checks", pull->conclusion);
         json_put_str(out, "last_error", utf8_head(buf_str(&pull->error), MAX_ERROR_SHOWN));
-        json_put_flag(out, "rate_limited", pull->allowance->held_until > loop_now());
+        json_put_flag(out, "rate_limited", pull->bucket->held_until > loop_now());
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -352,8 +352,8 @@ void watches_end(void)
 {
     list_each (link, &watches)
         end_watch(CONTAINER_OF(link, struct watch, link));
-    for (struct forge_allowance *each; (each = allowances);) {
-        allowances = each->next;
+    for (struct forge_bucket *each; (each = buckets);) {
+        buckets = each->next;
         buf_free(&each->origin);
         free(each);
     }

@@ -2,8 +2,8 @@
  * Every poll is a job of the caller's, so it passes policy as any call does. */
 #pragma once
 
-#include "engine/job.h"
-#include "engine/memo.h"
+#include "engine/etag_cache.h"
+#include "engine/invocation.h"
 #include "tools/ci/pacing.h"
 
 #define WATCH_MAX_PULLS 100
@@ -42,18 +42,18 @@ struct watched {
     struct buf fingerprint;
     bool recheck;    /* the forge's times are in seconds, so a change may hide another */
     struct buf seen; /* the notes' keys, sorted */
-    struct settling settling;
-    uint64_t settling_left, checks_told;
+    struct debounce debounce;
+    uint64_t debounce_left, checks_told;
     const char *conclusion;
     bool checks_running;
     bool left; /* it stays, unpolled, until its last event is delivered */
 
     struct buf error; /* of the last poll */
     unsigned quiet_polls, refusals;
-    struct memo memo;
-    struct allowance *allowance;
+    struct etag_cache etag_cache;
+    struct token_bucket *bucket;
     struct timer timer;
-    struct job *poll;
+    struct invocation *poll;
     uint64_t added_at, polled_at;
     bool has_tokens;
     bool wanted; /* a call waits for its next poll */

@@ -39,7 +39,7 @@ static struct next read_notes_if_moved(struct call *call)
 static struct next read_pull(struct call *call)
 {
     struct look *look = call->state;
-    call->memo = &look->pull->memo;
+    call->etag_cache = &look->pull->etag_cache;
     call_read_standing(call, &look->subject, false, &look->standing);
     return then(read_notes_if_moved);
 }
@@ -84,7 +84,7 @@ static void take_notes(struct watched *pull, const struct json *notes)
 static void take_checks(struct watched *pull, struct standing *standing)
 {
     struct verdict *verdict = &standing->verdict;
-    pull->settling_left = settling_observe(&pull->settling, standing->sha, verdict, loop_now(), timestamp_now());
+    pull->debounce_left = debounce_observe(&pull->debounce, standing->sha, verdict, loop_now(), timestamp_now());
     pull->conclusion = verdict_conclusion(verdict);
     pull->checks_running = verdict->count > 0 && !verdict_is_final(verdict);
     uint64_t news = verdict_is_final(verdict) ? verdict_digest(verdict) : verdict->in[BUCKET_FAIL] ? FAILING_EARLY : 0;
@@ -102,19 +102,19 @@ static void take_checks(struct watched *pull, struct standing *standing)
 static void take_look(struct look *look)
 {
     struct watched *pull = look->pull;
-    uint64_t digest = pull->settling.digest;
-    if (pull->watch && strcmp(pull->settling.sha, look->standing.sha) != 0) {
+    uint64_t digest = pull->debounce.digest;
+    if (pull->watch && strcmp(pull->debounce.sha, look->standing.sha) != 0) {
         struct buf *out = event_open(pull, "push", WAKE_PUSH);
         json_put_cstr(out, "sha", look->standing.sha);
-        json_put_cstr(out, "before", pull->settling.sha);
+        json_put_cstr(out, "before", pull->debounce.sha);
         event_close(pull);
         pull->checks_told = 0;
-        memo_forget(&pull->memo);
+        etag_cache_forget(&pull->etag_cache);
     }
     take_notes(pull, look->notes.json);
     take_checks(pull, &look->standing);
     pull->recheck = has_moved(look);
-    pull->quiet_polls = pull->recheck || digest != pull->settling.digest ? 0 : pull->quiet_polls + 1;
+    pull->quiet_polls = pull->recheck || digest != pull->debounce.digest ? 0 : pull->quiet_polls + 1;
     pull->fingerprint.len = 0;
     buf_add(&pull->fingerprint, buf_str(look->fingerprint));
 }
@@ -139,9 +139,9 @@ static struct next finish_poll(struct call *call)
     buf_add_cstr(&pull->error, look->outcome.error);
     secrets_redact(&pull->error, call->caller->forge_token);
     pull->quiet_polls++;
-    pull->settling_left = 0;
-    bool rate_limited = look->outcome.status == HTTP_STATUS_FORBIDDEN && pull->memo.pause_seconds > 0;
-    if (!look->outcome.passing && !rate_limited)
+    pull->debounce_left = 0;
+    bool rate_limited = look->outcome.status == HTTP_STATUS_FORBIDDEN && pull->etag_cache.pause_seconds > 0;
+    if (!look->outcome.retryable && !rate_limited)
         watched_leave(pull, "unreadable", buf_cstr(&pull->error));
     return done();
 }
@@ -153,7 +153,7 @@ static struct next start_poll(struct call *call)
     look->pull = watch_find(watch_of(call->caller), call, look->subject.index);
     if (!look->pull)
         return call_fail(call, "The connection no longer leads to this pull request.");
-    call_branch(call, read_pull, look, &look->outcome);
+    call_spawn(call, read_pull, look, &look->outcome);
     return then(finish_poll);
 }
 
@@ -188,7 +188,7 @@ static struct next look_first(struct call *call)
     if (!may_add(call, watch_of(call->caller)))
         return done();
     look->pull = watched_new(call, look->subject.index);
-    call_branch(call, read_pull, look, NULL);
+    call_spawn(call, read_pull, look, NULL);
     return then(finish_adding);
 }
 

@@ -271,5 +271,5 @@ static struct next start_reading(struct call *call)
 
 void call_read_archive(struct call *call, struct archive_reading *reading)
 {
-    call_branch(call, start_reading, reading, NULL);
+    call_spawn(call, start_reading, reading, NULL);
 }

@@ -6,7 +6,7 @@
 #include <uv.h>
 
 #include "base/log.h"
-#include "net/loop.h"
+#include "base/loop.h"
 
 /* Least recently used first. Those still being written count too. */
 static struct list archives = {&archives, &archives};

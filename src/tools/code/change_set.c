@@ -2,8 +2,8 @@
 
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "crypto/crypto.h"
 #include "engine/params.h"
-#include "net/crypto.h"
 #include "text/edits.h"
 #include "text/lines.h"
 
@@ -256,7 +256,7 @@ static struct next find_entries(struct call *call)
 
 void call_work_out_changes(struct call *call, struct change_set *set)
 {
-    set->call = call_branch(call, find_entries, set, NULL);
+    set->call = call_spawn(call, find_entries, set, NULL);
 }
 
 bool change_has_effect(const struct change *change)

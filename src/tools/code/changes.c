@@ -1,7 +1,7 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "crypto/crypto.h"
 #include "engine/reply.h"
-#include "net/crypto.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
 #include "tools/code/change_report.h"
@@ -16,7 +16,7 @@ static const struct view view_commit = VIEW({"commit.sha", FIELD_ID}, {"files", 
 
 struct commit {
     struct change_set set;
-    struct answer repository, branch, new_branch, written, pull;
+    struct response repository, branch, new_branch, written, pull;
     struct rows clashes;
 };
 

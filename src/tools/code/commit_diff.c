@@ -18,7 +18,7 @@ static const struct view view_commit =
          {"stats.deletions", .as = "deletions"}, {"files", .view = &view_changed_file});
 
 struct commit {
-    struct answer answer;
+    struct response response;
     const char *diff_of;
     struct diff_window *window;
 };
@@ -39,7 +39,7 @@ static void read_diff(struct call *call, const char *sha)
 static struct next answer_with_diff(struct call *call)
 {
     const struct commit *commit = call->state;
-    const char *sha = json_get_cstr(commit->answer.json, "sha");
+    const char *sha = json_get_cstr(commit->response.json, "sha");
     if (!is_full_sha(str_of(sha)))
         return call_fail(call, "The forge's reply does not name a commit.");
     if (!commit->diff_of || strcmp(commit->diff_of, sha) != 0) {
@@ -47,11 +47,11 @@ static struct next answer_with_diff(struct call *call)
         return then(answer_with_diff);
     }
     struct buf *out = reply_open(call);
-    struct json *message = json_get(commit->answer.json, "message");
+    struct json *message = json_get(commit->response.json, "message");
     bool is_long = json_text(message).len > MAX_MESSAGE_BYTES;
     if (is_long)
         message->text = utf8_head_lines(message->text, MAX_MESSAGE_BYTES);
-    json_add_members(out, commit->answer.json);
+    json_add_members(out, commit->response.json);
     json_put_cstr(out, "message_cut", is_long ? "Call without diff for all of it." : NULL);
     return reply_diff(call, commit->window, pin_argument(call, "sha", sha));
 }
@@ -59,9 +59,9 @@ static struct next answer_with_diff(struct call *call)
 static struct next answer_alone(struct call *call)
 {
     const struct commit *commit = call->state;
-    json_add(&call->reply->head, commit->answer.json);
+    json_add(&call->reply->head, commit->response.json);
     /* Should the engine cut the reply, `next` stays on this commit. */
-    json_set(call->args, "sha", json_new_str(call->arena, json_get_str(commit->answer.json, "sha")));
+    json_set(call->args, "sha", json_new_str(call->arena, json_get_str(commit->response.json, "sha")));
     return done();
 }
 
@@ -70,14 +70,14 @@ static struct next get_commit(struct call *call)
     struct commit *commit = CALL_STATE(call, struct commit);
     bool continues = arg(call, param_diff_offset.name) || arg_bool(call, param_diff_generated.name);
     if (!arg_bool(call, "diff") && !arg(call, param_paths.name) && !continues) {
-        call_fetch(call, &(struct request){call->tool->route, .view = &view_commit}, &commit->answer);
+        call_fetch(call, &(struct request){call->tool->route, .view = &view_commit}, &commit->response);
         return then(answer_alone);
     }
     call_fetch(call,
                &(struct request){{HTTP_GET, "~/git/commits/{sha}?" NATIVE_BARE_COMMIT},
                                  .view = &view_commit,
                                  .fields = view_fields_with(&view_commit, FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
-               &commit->answer);
+               &commit->response);
     /* The diff is read beside the message, and leaves room for it. */
     json_set(call->defaults, param_max_bytes.name,
              json_new_int(call->arena, (int64_t)DEFAULT_BUDGET - 2 * MAX_MESSAGE_BYTES));

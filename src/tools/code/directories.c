@@ -19,7 +19,7 @@ static const struct view view_entry = VIEW(
 struct directory_listing {
     const char *commit;
     struct outcome resolution;
-    struct answer repository;
+    struct response repository;
     struct tree_entry directory;
     struct rows rows;
 };
@@ -87,7 +87,7 @@ static struct next check_commit(struct call *call)
     struct directory_listing *state = call->state;
     if (!state->resolution.error)
         return then(find_directory);
-    if (!state->resolution.passing)
+    if (!state->resolution.retryable)
         call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &state->repository);
     return then(answer_if_empty);
 }
@@ -102,7 +102,7 @@ static struct next resolve_commit(struct call *call)
 static struct next list_directory(struct call *call)
 {
     struct directory_listing *state = CALL_STATE(call, struct directory_listing);
-    call_branch(call, resolve_commit, state, &state->resolution);
+    call_spawn(call, resolve_commit, state, &state->resolution);
     return then(check_commit);
 }
 

@@ -17,7 +17,7 @@ struct file {
     bool in_lfs;
 
     /* Of the latest read. */
-    struct answer answer;
+    struct response response;
     struct line_window *window;
     struct buf *start; /* the first bytes; of an image, all that may be shown */
     size_t image_budget;
@@ -74,12 +74,12 @@ static void read_file(struct call *call, const char *commit, struct route route)
     call_fetch(call,
                &(struct request){route, VARS({"ref", commit}), .sink = &sink, .context = file,
                                  .tolerate = HTTP_STATUS_NOT_FOUND},
-               &file->answer);
+               &file->response);
 }
 
 static bool was_found(const struct file *file)
 {
-    return file->answer.outcome.status != HTTP_STATUS_NOT_FOUND;
+    return file->response.outcome.status != HTTP_STATUS_NOT_FOUND;
 }
 
 static struct buf *open_header(struct call *call)

@@ -8,7 +8,7 @@ const struct param param_ref = {"ref", .prepare = prepare_ref};
 struct resolution {
     const char *ref;
     const char **sha;
-    struct answer commit;
+    struct response commit;
 };
 
 bool is_full_sha(struct str text)
@@ -61,7 +61,7 @@ void call_resolve_ref(struct call *call, const char *ref, const char **sha)
 {
     struct resolution *resolution = ARENA_NEW(call->arena, struct resolution);
     *resolution = (struct resolution){ref, sha};
-    call_branch(call, ask, resolution, NULL);
+    call_spawn(call, ask, resolution, NULL);
 }
 
 static struct next send_sha(struct call *call)

@@ -134,5 +134,5 @@ void call_find_entries(struct call *call, const char *commit, struct tree_entry 
         entries[i] = (struct tree_entry){entries[i].path, ENTRY_DIRECTORY, commit};
     struct walk *walk = ARENA_NEW(call->arena, struct walk);
     *walk = (struct walk){entries, count, ARENA_ARRAY(call->arena, struct directory, count)};
-    call_branch(call, read_level, walk, NULL);
+    call_spawn(call, read_level, walk, NULL);
 }

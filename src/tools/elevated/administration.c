@@ -19,7 +19,7 @@ static const struct view view_repository =
 
 static struct next answer_deleted(struct call *call)
 {
-    const struct answer *doomed = call->state;
+    const struct response *doomed = call->state;
     struct buf *out = reply_open(call);
     json_put_bool(out, "deleted", true);
     json_add_members(out, doomed->json);
@@ -36,7 +36,7 @@ static struct next send_deletion(struct call *call)
 static struct next delete_existing(struct call *call)
 {
     call_fetch(call, &(struct request){{HTTP_GET, call->tool->route.path}, .view = call->tool->view},
-               CALL_STATE(call, struct answer));
+               CALL_STATE(call, struct response));
     return then(send_deletion);
 }
 

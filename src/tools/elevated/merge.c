@@ -11,7 +11,7 @@ enum { MAX_ATTEMPTS = 6, RETRY_MS = 1000 };
 static const struct view view_merge_style = VIEW({"default_merge_style"});
 
 struct merge {
-    struct answer pull, repository, result;
+    struct response pull, repository, result;
     int attempts;
 };
 
@@ -51,7 +51,7 @@ static struct next explain_refusal(struct call *call)
         return call_fail(call, "Not merged: the pull request conflicts with its base branch, or the forge is still "
                                "checking it. Resolve any conflicts, then try again.");
     /* A request whose reply was lost may still be at work. */
-    return outcome->passing ? call_fail_with(call, outcome) : call_fail(call, "Not merged: %s", outcome->error);
+    return outcome->retryable ? call_fail_with(call, outcome) : call_fail(call, "Not merged: %s", outcome->error);
 }
 
 static struct next conclude(struct call *call)

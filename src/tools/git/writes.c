@@ -9,7 +9,7 @@
 #include "tools/catalog.h"
 #include "tools/git/arguments.h"
 #include "tools/git/output.h"
-#include "tools/git/turn.h"
+#include "tools/git/write_lock.h"
 
 enum { MAX_QUOTED_OUTPUT = 4000 };
 
@@ -215,17 +215,17 @@ static struct next change_branch(struct call *call)
 
 static struct next start_add(struct call *call)
 {
-    return take_turn(call, add);
+    return write_lock_acquire(call, add);
 }
 
 static struct next start_commit(struct call *call)
 {
-    return take_turn(call, commit);
+    return write_lock_acquire(call, commit);
 }
 
 static struct next start_branch(struct call *call)
 {
-    return take_turn(call, change_branch);
+    return write_lock_acquire(call, change_branch);
 }
 
 static const struct tool tools[] = {

@@ -12,7 +12,7 @@ static const struct view view_standing = VIEW({"labels.id"}, {"assignees.login"}
 struct task {
     struct issue_change *change;
     const char *index;
-    struct answer issue, answer;
+    struct response issue, response;
     struct json *to_add, *to_remove; /* rows of labels */
     const struct json *removing, *milestone;
 };
@@ -46,7 +46,7 @@ static void send_change(struct call *call, struct request request, struct json *
     json_add(text, body);
     request.vars = VARS({"index", task->index});
     request.body = buf_str(text);
-    call_fetch(call, &request, &task->answer);
+    call_fetch(call, &request, &task->response);
 }
 
 static struct json *object_of(struct call *call, const char *key, struct json *value)
@@ -59,7 +59,7 @@ static struct json *object_of(struct call *call, const char *key, struct json *v
 static struct next record_comment(struct call *call)
 {
     struct task *task = call->state;
-    task->change->comment_id = json_get_int(task->answer.json, "id");
+    task->change->comment_id = json_get_int(task->response.json, "id");
     return done();
 }
 
@@ -78,7 +78,7 @@ static struct next confirm_state(struct call *call)
 {
     const struct task *task = call->state;
     const struct json *state = asked(task, "state");
-    record(call, task, "state", str_equal(json_get_str(task->answer.json, "state"), state->text) ? NULL : state);
+    record(call, task, "state", str_equal(json_get_str(task->response.json, "state"), state->text) ? NULL : state);
     return then(post_comment);
 }
 
@@ -107,7 +107,7 @@ static struct json *add_users(struct call *call, struct json *to, const struct j
 static struct next confirm_fields(struct call *call)
 {
     struct task *task = call->state;
-    const struct json *issue = task->answer.json;
+    const struct json *issue = task->response.json;
     task->change->assignees = json_get(issue, "assignees");
     for (int removed = 0; removed <= 1; removed++) {
         const char *name = removed ? "remove_assignees" : "add_assignees";
@@ -150,7 +150,7 @@ static struct next confirm_labels(struct call *call)
     const struct task *task = call->state;
     struct json *ignored = json_new(call->arena, JSON_ARRAY);
     json_each (label, task->to_add)
-        if (!has_row(task->answer.json, label))
+        if (!has_row(task->response.json, label))
             json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
     record(call, task, "add_labels", ignored);
     return then(edit_fields);
@@ -204,7 +204,7 @@ static struct next take_task(struct call *call)
     if (batch->started == batch->count)
         return done();
     struct task *task = &batch->tasks[batch->started++];
-    call_branch(call, batch->work, task, batch->failures_are_own ? &task->change->outcome : NULL);
+    call_spawn(call, batch->work, task, batch->failures_are_own ? &task->change->outcome : NULL);
     return then(take_task);
 }
 
@@ -214,7 +214,7 @@ static void start_workers(struct call *call, step *work)
     batch->work = work;
     batch->started = 0;
     for (size_t i = 0; i < MIN(batch->count, (size_t)ISSUES_AT_ONCE); i++)
-        call_branch(call, take_task, batch, NULL);
+        call_spawn(call, take_task, batch, NULL);
 }
 
 static struct next apply(struct call *call)
@@ -308,7 +308,7 @@ void call_change_issues(struct call *call, struct issue_change *changes, size_t 
         changes[i].not_applied = json_new(call->arena, JSON_OBJECT);
         batch->tasks[i] = (struct task){&changes[i], json_get_cstr(changes[i].asked, "index")};
     }
-    call_branch(call, read_names, batch, NULL);
+    call_spawn(call, read_names, batch, NULL);
 }
 
 void call_change_issue(struct call *call, struct issue_change *change, const char *member, const struct json *value)

@@ -19,37 +19,37 @@ static struct next refuse_other_kind(struct call *call)
 
 static struct next answer_edit(struct call *call)
 {
-    const struct answer *answer = call->state;
-    if (!answer->json)
+    const struct response *response = call->state;
+    if (!response->json)
         return refuse_other_kind(call);
     reply_open(call);
-    rest_add_written(call, call->tool->view, answer->json);
+    rest_add_written(call, call->tool->view, response->json);
     return reply_close(call);
 }
 
 static struct next edit_comment(struct call *call)
 {
     struct request request = rest_request(call);
-    call_fetch(call, &request, CALL_STATE(call, struct answer));
+    call_fetch(call, &request, CALL_STATE(call, struct response));
     return then(answer_edit);
 }
 
 static struct next delete_if_comment(struct call *call)
 {
-    const struct answer *answer = call->state;
-    return answer->json ? rest_run(call) : refuse_other_kind(call);
+    const struct response *response = call->state;
+    return response->json ? rest_run(call) : refuse_other_kind(call);
 }
 
 static struct next delete_comment(struct call *call)
 {
     call_fetch(call, &(struct request){{HTTP_GET, "~/issues/comments/{id}"}, .view = &view_written_comment},
-               CALL_STATE(call, struct answer));
+               CALL_STATE(call, struct response));
     return then(delete_if_comment);
 }
 
 struct attempt {
     struct outcome outcome;
-    struct answer issue;
+    struct response issue;
 };
 
 static struct next explain_failure(struct call *call)
@@ -70,7 +70,7 @@ static struct next look_for_issue(struct call *call)
 
 static struct next run_on_issue(struct call *call)
 {
-    call_branch(call, rest_run, NULL, &CALL_STATE(call, struct attempt)->outcome);
+    call_spawn(call, rest_run, NULL, &CALL_STATE(call, struct attempt)->outcome);
     return then(look_for_issue);
 }
 

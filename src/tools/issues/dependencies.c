@@ -15,7 +15,7 @@ struct dependency {
     int64_t index;
     const char *repository, *name; /* "owner/repo" and "owner/repo#12" */
     struct rows existing;
-    struct answer answer;
+    struct response response;
 };
 
 /* Reads "12", "#12" or "owner/repo#12". */
@@ -44,7 +44,7 @@ static bool is_issue(const struct dependency *dependency, struct str repository,
 static struct next answer_dependency(struct call *call)
 {
     const struct dependency *dependency = call->state;
-    const struct outcome *outcome = &dependency->answer.outcome;
+    const struct outcome *outcome = &dependency->response.outcome;
     if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && is_adding(call))
         return call_fail(call,
                          "The forge fails like this when %s already depends on issue %s, which would make a circle. %s",
@@ -78,7 +78,7 @@ static struct next send_dependency(struct call *call)
     call_fetch(
         call,
         &(struct request){call->tool->route, .body = buf_str(body), .subject = dependency->name, .optional = true},
-        &dependency->answer);
+        &dependency->response);
     return then(answer_dependency);
 }
 

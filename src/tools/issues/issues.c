@@ -59,7 +59,7 @@ static struct next explain_edit(struct call *call)
 
 static struct next send_edit(struct call *call)
 {
-    call_branch(call, edit_run, NULL, CALL_STATE(call, struct outcome));
+    call_spawn(call, edit_run, NULL, CALL_STATE(call, struct outcome));
     return then(explain_edit);
 }
 

@@ -11,9 +11,9 @@ static const struct view view_label_name = VIEW({"name"});
 
 static struct next answer_labels(struct call *call)
 {
-    const struct answer *answer = call->state;
+    const struct response *response = call->state;
     struct json *names = json_new(call->arena, JSON_ARRAY), *issue = json_new(call->arena, JSON_OBJECT);
-    json_each (label, answer->json)
+    json_each (label, response->json)
         json_append(names, json_new_str(call->arena, json_get_str(label, "name")));
     if (names->count > 0)
         json_set(issue, "labels", names);
@@ -30,7 +30,7 @@ static struct next send_labels(struct call *call)
     struct request request = rest_request(call);
     request.list = true;
     if (arg(call, "labels") || edit_has_change(call))
-        call_fetch(call, &request, CALL_STATE(call, struct answer));
+        call_fetch(call, &request, CALL_STATE(call, struct response));
     return then(answer_labels);
 }
 

@@ -39,5 +39,5 @@ static struct next check_users(struct call *call)
 
 void call_secure_assignees(struct call *call)
 {
-    call_branch(call, check_users, NULL, NULL);
+    call_spawn(call, check_users, NULL, NULL);
 }

@@ -9,7 +9,7 @@ static const struct view view_privacy = VIEW({"private"}, {"internal"});
 struct vetting {
     const struct json *user; /* the one being checked, in its list */
     bool *has_outsider;
-    struct answer offered, account, organization, repository;
+    struct response offered, account, organization, repository;
 };
 
 static struct next find_outsider(struct call *call);
@@ -83,7 +83,7 @@ void call_check_assignees(struct call *call, const struct json *users, bool *has
     vetting->user = json_first(users);
     vetting->has_outsider = has_outsider;
     if (vetting->user)
-        call_branch(call, list_offered, vetting, NULL);
+        call_spawn(call, list_offered, vetting, NULL);
 }
 
 static struct next prepare_assignees(struct call *call)

@@ -34,7 +34,7 @@ static struct next check_title_is_free(struct call *call)
 
 static struct next create_milestone(struct call *call)
 {
-    call_branch(call, check_title_is_free, NULL, NULL);
+    call_spawn(call, check_title_is_free, NULL, NULL);
     return then(rest_run);
 }
 
@@ -49,7 +49,7 @@ static void clear_due_date_as_far_future(struct call *call)
 
 static struct next send_edit(struct call *call)
 {
-    const struct answer *current = call->state;
+    const struct response *current = call->state;
     const struct json *due_on = json_get(current->json, "due_on");
     if (arg_cleared(call, param_due_on.name)) {
         if (call->forge->kind == FORGE_FORGEJO || !forge_at_least(call->forge, (struct forge_version){1, 23}))
@@ -62,12 +62,12 @@ static struct next send_edit(struct call *call)
 
 static struct next edit_milestone(struct call *call)
 {
-    struct answer *current = CALL_STATE(call, struct answer);
+    struct response *current = CALL_STATE(call, struct response);
     if (!edit_has_change(call))
         return done();
     /* By now, "id" is the present title. */
     if (arg(call, "title") && !str_equal_nocase(arg_str(call, "title"), arg_str(call, "id")))
-        call_branch(call, check_title_is_free, NULL, NULL);
+        call_spawn(call, check_title_is_free, NULL, NULL);
     /* Gitea erases the due date in an edit that does not repeat it. */
     if (arg_cleared(call, param_due_on.name))
         call_learn_flavour(call);

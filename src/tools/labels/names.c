@@ -56,7 +56,7 @@ static void start_reading(struct call *call, struct names *names, const char *no
     struct reading *reading = ARENA_NEW(call->arena, struct reading);
     *names = (struct names){noun};
     reading->names = names;
-    call_branch(call, first, reading, NULL);
+    call_spawn(call, first, reading, NULL);
 }
 
 void call_read_labels(struct call *call, struct names *names)

@@ -11,7 +11,7 @@ static const struct view view_notification =
          {"updated_at", FIELD_BRIEF});
 
 struct marking {
-    struct answer thread;
+    struct response thread;
     struct rows unread;
     const struct json *next_thread;
 };

@@ -23,7 +23,7 @@ struct context {
     struct standing standing;
     struct found pull, notes, files;
     struct buf *diff_start;
-    struct answer diff;
+    struct response diff;
     struct diff_window *window;
     struct json *more;
 };
@@ -365,7 +365,7 @@ static struct next read_head_first(struct call *call)
 static struct next read_everything(struct call *call)
 {
     struct context *context = context_of(call);
-    call_branch(call, read_head_first, context, NULL);
+    call_spawn(call, read_head_first, context, NULL);
     call_read_notes(call, context->subject.index, true, &context->notes);
     call_read_rows(call,
                    &(struct reading){&call_adapter(call)->pulls->files,

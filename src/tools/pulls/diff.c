@@ -47,7 +47,7 @@ static struct next get_pull_request_diff(struct call *call)
 {
     struct pull_diff *diff = CALL_STATE(call, struct pull_diff);
     /* Optional, so that a missing pull request is reported as that. */
-    call_branch(call, resolve_head, diff, &diff->resolution);
+    call_spawn(call, resolve_head, diff, &diff->resolution);
     /* A merge is pinned to the head that is named here, so it must not be newer than the diff. Later pages name no new
      * one. */
     return arg(call, param_head_sha.name) ? read_diff(call) : then(read_diff);

@@ -98,7 +98,7 @@ static struct next list_pulls(struct call *call)
 }
 
 struct pull_reading {
-    struct answer pull;
+    struct response pull;
     const char *head;
 };
 
@@ -128,7 +128,7 @@ static struct next get_pull(struct call *call)
 
 static struct next answer_written(struct call *call)
 {
-    const struct answer *pull = call->state;
+    const struct response *pull = call->state;
     reply_open(call);
     rest_add_written(call, &view_pull_written, pull->json);
     return reply_close(call);
@@ -137,7 +137,7 @@ static struct next answer_written(struct call *call)
 /* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
 static struct next check_new_pull(struct call *call)
 {
-    const struct outcome *outcome = &((const struct answer *)call->state)->outcome;
+    const struct outcome *outcome = &((const struct response *)call->state)->outcome;
     if (!outcome->error)
         return then(answer_written);
     struct str number = str_of(strstr(outcome->error, "issue_id: "));
@@ -150,7 +150,7 @@ static struct next check_new_pull(struct call *call)
 
 static struct next send_new_pull(struct call *call)
 {
-    const struct answer *repository = call->state;
+    const struct response *repository = call->state;
     if (repository->json)
         json_set(call->args, "base", json_new_str(call->arena, json_get_str(repository->json, "default_branch")));
     struct request request = rest_request(call);
@@ -158,7 +158,7 @@ static struct next send_new_pull(struct call *call)
         arena_printf(call->arena, "the head branch %s or the base branch %s",
                      quoted(call->arena, arg_str(call, "head")), quoted(call->arena, arg_str(call, "base")));
     request.optional = true;
-    call_fetch(call, &request, CALL_STATE(call, struct answer));
+    call_fetch(call, &request, CALL_STATE(call, struct response));
     return then(check_new_pull);
 }
 
@@ -171,7 +171,7 @@ static struct next create_pull(struct call *call)
     else if (!marked)
         json_set(call->args, "title",
                  json_new_str(call->arena, str_of(arena_printf(call->arena, "WIP: %s", title.data))));
-    struct answer *repository = CALL_STATE(call, struct answer);
+    struct response *repository = CALL_STATE(call, struct response);
     if (!arg(call, "base"))
         call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, repository);
     return then(send_new_pull);
@@ -179,7 +179,7 @@ static struct next create_pull(struct call *call)
 
 static struct next check_read_back(struct call *call)
 {
-    const char *error = ((const struct answer *)call->state)->outcome.error;
+    const char *error = ((const struct response *)call->state)->outcome.error;
     if (error)
         return call_fail(call, "The forge accepted the change, but it could not be read back: %s", error);
     return then(answer_written);
@@ -189,7 +189,7 @@ static struct next check_read_back(struct call *call)
 static struct next read_back(struct call *call)
 {
     call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_written, .optional = true},
-               CALL_STATE(call, struct answer));
+               CALL_STATE(call, struct response));
     return then(check_read_back);
 }
 

@@ -13,7 +13,7 @@ static const struct view view_submitted = VIEW({"id", FIELD_ID}, {"state", FIELD
 static const struct view view_draft = VIEW({"state"}, {"comments_count"}, {"user.login"});
 
 struct review {
-    struct answer pull, user;
+    struct response pull, user;
     struct rows drafts;
     const char *head; /* before the diff was read */
     struct anchors *anchors;

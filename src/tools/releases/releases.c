@@ -28,7 +28,7 @@ static struct next get_release_described(struct call *call)
 
 /* The forge ignores a release's target when the tag exists. */
 struct targeting {
-    struct answer release, tag;
+    struct response release, tag;
     const char *sha;
 };
 
@@ -45,7 +45,7 @@ static struct next explain_conflict(struct call *call)
 
 static struct next send_release(struct call *call)
 {
-    call_branch(call, arg(call, "id") ? edit_run : rest_run, NULL, CALL_STATE(call, struct outcome));
+    call_spawn(call, arg(call, "id") ? edit_run : rest_run, NULL, CALL_STATE(call, struct outcome));
     return then(explain_conflict);
 }
 

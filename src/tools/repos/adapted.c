@@ -87,7 +87,7 @@ static struct next read_users_repositories(struct call *call)
 {
     const struct directory_adapter *directory = call_adapter(call)->directory;
     const struct repository_list *list = call->state;
-    if (list->self.outcome.passing)
+    if (list->self.outcome.retryable)
         return call_fail_with(call, &list->self.outcome);
     bool is_self = str_equal_nocase(json_get_str(list->self.json, "login"), arg_str(call, "username"));
     read_repositories(call, is_self ? &directory->own_repositories : &directory->user_repositories, false);

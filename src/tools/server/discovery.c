@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/json_write.h"
-#include "engine/job.h"
+#include "engine/invocation.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/schema.h"
@@ -96,7 +96,7 @@ static size_t rank(const struct call *call, struct match best[MAX_NAMES + 1], st
         struct match match = {at.tool, score(&at, query, words)};
         if (match.score == 0 || is_discovery(call, at.tool))
             continue;
-        bool is_off = policy_tool_obstacle(call->engine, call->caller, at.tool) != NULL;
+        bool is_off = policy_tool_denial(call->engine, call->caller, at.tool) != NULL;
         if (is_off && match.score > withheld->score)
             *withheld = match;
         if (is_off || !is_reachable(call, at.tool))
@@ -133,7 +133,7 @@ static struct next find_tools(struct call *call)
     if (withheld.score / POINT > best[0].score / POINT)
         json_put_cstr(out, "note",
                       arena_printf(call->arena, "The best match is switched off: %s.",
-                                   policy_tool_obstacle(call->engine, call->caller, withheld.tool)));
+                                   policy_tool_denial(call->engine, call->caller, withheld.tool)));
     else if (count == 0)
         json_put_cstr(out, "note",
                       "Nothing that is enabled matches. Try a toolset: repos, code, issues, labels, pulls, ci, "

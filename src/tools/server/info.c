@@ -14,7 +14,7 @@ struct inquiry {
     struct inquiry *next;
     struct forge *forge;
     struct outcome outcome;
-    struct answer user;
+    struct response user;
 };
 
 static struct next ask_forge(struct call *call)
@@ -22,7 +22,7 @@ static struct next ask_forge(struct call *call)
     struct inquiry *inquiry = call->state;
     if (call->forge->connection->problem && !call->caller->forge_token)
         return call_fail(call, "The connection cannot be used: %s.", call->forge->connection->problem);
-    call_branch(call, flavour_detect, NULL, NULL);
+    call_spawn(call, flavour_detect, NULL, NULL);
     if (policy_token(call) || !forge_is_native(call->forge))
         call_fetch(call,
                    &(struct request){{HTTP_GET, "/user"}, .view = call_adapter(call)->self.view, .optional = true},
@@ -103,7 +103,7 @@ static struct next ask_all(struct call *call)
          slot = &(*slot)->next) {
         *slot = ARENA_NEW(call->arena, struct inquiry);
         (*slot)->forge = forge;
-        struct call *branch = call_branch(call, ask_forge, *slot, &(*slot)->outcome);
+        struct call *branch = call_spawn(call, ask_forge, *slot, &(*slot)->outcome);
         branch->forge = forge;
         call_give_up_after(branch, PATIENCE_MS);
     }

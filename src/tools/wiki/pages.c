@@ -1,8 +1,8 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "crypto/crypto.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "net/crypto.h"
 #include "tools/catalog.h"
 #include "tools/code/windows.h"
 #include "tools/rows.h"
@@ -29,7 +29,7 @@ static const struct listing all_pages = {{PAGES_ROUTE, .view = &view_page_row}};
 struct wiki {
     const char *address; /* the page's sub_url: already encoded, and one segment */
     struct str listed_title;
-    struct answer page, repository;
+    struct response page, repository;
     struct rows pages;
     step *with_pages, *with_page;
 };
@@ -64,7 +64,7 @@ static struct route page_route(struct call *call, http_method method, const char
     return (struct route){method, arena_printf(call->arena, "~/wiki/page/%s", address)};
 }
 
-static void fetch_page(struct call *call, const char *address, struct answer *page)
+static void fetch_page(struct call *call, const char *address, struct response *page)
 {
     call_fetch(
         call,

@@ -6,8 +6,8 @@
 #include "engine/page_hints.h"
 #include "net/http_reply_parser.h"
 
-struct memo_reply {
-    struct memo_reply *next;
+struct etag_entry {
+    struct etag_entry *next;
     const struct view *view;
     struct buf target, etag;
     struct buf kept; /* by the view: an object, or rows that each end in a line break */
@@ -15,21 +15,22 @@ struct memo_reply {
     bool whole;
 };
 
-struct memo {
-    struct memo_reply *replies;
+struct etag_cache {
+    struct etag_entry *replies;
     /* The owner reads and resets these. */
     int64_t charged;       /* replies other than 304 */
     int64_t pause_seconds; /* that the forge asked for, or until a rate limit that is nearly spent starts again */
 };
 
 /* Not while a request that uses the memo is pending. Leaves it usable. */
-void memo_forget(struct memo *memo);
+void etag_cache_forget(struct etag_cache *etag_cache);
 
 /* For fetch.c. A round asks for one target only once at a time. Adds If-None-Match to `headers` where it can. */
-struct memo_reply *memo_recall(struct memo *memo, const char *target, const struct view *view, struct buf *headers);
-void memo_reply_open(struct memo_reply *reply, const struct http_headers *headers);
-void memo_reply_close(struct memo_reply *reply);
-void memo_observe(struct memo *memo, const struct http_response *response);
+struct etag_entry *etag_cache_recall(struct etag_cache *etag_cache, const char *target, const struct view *view,
+                                     struct buf *headers);
+void etag_entry_open(struct etag_entry *reply, const struct http_headers *headers);
+void etag_entry_close(struct etag_entry *reply);
+void etag_cache_observe(struct etag_cache *etag_cache, const struct http_response *response);
 
 /* The seconds to leave the forge alone, by these headers; `now` is in seconds since 1970. */
 int64_t rate_limit_pause(const struct http_headers *headers, int64_t now);

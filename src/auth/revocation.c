@@ -3,7 +3,7 @@
 #include "auth/forge_token.h"
 #include "auth/oauth/oauth.h"
 #include "auth/tokens.h"
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 bool auth_caller_has_lapsed(struct auth *auth, struct arena *arena, const struct caller *caller)
 {

@@ -1,4 +1,4 @@
-#include "engine/job.h"
+#include "engine/invocation.h"
 
 #include <stdlib.h>
 
@@ -15,10 +15,10 @@
 /* Backstops against a forge that trickles; the idle time-out catches one that stalls. */
 enum { DEADLINE_MINUTES = 10, WAITING_DEADLINE_MINUTES = 40 };
 
-struct job {
+struct invocation {
     struct call call;
-    struct job_request request;
-    struct job_observer observer;
+    struct invocation_request request;
+    struct invocation_observer observer;
     struct reply reply;
     struct preparation *preparations;
     size_t preparation_count;
@@ -32,43 +32,44 @@ static struct next fit_budget(struct call *call)
 
 static struct next run_tool(struct call *call)
 {
-    const struct job *job = call->job;
-    for (size_t i = 0; i < job->preparation_count; i++)
-        if (job->preparations[i].wire)
-            json_set(call->wire, job->preparations[i].param->name, job->preparations[i].wire);
-    call_branch(call, call->tool->start ? call->tool->start : rest_run, NULL, NULL);
+    const struct invocation *invocation = call->invocation;
+    for (size_t i = 0; i < invocation->preparation_count; i++)
+        if (invocation->preparations[i].wire)
+            json_set(call->wire, invocation->preparations[i].param->name, invocation->preparations[i].wire);
+    call_spawn(call, call->tool->start ? call->tool->start : rest_run, NULL, NULL);
     return then(fit_budget);
 }
 
 static void start_preparations(struct call *call, param_list params)
 {
-    struct job *job = call->job;
+    struct invocation *invocation = call->invocation;
     param_each (param, params) {
         struct json *value = param->prepare ? arg(call, param->name) : NULL;
         if (value) {
-            struct preparation *preparation = &job->preparations[job->preparation_count++];
+            struct preparation *preparation = &invocation->preparations[invocation->preparation_count++];
             *preparation = (struct preparation){param, value};
-            call_branch(call, param->prepare, preparation, NULL);
+            call_spawn(call, param->prepare, preparation, NULL);
         }
     }
 }
 
-static struct next refuse(struct call *call, const char *obstacle)
+static struct next refuse(struct call *call, const char *denial)
 {
-    return call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, obstacle);
+    return call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, denial);
 }
 
 static struct next prepare(struct call *call)
 {
     const struct call_hooks *hooks = &call->engine->hooks;
-    const char *obstacle = policy_target_obstacle(call);
-    if (!obstacle && hooks->admit)
-        obstacle = hooks->admit(hooks->context, call);
-    if (obstacle)
-        return refuse(call, obstacle);
+    const char *denial = policy_target_denial(call);
+    if (!denial && hooks->admit)
+        denial = hooks->admit(hooks->context, call);
+    if (denial)
+        return refuse(call, denial);
     if (call->tool->needs_flavour)
         call_learn_flavour(call);
-    call->job->preparations = ARENA_ARRAY(call->arena, struct preparation, call->args->count + call->defaults->count);
+    call->invocation->preparations =
+        ARENA_ARRAY(call->arena, struct preparation, call->args->count + call->defaults->count);
     start_preparations(call, call->tool->required);
     start_preparations(call, call->tool->optional);
     return then(run_tool);
@@ -76,10 +77,10 @@ static struct next prepare(struct call *call)
 
 static struct next begin(struct call *call)
 {
-    const char *error = policy_tool_obstacle(call->engine, call->caller, call->tool);
+    const char *error = policy_tool_denial(call->engine, call->caller, call->tool);
     if (error)
         return refuse(call, error);
-    call->args = arguments_read(call->arena, call->tool, call->job->request.arguments, &error);
+    call->args = arguments_read(call->arena, call->tool, call->invocation->request.arguments, &error);
     if (!call->args)
         return call_fail(call, "%s", error);
     call->defaults = arguments_defaults(call->arena, call->tool);
@@ -99,19 +100,19 @@ static void free_reply(void *context)
     buf_free(&reply->body);
 }
 
-static void audit(struct job *job, bool cancelled)
+static void audit(struct invocation *invocation, bool cancelled)
 {
-    const struct call_hooks *hooks = &job->call.engine->hooks;
+    const struct call_hooks *hooks = &invocation->call.engine->hooks;
     if (hooks->audit)
-        hooks->audit(hooks->context, &job->call, cancelled);
+        hooks->audit(hooks->context, &invocation->call, cancelled);
 }
 
-static void job_free(struct job *job)
+static void invocation_free(struct invocation *invocation)
 {
-    free_reply(&job->reply);
-    arena_free(job->call.arena);
-    engine_release(job->call.engine);
-    free(job);
+    free_reply(&invocation->reply);
+    arena_free(invocation->call.arena);
+    engine_release(invocation->call.engine);
+    free(invocation);
 }
 
 /* A token can turn up in an issue, a file or a log. The reply says so, since its text is then not verbatim. */
@@ -129,8 +130,8 @@ static void redact_result(struct reply *reply, const char *own_token)
 
 static void on_end(struct call *call)
 {
-    struct job *job = call->job;
-    struct reply *reply = &job->reply;
+    struct invocation *invocation = call->invocation;
+    struct reply *reply = &invocation->reply;
     if (call->outcome.error) {
         free_reply(reply);
         *reply = (struct reply){.is_error = true};
@@ -142,9 +143,9 @@ static void on_end(struct call *call)
     } else {
         redact_result(reply, call->caller->forge_token);
     }
-    audit(job, false);
-    job->observer.on_reply(job->observer.context, reply);
-    job_free(job);
+    audit(invocation, false);
+    invocation->observer.on_reply(invocation->observer.context, reply);
+    invocation_free(invocation);
 }
 
 static int deadline_minutes(const struct tool *tool)
@@ -153,33 +154,34 @@ static int deadline_minutes(const struct tool *tool)
     return tool->waits || tool->scope == SCOPE_SERVER ? WAITING_DEADLINE_MINUTES : DEADLINE_MINUTES;
 }
 
-struct job *job_start(const struct job_request *request, const struct job_observer *observer)
+struct invocation *invocation_start(const struct invocation_request *request,
+                                    const struct invocation_observer *observer)
 {
-    struct job *job = NEW(struct job);
-    struct call *call = &job->call;
-    job->request = *request;
-    job->observer = *observer;
-    call->job = job;
+    struct invocation *invocation = NEW(struct invocation);
+    struct call *call = &invocation->call;
+    invocation->request = *request;
+    invocation->observer = *observer;
+    call->invocation = invocation;
     call->arena = &call->own_arena;
     call->engine = engine_retain(request->engine);
     call->caller = caller_copy(call->arena, request->caller);
     call->tool = request->tool;
-    call->reply = &job->reply;
+    call->reply = &invocation->reply;
     call_give_up_after(call, (uint64_t)deadline_minutes(call->tool) * 60 * 1000);
     call_launch(call, await_workspace, on_end);
-    return job;
+    return invocation;
 }
 
-void job_cancel(struct job *job)
+void invocation_cancel(struct invocation *invocation)
 {
-    call_abort(&job->call);
-    audit(job, true);
-    job_free(job);
+    call_abort(&invocation->call);
+    audit(invocation, true);
+    invocation_free(invocation);
 }
 
 void call_progress(struct call *call, const char *format, ...)
 {
-    const struct job_observer *observer = &call->job->observer;
+    const struct invocation_observer *observer = &call->invocation->observer;
     if (!observer->on_progress)
         return;
     struct buf message = {0};
@@ -194,43 +196,44 @@ void call_progress(struct call *call, const char *format, ...)
 
 bool call_is_task(const struct call *call)
 {
-    return call->job->request.as_task;
+    return call->invocation->request.as_task;
 }
 
-struct inner_job {
+struct inner_invocation {
     struct op op;
-    struct job *job;
+    struct invocation *invocation;
     struct reply *into;
 };
 
 static void cancel_inner(struct op *op)
 {
-    job_cancel(CONTAINER_OF(op, struct inner_job, op)->job);
+    invocation_cancel(CONTAINER_OF(op, struct inner_invocation, op)->invocation);
 }
 
 static void on_inner_reply(void *context, const struct reply *reply)
 {
-    struct inner_job *inner = context;
+    struct inner_invocation *inner = context;
     struct call *call = inner->op.call;
     if (inner->into == call->reply)
         free_reply(inner->into);
     else
         arena_on_free(call->arena, free_reply, inner->into);
     *inner->into = *reply;
-    inner->job->reply = (struct reply){0};
+    inner->invocation->reply = (struct reply){0};
     op_end(&inner->op);
 }
 
 static void on_inner_progress(void *context, const char *message)
 {
-    call_progress(((struct inner_job *)context)->op.call, "%s", message);
+    call_progress(((struct inner_invocation *)context)->op.call, "%s", message);
 }
 
 void call_tool(struct call *call, const struct tool *tool, const struct json *arguments, struct reply *into)
 {
-    struct inner_job *inner = ARENA_NEW(call->arena, struct inner_job);
+    struct inner_invocation *inner = ARENA_NEW(call->arena, struct inner_invocation);
     inner->into = into;
     op_begin(call, &inner->op, cancel_inner);
-    inner->job = job_start(&(struct job_request){call->engine, call->caller, tool, arguments, call_is_task(call)},
-                           &(struct job_observer){on_inner_reply, on_inner_progress, inner});
+    inner->invocation =
+        invocation_start(&(struct invocation_request){call->engine, call->caller, tool, arguments, call_is_task(call)},
+                         &(struct invocation_observer){on_inner_reply, on_inner_progress, inner});
 }

@@ -1,4 +1,4 @@
-#include "text/log_signs.h"
+#include "text/log_patterns.h"
 
 #include <assert.h>
 

@@ -1,4 +1,4 @@
-#include "tools/git/turn.h"
+#include "tools/git/write_lock.h"
 
 struct turn {
     struct list link;
@@ -23,7 +23,7 @@ static void cancel(struct op *op)
     leave(CONTAINER_OF(op, struct turn, wait));
 }
 
-struct next take_turn(struct call *call, step *successor)
+struct next write_lock_acquire(struct call *call, step *successor)
 {
     struct turn *turn = ARENA_NEW(call->arena, struct turn);
     if (!list_empty(&queue))

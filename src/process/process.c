@@ -1,4 +1,4 @@
-#include "net/process.h"
+#include "process/process.h"
 
 #include <paths.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/loop.h"
 #include "base/secrets.h"
-#include "net/loop.h"
 #include "net/stream.h"
 
 #define MAX_ERRORS (16 * KIB)

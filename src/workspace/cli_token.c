@@ -1,10 +1,10 @@
-#include "workspace/lender.h"
+#include "workspace/cli_token.h"
 
 #include <stdlib.h>
 
 #include "config/sources.h"
 
-const char *lender_name(const struct connection *connection)
+const char *cli_token_program(const struct connection *connection)
 {
     return connection->kind == FORGE_GITHUB ? "gh" : "glab";
 }
@@ -21,7 +21,7 @@ static bool environment_is_for(const char *authority)
     return str_is_nocase(str_cut(&host, '/'), authority);
 }
 
-struct process_options lender_options(struct arena *arena, const struct connection *connection)
+struct process_options cli_token_options(struct arena *arena, const struct connection *connection)
 {
     static const char *const github_variables[] = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN",
                                                    "GITHUB_ENTERPRISE_TOKEN", NULL};
@@ -40,21 +40,21 @@ struct process_options lender_options(struct arena *arena, const struct connecti
                                                                : NULL};
 }
 
-struct str lender_token(int status, struct str output)
+struct str cli_token_parse(int status, struct str output)
 {
     struct str token = str_trim(output);
     return status == 0 && str_is_word(token, "-._~+/=") ? token : STR("");
 }
 
-const char *lender_problem(struct arena *arena, const struct connection *connection, int status, struct str errors)
+const char *cli_token_problem(struct arena *arena, const struct connection *connection, int status, struct str errors)
 {
-    const char *name = lender_name(connection), *host = connection->base.authority;
+    const char *name = cli_token_program(connection), *host = connection->base.authority;
     struct str why = status == PROCESS_NOT_STARTED ? errors : str_of(arena_printf(arena, "%s is not logged in", name));
     return arena_printf(arena, "there is no token for %s (%.*s); run `%s auth login --hostname %s`, then try again",
                         host, STR_ARG(why), name, host);
 }
 
-const char *lender_file(struct config *config, const struct connection *connection)
+const char *cli_token_file(struct config *config, const struct connection *connection)
 {
     bool github = connection->kind == FORGE_GITHUB;
     const char *folder = config_variable(config, github ? "GH_CONFIG_DIR" : "GLAB_CONFIG_DIR");

@@ -4,4 +4,4 @@
 #include <stdint.h>
 
 /* Differs once the file has been written, replaced, made or removed. 0 for a missing one, or NULL. */
-uint64_t stamp_of(const char *path);
+uint64_t file_version(const char *path);

@@ -1,4 +1,4 @@
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 #include <mbedtls/base64.h>
 #include <mbedtls/constant_time.h>

@@ -4,4 +4,4 @@
 #include "engine/call.h"
 
 /* Continues with `successor` once every earlier write has ended. The turn lasts as long as the call. */
-struct next take_turn(struct call *call, step *successor);
+struct next write_lock_acquire(struct call *call, step *successor);

@@ -1,8 +1,8 @@
-#include "net/aead.h"
+#include "crypto/aead.h"
 
 #include <psa/crypto.h>
 
-#include "net/crypto.h"
+#include "crypto/crypto.h"
 
 enum { NONCE_BYTES = 12, TAG_BYTES = 16 };
 

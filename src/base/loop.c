@@ -1,4 +1,4 @@
-#include "net/loop.h"
+#include "base/loop.h"
 
 #include <stdlib.h>
 #include <uv.h>

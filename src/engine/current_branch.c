@@ -85,5 +85,5 @@ void call_current_branch(struct call *call, struct current_branch *branch)
     }
     struct lookup *lookup = ARENA_NEW(call->arena, struct lookup);
     lookup->branch = branch;
-    call_branch(call, ask_git, lookup, NULL);
+    call_spawn(call, ask_git, lookup, NULL);
 }

@@ -1,4 +1,4 @@
-#include "engine/memo.h"
+#include "engine/etag_cache.h"
 
 #include <stdlib.h>
 
@@ -7,10 +7,10 @@
 /* The last requests of a rate limit are left for calls that somebody is waiting for. */
 enum { REQUESTS_SPARED = 10, LONGEST_PAUSE_SECONDS = 3600, EARLIEST_EPOCH = 1000000000 };
 
-void memo_forget(struct memo *memo)
+void etag_cache_forget(struct etag_cache *etag_cache)
 {
-    for (struct memo_reply *reply; (reply = memo->replies);) {
-        memo->replies = reply->next;
+    for (struct etag_entry *reply; (reply = etag_cache->replies);) {
+        etag_cache->replies = reply->next;
         buf_free(&reply->target);
         buf_free(&reply->etag);
         buf_free(&reply->kept);
@@ -18,30 +18,31 @@ void memo_forget(struct memo *memo)
     }
 }
 
-struct memo_reply *memo_recall(struct memo *memo, const char *target, const struct view *view, struct buf *headers)
+struct etag_entry *etag_cache_recall(struct etag_cache *etag_cache, const char *target, const struct view *view,
+                                     struct buf *headers)
 {
-    struct memo_reply *reply = memo->replies;
+    struct etag_entry *reply = etag_cache->replies;
     while (reply && !(reply->view == view && str_is(buf_str(&reply->target), target)))
         reply = reply->next;
     if (!reply) {
-        reply = NEW(struct memo_reply);
-        *reply = (struct memo_reply){memo->replies, view};
+        reply = NEW(struct etag_entry);
+        *reply = (struct etag_entry){etag_cache->replies, view};
         buf_add_cstr(&reply->target, target);
-        memo->replies = reply;
+        etag_cache->replies = reply;
     }
     if (reply->whole)
         buf_printf(headers, "If-None-Match: %s\r\n", buf_cstr(&reply->etag));
     return reply;
 }
 
-void memo_reply_open(struct memo_reply *reply, const struct http_headers *headers)
+void etag_entry_open(struct etag_entry *reply, const struct http_headers *headers)
 {
     reply->whole = false;
     reply->kept.len = reply->etag.len = 0;
     buf_add(&reply->etag, http_header(headers, "etag"));
 }
 
-void memo_reply_close(struct memo_reply *reply)
+void etag_entry_close(struct etag_entry *reply)
 {
     reply->whole = reply->etag.len > 0 && !str_has_control(buf_str(&reply->etag));
     if (!reply->whole)
@@ -69,9 +70,9 @@ int64_t rate_limit_pause(const struct http_headers *headers, int64_t now)
     return MIN(MAX(pause, 0), LONGEST_PAUSE_SECONDS);
 }
 
-void memo_observe(struct memo *memo, const struct http_response *response)
+void etag_cache_observe(struct etag_cache *etag_cache, const struct http_response *response)
 {
     int64_t pause = rate_limit_pause(&response->headers, timestamp_now());
-    memo->charged += response->status != HTTP_STATUS_NOT_MODIFIED;
-    memo->pause_seconds = MAX(memo->pause_seconds, pause);
+    etag_cache->charged += response->status != HTTP_STATUS_NOT_MODIFIED;
+    etag_cache->pause_seconds = MAX(etag_cache->pause_seconds, pause);
 }
