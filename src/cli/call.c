@@ -79,28 +79,28 @@ static bool add_pair(struct arena *arena, const struct tool *tool, struct json *
     return true;
 }
 
-static struct json *read_arguments(struct invocation *invocation, const struct tool *tool)
+static struct json *read_arguments(struct command_line *command_line, const struct tool *tool)
 {
-    const char *json = cli_option(invocation, "args");
-    struct json *arguments = read_json_arguments(&invocation->arena, json ? json : "{}");
-    for (int i = 1; arguments && i < invocation->operand_count; i++)
-        if (!add_pair(&invocation->arena, tool, arguments, str_of(invocation->operands[i])))
+    const char *json = cli_option(command_line, "args");
+    struct json *arguments = read_json_arguments(&command_line->arena, json ? json : "{}");
+    for (int i = 1; arguments && i < command_line->operand_count; i++)
+        if (!add_pair(&command_line->arena, tool, arguments, str_of(command_line->operands[i])))
             return NULL;
     return arguments;
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
-    if (invocation->operand_count == 0)
+    if (command_line->operand_count == 0)
         return cli_usage_error("call needs a tool's name; the tools command lists them.");
-    struct shell_call call = {cli_engine(invocation), EXIT_USAGE};
+    struct shell_call call = {cli_engine(command_line), EXIT_USAGE};
     if (!call.engine)
         return EXIT_USAGE;
-    struct str name = str_of(invocation->operands[0]);
+    struct str name = str_of(command_line->operands[0]);
     const struct tool *tool = engine_tool(call.engine, name);
-    const struct json *arguments = tool ? read_arguments(invocation, tool) : NULL;
+    const struct json *arguments = tool ? read_arguments(command_line, tool) : NULL;
     if (!tool)
-        log_error("%s", policy_unknown_tool(&invocation->arena, call.engine, &caller_operator, name));
+        log_error("%s", policy_unknown_tool(&command_line->arena, call.engine, &caller_operator, name));
     if (arguments)
         invocation_start(&(struct invocation_request){call.engine, &caller_operator, tool, arguments},
                          &(struct invocation_observer){on_reply, on_progress, &call});

@@ -27,9 +27,9 @@ const struct cli_option cli_common_options[] = {
     {0},
 };
 
-const char *cli_option(const struct invocation *invocation, const char *name)
+const char *cli_option(const struct command_line *command_line, const char *name)
 {
-    return json_get_cstr(invocation->options, name);
+    return json_get_cstr(command_line->options, name);
 }
 
 enum exit_code cli_usage_error(const char *format, ...)
@@ -44,9 +44,9 @@ enum exit_code cli_usage_error(const char *format, ...)
     return EXIT_USAGE;
 }
 
-struct engine *cli_engine(const struct invocation *invocation)
+struct engine *cli_engine(const struct command_line *command_line)
 {
-    struct engine *engine = engine_new(config_load(&invocation->flags), catalog);
+    struct engine *engine = engine_new(config_load(&command_line->flags), catalog);
     if (!engine->config->error)
         return engine;
     log_error("%s", engine->config->error);
@@ -101,58 +101,58 @@ static size_t add_options(struct option *table, size_t count, const struct cli_o
 }
 
 /* Options may come before the command's name, so those of every command are read, and checked once it is known. */
-static bool read_options(struct invocation *invocation, int argc, char **argv)
+static bool read_options(struct command_line *command_line, int argc, char **argv)
 {
     struct option table[MAX_OPTIONS + 1] = {0};
     size_t count = add_options(table, 0, cli_common_options);
     for (size_t i = 0; cli_commands[i]; i++)
         count = add_options(table, count, cli_commands[i]->options);
-    invocation->options = json_new(&invocation->arena, JSON_OBJECT);
+    command_line->options = json_new(&command_line->arena, JSON_OBJECT);
     opterr = 0;
     for (int index = 0, found; (found = getopt_long(argc, argv, ":h", table, &index)) != -1;) {
         if (found == ':' || found == '?') {
             /* Within a run of short options, optind has not moved on yet. */
-            struct str word = str_of(optopt ? arena_printf(&invocation->arena, "-%c", optopt) : argv[optind - 1]);
+            struct str word = str_of(optopt ? arena_printf(&command_line->arena, "-%c", optopt) : argv[optind - 1]);
             /* The value is left out of the message: it may be a secret that was put here by mistake. */
             struct suggestion suggestion = {.given = str_cut(&word, '=')};
             for (size_t i = 0; found == '?' && i < count; i++)
-                suggest_offer(&suggestion, str_of(arena_printf(&invocation->arena, "--%s", table[i].name)));
-            cli_usage_error("The option %s %s.%s", quoted(&invocation->arena, suggestion.given),
+                suggest_offer(&suggestion, str_of(arena_printf(&command_line->arena, "--%s", table[i].name)));
+            cli_usage_error("The option %s %s.%s", quoted(&command_line->arena, suggestion.given),
                             found == ':' ? "needs a value" : "is not known in this form",
-                            suggest_sentence(&invocation->arena, &suggestion));
+                            suggest_sentence(&command_line->arena, &suggestion));
             return false;
         }
-        const char *name = found == 'h' ? "help" : table[index].name, *earlier = cli_option(invocation, name);
+        const char *name = found == 'h' ? "help" : table[index].name, *earlier = cli_option(command_line, name);
         /* A list given twice adds up, so that a second --exclude-tools does not undo the first. */
         bool adds = earlier && (str_is(str_of(name), "exclude-tools") || str_is(str_of(name), "toolsets"));
-        json_set(invocation->options, name,
-                 json_new_str(&invocation->arena,
-                              str_of(adds ? arena_printf(&invocation->arena, "%s,%s", earlier, optarg) : optarg)));
+        json_set(command_line->options, name,
+                 json_new_str(&command_line->arena,
+                              str_of(adds ? arena_printf(&command_line->arena, "%s,%s", earlier, optarg) : optarg)));
     }
-    invocation->operands = argv + optind;
-    invocation->operand_count = argc - optind;
+    command_line->operands = argv + optind;
+    command_line->operand_count = argc - optind;
     return true;
 }
 
-static bool choose_command(struct invocation *invocation)
+static bool choose_command(struct command_line *command_line)
 {
-    invocation->command = cli_commands[0];
-    if (invocation->operand_count > 0) {
-        struct suggestion suggestion = {.given = str_of(*invocation->operands++)};
-        invocation->operand_count--;
+    command_line->command = cli_commands[0];
+    if (command_line->operand_count > 0) {
+        struct suggestion suggestion = {.given = str_of(*command_line->operands++)};
+        command_line->operand_count--;
         for (size_t i = 1; cli_commands[i]; i++) {
             suggest_offer(&suggestion, str_of(cli_commands[i]->name));
             if (str_is(suggestion.given, cli_commands[i]->name))
-                invocation->command = cli_commands[i];
+                command_line->command = cli_commands[i];
         }
-        if (!invocation->command->name) {
-            cli_usage_error("There is no command %s.%s", quoted(&invocation->arena, suggestion.given),
-                            suggest_sentence(&invocation->arena, &suggestion));
+        if (!command_line->command->name) {
+            cli_usage_error("There is no command %s.%s", quoted(&command_line->arena, suggestion.given),
+                            suggest_sentence(&command_line->arena, &suggestion));
             return false;
         }
     }
-    json_each (option, invocation->options) {
-        if (!has_option(cli_common_options, option->key) && !has_option(invocation->command->options, option->key)) {
+    json_each (option, command_line->options) {
+        if (!has_option(cli_common_options, option->key) && !has_option(command_line->command->options, option->key)) {
             cli_usage_error("The option --%s belongs to another command.", option->key.data);
             return false;
         }
@@ -171,34 +171,35 @@ static bool set_log_level(const char *name)
     return name == NULL;
 }
 
-static enum exit_code run(struct invocation *invocation, int argc, char **argv)
+static enum exit_code run(struct command_line *command_line, int argc, char **argv)
 {
-    if (!read_options(invocation, argc, argv))
+    if (!read_options(command_line, argc, argv))
         return EXIT_USAGE;
-    if (cli_option(invocation, "help"))
-        return print_help(&invocation->arena);
-    if (cli_option(invocation, "version")) {
+    if (cli_option(command_line, "help"))
+        return print_help(&command_line->arena);
+    if (cli_option(command_line, "version")) {
         cli_print(STR(PROGRAM_NAME " " PROGRAM_VERSION));
         return EXIT_OK;
     }
-    if (!choose_command(invocation))
+    if (!choose_command(command_line))
         return EXIT_USAGE;
-    if (!set_log_level(cli_option(invocation, "log-level")))
-        return cli_usage_error("--log-level takes one of: %s.", words_joined(&invocation->arena, log_level_names));
-    invocation->flags = (struct config_flags){
-        cli_option(invocation, "config"), cli_option(invocation, "toolsets"), cli_option(invocation, "exclude-tools"),
-        cli_option(invocation, "workspace"), cli_option(invocation, "read-only") != NULL};
+    if (!set_log_level(cli_option(command_line, "log-level")))
+        return cli_usage_error("--log-level takes one of: %s.", words_joined(&command_line->arena, log_level_names));
+    command_line->flags =
+        (struct config_flags){cli_option(command_line, "config"), cli_option(command_line, "toolsets"),
+                              cli_option(command_line, "exclude-tools"), cli_option(command_line, "workspace"),
+                              cli_option(command_line, "read-only") != NULL};
     /* A daemon's working directory is an accident of how it was started. */
-    if (!invocation->flags.workspace && invocation->command != &command_serve)
-        invocation->flags.workspace = ".";
-    return invocation->command->run(invocation);
+    if (!command_line->flags.workspace && command_line->command != &command_serve)
+        command_line->flags.workspace = ".";
+    return command_line->command->run(command_line);
 }
 
 enum exit_code cli_main(int argc, char **argv)
 {
-    struct invocation invocation = {0};
-    enum exit_code code = run(&invocation, argc, argv);
-    arena_free(&invocation.arena);
+    struct command_line command_line = {0};
+    enum exit_code code = run(&command_line, argc, argv);
+    arena_free(&command_line.arena);
     if (code == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
         log_error("the output could not be written");
         return EXIT_FAILED;

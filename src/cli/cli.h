@@ -12,7 +12,7 @@ struct cli_option {
     const char *help;
 };
 
-struct invocation {
+struct command_line {
     struct arena arena;
     const struct command *command;
     struct config_flags flags;
@@ -25,7 +25,7 @@ struct command {
     const char *name;               /* NULL for the one that runs when none is named */
     const char *operands, *summary; /* without a summary it is not for people, and the help leaves it out */
     const struct cli_option *options;
-    enum exit_code (*run)(struct invocation *invocation);
+    enum exit_code (*run)(struct command_line *command_line);
 };
 
 extern const struct command command_stdio, command_serve, command_call, command_tools, command_doctor, command_setup,
@@ -37,10 +37,10 @@ extern const struct cli_option cli_common_options[];
 enum exit_code cli_main(int argc, char **argv);
 
 /* An option's value, or NULL when it was not given. */
-const char *cli_option(const struct invocation *invocation, const char *name);
+const char *cli_option(const struct command_line *command_line, const char *name);
 /* Prints the message and where to find help. */
 enum exit_code cli_usage_error(const char *format, ...) PRINTF_LIKE(1);
 /* Loads the configuration. NULL after logging what is wrong with it. */
-struct engine *cli_engine(const struct invocation *invocation);
+struct engine *cli_engine(const struct command_line *command_line);
 /* Writes to standard output, with a line break unless the text ends in one. */
 void cli_print(struct str text);

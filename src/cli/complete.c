@@ -51,13 +51,13 @@ static void print_operands(const struct command *command, const char *previous, 
 }
 
 /* The operands are the words typed so far; the last is the one being completed. */
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
     const struct command *command = cli_commands[0];
     const struct tool *tool = NULL;
     const char *previous = "";
-    for (int i = 0; i + 1 < invocation->operand_count; i++) {
-        previous = invocation->operands[i];
+    for (int i = 0; i + 1 < command_line->operand_count; i++) {
+        previous = command_line->operands[i];
         tool = tool ? tool : engine_tool(&every_tool, str_of(previous));
         for (const struct command *const *each = cli_commands + 1; !command->name && *each; each++)
             if (strcmp(previous, (*each)->name) == 0)
@@ -68,7 +68,7 @@ static enum exit_code run(struct invocation *invocation)
     } else if (strcmp(previous, "--log-level") == 0) {
         for (const char *const *name = log_level_names; *name; name++)
             puts(*name);
-    } else if (invocation->operand_count > 0 && invocation->operands[invocation->operand_count - 1][0] == '-') {
+    } else if (command_line->operand_count > 0 && command_line->operands[command_line->operand_count - 1][0] == '-') {
         print_options(cli_common_options);
         print_options(command->options);
     } else if (strcmp(previous, "--config") != 0 && strcmp(previous, "--workspace") != 0) {

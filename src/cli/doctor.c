@@ -182,12 +182,12 @@ static void on_reply(void *engine, const struct reply *reply)
     engine_release(engine);
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
     static const struct tool doctor = {"doctor", .scope = SCOPE_SERVER, .start = examine_all};
     printf("Configuration\n");
     (void)fflush(stdout);
-    struct engine *engine = cli_engine(invocation);
+    struct engine *engine = cli_engine(command_line);
     if (!engine)
         return EXIT_FAILED;
     say(VERDICT_OK, "file: %s", engine->config->path ? engine->config->path : "none");

@@ -11,7 +11,7 @@
 static const int handled_signals[] = {SIGHUP, SIGTERM, SIGINT};
 
 struct daemon {
-    const struct invocation *invocation;
+    const struct command_line *command_line;
     struct mcp_server *server;
     struct http_transport *http;
     struct stdio_transport *stdio; /* NULL when there is none, or no longer */
@@ -21,11 +21,11 @@ struct daemon {
 };
 
 /* NULL after logging what is wrong. */
-static struct engine *load_engine(const struct invocation *invocation)
+static struct engine *load_engine(const struct command_line *command_line)
 {
-    struct daemon_flags flags = {cli_option(invocation, "listen"), cli_option(invocation, "auth"),
-                                 cli_option(invocation, "workspace"), cli_option(invocation, "no-auth") != NULL};
-    struct engine *engine = cli_engine(invocation);
+    struct daemon_flags flags = {cli_option(command_line, "listen"), cli_option(command_line, "auth"),
+                                 cli_option(command_line, "workspace"), cli_option(command_line, "no-auth") != NULL};
+    struct engine *engine = cli_engine(command_line);
     if (!engine || daemon_configure(engine->config, &flags))
         return engine;
     log_error("%s", engine->config->error);
@@ -46,7 +46,7 @@ static bool breaks_connection(const struct config *old, const struct config *new
 
 static void reload(struct daemon *daemon)
 {
-    struct engine *engine = load_engine(daemon->invocation);
+    struct engine *engine = load_engine(daemon->command_line);
     if (engine && !breaks_connection(daemon->server->engine->config, engine->config) &&
         http_transport_configure(daemon->http, engine)) {
         mcp_server_set_engine(daemon->server, engine);
@@ -119,14 +119,14 @@ static void on_stdio_closed(void *context)
     finish_if_closed(daemon);
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
-    if (invocation->operand_count > 0)
+    if (command_line->operand_count > 0)
         return cli_usage_error("serve takes only options; give the address as --listen HOST:PORT.");
-    struct engine *engine = load_engine(invocation);
+    struct engine *engine = load_engine(command_line);
     if (!engine)
         return EXIT_USAGE;
-    struct daemon daemon = {invocation, mcp_server_new(engine)};
+    struct daemon daemon = {command_line, mcp_server_new(engine)};
     /* Before the address is announced, from when on a signal must not kill the process. */
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
         uv_signal_init(loop_get(), &daemon.signals[i]);
@@ -136,7 +136,7 @@ static enum exit_code run(struct invocation *invocation)
     daemon.http = http_transport_start(daemon.server, on_http_closed, &daemon);
     if (!daemon.http)
         on_http_closed(&daemon);
-    else if (cli_option(invocation, "stdio"))
+    else if (cli_option(command_line, "stdio"))
         daemon.stdio = stdio_start(daemon.server, on_stdio_closed, &daemon);
     enum exit_code code = daemon.http ? EXIT_OK : EXIT_USAGE;
     loop_run();

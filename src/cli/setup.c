@@ -17,15 +17,15 @@ static const char *absolute(struct arena *arena, const char *path)
 }
 
 /* The options given to setup, which the entry passes on. */
-static const char *const *arguments_of(struct invocation *invocation, const struct config *config)
+static const char *const *arguments_of(struct command_line *command_line, const struct config *config)
 {
-    struct arena *arena = &invocation->arena;
-    const char **arguments = ARENA_ARRAY(arena, const char *, 2 * invocation->options->count + 3), **end = arguments;
+    struct arena *arena = &command_line->arena;
+    const char **arguments = ARENA_ARRAY(arena, const char *, 2 * command_line->options->count + 3), **end = arguments;
     if (config->path) {
         *end++ = "--config";
         *end++ = absolute(arena, config->path);
     }
-    json_each (option, invocation->options) {
+    json_each (option, command_line->options) {
         if (str_is(option->key, "config"))
             continue;
         *end++ = arena_printf(arena, "--%s", option->key.data);
@@ -35,13 +35,14 @@ static const char *const *arguments_of(struct invocation *invocation, const stru
     return arguments;
 }
 
-static void describe_command(struct invocation *invocation, struct config *config, struct client_target *target)
+static void describe_command(struct command_line *command_line, struct config *config, struct client_target *target)
 {
-    struct arena *arena = &invocation->arena;
+    struct arena *arena = &command_line->arena;
     const char *base_url = config_variable(config, "FORGEJO_BASE_URL"),
                *token_file = config_variable(config, "FORGEJO_TOKEN_FILE");
     const char **environment = ARENA_ARRAY(arena, const char *, 5);
-    *target = (struct client_target){absolute(arena, "/proc/self/exe"), arguments_of(invocation, config), environment};
+    *target =
+        (struct client_target){absolute(arena, "/proc/self/exe"), arguments_of(command_line, config), environment};
     if (config->connections && !base_url)
         return;
     environment[0] = "FORGEJO_BASE_URL";
@@ -52,22 +53,22 @@ static void describe_command(struct invocation *invocation, struct config *confi
         (void)fprintf(stderr, "Save your forge token in %s, readable only by you.\n", environment[3]);
 }
 
-static enum exit_code print_entry(struct invocation *invocation, const struct mcp_client *client)
+static enum exit_code print_entry(struct command_line *command_line, const struct mcp_client *client)
 {
-    struct client_target target = {.url = cli_option(invocation, "url")};
+    struct client_target target = {.url = cli_option(command_line, "url")};
     struct url url;
-    if (target.url && !url_parse(&invocation->arena, str_of(target.url), &url))
+    if (target.url && !url_parse(&command_line->arena, str_of(target.url), &url))
         return cli_usage_error("--url must be the daemon's address, such as https://mcp.example.com/mcp.");
     if (client->syntax == CLIENT_HOSTED && !(target.url && url.secure))
         return cli_usage_error(
             "%s connects from its vendor's network: give the daemon's public https address with --url.", client->title);
-    struct engine *engine = target.url ? NULL : cli_engine(invocation);
+    struct engine *engine = target.url ? NULL : cli_engine(command_line);
     if (!target.url && !engine)
         return EXIT_USAGE;
     if (engine)
-        describe_command(invocation, engine->config, &target);
-    struct buf *entry = arena_buf(&invocation->arena);
-    client_add_entry(&invocation->arena, entry, client, &target);
+        describe_command(command_line, engine->config, &target);
+    struct buf *entry = arena_buf(&command_line->arena);
+    client_add_entry(&command_line->arena, entry, client, &target);
     (void)fprintf(stderr, "For %s, put this in %s:\n", client->title, client->place);
     cli_print(buf_str(entry));
     if (engine)
@@ -75,18 +76,19 @@ static enum exit_code print_entry(struct invocation *invocation, const struct mc
     return EXIT_OK;
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
-    struct suggestion suggestion = {.given = str_of(invocation->operand_count == 1 ? invocation->operands[0] : NULL)};
-    struct buf *names = arena_buf(&invocation->arena);
+    struct suggestion suggestion = {.given =
+                                        str_of(command_line->operand_count == 1 ? command_line->operands[0] : NULL)};
+    struct buf *names = arena_buf(&command_line->arena);
     for (const struct mcp_client *client = mcp_clients; client->name; client++) {
         if (str_is_nocase(suggestion.given, client->name) || str_is_nocase(suggestion.given, client->title))
-            return print_entry(invocation, client);
+            return print_entry(command_line, client);
         suggest_offer(&suggestion, str_of(client->name));
         buf_join(names, ", ", str_of(client->name));
     }
     return cli_usage_error("setup takes one of: %s.%s", buf_cstr(names),
-                           suggest_sentence(&invocation->arena, &suggestion));
+                           suggest_sentence(&command_line->arena, &suggestion));
 }
 
 static const struct cli_option options[] = {

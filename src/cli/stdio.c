@@ -8,9 +8,9 @@ static void on_closed(void *server)
     mcp_server_free(server);
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
-    struct engine *engine = cli_engine(invocation);
+    struct engine *engine = cli_engine(command_line);
     if (!engine)
         return EXIT_USAGE;
     struct mcp_server *server = mcp_server_new(engine);

@@ -11,7 +11,7 @@
 enum { MAX_NAME_BYTES = 64 };
 
 struct token_command {
-    struct invocation *invocation;
+    struct command_line *command_line;
     struct arena *arena;
     struct config *config;
     const char *name;
@@ -29,7 +29,7 @@ static bool open_store(struct token_command *command, bool create)
 
 static enum exit_code read_connections(const struct token_command *command, struct token_terms *terms)
 {
-    const char *list = cli_option(command->invocation, "connections");
+    const char *list = cli_option(command->command_line, "connections");
     if (!list)
         return EXIT_OK;
     const char *const *names = arena_words(command->arena, str_of(list));
@@ -50,7 +50,7 @@ static enum exit_code read_connections(const struct token_command *command, stru
 
 static enum exit_code read_terms(const struct token_command *command, struct token_terms *terms)
 {
-    const char *scope = cli_option(command->invocation, "scope"), *days = cli_option(command->invocation, "days");
+    const char *scope = cli_option(command->command_line, "scope"), *days = cli_option(command->command_line, "days");
     struct str name = str_of(command->name);
     *terms = (struct token_terms){command->name, TIER_WRITE, .days = TOKEN_DEFAULT_DAYS};
     if (name.len == 0 || name.len > MAX_NAME_BYTES || !str_is_word(name, "-_.@"))
@@ -119,17 +119,17 @@ static enum exit_code revoke_named(struct token_command *command)
     return EXIT_FAILED;
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
-    struct str action = str_of(invocation->operand_count > 0 ? invocation->operands[0] : NULL);
+    struct str action = str_of(command_line->operand_count > 0 ? command_line->operands[0] : NULL);
     enum exit_code (*act)(struct token_command *) = str_is(action, "create")   ? create
                                                     : str_is(action, "revoke") ? revoke_named
                                                     : str_is(action, "list")   ? list
                                                                                : NULL;
-    if (!act || invocation->operand_count != (act == list ? 1 : 2))
+    if (!act || command_line->operand_count != (act == list ? 1 : 2))
         return cli_usage_error("Use token create NAME, token list or token revoke NAME.");
-    struct token_command command = {invocation, &invocation->arena, config_load(&invocation->flags),
-                                    act == list ? NULL : invocation->operands[1]};
+    struct token_command command = {command_line, &command_line->arena, config_load(&command_line->flags),
+                                    act == list ? NULL : command_line->operands[1]};
     if (command.config->error)
         log_error("%s", command.config->error);
     enum exit_code code = command.config->error ? EXIT_USAGE : act(&command);

@@ -34,14 +34,14 @@ static void add_all_as_json(struct arena *arena, struct buf *out, const struct e
     json_close(out, ']');
 }
 
-static enum exit_code describe(struct invocation *invocation, const struct engine *engine)
+static enum exit_code describe(struct command_line *command_line, const struct engine *engine)
 {
-    struct arena *arena = &invocation->arena;
+    struct arena *arena = &command_line->arena;
     struct buf *out = arena_buf(arena);
-    struct str name = str_of(invocation->operand_count > 0 ? invocation->operands[0] : NULL);
+    struct str name = str_of(command_line->operand_count > 0 ? command_line->operands[0] : NULL);
     const struct tool *tool = engine_tool(engine, name);
-    bool as_json = cli_option(invocation, "json") != NULL;
-    if (!tool && invocation->operand_count > 0)
+    bool as_json = cli_option(command_line, "json") != NULL;
+    if (!tool && command_line->operand_count > 0)
         return cli_usage_error("%s", policy_unknown_tool(arena, engine, &caller_operator, name));
     if (tool && as_json)
         describe_as_json(arena, out, engine_toolset(engine, tool), tool);
@@ -49,7 +49,7 @@ static enum exit_code describe(struct invocation *invocation, const struct engin
         describe_as_text(arena, out, tool);
     else if (as_json)
         add_all_as_json(arena, out, engine);
-    else if (cli_option(invocation, "markdown"))
+    else if (cli_option(command_line, "markdown"))
         add_reference(arena, out, engine);
     else
         add_table(out, engine);
@@ -57,14 +57,14 @@ static enum exit_code describe(struct invocation *invocation, const struct engin
     return EXIT_OK;
 }
 
-static enum exit_code run(struct invocation *invocation)
+static enum exit_code run(struct command_line *command_line)
 {
-    if (invocation->operand_count > 1)
+    if (command_line->operand_count > 1)
         return cli_usage_error("tools takes one tool's name at most.");
-    struct engine *engine = cli_engine(invocation);
+    struct engine *engine = cli_engine(command_line);
     if (!engine)
         return EXIT_USAGE;
-    enum exit_code code = describe(invocation, engine);
+    enum exit_code code = describe(command_line, engine);
     engine_release(engine);
     return code;
 }
