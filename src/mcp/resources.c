@@ -10,7 +10,7 @@
 #include "mcp/feature.h"
 #include "mcp/run.h"
 #include "mcp/subscriptions.h"
-#include "tools/ci/resource_views.h"
+#include "tools/resource_views.h"
 
 #define MEDIA_TYPE "application/json"
 

@@ -8,7 +8,7 @@
 #include "mcp/run.h"
 #include "mcp/subscriptions.h"
 #include "mcp/tasks.h"
-#include "tools/ci/watch.h"
+#include "watch/watch.h"
 
 static void write_list(struct mcp_request *request)
 {

@@ -7,7 +7,7 @@
 
 #include "base/timestamp.h"
 #include "engine/etag_cache.h"
-#include "tools/ci/pacing.h"
+#include "ops/pacing.h"
 
 enum { WALL = 1800000000 };
 

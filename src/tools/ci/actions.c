@@ -5,10 +5,10 @@
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "forge/gitea.h"
+#include "ops/ci_target.h"
+#include "ops/refs.h"
 #include "tools/catalog.h"
-#include "tools/ci/subject.h"
 #include "tools/code/branches.h"
-#include "tools/code/refs.h"
 
 enum { RUNS_AROUND_DISPATCH = 10 };
 
@@ -33,7 +33,7 @@ static const struct param param_inputs = {"inputs", PARAM_OBJECT};
 struct action {
     struct runs runs; /* or other rows */
     struct found row;
-    struct standing standing;
+    struct ci_status ci;
     struct response response;
     int64_t newest_run;
 };
@@ -234,7 +234,7 @@ static struct next answer_accepted(struct call *call)
 
 static struct next send_cancel(struct call *call)
 {
-    const struct verdict *verdict = &((struct action *)call->state)->standing.verdict;
+    const struct verdict *verdict = &((struct action *)call->state)->ci.verdict;
     /* Forgejo would answer as if it had cancelled it. */
     if (verdict_is_final(verdict))
         return call_fail(call, "Run %" PRId64 " has already finished (%s). Nothing was changed.",
@@ -246,8 +246,8 @@ static struct next send_cancel(struct call *call)
 static struct next cancel_run(struct call *call)
 {
     if (require_source(call, &call_adapter(call)->cancel_run, "cancel a run"))
-        call_read_standing(call, &(struct subject){.run_id = arg_int(call, param_run_id.name)}, false,
-                           &CALL_STATE(call, struct action)->standing);
+        call_read_ci_status(call, &(struct ci_target){.run_id = arg_int(call, param_run_id.name)}, false,
+                            &CALL_STATE(call, struct action)->ci);
     return then(send_cancel);
 }
 

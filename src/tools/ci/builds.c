@@ -3,11 +3,11 @@
 #include "engine/etag_cache.h"
 #include "engine/invocation.h"
 #include "engine/reply.h"
+#include "ops/ci_target.h"
+#include "ops/pacing.h"
+#include "ops/rows.h"
+#include "ops/waiting.h"
 #include "tools/catalog.h"
-#include "tools/ci/pacing.h"
-#include "tools/ci/subject.h"
-#include "tools/ci/waiting.h"
-#include "tools/rows.h"
 
 /* A forge that has never answered is more likely misconfigured than having a blip. */
 enum { MAX_FAILURES_AT_START = 3 };
@@ -21,8 +21,8 @@ static const struct param param_fail_fast = {"fail_fast", PARAM_BOOLEAN, .fallba
 static const struct param param_timeout_secs = WAIT_PARAM("timeout_secs");
 
 struct build {
-    struct subject subject;
-    struct standing standing; /* in a wait, it lasts for one round */
+    struct ci_target target;
+    struct ci_status ci; /* in a wait, it lasts for one round */
 
     uint64_t began, deadline;
     struct debounce debounce;
@@ -36,9 +36,9 @@ struct build {
     struct buf *snapshot; /* members, from the last round that succeeded */
 };
 
-static bool counts_runs(const struct call *call, const struct subject *subject)
+static bool counts_runs(const struct call *call, const struct ci_target *target)
 {
-    return !subject->index && call_adapter(call)->unchecked_events;
+    return !target->index && call_adapter(call)->unchecked_events;
 }
 
 static void add_run(struct buf *out, const struct json *run)
@@ -48,14 +48,14 @@ static void add_run(struct buf *out, const struct json *run)
     json_close(out, '}');
 }
 
-static void add_standing(struct buf *out, const struct build *build, bool terminal)
+static void add_status(struct buf *out, const struct build *build, bool terminal)
 {
-    const struct standing *standing = &build->standing;
-    subject_add(out, &build->subject, standing->sha);
-    verdict_add(out, &standing->verdict, terminal);
-    if (standing->pull && !str_is(json_get_str(standing->pull, "state"), "open"))
-        json_put(out, "state", json_get(standing->pull, "state"));
-    if (standing->runs.only_started_jobs && standing->runs.found.json)
+    const struct ci_status *ci = &build->ci;
+    ci_target_add(out, &build->target, ci->sha);
+    verdict_add(out, &ci->verdict, terminal);
+    if (ci->pull && !str_is(json_get_str(ci->pull, "state"), "open"))
+        json_put(out, "state", json_get(ci->pull, "state"));
+    if (ci->runs.only_started_jobs && ci->runs.found.json)
         json_put_cstr(out, "limited",
                       "Runs cannot be listed here, so a dispatched or scheduled job counts only once it has started.");
 }
@@ -63,11 +63,11 @@ static void add_standing(struct buf *out, const struct build *build, bool termin
 static struct next answer_status(struct call *call)
 {
     const struct build *build = call->state;
-    const struct standing *standing = &build->standing;
-    const struct json *runs = standing->runs.only_started_jobs ? NULL : standing->runs.found.json;
-    const struct json *run = runs ? runs->first : standing->run;
+    const struct ci_status *ci = &build->ci;
+    const struct json *runs = ci->runs.only_started_jobs ? NULL : ci->runs.found.json;
+    const struct json *run = runs ? runs->first : ci->run;
     struct buf *out = reply_open(call);
-    add_standing(out, build, verdict_is_final(&standing->verdict));
+    add_status(out, build, verdict_is_final(&ci->verdict));
     if (!run)
         return reply_close(call);
     json_open_at(out, "runs", '[');
@@ -81,27 +81,27 @@ static struct next answer_status(struct call *call)
 static struct next read_status(struct call *call)
 {
     struct build *build = call->state;
-    call_read_standing(call, &build->subject, true, &build->standing);
+    call_read_ci_status(call, &build->target, true, &build->ci);
     return then(answer_status);
 }
 
 static struct next start_status(struct call *call)
 {
-    call_choose_subject(call, DEFAULT_REF, &CALL_STATE(call, struct build)->subject);
+    call_choose_ci_target(call, DEFAULT_REF, &CALL_STATE(call, struct build)->target);
     return then(read_status);
 }
 
 static struct next judge_round(struct call *call)
 {
     struct build *build = call->state;
-    struct verdict *verdict = &build->standing.verdict;
-    const char *sha = build->standing.sha ? build->standing.sha : "unknown";
+    struct verdict *verdict = &build->ci.verdict;
+    const char *sha = build->ci.sha ? build->ci.sha : "unknown";
     /* A run knows its own jobs, so it has nothing to settle. */
     struct verdict copy = *verdict;
     /* A new tag or pull request brings new checks to an old commit, so age counts only in a wait too short to see. */
     int64_t wall = build->deadline - build->began < DEBOUNCE_MS ? timestamp_now() : 0;
     build->debounce_left =
-        debounce_observe(&build->debounce, sha, build->subject.run_id ? &copy : verdict, loop_now(), wall);
+        debounce_observe(&build->debounce, sha, build->target.run_id ? &copy : verdict, loop_now(), wall);
     if (!build->first_sha[0])
         memcpy(build->first_sha, build->debounce.sha, sizeof build->first_sha);
     bool terminal = verdict->count == 0 ? build->debounce_left == 0 : verdict_is_final(verdict);
@@ -110,7 +110,7 @@ static struct next judge_round(struct call *call)
     struct buf *out = build->snapshot;
     out->len = 0;
     json_open(out, '{');
-    add_standing(out, build, terminal);
+    add_status(out, build, terminal);
     if (strcmp(build->first_sha, build->debounce.sha) != 0)
         json_put_cstr(out, "superseded_sha", build->first_sha);
     if (!build->over && build->debounce_left > 0)
@@ -138,7 +138,7 @@ static struct next begin_round(struct call *call)
     arena_on_free(call->arena, free_timer, &build->round_limit);
     timer_start(&build->round_limit, MAX(build->deadline, now + least) - now, on_round_limit, call);
     call->etag_cache = &build->etag_cache;
-    call_read_standing(call, &build->subject, counts_runs(call, &build->subject), &build->standing);
+    call_read_ci_status(call, &build->target, counts_runs(call, &build->target), &build->ci);
     return then(judge_round);
 }
 
@@ -192,14 +192,14 @@ static void forget(void *etag_cache)
     etag_cache_forget(etag_cache);
 }
 
-static struct next start_wait(struct call *call, enum subject_default fallback, const struct param *seconds)
+static struct next start_wait(struct call *call, enum ci_target_default fallback, const struct param *seconds)
 {
     struct build *build = CALL_STATE(call, struct build);
     build->began = loop_now();
     build->deadline = wait_deadline(call, seconds);
     build->snapshot = arena_buf(call->arena);
     arena_on_free(call->arena, forget, &build->etag_cache);
-    call_choose_subject(call, fallback, &build->subject);
+    call_choose_ci_target(call, fallback, &build->target);
     return then(poll_checks);
 }
 

@@ -3,11 +3,11 @@
 #include "base/suggest.h"
 #include "engine/params.h"
 #include "engine/reply.h"
+#include "ops/ci_failures.h"
+#include "ops/rows.h"
 #include "text/log_causes.h"
 #include "text/log_quote.h"
 #include "tools/catalog.h"
-#include "tools/ci/failures.h"
-#include "tools/rows.h"
 
 enum {
     USUAL_BYTES_PER_LOG = 4000,
@@ -76,9 +76,9 @@ static struct next report(struct call *call)
 {
     struct explanation *explanation = call->state;
     const struct failures *failures = &explanation->failures;
-    const struct verdict *verdict = &failures->standing.verdict;
+    const struct verdict *verdict = &failures->ci.verdict;
     struct buf *out = reply_open(call);
-    subject_add(out, &failures->subject, failures->standing.sha);
+    ci_target_add(out, &failures->target, failures->ci.sha);
     json_put_cstr(out, "conclusion", verdict_conclusion(verdict));
     if (verdict->in[BUCKET_PENDING] > 0)
         json_put_size(out, "pending", verdict->in[BUCKET_PENDING]);

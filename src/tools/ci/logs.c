@@ -5,11 +5,11 @@
 #include "base/suggest.h"
 #include "engine/params.h"
 #include "engine/reply.h"
+#include "ops/ci_failures.h"
+#include "ops/windows.h"
 #include "text/log_grep.h"
 #include "text/log_window.h"
 #include "tools/catalog.h"
-#include "tools/ci/failures.h"
-#include "tools/code/windows.h"
 
 #define MAX_CHARS (5 * MIB)
 

@@ -2,10 +2,10 @@
 #include "crypto/crypto.h"
 #include "engine/reply.h"
 #include "engine/target.h"
+#include "ops/ci_target.h"
+#include "ops/waiting.h"
 #include "tools/catalog.h"
-#include "tools/ci/subject.h"
-#include "tools/ci/waiting.h"
-#include "tools/ci/watch.h"
+#include "watch/watch.h"
 
 #define PROGRESS_MS (10 * SECOND_MS)
 /* A short wait asks what is new now, so it lasts until the polls that it started have answered, or this long. */
@@ -38,7 +38,7 @@ static struct buf *open_answer(struct call *call)
     return out;
 }
 
-static struct next response(struct call *call, bool timed_out)
+static struct next answer(struct call *call, bool timed_out)
 {
     struct watch *watch = ((struct waiter *)call->state)->watch;
     struct buf *out = open_answer(call);
@@ -79,9 +79,9 @@ static struct next wait_for_news(struct call *call)
     uint64_t now = loop_now();
     uint64_t end = awaits_poll(watch) ? MAX(waiter->deadline, waiter->began + FRESH_WITHIN_MS) : waiter->deadline;
     if (watch_has_news(watch, waiter->until) || watch->pull_count == 0)
-        return response(call, false);
+        return answer(call, false);
     if (now >= end)
-        return response(call, true);
+        return answer(call, true);
     call_progress(call, "Watching %zu pull request%s", watch->pull_count, watch->pull_count == 1 ? "" : "s");
     op_begin(call, &waiter->nap, cancel_nap);
     timer_start(&waiter->timer, MIN(end - now, PROGRESS_MS), wake, waiter);

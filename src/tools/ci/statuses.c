@@ -1,7 +1,7 @@
 #include "engine/reply.h"
+#include "ops/ci_target.h"
+#include "ops/refs.h"
 #include "tools/catalog.h"
-#include "tools/ci/subject.h"
-#include "tools/code/refs.h"
 
 static const struct view view_status =
     VIEW({"id", FIELD_ID}, {"context", FIELD_ID}, {"status", FIELD_ID}, {"description", FIELD_BRIEF},
@@ -15,16 +15,16 @@ static const struct param param_description = {"description"};
 static const struct param param_target_url = {"target_url", .description = "Link to the details"};
 
 struct judgement {
-    struct subject subject;
-    struct standing standing;
+    struct ci_target target;
+    struct ci_status ci;
 };
 
-static struct next response(struct call *call)
+static struct next answer(struct call *call)
 {
     const struct judgement *judgement = call->state;
-    const struct verdict *verdict = &judgement->standing.verdict;
+    const struct verdict *verdict = &judgement->ci.verdict;
     struct buf *out = reply_open(call);
-    subject_add(out, &judgement->subject, judgement->standing.sha);
+    ci_target_add(out, &judgement->target, judgement->ci.sha);
     verdict_add(out, verdict, verdict_is_final(verdict));
     return reply_close(call);
 }
@@ -32,9 +32,9 @@ static struct next response(struct call *call)
 static struct next judge_commit(struct call *call)
 {
     struct judgement *judgement = CALL_STATE(call, struct judgement);
-    judgement->subject.ref = arg_cstr(call, param_build_ref.name);
-    call_read_standing(call, &judgement->subject, false, &judgement->standing);
-    return then(response);
+    judgement->target.ref = arg_cstr(call, param_build_ref.name);
+    call_read_ci_status(call, &judgement->target, false, &judgement->ci);
+    return then(answer);
 }
 
 static const struct tool tools[] = {

@@ -1,7 +1,7 @@
 #include "tools/code/branches.h"
 
+#include "ops/refs.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
 
 const struct view view_branch =
     VIEW({"name", FIELD_ID}, {"commit.id", FIELD_ID, .as = "sha"}, {"commit.timestamp", FIELD_BRIEF, .as = "date"},

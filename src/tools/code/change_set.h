@@ -1,7 +1,7 @@
 /* The changes that one commit would make, worked out and checked without writing anything. */
 #pragma once
 
-#include "tools/code/trees.h"
+#include "ops/trees.h"
 
 /* Of the files' content after the change. */
 #define CHANGES_MAX_BYTES (8 * MIB)

@@ -2,11 +2,11 @@
 #include "base/suggest.h"
 #include "crypto/crypto.h"
 #include "engine/reply.h"
+#include "ops/access.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
 #include "tools/code/change_report.h"
 #include "tools/pulls/pulls.h"
-#include "tools/reach.h"
 
 #define COMMIT_ROUTE "~/contents"
 

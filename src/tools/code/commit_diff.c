@@ -2,9 +2,9 @@
 #include "base/utf8.h"
 #include "engine/reply.h"
 #include "forge/native.h"
+#include "ops/refs.h"
+#include "ops/windows.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
-#include "tools/code/windows.h"
 
 /* Of a message that shares its reply with a diff. */
 enum { MAX_MESSAGE_BYTES = 2000 };

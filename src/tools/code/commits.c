@@ -4,9 +4,9 @@
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "forge/native.h"
+#include "ops/refs.h"
+#include "ops/trees.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
-#include "tools/code/trees.h"
 
 #define COMMITS_ROUTE "~/commits?" NATIVE_BARE_COMMIT
 

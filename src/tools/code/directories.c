@@ -2,10 +2,10 @@
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/refs.h"
+#include "ops/trees.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
-#include "tools/code/refs.h"
-#include "tools/code/trees.h"
 
 static struct str convert_mode(struct str mode, struct buf *scratch)
 {

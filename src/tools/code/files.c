@@ -1,11 +1,11 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
+#include "ops/refs.h"
+#include "ops/trees.h"
+#include "ops/windows.h"
 #include "text/lines.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
-#include "tools/code/trees.h"
-#include "tools/code/windows.h"
 
 /* Enough for a link's target or an LFS pointer. */
 #define START_BYTES (4 * KIB)

@@ -2,12 +2,12 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "engine/reply.h"
+#include "ops/archive.h"
+#include "ops/refs.h"
+#include "ops/windows.h"
 #include "text/glob.h"
 #include "text/grep.h"
 #include "tools/catalog.h"
-#include "tools/code/archive.h"
-#include "tools/code/refs.h"
-#include "tools/code/windows.h"
 
 enum { MAX_LINE_BYTES = 300, MAX_EXAMPLES = 5, MAX_EXAMPLE_BYTES = 300, MAX_COSTLY_FILES = 20, PATHS_PER_SLICE = 500 };
 

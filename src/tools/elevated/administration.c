@@ -1,12 +1,12 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
+#include "ops/access.h"
+#include "ops/edit.h"
+#include "ops/names.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
-#include "tools/edit.h"
-#include "tools/labels/names.h"
-#include "tools/params.h"
-#include "tools/reach.h"
 
 static const struct view view_deleted_ref = VIEW({"name"}, {"commit.id", .as = "sha"});
 static const struct view view_deleted_tag = VIEW({"name"}, {"commit.sha", .as = "sha"});

@@ -1,8 +1,8 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/params.h"
+#include "ops/refs.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
-#include "tools/params.h"
 #include "tools/pulls/pulls.h"
 
 /* "Try again later" stands both for a conflict check that is running and for a conflict that it found. */

@@ -4,7 +4,7 @@
 
 #include "base/suggest.h"
 #include "engine/target.h"
-#include "tools/code/windows.h"
+#include "ops/windows.h"
 
 const struct param param_git_path = {"path", PARAM_TEXT, .max = PATH_MAX};
 const struct param param_git_revision = {"rev", .check = check_revision};

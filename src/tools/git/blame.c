@@ -7,7 +7,7 @@
 #include "engine/child.h"
 #include "engine/reply.h"
 #include "engine/target.h"
-#include "tools/code/windows.h"
+#include "ops/windows.h"
 #include "tools/git/arguments.h"
 #include "tools/git/steps.h"
 

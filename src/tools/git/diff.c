@@ -1,8 +1,8 @@
 /* git_diff in its three formats. */
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/windows.h"
 #include "text/glob.h"
-#include "tools/code/windows.h"
 #include "tools/git/arguments.h"
 #include "tools/git/steps.h"
 #include "tools/git/worktree.h"

@@ -3,9 +3,9 @@
 #include "base/suggest.h"
 #include "engine/child.h"
 #include "engine/reply.h"
+#include "ops/windows.h"
 #include "text/escape.h"
 #include "text/lines.h"
-#include "tools/code/windows.h"
 #include "tools/git/arguments.h"
 #include "tools/git/steps.h"
 

@@ -5,7 +5,7 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "engine/reply.h"
-#include "tools/code/windows.h"
+#include "ops/windows.h"
 #include "tools/git/arguments.h"
 #include "tools/git/steps.h"
 #include "tools/git/worktree.h"

@@ -1,5 +1,5 @@
+#include "ops/windows.h"
 #include "tools/catalog.h"
-#include "tools/code/windows.h"
 #include "tools/git/arguments.h"
 #include "tools/git/steps.h"
 

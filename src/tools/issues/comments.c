@@ -1,7 +1,7 @@
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
 
 static const struct view view_comment =
     VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF}, {"created_at", FIELD_BRIEF},

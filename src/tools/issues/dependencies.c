@@ -3,9 +3,9 @@
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/access.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
-#include "tools/reach.h"
 
 static const struct view view_dependency =
     VIEW({"repository.full_name", FIELD_ID}, {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF});

@@ -1,9 +1,9 @@
+#include "ops/edit.h"
+#include "ops/names.h"
+#include "ops/params.h"
+#include "ops/reassign.h"
 #include "tools/catalog.h"
-#include "tools/edit.h"
 #include "tools/issues/queries.h"
-#include "tools/issues/reassign.h"
-#include "tools/labels/names.h"
-#include "tools/params.h"
 
 /* Only a pull request has this member. */
 static const struct view view_pull = VIEW({"merged", FIELD_ZERO}, {"draft"});

@@ -1,11 +1,11 @@
 /* One issue's labels and assignees. */
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/edit.h"
+#include "ops/issue_changes.h"
+#include "ops/names.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/edit.h"
-#include "tools/issues/changes.h"
-#include "tools/labels/names.h"
-#include "tools/params.h"
 
 static const struct view view_label_name = VIEW({"name"});
 

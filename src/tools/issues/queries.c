@@ -9,7 +9,7 @@
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "tools/labels/names.h"
+#include "ops/names.h"
 
 /* The most pages that are read to filter or sort here. */
 enum { MAX_PAGES = 40 };

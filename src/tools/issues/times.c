@@ -1,7 +1,7 @@
 /* Time spent on issues. */
 #include "engine/rest.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
 
 static const struct view view_time = VIEW({"id", FIELD_ID}, {"issue.number", FIELD_ID}, {"time", FIELD_ID},
                                           {"user_name", FIELD_BRIEF}, {"created", FIELD_BRIEF});

@@ -1,10 +1,10 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/access.h"
+#include "ops/issue_changes.h"
+#include "ops/names.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/issues/changes.h"
-#include "tools/labels/names.h"
-#include "tools/params.h"
-#include "tools/reach.h"
 
 static bool is_complete(const struct issue_change *change)
 {

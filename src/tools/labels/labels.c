@@ -2,9 +2,9 @@
 #include "base/suggest.h"
 #include "engine/params.h"
 #include "engine/reply.h"
+#include "ops/edit.h"
+#include "ops/names.h"
 #include "tools/catalog.h"
-#include "tools/edit.h"
-#include "tools/labels/names.h"
 
 static struct next answer_labels(struct call *call)
 {

@@ -1,9 +1,9 @@
 #include "base/suggest.h"
 #include "engine/flavour.h"
+#include "ops/edit.h"
+#include "ops/names.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/edit.h"
-#include "tools/labels/names.h"
-#include "tools/params.h"
 
 static const struct view view_milestone =
     VIEW({"id", FIELD_ID}, {"title", FIELD_ID}, {"state", FIELD_ID}, {"open_issues", FIELD_BRIEF | FIELD_ZERO},

@@ -1,8 +1,8 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
 
 static const struct view view_notification =
     VIEW({"id", FIELD_ID}, {"repository.full_name", FIELD_ID}, {"subject.type", FIELD_BRIEF, "type"},

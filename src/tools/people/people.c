@@ -1,7 +1,7 @@
 #include "engine/rest.h"
+#include "ops/params.h"
+#include "ops/users.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
-#include "tools/users.h"
 
 static const struct view view_user =
     VIEW({"login", FIELD_ID}, {"full_name", FIELD_BRIEF}, {"id"}, {"email"}, {"description"}, {"location"}, {"website"},

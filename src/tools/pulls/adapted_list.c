@@ -1,6 +1,6 @@
 #include "tools/pulls/adapted_list.h"
 
-#include "tools/labels/names.h"
+#include "ops/names.h"
 #include "tools/repos/adapted.h"
 
 struct pull_list {
@@ -30,7 +30,7 @@ static bool is_wanted(struct call *call, void *context, const struct json *pull)
            (list->milestone.len == 0 || str_equal(json_get_str(pull, "milestone"), list->milestone));
 }
 
-static struct next response(struct call *call)
+static struct next answer(struct call *call)
 {
     struct pull_list *list = call->state;
     json_each (pull, list->page.json) {
@@ -67,7 +67,7 @@ static struct next read_pulls(struct call *call)
                    (struct reading){&list->source, .max_pages = filters ? MAX_FILTERED_PULL_PAGES : 0,
                                     .keep = filters ? is_wanted : NULL, .context = list},
                    &list->page);
-    return then(response);
+    return then(answer);
 }
 
 /* False when the forge has nothing for the word. */

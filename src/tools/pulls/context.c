@@ -1,10 +1,10 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/ci_target.h"
+#include "ops/notes.h"
+#include "ops/rows.h"
+#include "ops/windows.h"
 #include "tools/catalog.h"
-#include "tools/ci/notes.h"
-#include "tools/ci/subject.h"
-#include "tools/code/windows.h"
-#include "tools/rows.h"
 
 enum {
     LEAST_BUDGET = 4000,
@@ -18,9 +18,9 @@ enum {
 #define DIFF_HELD_BEYOND_BUDGET (256 * KIB)
 
 struct context {
-    struct subject subject;
+    struct ci_target target;
     size_t budget;
-    struct standing standing;
+    struct ci_status ci;
     struct found pull, notes, files;
     struct buf *diff_start;
     struct response diff;
@@ -170,10 +170,10 @@ static struct json *continue_with(struct call *call, const char *part, const cha
     size_t larger = MIN(context->budget * 4, call->engine->config->max_diff_bytes);
     json_set(context->more, part, next);
     if (!native && larger <= context->budget) {
-        row_set(call->arena, next, "url", json_get_cstr(context->standing.pull, "html_url"));
+        row_set(call->arena, next, "url", json_get_cstr(context->ci.pull, "html_url"));
         return NULL;
     }
-    json_set(arguments, "index", json_new_int(call->arena, context->subject.index));
+    json_set(arguments, "index", json_new_int(call->arena, context->target.index));
     json_remove(arguments, param_max_bytes.name);
     if (!native)
         json_set(arguments, param_max_bytes.name, json_new_int(call->arena, (int64_t)larger));
@@ -284,7 +284,7 @@ static void fetch_diff(struct call *call, const struct sink *sink, void *into)
 {
     struct context *context = context_of(call);
     struct request request =
-        source_request(call, &call_adapter(call)->pulls->diff, VARS({"index", var_int(call, context->subject.index)}));
+        source_request(call, &call_adapter(call)->pulls->diff, VARS({"index", var_int(call, context->target.index)}));
     request.sink = sink;
     request.context = into;
     request.optional = true;
@@ -322,11 +322,11 @@ static struct next fit_diff(struct call *call)
 static struct next write_header(struct call *call)
 {
     struct context *context = context_of(call);
-    struct json *pull = json_copy(call->arena, context->standing.pull);
-    const struct verdict *verdict = &context->standing.verdict;
+    struct json *pull = json_copy(call->arena, context->ci.pull);
+    const struct verdict *verdict = &context->ci.verdict;
     struct buf *out = reply_open(call);
     row_compact_body(call->arena, pull);
-    pull_row_set_head(call->arena, pull, context->standing.sha);
+    pull_row_set_head(call->arena, pull, context->ci.sha);
     row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "head_sha", "base"));
     if (!str_is_nocase(json_get_str(pull, "head_repo"), call_repository(call)))
         json_put(out, "head_repo", json_get(pull, "head_repo"));
@@ -337,7 +337,7 @@ static struct next write_header(struct call *call)
     json_open_at(out, "checks", '{');
     verdict_add(out, verdict, verdict_is_final(verdict));
     json_close(out, '}');
-    add_verdicts(call->arena, out, context->notes.json, context->standing.sha);
+    add_verdicts(call->arena, out, context->notes.json, context->ci.sha);
     json_put_cstr(out, "discussion_error", context->notes.outcome.error);
     json_put_cstr(out, "files_error", context->files.outcome.error);
     json_put_cstr(out, "compact", "Bodies omit HTML comments and collapsed blocks: do not write them back.");
@@ -349,7 +349,7 @@ static struct next read_checks_and_diff(struct call *call)
 {
     static const struct sink holding = {.on_data = hold_diff};
     struct context *context = context_of(call);
-    call_judge_pull(call, context->pull.json, &context->standing);
+    call_judge_pull(call, context->pull.json, &context->ci);
     fetch_diff(call, &holding, context);
     return done();
 }
@@ -358,7 +358,7 @@ static struct next read_checks_and_diff(struct call *call)
 static struct next read_head_first(struct call *call)
 {
     struct context *context = context_of(call);
-    call_read_pull(call, context->subject.index, &context->pull);
+    call_read_pull(call, context->target.index, &context->pull);
     return then(read_checks_and_diff);
 }
 
@@ -366,10 +366,10 @@ static struct next read_everything(struct call *call)
 {
     struct context *context = context_of(call);
     call_spawn(call, read_head_first, context, NULL);
-    call_read_notes(call, context->subject.index, true, &context->notes);
+    call_read_notes(call, context->target.index, true, &context->notes);
     call_read_rows(call,
                    &(struct reading){&call_adapter(call)->pulls->files,
-                                     VARS({"index", var_int(call, context->subject.index)}), .optional = true,
+                                     VARS({"index", var_int(call, context->target.index)}), .optional = true,
                                      .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
                    &context->files);
     return then(write_header);
@@ -382,7 +382,7 @@ static struct next start(struct call *call)
     context->budget = MAX(asked, LEAST_BUDGET);
     context->diff_start = arena_buf(call->arena);
     context->more = json_new(call->arena, JSON_OBJECT);
-    call_choose_subject(call, DEFAULT_PULL, &context->subject);
+    call_choose_ci_target(call, DEFAULT_PULL, &context->target);
     return then(read_everything);
 }
 

@@ -1,9 +1,9 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/params.h"
+#include "ops/refs.h"
+#include "ops/windows.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
-#include "tools/code/windows.h"
-#include "tools/params.h"
 
 static const struct param param_head_sha = {"head_sha", .hidden = true, .place = PLACE_LOCAL};
 

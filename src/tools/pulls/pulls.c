@@ -2,17 +2,17 @@
 
 #include "base/suggest.h"
 #include "engine/reply.h"
+#include "ops/access.h"
+#include "ops/ci_target.h"
+#include "ops/edit.h"
+#include "ops/names.h"
+#include "ops/params.h"
+#include "ops/reassign.h"
+#include "ops/rows.h"
 #include "tools/catalog.h"
-#include "tools/ci/subject.h"
 #include "tools/code/branches.h"
 #include "tools/code/commits.h"
-#include "tools/edit.h"
-#include "tools/issues/reassign.h"
-#include "tools/labels/names.h"
-#include "tools/params.h"
 #include "tools/pulls/adapted_list.h"
-#include "tools/reach.h"
-#include "tools/rows.h"
 
 /* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. */
 static const struct view view_pull =

@@ -2,8 +2,8 @@
 
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
 #include "tools/pulls/pulls.h"
 
 static const struct view view_review =

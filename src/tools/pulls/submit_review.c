@@ -1,10 +1,10 @@
 #include "base/json_write.h"
 #include "engine/rest.h"
 #include "forge/adapter.h"
+#include "ops/params.h"
+#include "ops/refs.h"
+#include "ops/windows.h"
 #include "tools/catalog.h"
-#include "tools/code/refs.h"
-#include "tools/code/windows.h"
-#include "tools/params.h"
 #include "tools/pulls/anchors.h"
 #include "tools/pulls/pulls.h"
 

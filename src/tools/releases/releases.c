@@ -1,9 +1,9 @@
 #include "base/suggest.h"
+#include "ops/edit.h"
+#include "ops/params.h"
+#include "ops/refs.h"
 #include "tools/catalog.h"
 #include "tools/code/branches.h"
-#include "tools/code/refs.h"
-#include "tools/edit.h"
-#include "tools/params.h"
 
 static const struct view view_asset = VIEW({"name"}, {"size"}, {"download_count"}, {"browser_download_url"});
 static const struct view view_release = VIEW(

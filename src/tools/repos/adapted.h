@@ -1,7 +1,7 @@
 /* Answers a tool in the shape of its row's view, from the sources of a directory_adapter. */
 #pragma once
 
-#include "tools/sources.h"
+#include "ops/sources.h"
 
 /* These take over `call->state`. */
 struct next adapted_get_repository(struct call *call);

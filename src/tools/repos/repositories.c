@@ -1,9 +1,9 @@
 #include "engine/rest.h"
+#include "ops/access.h"
+#include "ops/params.h"
+#include "ops/users.h"
 #include "tools/catalog.h"
-#include "tools/params.h"
-#include "tools/reach.h"
 #include "tools/repos/adapted.h"
-#include "tools/users.h"
 
 /* The rest of a webhook's address is often its secret. */
 static struct str convert_host(struct str text, struct buf *scratch)

@@ -4,8 +4,8 @@
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/target.h"
+#include "ops/sources.h"
 #include "tools/catalog.h"
-#include "tools/sources.h"
 
 /* A forge that hangs must not hide the state of the others for long. */
 enum { PATIENCE_MS = 10000 };

@@ -3,9 +3,9 @@
 #include "crypto/crypto.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/rows.h"
+#include "ops/windows.h"
 #include "tools/catalog.h"
-#include "tools/code/windows.h"
-#include "tools/rows.h"
 
 #define PAGES_ROUTE                                                                                                    \
     {                                                                                                                  \

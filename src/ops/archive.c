@@ -1,0 +1,275 @@
+#include "ops/archive.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "base/gzip.h"
+#include "ops/trees.h"
+
+enum { SLICE_NS = 400 * 1000, MAX_NAMED_ENTRIES = 50 * 1000 };
+#define PIECE_BYTES (64 * KIB)
+#define MAX_WAITING_BYTES (256 * KIB)
+
+static const struct view view_entry = VIEW({"path"}, {"type"});
+
+struct reader {
+    struct archive_reading *reading;
+    struct call *call;
+    char *space; /* for one piece */
+    struct tar_reader *tar;
+    struct str folder; /* around everything, with its slash */
+    struct buf *last_path;
+    uint64_t bytes_read;
+
+    const struct cached_archive *cached;
+
+    struct cached_archive *caching;
+    struct fetch *fetch;
+    struct deferred slice;
+    struct buf *waiting; /* compressed */
+    uint64_t bytes_received;
+    struct gunzip gunzip;
+    bool stopped, lacks_folder;
+    int64_t entry_count, file_count;
+    struct buf *path_hashes; /* an array of uint64_t */
+    struct rows tree;
+};
+
+/* FNV-1a */
+static uint64_t hash_of(struct str path)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (size_t i = 0; i < path.len; i++)
+        hash = (hash ^ (unsigned char)path.data[i]) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
+static bool on_entry(void *context, struct str path, enum tar_kind kind)
+{
+    struct reader *reader = context;
+    struct archive_reading *reading = reader->reading;
+    if (!reading->facts.flat && reader->folder.len == 0) {
+        reader->folder = str_of(arena_printf(reader->call->arena, "%.*s/", STR_ARG(path)));
+        reader->lacks_folder = kind != TAR_DIRECTORY;
+        return false;
+    }
+    reader->lacks_folder |= !str_equal(str_head(path, reader->folder.len), reader->folder);
+    if (reader->lacks_folder)
+        return false;
+    path = str_skip(path, reader->folder.len);
+    if (!reader->cached && reader->entry_count++ < MAX_NAMED_ENTRIES)
+        buf_add(reader->path_hashes, (struct str){(const char *)&(uint64_t){hash_of(path)}, sizeof(uint64_t)});
+    reader->file_count += kind != TAR_DIRECTORY;
+    reader->last_path->len = 0;
+    buf_add(reader->last_path, path);
+    reading->last_path = buf_str(reader->last_path);
+    return reading->handler->on_entry(reading->context, path, kind);
+}
+
+static void on_content(void *context, struct str bytes, bool is_last)
+{
+    const struct archive_reading *reading = ((struct reader *)context)->reading;
+    reading->handler->on_content(reading->context, bytes, is_last);
+}
+
+static struct next fail_damaged(struct call *call)
+{
+    return call_fail(call, "The forge's archive of this commit is damaged or cut short. Try again.");
+}
+
+static struct next read_cached(struct call *call)
+{
+    struct reader *reader = call->state;
+    for (uint64_t end = uv_hrtime() + SLICE_NS; uv_hrtime() < end;) {
+        ssize_t got = pread(reader->cached->file, reader->space, PIECE_BYTES, (off_t)reader->bytes_read);
+        if (got < 0)
+            return call_fail(call, "The archive's temporary file cannot be read: %s.", strerror(errno));
+        if (got == 0)
+            return done();
+        reader->bytes_read += (size_t)got;
+        tar_reader_feed(reader->tar, (struct str){reader->space, (size_t)got});
+    }
+    return call_yield(call, read_cached);
+}
+
+/* Returns whether there is more to inflate. */
+static bool inflate_slice(struct reader *reader)
+{
+    struct str input = buf_str(reader->waiting), output;
+    bool more = !reader->stopped;
+    for (uint64_t end = uv_hrtime() + SLICE_NS; more && uv_hrtime() < end;) {
+        bool sound = gunzip_step(&reader->gunzip, &input, reader->space, PIECE_BYTES, &output) &&
+                     tar_reader_feed(reader->tar, output);
+        if (!sound)
+            fail_damaged(reader->call);
+        if (reader->caching && !archive_cache_append(reader->caching, output))
+            reader->caching = NULL;
+        reader->bytes_read += output.len;
+        reader->reading->capped = MAX(reader->bytes_read, reader->bytes_received) > ARCHIVE_MAX_BYTES;
+        reader->stopped = !sound || reader->reading->capped || reader->lacks_folder;
+        more = !reader->stopped && (input.len > 0 || output.len == PIECE_BYTES);
+    }
+    buf_drop(reader->waiting, reader->waiting->len - input.len);
+    return more;
+}
+
+static void inflate_meanwhile(void *context)
+{
+    struct reader *reader = context;
+    if (inflate_slice(reader))
+        loop_yield(&reader->slice, inflate_meanwhile, reader);
+    if (reader->stopped || reader->waiting->len < MAX_WAITING_BYTES / 2)
+        fetch_pause(reader->fetch, false);
+}
+
+static bool on_download(void *context, struct str bytes)
+{
+    struct reader *reader = context;
+    if (reader->stopped)
+        return false;
+    buf_add(reader->waiting, bytes);
+    reader->bytes_received += bytes.len;
+    if (reader->waiting->len >= MAX_WAITING_BYTES)
+        fetch_pause(reader->fetch, true);
+    if (!reader->slice.link.next)
+        loop_yield(&reader->slice, inflate_meanwhile, reader);
+    return true;
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(uint64_t));
+}
+
+static bool has_seen(const struct reader *reader, struct str path)
+{
+    uint64_t hash = hash_of(path);
+    struct str hashes = buf_str(reader->path_hashes);
+    return bsearch(&hash, hashes.data, hashes.len / sizeof hash, sizeof hash, compare_hashes);
+}
+
+static bool is_left_out(struct call *call, void *context, const struct json *row)
+{
+    (void)call;
+    return str_is(json_get_str(row, "type"), "blob") && !has_seen(context, json_get_str(row, "path"));
+}
+
+/* With `take` 0, only the files that the archive lacked. */
+static void list_tree(struct reader *reader, int64_t take)
+{
+    struct listing listing = {{TREE_ROUTE, VARS({"tree", reader->reading->commit}), .view = &view_entry},
+                              .take = take,
+                              .keep = take ? NULL : is_left_out,
+                              .context = reader};
+    listing.request.route.path = "~/git/trees/{tree}?recursive=true";
+    call_list(reader->call, &listing, &reader->tree);
+}
+
+static struct next keep_archive(struct call *call)
+{
+    const struct reader *reader = call->state;
+    if (reader->caching)
+        archive_cache_finish(reader->caching, &reader->reading->facts);
+    return done();
+}
+
+static struct next start_reading(struct call *call);
+
+/* A server can be set to put no folder around an archive's files, and nothing in the archive says so. */
+static struct next start_over_flat(struct call *call)
+{
+    struct archive_reading *reading = ((struct reader *)call->state)->reading;
+    reading->facts.flat = true;
+    call->state = reading;
+    return then(start_reading);
+}
+
+static struct next name_left_out(struct call *call)
+{
+    const struct reader *reader = call->state;
+    struct buf *paths = arena_buf(call->arena);
+    json_each (row, rows_json(call, &reader->tree)) {
+        struct str path = json_get_str(row, "path"), inside = path;
+        /* What passed for the archive's folder was the repository's only one. */
+        if (reader->folder.len > 0 && reader->tree.count == reader->file_count &&
+            str_take_prefix(&inside, reader->folder.data) && has_seen(reader, inside))
+            return then(start_over_flat);
+        buf_add(paths, path);
+        buf_add_char(paths, '\0');
+    }
+    reader->reading->facts.left_out = buf_str(paths);
+    return then(keep_archive);
+}
+
+static struct next finish_download(struct call *call)
+{
+    struct reader *reader = call->state;
+    deferred_cancel(&reader->slice);
+    if (inflate_slice(reader))
+        return call_yield(call, finish_download);
+    if (reader->lacks_folder)
+        return then(start_over_flat);
+    if (reader->stopped)
+        return done();
+    if (!reader->gunzip.ended || !tar_reader_ended(reader->tar))
+        return fail_damaged(call);
+    /* export-ignore takes files out without a trace, often .gitattributes itself: only the tree can tell. */
+    if (reader->tree.total == reader->entry_count)
+        return then(keep_archive);
+    if (MAX(reader->tree.total, reader->entry_count) > MAX_NAMED_ENTRIES) {
+        reader->reading->facts.unnamed = MAX(reader->tree.total - reader->entry_count, 0);
+        return then(keep_archive);
+    }
+    if (reader->entry_count > 0)
+        qsort(reader->path_hashes->data, (size_t)reader->entry_count, sizeof(uint64_t), compare_hashes);
+    list_tree(reader, 0);
+    return then(name_left_out);
+}
+
+static void release(void *object)
+{
+    struct reader *reader = object;
+    deferred_cancel(&reader->slice);
+    gunzip_free(&reader->gunzip);
+}
+
+static struct next start_reading(struct call *call)
+{
+    static const struct tar_handler handler = {on_entry, on_content};
+    static const struct sink sink = {.on_data = on_download};
+    struct arena *arena = call->arena;
+    struct archive_reading *reading = call->state;
+    struct reader *reader = CALL_STATE(call, struct reader);
+    const char *key = arena_printf(arena, "%s%s %s %s", url_origin(arena, &call->forge->api), call->forge->api.target,
+                                   call_repository(call), reading->commit);
+    *reader = (struct reader){reading,
+                              call,
+                              arena_alloc(arena, PIECE_BYTES),
+                              tar_reader_new(arena, &handler, reader),
+                              .last_path = arena_buf(arena),
+                              .cached = archive_cache_find(arena, key),
+                              .waiting = arena_buf(arena),
+                              .path_hashes = arena_buf(arena)};
+    reading->on_start(reading->context);
+    if (reader->cached) {
+        reading->facts = reader->cached->facts;
+        return then(read_cached);
+    }
+    arena_on_free(arena, release, reader);
+    reader->caching = archive_cache_begin(arena, key);
+    reader->fetch = call_fetch(call,
+                               &(struct request){{HTTP_GET, "~/archive/{commit}.tar.gz"},
+                                                 VARS({"commit", reading->commit}),
+                                                 .sink = &sink,
+                                                 .context = reader},
+                               NULL);
+    list_tree(reader, 1);
+    return then(finish_download);
+}
+
+void call_read_archive(struct call *call, struct archive_reading *reading)
+{
+    call_spawn(call, start_reading, reading, NULL);
+}

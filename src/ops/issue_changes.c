@@ -1,0 +1,319 @@
+#include "ops/issue_changes.h"
+
+#include "base/suggest.h"
+#include "ops/names.h"
+
+enum { ISSUES_AT_ONCE = 4 };
+
+static const struct view view_id = VIEW({"id"});
+static const struct view view_standing = VIEW({"labels.id"}, {"assignees.login"}, {"milestone.id"}, {"state"});
+
+/* One issue's work. */
+struct task {
+    struct issue_change *change;
+    const char *index;
+    struct response issue, response;
+    struct json *to_add, *to_remove; /* rows of labels */
+    const struct json *removing, *milestone;
+};
+
+struct batch {
+    struct names labels, milestones;
+    struct task *tasks;
+    size_t count, started;
+    step *work; /* what each task is put through next */
+    bool failures_are_own;
+};
+
+static const struct json *asked(const struct task *task, const char *name)
+{
+    return json_get(task->change->asked, name);
+}
+
+/* Records how a member of the change went. `ignored` is the part of it that the forge did not apply, if any. */
+static void record(struct call *call, const struct task *task, const char *name, const struct json *ignored)
+{
+    if (ignored && (ignored->type != JSON_ARRAY || ignored->count > 0))
+        json_set(task->change->not_applied, name, json_copy(call->arena, ignored));
+    else if (asked(task, name))
+        json_append(task->change->applied, json_new_str(call->arena, str_of(name)));
+}
+
+static void send_change(struct call *call, struct request request, struct json *body)
+{
+    struct task *task = call->state;
+    struct buf *text = arena_buf(call->arena);
+    json_add(text, body);
+    request.vars = VARS({"index", task->index});
+    request.body = buf_str(text);
+    call_fetch(call, &request, &task->response);
+}
+
+static struct json *object_of(struct call *call, const char *key, struct json *value)
+{
+    struct json *object = json_new(call->arena, JSON_OBJECT);
+    json_set(object, key, value);
+    return object;
+}
+
+static struct next record_comment(struct call *call)
+{
+    struct task *task = call->state;
+    task->change->comment_id = json_get_int(task->response.json, "id");
+    return done();
+}
+
+/* Last, so that trying a failed change again does not repeat it. */
+static struct next post_comment(struct call *call)
+{
+    const struct json *comment = asked(call->state, "comment");
+    if (!comment)
+        return done();
+    send_change(call, (struct request){{HTTP_POST, "~/issues/{index}/comments"}, .view = &view_id},
+                object_of(call, "body", json_copy(call->arena, comment)));
+    return then(record_comment);
+}
+
+static struct next confirm_state(struct call *call)
+{
+    const struct task *task = call->state;
+    const struct json *state = asked(task, "state");
+    record(call, task, "state", str_equal(json_get_str(task->response.json, "state"), state->text) ? NULL : state);
+    return then(post_comment);
+}
+
+/* A request of its own: the forge may refuse to close an issue after it has changed the other fields. */
+static struct next set_state(struct call *call)
+{
+    const struct json *state = asked(call->state, "state");
+    if (!state)
+        return then(post_comment);
+    send_change(call, (struct request){{HTTP_PATCH, "~/issues/{index}"}, .view = &view_standing},
+                object_of(call, "state", json_copy(call->arena, state)));
+    return then(confirm_state);
+}
+
+/* Appends the users of `from` who are, or are not, among `others`. */
+static struct json *add_users(struct call *call, struct json *to, const struct json *from, const struct json *others,
+                              bool among)
+{
+    json_each (user, from)
+        if ((name_among(others, user->text, str_equal_nocase) != NULL) == among &&
+            !name_among(to, user->text, str_equal_nocase))
+            json_append(to, json_copy(call->arena, user));
+    return to;
+}
+
+static struct next confirm_fields(struct call *call)
+{
+    struct task *task = call->state;
+    const struct json *issue = task->response.json;
+    task->change->assignees = json_get(issue, "assignees");
+    for (int removed = 0; removed <= 1; removed++) {
+        const char *name = removed ? "remove_assignees" : "add_assignees";
+        record(call, task, name,
+               add_users(call, json_new(call->arena, JSON_ARRAY), asked(task, name), task->change->assignees, removed));
+    }
+    bool in_milestone = json_get_int(issue, "milestone") == json_get_int(task->milestone, "id");
+    record(call, task, "milestone", in_milestone ? NULL : asked(task, "milestone"));
+    return then(set_state);
+}
+
+static struct next edit_fields(struct call *call)
+{
+    struct task *task = call->state;
+    struct json *body = json_new(call->arena, JSON_OBJECT);
+    const struct json *added = asked(task, "add_assignees"), *removed = asked(task, "remove_assignees");
+    if (added || removed) {
+        struct json *users = json_new(call->arena, JSON_ARRAY);
+        add_users(call, users, json_get(task->issue.json, "assignees"), removed, false);
+        json_set(body, "assignees", add_users(call, users, added, NULL, false));
+    }
+    if (task->milestone)
+        json_set(body, "milestone", json_copy(call->arena, json_get(task->milestone, "id")));
+    if (body->count == 0)
+        return then(set_state);
+    send_change(call, (struct request){{HTTP_PATCH, "~/issues/{index}"}, .view = &view_standing}, body);
+    return then(confirm_fields);
+}
+
+static bool has_row(const struct json *rows, const struct json *wanted)
+{
+    json_each (row, rows)
+        if (json_get_int(row, "id") == json_get_int(wanted, "id"))
+            return true;
+    return false;
+}
+
+static struct next confirm_labels(struct call *call)
+{
+    const struct task *task = call->state;
+    struct json *ignored = json_new(call->arena, JSON_ARRAY);
+    json_each (label, task->to_add)
+        if (!has_row(task->response.json, label))
+            json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
+    record(call, task, "add_labels", ignored);
+    return then(edit_fields);
+}
+
+static struct next add_labels(struct call *call)
+{
+    const struct task *task = call->state;
+    struct json *ids = json_new(call->arena, JSON_ARRAY);
+    json_each (label, task->to_add)
+        json_append(ids, json_new_int(call->arena, json_get_int(label, "id")));
+    if (ids->count == 0)
+        return then(edit_fields);
+    send_change(call, (struct request){{HTTP_POST, "~/issues/{index}/labels"}, .view = &view_id, .list = true},
+                object_of(call, "labels", ids));
+    return then(confirm_labels);
+}
+
+static struct next remove_labels(struct call *call)
+{
+    struct task *task = call->state;
+    if (!task->removing) {
+        record(call, task, "remove_labels", NULL);
+        return then(add_labels);
+    }
+    struct str id = json_get_str(task->removing, "id");
+    task->removing = task->removing->next;
+    if (name_among(json_get(task->issue.json, "labels"), id, str_equal)) {
+        task->change->removed_label = true;
+        call_fetch(call,
+                   &(struct request){{HTTP_DELETE, "~/issues/{index}/labels/{id}"},
+                                     VARS({"index", task->index}, {"id", id.data})},
+                   NULL);
+    }
+    return then(remove_labels);
+}
+
+static struct next read_issue(struct call *call)
+{
+    struct task *task = call->state;
+    call_fetch(call,
+               &(struct request){{HTTP_GET, "~/issues/{index}"}, VARS({"index", task->index}), .view = &view_standing},
+               &task->issue);
+    return done();
+}
+
+/* A worker: it takes the next task until there is none. */
+static struct next take_task(struct call *call)
+{
+    struct batch *batch = call->state;
+    if (batch->started == batch->count)
+        return done();
+    struct task *task = &batch->tasks[batch->started++];
+    call_spawn(call, batch->work, task, batch->failures_are_own ? &task->change->outcome : NULL);
+    return then(take_task);
+}
+
+static void start_workers(struct call *call, step *work)
+{
+    struct batch *batch = call->state;
+    batch->work = work;
+    batch->started = 0;
+    for (size_t i = 0; i < MIN(batch->count, (size_t)ISSUES_AT_ONCE); i++)
+        call_spawn(call, take_task, batch, NULL);
+}
+
+static struct next apply(struct call *call)
+{
+    struct batch *batch = call->state;
+    batch->failures_are_own = true;
+    start_workers(call, remove_labels);
+    return done();
+}
+
+static struct next check_users(struct call *call)
+{
+    const struct batch *batch = call->state;
+    struct json *users = json_new(call->arena, JSON_ARRAY);
+    for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        const struct json *assigned = json_get(task->issue.json, "assignees");
+        add_users(call, users, asked(task, "add_assignees"), assigned, false);
+        add_users(call, users, asked(task, "remove_assignees"), assigned, false);
+    }
+    call_check_assignees(call, users, NULL);
+    return then(apply);
+}
+
+static void refuse_contradiction(struct call *call, const struct task *task, struct str name)
+{
+    call_fail(call, "%s is both added to and removed from issue %s; keep one. Nothing was changed.",
+              quoted(call->arena, name), task->index);
+}
+
+/* Removing a name removes every label that has it; adding one needs a single label. */
+static struct json *resolve_labels(struct call *call, const struct names *known, struct json *list, bool to_remove)
+{
+    struct json *labels = json_new(call->arena, JSON_ARRAY);
+    if (list)
+        names_split(call, known, list);
+    for (struct json *item = json_first(list); item && !call->outcome.error; item = item->next) {
+        const struct json *label =
+            to_remove ? json_first(names_matching(call, known, item->text)) : names_find(call, known, item->text);
+        item->text = json_get_str(label, "name");
+        for (; label; label = to_remove ? label->next : NULL)
+            if (!has_row(labels, label))
+                json_append(labels, json_copy(call->arena, label));
+    }
+    return labels;
+}
+
+static void resolve_task(struct call *call, const struct batch *batch, struct task *task)
+{
+    task->to_add = resolve_labels(call, &batch->labels, json_get(task->change->asked, "add_labels"), false);
+    task->to_remove = resolve_labels(call, &batch->labels, json_get(task->change->asked, "remove_labels"), true);
+    task->removing = task->to_remove->first;
+    if (asked(task, "milestone"))
+        task->milestone = names_find(call, &batch->milestones, asked(task, "milestone")->text);
+    json_each (label, task->to_add)
+        if (has_row(task->to_remove, label))
+            refuse_contradiction(call, task, json_get_str(label, "name"));
+    json_each (user, asked(task, "add_assignees"))
+        if (name_among(asked(task, "remove_assignees"), user->text, str_equal_nocase))
+            refuse_contradiction(call, task, user->text);
+}
+
+static struct next resolve_names(struct call *call)
+{
+    struct batch *batch = call->state;
+    for (size_t i = 0; i < batch->count && !call->outcome.error; i++)
+        resolve_task(call, batch, &batch->tasks[i]);
+    if (!call->outcome.error)
+        start_workers(call, read_issue);
+    return then(check_users);
+}
+
+static struct next read_names(struct call *call)
+{
+    struct batch *batch = call->state;
+    for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        if (!batch->labels.noun && (asked(task, "add_labels") || asked(task, "remove_labels")))
+            call_read_labels(call, &batch->labels);
+        if (!batch->milestones.noun && asked(task, "milestone"))
+            call_read_milestones(call, &batch->milestones);
+    }
+    return then(resolve_names);
+}
+
+void call_change_issues(struct call *call, struct issue_change *changes, size_t count)
+{
+    struct batch *batch = ARENA_NEW(call->arena, struct batch);
+    batch->tasks = ARENA_ARRAY(call->arena, struct task, count);
+    batch->count = count;
+    for (size_t i = 0; i < count; i++) {
+        changes[i].applied = json_new(call->arena, JSON_ARRAY);
+        changes[i].not_applied = json_new(call->arena, JSON_OBJECT);
+        batch->tasks[i] = (struct task){&changes[i], json_get_cstr(changes[i].asked, "index")};
+    }
+    call_spawn(call, read_names, batch, NULL);
+}
+
+void call_change_issue(struct call *call, struct issue_change *change, const char *member, const struct json *value)
+{
+    change->asked = object_of(call, "index", json_copy(call->arena, arg(call, "index")));
+    json_set(change->asked, member, json_copy(call->arena, value));
+    call_change_issues(call, change, 1);
+}

@@ -1,0 +1,245 @@
+#include "ops/names.h"
+
+#include "base/suggest.h"
+
+const struct view view_label =
+    VIEW({"id", FIELD_ID}, {"name", FIELD_ID}, {"color", FIELD_BRIEF}, {"description", FIELD_BRIEF},
+         {"exclusive", FIELD_BRIEF}, {"is_archived", FIELD_BRIEF});
+static const struct view view_milestone_name = VIEW({"id"}, {"title", .as = "name"});
+
+struct reading {
+    struct names *names;
+    struct rows own, inherited;
+};
+
+static struct next merge_rows(struct call *call)
+{
+    const struct reading *reading = call->state;
+    struct names *names = reading->names;
+    const struct outcome *outcome = &reading->inherited.outcome;
+    names->rows = rows_json(call, &reading->own);
+    /* 404: the owner is a user. A token without the organization scope gets 403, whoever the owner is. */
+    if (outcome->error && outcome->status == HTTP_STATUS_FORBIDDEN)
+        names->unread = arena_printf(call->arena, "If the owner is an organisation, its labels could not be read: %s",
+                                     outcome->error);
+    else if (outcome->error && outcome->status != HTTP_STATUS_NOT_FOUND)
+        return call_fail_with(call, outcome);
+    json_each (row, reading->inherited.text ? rows_json(call, &reading->inherited) : NULL) {
+        json_set(row, "organization", json_new_str(call->arena, arg_str(call, "owner")));
+        json_append(names->rows, json_copy(call->arena, row));
+    }
+    json_each (row, names->rows)
+        if (json_get_int(row, "id") < 1)
+            return call_fail(call, "The forge listed a %s without an id. Nothing was changed.", names->noun);
+    return done();
+}
+
+static struct next list_labels(struct call *call)
+{
+    struct reading *reading = call->state;
+    call_list(call, &(struct listing){{{HTTP_GET, "~/labels"}, .view = &view_label}}, &reading->own);
+    call_list(call, &(struct listing){{{HTTP_GET, "/orgs/{owner}/labels"}, .view = &view_label, .optional = true}},
+              &reading->inherited);
+    return then(merge_rows);
+}
+
+static struct next list_milestones(struct call *call)
+{
+    struct reading *reading = call->state;
+    call_list(call, &(struct listing){{{HTTP_GET, "~/milestones?state=all"}, .view = &view_milestone_name}},
+              &reading->own);
+    return then(merge_rows);
+}
+
+static void start_reading(struct call *call, struct names *names, const char *noun, step *first)
+{
+    struct reading *reading = ARENA_NEW(call->arena, struct reading);
+    *names = (struct names){noun};
+    reading->names = names;
+    call_spawn(call, first, reading, NULL);
+}
+
+void call_read_labels(struct call *call, struct names *names)
+{
+    start_reading(call, names, "label", list_labels);
+}
+
+void call_read_milestones(struct call *call, struct names *names)
+{
+    start_reading(call, names, "milestone", list_milestones);
+}
+
+static struct json *rows_with(struct call *call, const struct names *names, const char *key, struct str value,
+                              bool (*equal)(struct str, struct str))
+{
+    struct json *found = json_new(call->arena, JSON_ARRAY);
+    json_each (row, names->rows)
+        if (equal(json_get_str(row, key), value))
+            json_append(found, json_copy(call->arena, row));
+    return found;
+}
+
+static struct json *refuse_unknown(struct call *call, const struct names *names, struct str given)
+{
+    struct suggestion suggestion = {.given = given};
+    json_each (row, names->rows)
+        suggest_offer(&suggestion, json_get_str(row, "name"));
+    call_fail(call, "%s has no %s %s%s.%s Nothing was changed.%s%s", call_repository(call), names->noun,
+              quoted(call->arena, given), names->unread ? " of its own" : "",
+              suggestion.count || !forge_is_native(call->forge)
+                  ? suggest_sentence(call->arena, &suggestion)
+                  : arena_printf(call->arena, " See list_%ss.", names->noun),
+              names->unread ? " " : "", names->unread ? names->unread : "");
+    return NULL;
+}
+
+static struct json *refuse_ambiguous(struct call *call, const struct names *names, struct str given,
+                                     const struct json *rows)
+{
+    struct buf *choices = arena_buf(call->arena);
+    json_each (row, rows)
+        buf_join(choices, ", ",
+                 str_of(arena_printf(call->arena, "\"#%s\" for %s", json_get_cstr(row, "id"),
+                                     quoted(call->arena, json_get_str(row, "name")))));
+    call_fail(call, "%s could be more than one %s of %s. Give its id: %s. Nothing was changed.",
+              quoted(call->arena, given), names->noun, call_repository(call), buf_cstr(choices));
+    return NULL;
+}
+
+struct json *names_matching(struct call *call, const struct names *names, struct str given)
+{
+    struct str id = given;
+    str_take_prefix(&id, "#");
+    struct json *found = rows_with(call, names, "name", given, str_equal);
+    if (found->count == 0)
+        found = rows_with(call, names, "name", given, str_equal_nocase);
+    if (found->count == 0)
+        found = rows_with(call, names, "id", id, str_equal);
+    json_each (row, found)
+        if (!str_equal(json_get_str(row, "name"), json_get_str(found->first, "name")))
+            return refuse_ambiguous(call, names, given, found);
+    return found->count > 0 ? found : refuse_unknown(call, names, given);
+}
+
+static bool is_inherited(const struct json *row)
+{
+    return json_get(row, "organization") != NULL;
+}
+
+const struct json *names_find(struct call *call, const struct names *names, struct str given)
+{
+    const struct json *found = names_matching(call, names, given), *first = json_first(found);
+    if (first && first->next && is_inherited(first) == is_inherited(first->next))
+        return refuse_ambiguous(call, names, given, found);
+    return first;
+}
+
+const struct json *names_find_own(struct call *call, const struct names *names, struct str given)
+{
+    const struct json *row = names_find(call, names, given);
+    if (!row)
+        return NULL;
+    struct json *by_id = rows_with(call, names, "id", given, str_equal);
+    if (by_id->count > 0 && !str_equal(json_get_str(row, "id"), given)) {
+        json_append(by_id, json_copy(call->arena, row));
+        return refuse_ambiguous(call, names, given, by_id);
+    }
+    if (!is_inherited(row))
+        return row;
+    call_fail(call, "The label %s belongs to the organisation %s, and organisations cannot be changed from here.",
+              quoted(call->arena, json_get_str(row, "name")), json_get_cstr(row, "organization"));
+    return NULL;
+}
+
+size_t names_count(const struct names *names, struct str name)
+{
+    size_t count = 0;
+    json_each (row, names->rows)
+        count += str_equal_nocase(json_get_str(row, "name"), name);
+    return count;
+}
+
+void names_split(struct call *call, const struct names *names, struct json *list)
+{
+    const struct json *item = list->first;
+    list->first = list->last = NULL;
+    for (list->count = 0; item; item = item->next) {
+        const char *const *parts = arena_words(call->arena, item->text);
+        if (!*parts || names_count(names, item->text) > 0)
+            json_append(list, json_copy(call->arena, item));
+        else
+            for (; *parts; parts++)
+                json_append(list, json_new_str(call->arena, str_of(*parts)));
+    }
+}
+
+const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str))
+{
+    json_each (item, list)
+        if (equal(item->text, name))
+            return item;
+    return NULL;
+}
+
+bool has_every_label(struct call *call, void *context, const struct json *row)
+{
+    (void)context;
+    json_each (label, arg(call, "labels"))
+        if (!name_among(json_get(row, "labels"), label->text, str_equal))
+            return false;
+    return true;
+}
+
+/* Rewrites `value` to the row's name, and returns its id. */
+static struct json *adopt(struct call *call, struct json *value, const struct json *row)
+{
+    value->text = json_get_str(row, "name");
+    return json_new_int(call->arena, json_get_int(row, "id"));
+}
+
+static struct next send_ids(struct call *call)
+{
+    struct preparation *preparation = call->state;
+    const struct names *names = preparation->state;
+    struct json *value = preparation->value;
+    if (value->type != JSON_ARRAY) {
+        bool is_subject = preparation->param == &param_label_id || preparation->param == &param_milestone_id;
+        preparation->wire = adopt(call, value, (is_subject ? names_find_own : names_find)(call, names, value->text));
+        return done();
+    }
+    names_split(call, names, value);
+    preparation->wire = json_new(call->arena, JSON_ARRAY);
+    for (struct json *item = value->first; item && !call->outcome.error; item = item->next)
+        json_append(preparation->wire, adopt(call, item, names_find(call, names, item->text)));
+    return done();
+}
+
+static struct names *new_names(struct call *call)
+{
+    struct preparation *preparation = call->state;
+    return preparation->state = ARENA_NEW(call->arena, struct names);
+}
+
+static struct next prepare_label_ids(struct call *call)
+{
+    call_read_labels(call, new_names(call));
+    return then(send_ids);
+}
+
+struct next prepare_milestone_ids(struct call *call)
+{
+    call_read_milestones(call, new_names(call));
+    return then(send_ids);
+}
+
+const struct param param_labels = {"labels",
+                                   .list = true,
+                                   .numbered = true,
+                                   .prepare = prepare_label_ids,
+                                   .confirm = "labels",
+                                   .clear_with = "\"labels\":[]"};
+const struct param param_milestone = {"milestone", .numbered = true, .prepare = prepare_milestone_ids,
+                                      .confirm = "milestone", .clear_with = "\"milestone\":0"};
+const struct param param_label_id = {"id", .description = "Name or id", .numbered = true, .prepare = prepare_label_ids};
+const struct param param_milestone_id = {"id", .description = "Title or id", .numbered = true,
+                                         .prepare = prepare_milestone_ids};

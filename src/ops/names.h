@@ -1,0 +1,46 @@
+/* Labels, milestones and assignees by name. The forge ignores names that it does not know, so they are resolved here.
+ */
+#pragma once
+
+#include "engine/listing.h"
+#include "ops/users.h"
+
+/* To set on an issue or pull request: checked first, and confirmed afterwards. */
+extern const struct param param_labels, param_milestone, param_assignees;
+/* "id", by name or id and sent as the id: one of the repository's own labels, or a milestone. */
+extern const struct param param_label_id, param_milestone_id;
+extern const struct view view_label;
+
+/* The first step of a preparation that checks each title or id, rewrites it to the proper title, and sends the id. */
+struct next prepare_milestone_ids(struct call *call);
+
+/* All of a repository's labels or milestones. */
+struct names {
+    const char *noun;
+    struct json *rows;  /* each has id and name; a label of the owner's also has organization */
+    const char *unread; /* why the owner's labels, if it has any, are missing; or NULL */
+};
+
+/* Operations. */
+void call_read_labels(struct call *call, struct names *names);
+void call_read_milestones(struct call *call, struct names *names);
+/* Fails if a user in the list cannot be assigned. `has_outsider`, which may be NULL, is set when one is not among those
+ * that the forge offers, so that only trying will tell. */
+void call_check_assignees(struct call *call, const struct json *users, bool *has_outsider);
+
+/* Each of these three fails the call and returns NULL when it finds nothing, or cannot choose. */
+/* The rows that a name or id stands for, which all have one name. A name wins over an id; "#12" is an id. */
+struct json *names_matching(struct call *call, const struct names *names, struct str given);
+/* The one row; the repository's own label wins over its owner's. */
+const struct json *names_find(struct call *call, const struct names *names, struct str given);
+/* The same for something that is to be changed: it is the repository's own, and no other row could be meant. */
+const struct json *names_find_own(struct call *call, const struct names *names, struct str given);
+
+/* How many rows have the name, in any letter case. */
+size_t names_count(const struct names *names, struct str name);
+/* Splits each "a, b" in a list at its commas, unless it is a name. */
+void names_split(struct call *call, const struct names *names, struct json *list);
+/* The item of a list of strings that is `name`, or NULL. */
+const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str));
+/* A listing's filter: whether an issue or pull request has all of the argument "labels". */
+bool has_every_label(struct call *call, void *context, const struct json *row);

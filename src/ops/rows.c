@@ -1,0 +1,56 @@
+#include "ops/rows.h"
+
+#include "base/json_write.h"
+#include "base/utf8.h"
+#include "forge/adapter.h"
+#include "text/compact.h"
+
+void row_compact_body(struct arena *arena, struct json *row)
+{
+    struct json *body = json_get(row, "body");
+    if (!json_is(body, JSON_STRING))
+        return;
+    struct buf compact = {0};
+    compact_markdown(&compact, body->text);
+    if (!str_equal(buf_str(&compact), body->text))
+        body->text = arena_str(arena, buf_str(&compact));
+    buf_free(&compact);
+}
+
+void row_put(struct buf *out, const struct json *row, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_put(out, *keys, json_get(row, *keys));
+}
+
+bool row_put_body(struct buf *out, const struct json *row, size_t limit)
+{
+    struct str body = json_get_str(row, "body"), shown = utf8_head(body, limit);
+    for (size_t start = out->len;; shown = utf8_head(shown, shown.len * 7 / 8)) {
+        out->len = start;
+        json_put_str(out, "body", shown);
+        if (out->len - start <= limit)
+            break;
+    }
+    json_put_flag(out, "body_cut", shown.len < body.len);
+    return shown.len < body.len;
+}
+
+void rows_move(struct json *to, struct json *from)
+{
+    for (struct json *row = json_first(from), *after; row; row = after) {
+        after = row->next;
+        json_append(to, row);
+    }
+    if (from)
+        *from = (struct json){JSON_ARRAY};
+}
+
+void pull_row_set_head(struct arena *arena, struct json *pull, const char *sha)
+{
+    if (str_is(json_get_str(pull, "head_sha"), sha))
+        return;
+    row_set(arena, pull, "head_sha", sha);
+    for (const char *const *count = WORDS("changed_files", "additions", "deletions"); *count; count++)
+        json_remove(pull, *count);
+}

@@ -1,0 +1,204 @@
+/* One look at a watched pull request, and the events that follow from it. */
+#include <stdlib.h>
+
+#include "base/json_write.h"
+#include "base/secrets.h"
+#include "base/timestamp.h"
+#include "ops/ci_target.h"
+#include "ops/notes.h"
+#include "ops/rows.h"
+#include "watch/watch.h"
+
+enum { MAX_EVENT_BODY = 2000, FAILING_EARLY = 1 };
+
+struct look {
+    struct ci_target target;
+    struct watched *pull;
+    struct outcome outcome;
+    struct ci_status ci;
+    struct buf *fingerprint;
+    struct found notes;
+};
+
+static bool has_moved(const struct look *look)
+{
+    return !str_equal(buf_str(look->fingerprint), buf_str(&look->pull->fingerprint));
+}
+
+static struct next read_notes_if_moved(struct call *call)
+{
+    struct look *look = call->state;
+    look->fingerprint = arena_buf(call->arena);
+    row_put(look->fingerprint, look->ci.pull, WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
+    if (has_moved(look) || look->pull->recheck || call_adapter(call)->pulls->has_silent_notes)
+        call_read_notes(call, look->target.index, false, &look->notes);
+    return done();
+}
+
+static struct next read_pull(struct call *call)
+{
+    struct look *look = call->state;
+    call->etag_cache = &look->pull->etag_cache;
+    call_read_ci_status(call, &look->target, false, &look->ci);
+    return then(read_notes_if_moved);
+}
+
+static int by_value(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void tell_note(struct watched *pull, const struct json *note)
+{
+    struct str kind = json_get_str(note, "kind");
+    bool is_review = str_is(kind, "review");
+    /* Such a review only carries inline comments, which are events of their own. */
+    if (is_review && str_is(json_get_str(note, "state"), "COMMENT") && json_get_str(note, "body").len == 0)
+        return;
+    unsigned wakes = is_review ? WAKE_REVIEW : str_is(kind, "inline") ? WAKE_COMMENT | WAKE_REVIEW : WAKE_COMMENT;
+    struct buf *out = event_open(pull, is_review ? "review" : "comment", wakes);
+    row_put(out, note, WORDS("id", "user", "state", "path", "line", "old_line"));
+    row_put_body(out, note, MAX_EVENT_BODY);
+    event_close(pull);
+}
+
+/* Ids do not come in order: a review has its own from when it was begun. */
+static void take_notes(struct watched *pull, const struct json *notes)
+{
+    size_t known = pull->seen.len / sizeof(uint64_t);
+    json_each (note, notes) {
+        uint64_t key = (uint64_t)json_get_int(note, "id") << 8 | (unsigned char)json_get_str(note, "kind").data[0];
+        if (known > 0 && bsearch(&key, pull->seen.data, known, sizeof key, by_value))
+            continue;
+        buf_add(&pull->seen, (struct str){(const char *)&key, sizeof key});
+        if (pull->watch)
+            tell_note(pull, note);
+    }
+    if (pull->seen.len > 0)
+        qsort(pull->seen.data, pull->seen.len / sizeof(uint64_t), sizeof(uint64_t), by_value);
+}
+
+/* Checks are news at their first failure and when all have finished. */
+static void take_checks(struct watched *pull, struct ci_status *ci)
+{
+    struct verdict *verdict = &ci->verdict;
+    pull->debounce_left = debounce_observe(&pull->debounce, ci->sha, verdict, loop_now(), timestamp_now());
+    pull->conclusion = verdict_conclusion(verdict);
+    pull->checks_running = verdict->count > 0 && !verdict_is_final(verdict);
+    uint64_t news = verdict_is_final(verdict) ? verdict_digest(verdict) : verdict->in[BUCKET_FAIL] ? FAILING_EARLY : 0;
+    if (news && news != pull->checks_told && pull->watch) {
+        struct buf *out = event_open(pull, "checks", WAKE_CHECKS);
+        json_put_cstr(out, "sha", ci->sha);
+        verdict_add(out, verdict, verdict_is_final(verdict));
+        event_close(pull);
+    }
+    pull->checks_told = news;
+}
+
+/* All in one step, so that a look that fails or is cancelled leaves no trace. Only a pull request that is on the watch
+ * has events. */
+static void take_look(struct look *look)
+{
+    struct watched *pull = look->pull;
+    uint64_t digest = pull->debounce.digest;
+    if (pull->watch && strcmp(pull->debounce.sha, look->ci.sha) != 0) {
+        struct buf *out = event_open(pull, "push", WAKE_PUSH);
+        json_put_cstr(out, "sha", look->ci.sha);
+        json_put_cstr(out, "before", pull->debounce.sha);
+        event_close(pull);
+        pull->checks_told = 0;
+        etag_cache_forget(&pull->etag_cache);
+    }
+    take_notes(pull, look->notes.json);
+    take_checks(pull, &look->ci);
+    pull->recheck = has_moved(look);
+    pull->quiet_polls = pull->recheck || digest != pull->debounce.digest ? 0 : pull->quiet_polls + 1;
+    pull->fingerprint.len = 0;
+    buf_add(&pull->fingerprint, buf_str(look->fingerprint));
+}
+
+static void leave_if_over(const struct look *look)
+{
+    const char *state = json_get_str(look->ci.pull, "state").data;
+    if (words_contain(WORDS("merged", "closed"), state))
+        watched_leave(look->pull, state, NULL);
+}
+
+static struct next finish_poll(struct call *call)
+{
+    struct look *look = call->state;
+    struct watched *pull = look->pull;
+    pull->error.len = 0;
+    if (!look->outcome.error) {
+        take_look(look);
+        leave_if_over(look);
+        return done();
+    }
+    buf_add_cstr(&pull->error, look->outcome.error);
+    secrets_redact(&pull->error, call->caller->forge_token);
+    pull->quiet_polls++;
+    pull->debounce_left = 0;
+    bool rate_limited = look->outcome.status == HTTP_STATUS_FORBIDDEN && pull->etag_cache.pause_seconds > 0;
+    if (!look->outcome.retryable && !rate_limited)
+        watched_leave(pull, "unreadable", buf_cstr(&pull->error));
+    return done();
+}
+
+static struct next start_poll(struct call *call)
+{
+    struct look *look = CALL_STATE(call, struct look);
+    look->target.index = arg_int(call, param_pull_index.name);
+    look->pull = watch_find(watch_of(call->caller), call, look->target.index);
+    if (!look->pull)
+        return call_fail(call, "The connection no longer leads to this pull request.");
+    call_spawn(call, read_pull, look, &look->outcome);
+    return then(finish_poll);
+}
+
+/* False when there is nothing to add. */
+static bool may_add(struct call *call, struct watch *watch)
+{
+    struct watched *present = watch ? watch_find(watch, call, ((struct look *)call->state)->target.index) : NULL;
+    if (present)
+        watched_hasten(present, true);
+    else if (!watch)
+        call_fail(call, "The server is stopping.");
+    else if (watch->pull_count >= WATCH_MAX_PULLS)
+        call_fail(call, "A watch holds at most %d pull requests, so this one was not added.", WATCH_MAX_PULLS);
+    return !present && !call->outcome.error;
+}
+
+static struct next finish_adding(struct call *call)
+{
+    struct look *look = call->state;
+    struct watch *watch = watch_of(call->caller);
+    if (may_add(call, watch)) {
+        take_look(look);
+        watch_add(watch, look->pull);
+        leave_if_over(look);
+    }
+    return done();
+}
+
+static struct next look_first(struct call *call)
+{
+    struct look *look = call->state;
+    if (!may_add(call, watch_of(call->caller)))
+        return done();
+    look->pull = watched_new(call, look->target.index);
+    call_spawn(call, read_pull, look, NULL);
+    return then(finish_adding);
+}
+
+static struct next start_adding(struct call *call)
+{
+    call_choose_ci_target(call, DEFAULT_PULL, &CALL_STATE(call, struct look)->target);
+    return then(look_first);
+}
+
+static const struct param *const pull_params[] = {&param_pull_index, NULL};
+
+/* They bear the public tool's name, for errors, the audit log and --exclude-tools. */
+const struct tool tool_watch_add = {"pr_watch", .optional = pull_params, .start = start_adding, .any_forge = true};
+const struct tool tool_watch_poll = {"pr_watch", .required = pull_params, .start = start_poll, .any_forge = true};
