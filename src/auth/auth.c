@@ -26,8 +26,8 @@ const char *auth_configure(struct auth *auth, struct engine *engine)
     store_close(auth->store);
     auth->store = store;
     auth->engine = engine;
-    tallies_free(&auth->forge_tokens);
-    tallies_free(&auth->standings);
+    ttl_map_free(&auth->forge_tokens);
+    ttl_map_free(&auth->account_statuses);
     return NULL;
 }
 
@@ -57,14 +57,14 @@ void auth_free(struct auth *auth)
 {
     account_checks_cancel(auth);
     store_close(auth->store);
-    tallies_free(&auth->visits);
-    tallies_free(&auth->registrations);
-    tallies_free(&auth->sign_ins);
-    tallies_free(&auth->standings);
-    tallies_free(&auth->requests);
-    tallies_free(&auth->rejections);
-    tallies_free(&auth->creations);
-    tallies_free(&auth->forge_tokens);
+    ttl_map_free(&auth->oauth_requests);
+    ttl_map_free(&auth->registrations);
+    ttl_map_free(&auth->sign_ins);
+    ttl_map_free(&auth->account_statuses);
+    ttl_map_free(&auth->requests);
+    ttl_map_free(&auth->rejections);
+    ttl_map_free(&auth->creations);
+    ttl_map_free(&auth->forge_tokens);
 }
 
 void admission_grant(struct admission *admission, struct caller caller)

@@ -2,22 +2,22 @@
 #pragma once
 
 #include "auth/store.h"
-#include "auth/tally.h"
+#include "auth/ttl_map.h"
 #include "config/daemon.h"
 #include "crypto/aead.h"
 #include "engine/engine.h"
 
-/* Zeroed, then given its engine, it is ready. The tallies outlast reloads. */
+/* Zeroed, then given its engine, it is ready. The maps outlast reloads. */
 struct auth {
     struct engine *engine; /* the current one, borrowed: retain it to use it after returning to the loop */
     struct store *store;   /* NULL until it exists */
-    struct tallies requests, rejections, creations, forge_tokens;
+    struct ttl_map requests, rejections, creations, forge_tokens;
     /* The rest is for OAuth. */
     struct aead_key key;
-    struct tallies visits, registrations;
-    struct tallies sign_ins;      /* of browsers that are at the forge */
-    struct tallies standings;     /* of accounts, as the forge last gave them */
-    struct account_check *checks; /* under way */
+    struct ttl_map oauth_requests, registrations;
+    struct ttl_map sign_ins;         /* of browsers that are at the forge */
+    struct ttl_map account_statuses; /* of accounts, as the forge last gave them */
+    struct account_check *checks;    /* under way */
 };
 
 /* One request's way in. It lives in the exchange's arena. */
@@ -54,9 +54,9 @@ void admission_reject(struct admission *admission, const char *message);
 /* Ends a look-up in the store that gave no row. */
 void admission_miss(struct admission *admission, bool store_works);
 /* Whether the token that let a request in has since been revoked, has expired or was replaced. */
-bool admission_has_lapsed(const struct admission *admission);
+bool admission_is_revoked(const struct admission *admission);
 /* The same for a caller alone, which says nothing of the static token. A stored one's id follows "#" in the name. */
-bool auth_caller_has_lapsed(struct auth *auth, struct arena *arena, const struct caller *caller);
+bool auth_caller_is_revoked(struct auth *auth, struct arena *arena, const struct caller *caller);
 /* Counts further requests, such as the rest of a batch. False after answering 429. */
 bool admission_spend(struct admission *admission, int64_t requests);
 

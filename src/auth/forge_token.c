@@ -1,13 +1,13 @@
 #include "auth/forge_token.h"
 
-#include "auth/ask.h"
+#include "auth/fetch_json.h"
 #include "auth/tokens.h"
 #include "base/log.h"
 #include "engine/target.h"
 
 enum { REMEMBERED_SECONDS = 60, MAX_TOKEN_BYTES = 4096, SHOWN_HASH_DIGITS = 16 };
 
-struct inquiry {
+struct token_check {
     struct admission *admission;
     struct engine *engine;
     const struct forge *forge;
@@ -21,46 +21,47 @@ static struct str hash_at(struct arena *arena, const struct forge *forge, struct
                                                  url_text(arena, &forge->api), STR_ARG(token))));
 }
 
-static void grant(const struct inquiry *inquiry, const char *name)
+static void grant(const struct token_check *check, const char *name)
 {
-    struct arena *arena = &inquiry->admission->exchange->arena;
+    struct arena *arena = &check->admission->exchange->arena;
     const char **connections = ARENA_ARRAY(arena, const char *, 2);
-    connections[0] = arena_cstr(arena, str_of(inquiry->forge->connection->name));
-    admission_grant(inquiry->admission, (struct caller){arena_cstr(arena, str_of(name)), TIER_WRITE, connections,
-                                                        arena_cstr(arena, inquiry->admission->token)});
+    connections[0] = arena_cstr(arena, str_of(check->forge->connection->name));
+    admission_grant(check->admission, (struct caller){arena_cstr(arena, str_of(name)), TIER_WRITE, connections,
+                                                      arena_cstr(arena, check->admission->token)});
 }
 
 /* NULL unless the reply shows that the token is good. Two tokens of one user are two callers of one account. */
-static const char *caller_name(const struct inquiry *inquiry, struct arena *arena, const struct ask_answer *answer)
+static const char *caller_name(const struct token_check *check, struct arena *arena,
+                               const struct json_response *response)
 {
-    const struct json *reply = answer->json;
-    struct str login = json_get_str(reply, "login"), hash = str_head(inquiry->hash, SHOWN_HASH_DIGITS);
-    if (answer->status == HTTP_STATUS_OK && login.len > 0)
+    const struct json *reply = response->json;
+    struct str login = json_get_str(reply, "login"), hash = str_head(check->hash, SHOWN_HASH_DIGITS);
+    if (response->status == HTTP_STATUS_OK && login.len > 0)
         return arena_printf(arena, "user:%s/%.*s", login.data, STR_ARG(hash));
     /* Only a real token can lack a scope. It then stands for an account of its own. */
-    if (answer->status == HTTP_STATUS_FORBIDDEN && str_contains(json_get_str(reply, "message"), "required scope"))
+    if (response->status == HTTP_STATUS_FORBIDDEN && str_contains(json_get_str(reply, "message"), "required scope"))
         return arena_printf(arena, "forge-token:%.*s", STR_ARG(hash));
     return NULL;
 }
 
-static void on_answer(void *context, const struct ask_answer *answer)
+static void on_response(void *context, const struct json_response *response)
 {
-    struct inquiry *inquiry = context;
-    struct admission *admission = inquiry->admission;
-    const char *name = caller_name(inquiry, &admission->exchange->arena, answer);
-    if (name && inquiry->engine != admission->auth->engine) {
+    struct token_check *check = context;
+    struct admission *admission = check->admission;
+    const char *name = caller_name(check, &admission->exchange->arena, response);
+    if (name && check->engine != admission->auth->engine) {
         /* After a reload, the connection may be another forge. */
         http_refuse_for(admission->exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, 1, "The server was reloading; try again");
     } else if (name) {
-        struct tally *known = tally_get(&admission->auth->forge_tokens, inquiry->hash, REMEMBERED_SECONDS);
-        if (!known->note)
-            known->note = must(strdup(name));
-        grant(inquiry, name);
-    } else if (answer->status == HTTP_STATUS_UNAUTHORIZED || answer->status == HTTP_STATUS_FORBIDDEN) {
+        struct ttl_entry *known = ttl_map_get(&admission->auth->forge_tokens, check->hash, REMEMBERED_SECONDS);
+        if (!known->value)
+            known->value = must(strdup(name));
+        grant(check, name);
+    } else if (response->status == HTTP_STATUS_UNAUTHORIZED || response->status == HTTP_STATUS_FORBIDDEN) {
         admission_reject(admission, "The forge does not accept the token");
     } else {
-        log_warn("the forge could not check a token: %s%s", answer->summary,
-                 answer->status ? ", and named no user" : "");
+        log_warn("the forge could not check a token: %s%s", response->summary,
+                 response->status ? ", and named no user" : "");
         http_refuse(admission->exchange, HTTP_STATUS_BAD_GATEWAY, "The forge could not check the token");
     }
 }
@@ -74,19 +75,19 @@ void forge_token_identify(struct admission *admission)
         admission_reject(admission, "This server takes a token of the forge, and this is none");
         return;
     }
-    struct inquiry *inquiry = ARENA_NEW(arena, struct inquiry);
+    struct token_check *check = ARENA_NEW(arena, struct token_check);
     const struct forge *forge = target_default_forge(auth->engine, &caller_operator);
-    *inquiry = (struct inquiry){admission, auth->engine, forge, hash_at(arena, forge, admission->token)};
-    const struct tally *known = tally_find(&auth->forge_tokens, inquiry->hash);
+    *check = (struct token_check){admission, auth->engine, forge, hash_at(arena, forge, admission->token)};
+    const struct ttl_entry *known = ttl_map_find(&auth->forge_tokens, check->hash);
     if (known) {
-        grant(inquiry, known->note);
+        grant(check, known->value);
         return;
     }
     auth_hold_engine(auth, arena);
-    ask_api(arena, forge, arena_cstr(arena, admission->token), "/user", on_answer, inquiry);
+    fetch_api_json(arena, forge, arena_cstr(arena, admission->token), "/user", on_response, check);
 }
 
-bool forge_token_holds(const struct auth *auth, struct arena *arena, const struct caller *caller)
+bool forge_token_is_current(const struct auth *auth, struct arena *arena, const struct caller *caller)
 {
     if (auth_config(auth)->auth != AUTH_FORGE_TOKEN)
         return false;

@@ -16,7 +16,7 @@ bool admission_spend(struct admission *admission, int64_t requests)
     if (!admission->metered)
         return true;
     struct rate rate = {auth_config(admission->auth)->limits.requests_per_minute, MINUTE};
-    int64_t wait = tally_spend(&admission->auth->requests, account_of(&admission->caller), requests, rate);
+    int64_t wait = rate_limit_spend(&admission->auth->requests, account_of(&admission->caller), requests, rate);
     if (wait > 0)
         http_refuse_for(admission->exchange, HTTP_STATUS_TOO_MANY_REQUESTS, wait,
                         arena_printf(&admission->exchange->arena,
@@ -55,8 +55,8 @@ const char *auth_client_address(const struct auth *auth, struct server_exchange 
 void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status, const char *message)
 {
     const char *address = auth_client_address(auth, exchange);
-    int64_t wait = tally_spend(&auth->rejections, str_of(address), 1,
-                               (struct rate){auth_config(auth)->limits.rejected_per_minute, MINUTE});
+    int64_t wait = rate_limit_spend(&auth->rejections, str_of(address), 1,
+                                    (struct rate){auth_config(auth)->limits.rejected_per_minute, MINUTE});
     if (wait > 0) {
         http_refuse_for(exchange, HTTP_STATUS_TOO_MANY_REQUESTS, wait,
                         arena_printf(&exchange->arena, "Too many rejected requests from this address. %s", message));
@@ -68,12 +68,12 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
 
 const char *auth_call_denial(struct auth *auth, const struct call *call)
 {
-    if (auth_caller_has_lapsed(auth, call->arena, call->caller))
+    if (auth_caller_is_revoked(auth, call->arena, call->caller))
         return "the caller's token has expired or was revoked";
     if (strcmp(call->tool->name, "create_repo") != 0 || strcmp(call->caller->name, caller_operator.name) == 0)
         return NULL;
     struct rate rate = {auth_config(auth)->limits.create_repo_per_hour, HOUR};
-    int64_t wait = tally_spend(&auth->creations, account_of(call->caller), 1, rate);
+    int64_t wait = rate_limit_spend(&auth->creations, account_of(call->caller), 1, rate);
     if (wait == 0)
         return NULL;
     return arena_printf(call->arena,

@@ -5,17 +5,17 @@
 #include "auth/tokens.h"
 #include "crypto/crypto.h"
 
-bool auth_caller_has_lapsed(struct auth *auth, struct arena *arena, const struct caller *caller)
+bool auth_caller_is_revoked(struct auth *auth, struct arena *arena, const struct caller *caller)
 {
     struct str id = str_of(caller->name), name = str_cut(&id, '#');
     if (id.len == 0)
-        return caller->forge_token && !forge_token_holds(auth, arena, caller);
+        return caller->forge_token && !forge_token_is_current(auth, arena, caller);
     if (str_starts(name, "token:"))
         return !auth->store || !json_first(tokens_find(auth->store, arena, id));
-    return !oauth_settings(auth->engine) || !oauth_grant_holds(auth, arena, id);
+    return !oauth_settings(auth->engine) || !oauth_grant_is_valid(auth, arena, id);
 }
 
-bool admission_has_lapsed(const struct admission *admission)
+bool admission_is_revoked(const struct admission *admission)
 {
     const struct daemon_config *config = auth_config(admission->auth);
     /* A reload may have changed or removed the static token, or turned authentication on. */
@@ -23,7 +23,7 @@ bool admission_has_lapsed(const struct admission *admission)
         return config->auth != AUTH_NONE &&
                !(config->bearer_token && crypto_secrets_equal(admission->token, str_of(config->bearer_token)));
     struct arena arena = {0};
-    bool lapsed = auth_caller_has_lapsed(admission->auth, &arena, &admission->caller);
+    bool revoked = auth_caller_is_revoked(admission->auth, &arena, &admission->caller);
     arena_free(&arena);
-    return lapsed;
+    return revoked;
 }

@@ -20,7 +20,7 @@ const char *const store_migrations[] = {
     " user_id INTEGER NOT NULL,"
     " forge_grant INTEGER NOT NULL,"
     " login TEXT NOT NULL,"
-    " sealed TEXT," /* the forge's tokens, encrypted; NULL once they have lapsed */
+    " sealed TEXT," /* the forge's tokens, encrypted; NULL once they have expired */
     " renew_at INTEGER NOT NULL,"
     " UNIQUE (forge, user_id));"
     "CREATE TABLE clients ("

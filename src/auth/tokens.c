@@ -33,16 +33,16 @@ bool token_scope_parse(struct str name, enum tier *scope)
     return false;
 }
 
-struct json *tokens_add(struct store *store, struct arena *arena, const struct token_terms *terms, const char *secret)
+struct json *tokens_add(struct store *store, struct arena *arena, const struct token_spec *spec, const char *secret)
 {
     int64_t now = timestamp_now();
-    struct str connections = terms->connections ? str_of(terms->connections) : (struct str){0};
+    struct str connections = spec->connections ? str_of(spec->connections) : (struct str){0};
     return store_query(store, arena,
                        "INSERT INTO tokens (name, hash, scope, connections, created, expires) VALUES (?, ?, ?, ?, ?, ?)"
                        " ON CONFLICT DO NOTHING RETURNING expires",
-                       SQL_VALUES(SQL_TEXT(str_of(terms->name)), SQL_TEXT(token_hash(arena, str_of(secret))),
-                                  SQL_TEXT(str_of(tier_names[terms->scope])), SQL_TEXT(connections), SQL_INT(now),
-                                  SQL_INT(now + terms->days * DAY_SECONDS)));
+                       SQL_VALUES(SQL_TEXT(str_of(spec->name)), SQL_TEXT(token_hash(arena, str_of(secret))),
+                                  SQL_TEXT(str_of(tier_names[spec->scope])), SQL_TEXT(connections), SQL_INT(now),
+                                  SQL_INT(now + spec->days * DAY_SECONDS)));
 }
 
 struct json *tokens_list(struct store *store, struct arena *arena)

@@ -10,7 +10,7 @@ enum { TOKEN_DEFAULT_DAYS = 90, TOKEN_MAX_DAYS = 3650, DAY_SECONDS = 24 * 60 * 6
 /* Recording a use waits for the disk, so it is not done for every request. */
 enum { LAST_USE_PRECISION_SECONDS = 60 };
 
-struct token_terms {
+struct token_spec {
     const char *name;
     enum tier scope;
     const char *connections; /* joined by commas; NULL for all */
@@ -26,7 +26,7 @@ bool token_scope_parse(struct str name, enum tier *scope);
 /* Each returns rows as store_query does, so NULL when the store failed. */
 
 /* No row when the name is taken. */
-struct json *tokens_add(struct store *store, struct arena *arena, const struct token_terms *terms, const char *secret);
+struct json *tokens_add(struct store *store, struct arena *arena, const struct token_spec *spec, const char *secret);
 /* Every column but the hash. */
 struct json *tokens_list(struct store *store, struct arena *arena);
 /* No row when there is no such token. */

@@ -27,7 +27,7 @@ static bool open_store(struct token_command *command, bool create)
     return !error;
 }
 
-static enum exit_code read_connections(const struct token_command *command, struct token_terms *terms)
+static enum exit_code read_connections(const struct token_command *command, struct token_spec *spec)
 {
     const char *list = cli_option(command->command_line, "connections");
     if (!list)
@@ -35,7 +35,7 @@ static enum exit_code read_connections(const struct token_command *command, stru
     const char *const *names = arena_words(command->arena, str_of(list));
     if (!*names)
         return cli_usage_error("--connections needs at least one name.");
-    terms->connections = list;
+    spec->connections = list;
     for (; *names; names++) {
         struct suggestion suggestion = {.given = str_of(*names)};
         for (const struct connection *known = command->config->connections; known; known = known->next)
@@ -48,36 +48,36 @@ static enum exit_code read_connections(const struct token_command *command, stru
     return EXIT_OK;
 }
 
-static enum exit_code read_terms(const struct token_command *command, struct token_terms *terms)
+static enum exit_code read_spec(const struct token_command *command, struct token_spec *spec)
 {
     const char *scope = cli_option(command->command_line, "scope"), *days = cli_option(command->command_line, "days");
     struct str name = str_of(command->name);
-    *terms = (struct token_terms){command->name, TIER_WRITE, .days = TOKEN_DEFAULT_DAYS};
+    *spec = (struct token_spec){command->name, TIER_WRITE, .days = TOKEN_DEFAULT_DAYS};
     if (name.len == 0 || name.len > MAX_NAME_BYTES || !str_is_word(name, "-_.@"))
         return cli_usage_error("A token's name has 1 to %d ASCII letters, digits and -_.@ in it.", MAX_NAME_BYTES);
-    if (scope && !token_scope_parse(str_of(scope), &terms->scope))
+    if (scope && !token_scope_parse(str_of(scope), &spec->scope))
         return cli_usage_error("--scope takes one of: %s.", words_joined(command->arena, tier_names));
-    if (days && (!str_to_int(str_of(days), &terms->days) || terms->days < 1 || terms->days > TOKEN_MAX_DAYS))
+    if (days && (!str_to_int(str_of(days), &spec->days) || spec->days < 1 || spec->days > TOKEN_MAX_DAYS))
         return cli_usage_error("--days takes a whole number from 1 to %d.", TOKEN_MAX_DAYS);
-    return read_connections(command, terms);
+    return read_connections(command, spec);
 }
 
 static enum exit_code create(struct token_command *command)
 {
-    struct token_terms terms;
-    enum exit_code code = read_terms(command, &terms);
+    struct token_spec spec;
+    enum exit_code code = read_spec(command, &spec);
     if (code != EXIT_OK)
         return code;
     const char *secret = token_generate(command->arena, TOKEN_PREFIX);
     const struct json *rows =
-        open_store(command, true) ? tokens_add(command->store, command->arena, &terms, secret) : NULL;
+        open_store(command, true) ? tokens_add(command->store, command->arena, &spec, secret) : NULL;
     if (rows && !json_first(rows))
-        log_error("there is already a token named \"%s\"; revoke it first, or choose another name", terms.name);
+        log_error("there is already a token named \"%s\"; revoke it first, or choose another name", spec.name);
     if (!json_first(rows))
         return EXIT_FAILED;
     cli_print(str_of(secret));
-    log_info("the token \"%s\" has the scope %s and expires at %s; it is not shown again", terms.name,
-             tier_names[terms.scope], timestamp_format(command->arena, json_get_int(json_first(rows), "expires")));
+    log_info("the token \"%s\" has the scope %s and expires at %s; it is not shown again", spec.name,
+             tier_names[spec.scope], timestamp_format(command->arena, json_get_int(json_first(rows), "expires")));
     return EXIT_OK;
 }
 

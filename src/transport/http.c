@@ -178,6 +178,6 @@ struct http_transport *http_transport_start(struct mcp_server *server, void (*on
 void http_transport_free(struct http_transport *transport)
 {
     auth_free(&transport->auth);
-    tallies_free(&transport->metrics.tool_calls);
+    ttl_map_free(&transport->metrics.tool_calls);
     free(transport);
 }

@@ -8,7 +8,7 @@
 enum { DURATION_BUCKETS = 9 };
 
 struct http_metrics {
-    struct tallies tool_calls;                /* by their labels */
+    struct ttl_map tool_calls;                /* by their labels */
     uint64_t durations[DURATION_BUCKETS + 1]; /* of MCP requests; the last has no upper bound */
     uint64_t total_ms;
 };
@@ -18,7 +18,7 @@ struct http_transport {
     struct http_server *http; /* NULL once it has closed */
     struct auth auth;
     struct list messages; /* being worked on, with or without a client to answer */
-    struct tallies in_flight;
+    struct ttl_map in_flight;
     struct http_metrics metrics;
     bool draining, aborting;
     struct deferred closing;

@@ -24,7 +24,7 @@ struct message {
     struct server_exchange *http; /* NULL once it is gone */
     struct mcp_exchange *work;
     struct accepted accepted;
-    struct tally *in_flight; /* the caller's, while this message counts in it */
+    struct ttl_entry *in_flight; /* the caller's, while this message counts in it */
     int64_t weight;
     int64_t charged; /* what its parsed form counts towards the cap on buffered bytes */
     uint64_t started;
@@ -61,7 +61,7 @@ static void cancel(struct message *message);
 static void on_silence(void *context)
 {
     struct message *message = context;
-    if (!admission_has_lapsed(message->admission)) {
+    if (!admission_is_revoked(message->admission)) {
         send_piece(message, STR(": keep-alive\n\n"));
         return;
     }
@@ -127,7 +127,7 @@ static void end_work(struct message *message)
     list_remove(&message->link);
     timer_free(&message->keep_alive);
     if (message->in_flight && (message->in_flight->count -= message->weight) == 0)
-        tally_remove(&transport->in_flight, message->in_flight);
+        ttl_map_remove(&transport->in_flight, message->in_flight);
     metrics_count_duration(&transport->metrics, loop_now() - message->started);
     if (transport->http)
         http_server_charge(transport->http, -message->charged);
@@ -180,7 +180,7 @@ static int64_t count_requests(struct str text)
 }
 
 /* Once half of the room is taken, a caller whose running calls hold a quarter of it gets no more. */
-static bool holds_too_much(const struct http_transport *transport, const struct tally *running)
+static bool holds_too_much(const struct http_transport *transport, const struct ttl_entry *running)
 {
     int64_t room = auth_config(&transport->auth)->limits.http.buffered_bytes, held = 0;
     if (!running || http_server_statistics(transport->http)->buffered_bytes <= (size_t)room / 2)
@@ -199,7 +199,7 @@ static bool take_capacity(struct message *message, struct str text)
 {
     struct http_transport *transport = message->transport;
     struct str caller = str_of(message->admission->caller.name);
-    const struct tally *running = tally_find(&transport->in_flight, caller);
+    const struct ttl_entry *running = ttl_map_find(&transport->in_flight, caller);
     int64_t most = auth_config(&transport->auth)->limits.calls_in_flight, room = most - (running ? running->count : 0);
     bool greedy = holds_too_much(transport, running);
     text = str_trim(str_without_bom(text));
@@ -215,7 +215,7 @@ static bool take_capacity(struct message *message, struct str text)
     }
     if (message->weight > 1 && !admission_spend(message->admission, message->weight - 1))
         return false;
-    message->in_flight = tally_get(&transport->in_flight, caller, TALLY_FOREVER);
+    message->in_flight = ttl_map_get(&transport->in_flight, caller, TTL_FOREVER);
     message->in_flight->count += message->weight;
     return true;
 }

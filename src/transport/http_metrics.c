@@ -12,7 +12,7 @@ static const uint64_t bucket_ms[DURATION_BUCKETS] = {10, 50, 100, 250, 500, 1000
 void metrics_count_call(struct http_metrics *metrics, const struct call *call, const char *outcome)
 {
     const char *labels = arena_printf(call->arena, "tool=\"%s\",outcome=\"%s\"", call->tool->name, outcome);
-    tally_get(&metrics->tool_calls, str_of(labels), TALLY_FOREVER)->count++;
+    ttl_map_get(&metrics->tool_calls, str_of(labels), TTL_FOREVER)->count++;
 }
 
 void metrics_count_duration(struct http_metrics *metrics, uint64_t ms)
@@ -48,7 +48,7 @@ static void add_durations(struct buf *out, const struct http_metrics *metrics)
                name, (double)metrics->total_ms / 1000);
 }
 
-static void add_counters(struct buf *out, const struct http_statistics *http, const struct tallies *tool_calls)
+static void add_counters(struct buf *out, const struct http_statistics *http, const struct ttl_map *tool_calls)
 {
     const char *name = declare(out, "forgejo_mcp_http_responses_total", "counter", "HTTP responses by status.");
     for (int status = 0; status < HTTP_STATUS_LIMIT; status++)
@@ -58,7 +58,7 @@ static void add_counters(struct buf *out, const struct http_statistics *http, co
     if (tool_calls->size == 0)
         return;
     list_each (link, &tool_calls->by_age) {
-        const struct tally *calls = CONTAINER_OF(link, struct tally, link);
+        const struct ttl_entry *calls = CONTAINER_OF(link, struct ttl_entry, link);
         buf_printf(out, "%s{%.*s} %" PRId64 "\n", name, STR_ARG(calls->key), calls->count);
     }
 }

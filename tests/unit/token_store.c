@@ -8,8 +8,8 @@
 #include <cmocka.h>
 
 #include "auth/oauth/grants.h"
-#include "auth/tally.h"
 #include "auth/tokens.h"
+#include "auth/ttl_map.h"
 #include "base/loop.h"
 
 struct fixture {
@@ -41,7 +41,7 @@ static void a_token_stops_at_its_expiry(void **state)
 {
     struct fixture *fixture = *state;
     struct arena *arena = &fixture->arena;
-    tokens_add(fixture->store, arena, &(struct token_terms){"laptop", TIER_READ, .days = 1}, "secret");
+    tokens_add(fixture->store, arena, &(struct token_spec){"laptop", TIER_READ, .days = 1}, "secret");
     assert_int_equal(json_count(tokens_use(fixture->store, arena, STR("secret"))), 1);
     store_query(fixture->store, arena, "UPDATE tokens SET expires = expires - 86400", NULL);
     const struct json *rows = tokens_use(fixture->store, arena, STR("secret"));
@@ -74,18 +74,18 @@ static void a_store_of_a_newer_version_is_refused(void **state)
     assert_true(str_contains(str_of(error), "newer version"));
 }
 
-static void an_allowance_is_renewed_when_it_lapses(void **state)
+static void a_rate_limit_starts_anew_when_its_window_ends(void **state)
 {
     (void)state;
-    struct tallies tallies = {0};
+    struct ttl_map map = {0};
     struct rate rate = {2, 60};
-    assert_int_equal(tally_spend(&tallies, STR("a"), 2, rate), 0);
-    assert_int_equal(tally_spend(&tallies, STR("a"), 1, rate), 60);
-    assert_int_equal(tally_spend(&tallies, STR("b"), 1, rate), 0);
-    tally_find(&tallies, STR("a"))->lapses = loop_now();
-    assert_int_equal(tally_spend(&tallies, STR("a"), 2, rate), 0);
-    assert_int_equal(tally_spend(&tallies, STR("b"), 2, rate), 60);
-    tallies_free(&tallies);
+    assert_int_equal(rate_limit_spend(&map, STR("a"), 2, rate), 0);
+    assert_int_equal(rate_limit_spend(&map, STR("a"), 1, rate), 60);
+    assert_int_equal(rate_limit_spend(&map, STR("b"), 1, rate), 0);
+    ttl_map_find(&map, STR("a"))->expires = loop_now();
+    assert_int_equal(rate_limit_spend(&map, STR("a"), 2, rate), 0);
+    assert_int_equal(rate_limit_spend(&map, STR("b"), 2, rate), 60);
+    ttl_map_free(&map);
 }
 
 int main(void)
@@ -94,7 +94,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_token_stops_at_its_expiry, set_up, tear_down),
         cmocka_unit_test_setup_teardown(forge_tokens_go_with_the_last_grant, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_store_of_a_newer_version_is_refused, set_up, tear_down),
-        cmocka_unit_test(an_allowance_is_renewed_when_it_lapses),
+        cmocka_unit_test(a_rate_limit_starts_anew_when_its_window_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

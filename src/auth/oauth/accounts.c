@@ -25,7 +25,7 @@ struct account_check {
 struct waiter {
     struct list link;
     struct arena *arena;
-    standing_handler *on_standing;
+    account_handler *on_account_status;
     void *context;
 };
 
@@ -64,9 +64,9 @@ static bool unseal(const struct auth *auth, struct arena *arena, const struct js
     return true;
 }
 
-static void remember(struct auth *auth, struct str account, enum standing standing)
+static void remember(struct auth *auth, struct str account, enum account_status status)
 {
-    tally_get(&auth->standings, account, REMEMBERED_SECONDS)->count = standing;
+    ttl_map_get(&auth->account_statuses, account, REMEMBERED_SECONDS)->count = status;
 }
 
 int64_t account_sign_in(struct auth *auth, struct arena *arena, const struct person *person,
@@ -86,7 +86,7 @@ int64_t account_sign_in(struct auth *auth, struct arena *arena, const struct per
         " ON CONFLICT (forge, user_id) DO UPDATE SET login = ?4, sealed = ?5, renew_at = ?6 RETURNING id",
         values));
     if (row)
-        remember(auth, json_get_str(row, "id"), STANDING_GOOD);
+        remember(auth, json_get_str(row, "id"), ACCOUNT_OK);
     return json_get_int(row, "id");
 }
 
@@ -104,18 +104,18 @@ static void free_check(struct account_check *check)
     free(check);
 }
 
-static void conclude(struct account_check *check, enum standing standing)
+static void finish(struct account_check *check, enum account_status status)
 {
     /* After a reload, the connection may be another forge. */
     if (check->engine != check->auth->engine)
-        standing = STANDING_UNKNOWN;
-    if (standing != STANDING_UNKNOWN && standing != STANDING_SIGNED_OUT)
-        remember(check->auth, json_get_str(check->account, "account"), standing);
+        status = ACCOUNT_UNKNOWN;
+    if (status != ACCOUNT_UNKNOWN && status != ACCOUNT_SIGNED_OUT)
+        remember(check->auth, json_get_str(check->account, "account"), status);
     detach(check);
     for (struct list *link; (link = list_shift(&check->waiters));) {
         const struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
-        waiter->on_standing(waiter->context, standing,
-                            standing == STANDING_GOOD ? arena_cstr(waiter->arena, check->tokens.access) : NULL);
+        waiter->on_account_status(waiter->context, status,
+                                  status == ACCOUNT_OK ? arena_cstr(waiter->arena, check->tokens.access) : NULL);
     }
     free_check(check);
 }
@@ -129,25 +129,25 @@ static bool change(struct account_check *check, const char *sql, struct str text
                                                                    SQL_TEXT(text), SQL_INT(check->tokens.renew_at))));
 }
 
-static void on_vetted(void *context, const struct person *person);
+static void on_user_checked(void *context, const struct person *person);
 
 static void on_refresh_refused(struct account_check *check, struct str error)
 {
-    /* Revoking is for good. A refresh token that has only lapsed leaves the person's own tokens for their next
+    /* Revoking is for good. A refresh token that has only expired leaves the person's own tokens for their next
      * sign-in. Any other error, such as a wrong client secret, is not the person's. */
     const char *sql = str_is(error, "invalid_grant") ? "DELETE FROM accounts WHERE id = ?1 AND sealed = ?2 RETURNING id"
                       : str_is(error, "unauthorized_client")
                           ? "UPDATE accounts SET sealed = NULL WHERE id = ?1 AND sealed = ?2 RETURNING id"
                           : NULL;
-    conclude(check, sql && change(check, sql, STR("")) ? STANDING_SIGNED_OUT : STANDING_UNKNOWN);
+    finish(check, sql && change(check, sql, STR("")) ? ACCOUNT_SIGNED_OUT : ACCOUNT_UNKNOWN);
 }
 
-static void on_refreshed(void *context, const struct ask_answer *answer)
+static void on_refreshed(void *context, const struct json_response *response)
 {
     struct account_check *check = context;
     struct arena *arena = &check->arena;
-    if (!upstream_read_tokens(arena, answer, &check->tokens)) {
-        on_refresh_refused(check, json_get_str(answer->json, "error"));
+    if (!upstream_read_tokens(arena, response, &check->tokens)) {
+        on_refresh_refused(check, json_get_str(response->json, "error"));
         return;
     }
     struct str label = label_of(arena, check->engine, json_get_int(check->account, "user_id"));
@@ -155,25 +155,25 @@ static void on_refreshed(void *context, const struct ask_answer *answer)
     if (change(check, "UPDATE accounts SET sealed = ?3, renew_at = ?4 WHERE id = ?1 AND sealed = ?2 RETURNING id",
                sealed))
         json_set(check->account, "sealed", json_new_str(arena, sealed));
-    upstream_vet(arena, check->engine, check->tokens.access, on_vetted, check);
+    upstream_check_user(arena, check->engine, check->tokens.access, on_user_checked, check);
 }
 
 static void refresh(struct account_check *check)
 {
     check->refreshed = true;
-    upstream_ask_tokens(&check->arena, check->engine, check->tokens.refresh, STR(""), on_refreshed, check);
+    upstream_request_tokens(&check->arena, check->engine, check->tokens.refresh, STR(""), on_refreshed, check);
 }
 
-static void on_vetted(void *context, const struct person *person)
+static void on_user_checked(void *context, const struct person *person)
 {
     struct account_check *check = context;
-    if (person->standing == STANDING_SIGNED_OUT && !check->refreshed) {
+    if (person->status == ACCOUNT_SIGNED_OUT && !check->refreshed) {
         refresh(check);
         return;
     }
     if (person->login && !str_is(json_get_str(check->account, "login"), person->login))
         change(check, "UPDATE accounts SET login = ?3 WHERE id = ?1 AND sealed = ?2", str_of(person->login));
-    conclude(check, person->standing);
+    finish(check, person->status);
 }
 
 static struct account_check *check_for(struct auth *auth, const struct json *account, const struct forge_tokens *tokens)
@@ -192,7 +192,7 @@ static struct account_check *check_for(struct auth *auth, const struct json *acc
     if (timestamp_now() >= tokens->renew_at)
         refresh(check);
     else
-        upstream_vet(&check->arena, check->engine, check->tokens.access, on_vetted, check);
+        upstream_check_user(&check->arena, check->engine, check->tokens.access, on_user_checked, check);
     return check;
 }
 
@@ -201,31 +201,31 @@ static void stop_waiting(void *waiter)
     list_remove(&((struct waiter *)waiter)->link);
 }
 
-void account_check(struct auth *auth, struct arena *arena, const struct json *grant, standing_handler *on_standing,
+void account_check(struct auth *auth, struct arena *arena, const struct json *grant, account_handler *on_account_status,
                    void *context)
 {
-    const struct tally *known = tally_find(&auth->standings, json_get_str(grant, "account"));
+    const struct ttl_entry *known = ttl_map_find(&auth->account_statuses, json_get_str(grant, "account"));
     struct forge_tokens tokens;
     if (!unseal(auth, arena, grant, &tokens)) {
-        on_standing(context, STANDING_SIGNED_OUT, NULL);
-    } else if (known && known->count != STANDING_GOOD) {
-        on_standing(context, (enum standing)known->count, NULL);
+        on_account_status(context, ACCOUNT_SIGNED_OUT, NULL);
+    } else if (known && known->count != ACCOUNT_OK) {
+        on_account_status(context, (enum account_status)known->count, NULL);
     } else if (known && timestamp_now() < tokens.renew_at) {
-        on_standing(context, STANDING_GOOD, arena_cstr(arena, tokens.access));
+        on_account_status(context, ACCOUNT_OK, arena_cstr(arena, tokens.access));
     } else {
         struct waiter *waiter = ARENA_NEW(arena, struct waiter);
-        *waiter = (struct waiter){.arena = arena, .on_standing = on_standing, .context = context};
+        *waiter = (struct waiter){.arena = arena, .on_account_status = on_account_status, .context = context};
         list_append(&check_for(auth, grant, &tokens)->waiters, &waiter->link);
         arena_on_free(arena, stop_waiting, waiter);
     }
 }
 
-bool account_seems_good(struct auth *auth, struct arena *arena, const struct json *grant)
+bool account_was_ok(struct auth *auth, struct arena *arena, const struct json *grant)
 {
-    const struct tally *known = tally_find(&auth->standings, json_get_str(grant, "account"));
+    const struct ttl_entry *known = ttl_map_find(&auth->account_statuses, json_get_str(grant, "account"));
     struct forge_tokens tokens;
     if (known)
-        return known->count == STANDING_GOOD && json_get(grant, "sealed");
+        return known->count == ACCOUNT_OK && json_get(grant, "sealed");
     if (!unseal(auth, arena, grant, &tokens))
         return false;
     check_for(auth, grant, &tokens);

@@ -9,14 +9,14 @@
 int64_t account_sign_in(struct auth *auth, struct arena *arena, const struct person *person,
                         const struct forge_tokens *tokens);
 
-/* `forge_token` is set when the standing is good, and lives in the arena. */
-typedef void standing_handler(void *context, enum standing standing, const char *forge_token);
+/* `forge_token` is set when the status is ACCOUNT_OK, and lives in the arena. */
+typedef void account_handler(void *context, enum account_status status, const char *forge_token);
 
-/* Finds the standing of the account in a grant's row that was just read, now or later. However many ask at once, the
+/* Finds the status of the account in a grant's row that was just read, now or later. However many ask at once, the
  * forge is asked once. Freeing `arena` ends the wait. */
-void account_check(struct auth *auth, struct arena *arena, const struct json *grant, standing_handler *on_standing,
+void account_check(struct auth *auth, struct arena *arena, const struct json *grant, account_handler *on_account_status,
                    void *context);
 /* For those who cannot wait: goes by the forge's last word. When that is too old, it asks anew for the next time. */
-bool account_seems_good(struct auth *auth, struct arena *arena, const struct json *grant);
+bool account_was_ok(struct auth *auth, struct arena *arena, const struct json *grant);
 /* Nobody may be waiting any more. */
 void account_checks_cancel(struct auth *auth);

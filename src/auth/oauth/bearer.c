@@ -1,7 +1,7 @@
 /* Callers at /mcp who act as a person. */
 #include "auth/oauth/accounts.h"
 #include "auth/oauth/grants.h"
-#include "auth/oauth/visit.h"
+#include "auth/oauth/request.h"
 #include "engine/policy.h"
 
 struct bearer {
@@ -14,16 +14,16 @@ bool oauth_is_token(struct str token)
     return str_starts(token, ACCESS_PREFIX) || str_starts(token, PERSONAL_PREFIX);
 }
 
-static void on_standing(void *context, enum standing standing, const char *forge_token)
+static void on_account_status(void *context, enum account_status status, const char *forge_token)
 {
     struct bearer *bearer = context;
     bearer->caller.forge_token = forge_token;
-    if (standing == STANDING_GOOD)
+    if (status == ACCOUNT_OK)
         admission_grant(bearer->admission, bearer->caller);
-    else if (standing == STANDING_SIGNED_OUT)
-        admission_reject(bearer->admission, standing_refusal(standing)->message);
+    else if (status == ACCOUNT_SIGNED_OUT)
+        admission_reject(bearer->admission, account_refusal(status)->message);
     else
-        exchange_reply_error(bearer->admission->exchange, standing_refusal(standing));
+        exchange_reply_error(bearer->admission->exchange, account_refusal(status));
 }
 
 void oauth_identify(struct admission *admission)
@@ -41,13 +41,13 @@ void oauth_identify(struct admission *admission)
                                     STR_ARG(json_get_str(grant, "id")));
     struct bearer *bearer = ARENA_NEW(arena, struct bearer);
     *bearer = (struct bearer){admission, {name, grant_tier(grant), connections}};
-    account_check(auth, arena, grant, on_standing, bearer);
+    account_check(auth, arena, grant, on_account_status, bearer);
 }
 
-bool oauth_grant_holds(struct auth *auth, struct arena *arena, struct str id)
+bool oauth_grant_is_valid(struct auth *auth, struct arena *arena, struct str id)
 {
     const struct json *grant = json_first(grants_find(auth, arena, id));
-    return grant && account_seems_good(auth, arena, grant);
+    return grant && account_was_ok(auth, arena, grant);
 }
 
 /* The tier of the tool that the message calls, if the caller's own tier is all that stands in its way. */

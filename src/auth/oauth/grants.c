@@ -42,7 +42,7 @@ static void drop_idle_accounts(struct auth *auth, struct arena *arena)
         SQL_VALUES(SQL_INT(timestamp_now())));
 }
 
-struct json *grants_add(struct auth *auth, struct arena *arena, const struct grant_terms *terms, const char *secret)
+struct json *grants_add(struct auth *auth, struct arena *arena, const struct grant_spec *spec, const char *secret)
 {
     int64_t now = timestamp_now();
     store_query(auth->store, arena, "DELETE FROM grants WHERE expires <= ?", SQL_VALUES(SQL_INT(now)));
@@ -52,11 +52,11 @@ struct json *grants_add(struct auth *auth, struct arena *arena, const struct gra
         " code_hash, hash, hash_expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,"
         " iif(?2 = '" GRANT_CODE "', ?11, NULL), iif(?2 = '" GRANT_CODE "', NULL, ?11), ?7)"
         " ON CONFLICT DO NOTHING RETURNING id",
-        SQL_VALUES(SQL_INT(terms->account), SQL_TEXT(str_of(terms->kind)), SQL_TEXT(terms->name),
-                   SQL_TEXT(str_of(tier_names[terms->scope])), SQL_TEXT(resource_of(auth, arena)), SQL_INT(now),
-                   SQL_INT(now + terms->seconds), SQL_TEXT(terms->client), SQL_TEXT(terms->redirect_uri),
-                   SQL_TEXT(terms->challenge), SQL_TEXT(token_hash(arena, str_of(secret)))));
-    trim(auth, arena, terms->account, terms->kind);
+        SQL_VALUES(SQL_INT(spec->account), SQL_TEXT(str_of(spec->kind)), SQL_TEXT(spec->name),
+                   SQL_TEXT(str_of(tier_names[spec->scope])), SQL_TEXT(resource_of(auth, arena)), SQL_INT(now),
+                   SQL_INT(now + spec->seconds), SQL_TEXT(spec->client), SQL_TEXT(spec->redirect_uri),
+                   SQL_TEXT(spec->challenge), SQL_TEXT(token_hash(arena, str_of(secret)))));
+    trim(auth, arena, spec->account, spec->kind);
     drop_idle_accounts(auth, arena);
     return rows;
 }

@@ -20,7 +20,7 @@
 
 enum { MAX_GRANTS_OF_A_KIND = 100, PERSONAL_TOKEN_MAX_DAYS = 365 };
 
-struct grant_terms {
+struct grant_spec {
     int64_t account;
     const char *kind;
     struct str name;
@@ -34,7 +34,7 @@ struct app_tokens {
 };
 
 /* No row when the account has a token of that name. Past the limit, the least recently used of its kind give way. */
-struct json *grants_add(struct auth *auth, struct arena *arena, const struct grant_terms *terms, const char *secret);
+struct json *grants_add(struct auth *auth, struct arena *arena, const struct grant_spec *spec, const char *secret);
 struct json *grants_find(struct auth *auth, struct arena *arena, struct str id);
 /* By a current access token, personal token or session. Records the use. */
 struct json *grants_use(struct auth *auth, struct arena *arena, struct str secret);

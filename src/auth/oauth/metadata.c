@@ -1,5 +1,5 @@
 /* What the server says about itself, so that a client can find its way in. */
-#include "auth/oauth/visit.h"
+#include "auth/oauth/request.h"
 #include "base/json_write.h"
 #include "base/version.h"
 #include "engine/policy.h"
@@ -28,43 +28,43 @@ const char *oauth_challenge(struct arena *arena, const struct engine *engine, en
                         oauth_url(arena, engine, RESOURCE_METADATA_PATH), oauth_scopes(MIN(needed, top)));
 }
 
-static struct buf *begin_document(const struct visit *visit)
+static struct buf *begin_document(const struct oauth_request *request)
 {
-    struct buf *out = arena_buf(visit->arena);
+    struct buf *out = arena_buf(request->arena);
     json_open(out, '{');
     json_open_at(out, "scopes_supported", '[');
-    for (enum tier tier = TIER_READ; tier <= oauth_top_tier(visit->engine); tier++)
+    for (enum tier tier = TIER_READ; tier <= oauth_top_tier(request->engine); tier++)
         json_add_cstr(out, tier_names[tier]);
     json_close(out, ']');
     return out;
 }
 
-static void put_url(const struct visit *visit, struct buf *out, const char *key, const char *path)
+static void put_url(const struct oauth_request *request, struct buf *out, const char *key, const char *path)
 {
-    json_put_cstr(out, key, oauth_url(visit->arena, visit->engine, path));
+    json_put_cstr(out, key, oauth_url(request->arena, request->engine, path));
 }
 
-void endpoint_resource_metadata(struct visit *visit)
+void endpoint_resource_metadata(struct oauth_request *request)
 {
-    struct buf *out = begin_document(visit);
-    put_url(visit, out, "resource", "/mcp");
+    struct buf *out = begin_document(request);
+    put_url(request, out, "resource", "/mcp");
     json_put_cstr(out, "resource_name", PROGRAM_NAME);
-    json_put_words(out, "authorization_servers", WORDS(oauth_url(visit->arena, visit->engine, "")));
+    json_put_words(out, "authorization_servers", WORDS(oauth_url(request->arena, request->engine, "")));
     json_put_words(out, "bearer_methods_supported", WORDS("header"));
     json_close(out, '}');
-    exchange_reply_json(visit->exchange, HTTP_STATUS_OK, out);
+    exchange_reply_json(request->exchange, HTTP_STATUS_OK, out);
 }
 
-void endpoint_server_metadata(struct visit *visit)
+void endpoint_server_metadata(struct oauth_request *request)
 {
-    const struct oauth_config *settings = oauth_settings(visit->engine);
-    struct buf *out = begin_document(visit);
-    put_url(visit, out, "issuer", "");
-    put_url(visit, out, "authorization_endpoint", "/oauth/authorize");
-    put_url(visit, out, "token_endpoint", "/oauth/token");
-    put_url(visit, out, "revocation_endpoint", "/oauth/revoke");
+    const struct oauth_config *settings = oauth_settings(request->engine);
+    struct buf *out = begin_document(request);
+    put_url(request, out, "issuer", "");
+    put_url(request, out, "authorization_endpoint", "/oauth/authorize");
+    put_url(request, out, "token_endpoint", "/oauth/token");
+    put_url(request, out, "revocation_endpoint", "/oauth/revoke");
     if (settings->registration)
-        put_url(visit, out, "registration_endpoint", "/oauth/register");
+        put_url(request, out, "registration_endpoint", "/oauth/register");
     json_put_flag(out, "client_id_metadata_document_supported", settings->metadata_hosts != NULL);
     json_put_words(out, "response_types_supported", WORDS("code"));
     json_put_words(out, "response_modes_supported", WORDS("query"));
@@ -74,5 +74,5 @@ void endpoint_server_metadata(struct visit *visit)
     json_put_words(out, "revocation_endpoint_auth_methods_supported", WORDS("none"));
     json_put_bool(out, "authorization_response_iss_parameter_supported", true);
     json_close(out, '}');
-    exchange_reply_json(visit->exchange, HTTP_STATUS_OK, out);
+    exchange_reply_json(request->exchange, HTTP_STATUS_OK, out);
 }

@@ -26,6 +26,6 @@ bool oauth_route(struct auth *auth, struct server_exchange *exchange);
 bool oauth_is_token(struct str token);
 void oauth_identify(struct admission *admission);
 /* Whether a grant that let a request in is still good, as far as is known without waiting. */
-bool oauth_grant_holds(struct auth *auth, struct arena *arena, struct str id);
+bool oauth_grant_is_valid(struct auth *auth, struct arena *arena, struct str id);
 /* For any caller, on or off. False after answering 403 to an app whose MCP message needs a wider grant. */
 bool oauth_scope_covers(struct admission *admission, struct str message);

@@ -14,11 +14,11 @@ enum { UNUSED_CLIENT_SECONDS = DAY_SECONDS, USED_CLIENT_SECONDS = 90 * DAY_SECON
 static struct str name_in(const struct json *metadata)
 {
     struct str name = utf8_head(str_trim(json_get_str(metadata, "client_name")), NAME_MAX_BYTES);
-    return name_is_presentable(name) ? name : STR("An unnamed app");
+    return name_is_valid(name) ? name : STR("An unnamed app");
 }
 
 /* NULL when there is nothing wrong with them. */
-static const char *redirects_fault(struct arena *arena, const struct json *uris)
+static const char *redirects_error(struct arena *arena, const struct json *uris)
 {
     if (!json_is(uris, JSON_ARRAY) || uris->count == 0 || uris->count > MAX_REDIRECT_URIS)
         return arena_printf(arena, "redirect_uris must list 1 to %d URIs", MAX_REDIRECT_URIS);
@@ -31,22 +31,23 @@ static const char *redirects_fault(struct arena *arena, const struct json *uris)
     return NULL;
 }
 
-static void add_client(struct visit *visit, const struct json *uris)
+static void add_client(struct oauth_request *request, const struct json *uris)
 {
-    struct arena *arena = visit->arena;
+    struct arena *arena = request->arena;
     struct buf *uris_text = arena_buf(arena), *out = arena_buf(arena);
-    struct str id = str_of(token_generate(arena, "")), name = name_in(visit->form);
+    struct str id = str_of(token_generate(arena, "")), name = name_in(request->form);
     int64_t now = timestamp_now();
     json_add(uris_text, uris);
     /* Unused clients expire soonest, so a flood of them displaces only each other. */
-    store_query(visit->auth->store, arena,
+    store_query(request->auth->store, arena,
                 "DELETE FROM clients WHERE expires <= ? OR rowid IN"
                 " (SELECT rowid FROM clients ORDER BY expires DESC LIMIT -1 OFFSET ?)",
                 SQL_VALUES(SQL_INT(now), SQL_INT(MAX_CLIENTS - 1)));
-    if (!visit_stored(visit, store_query(visit->auth->store, arena,
-                                         "INSERT INTO clients (id, name, redirect_uris, expires) VALUES (?, ?, ?, ?)",
-                                         SQL_VALUES(SQL_TEXT(id), SQL_TEXT(name), SQL_TEXT(buf_str(uris_text)),
-                                                    SQL_INT(now + UNUSED_CLIENT_SECONDS)))))
+    if (!oauth_check_store(request,
+                           store_query(request->auth->store, arena,
+                                       "INSERT INTO clients (id, name, redirect_uris, expires) VALUES (?, ?, ?, ?)",
+                                       SQL_VALUES(SQL_TEXT(id), SQL_TEXT(name), SQL_TEXT(buf_str(uris_text)),
+                                                  SQL_INT(now + UNUSED_CLIENT_SECONDS)))))
         return;
     json_open(out, '{');
     json_put_str(out, "client_id", id);
@@ -57,67 +58,69 @@ static void add_client(struct visit *visit, const struct json *uris)
     json_put_words(out, "grant_types", WORDS("authorization_code", "refresh_token"));
     json_put_words(out, "response_types", WORDS("code"));
     json_close(out, '}');
-    exchange_reply_json(visit->exchange, HTTP_STATUS_CREATED, out);
+    exchange_reply_json(request->exchange, HTTP_STATUS_CREATED, out);
 }
 
-void endpoint_register(struct visit *visit)
+void endpoint_register(struct oauth_request *request)
 {
-    const struct json *uris = json_get(visit->form, "redirect_uris");
-    const char *fault = redirects_fault(visit->arena, uris);
-    if (!oauth_settings(visit->engine)->registration)
-        visit_fail(visit, HTTP_STATUS_NOT_FOUND, "invalid_request", "The operator has turned registration off");
+    const struct json *uris = json_get(request->form, "redirect_uris");
+    const char *fault = redirects_error(request->arena, uris);
+    if (!oauth_settings(request->engine)->registration)
+        oauth_fail(request, HTTP_STATUS_NOT_FOUND, "invalid_request", "The operator has turned registration off");
     else if (fault)
-        visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_redirect_uri", fault);
-    else if (visit_spend(visit, &visit->auth->registrations, auth_client_address(visit->auth, visit->exchange),
-                         (struct rate){REGISTRATIONS_PER_HOUR, HOUR}))
-        add_client(visit, uris);
+        oauth_fail(request, HTTP_STATUS_BAD_REQUEST, "invalid_redirect_uri", fault);
+    else if (oauth_check_rate(request, &request->auth->registrations,
+                              auth_client_address(request->auth, request->exchange),
+                              (struct rate){REGISTRATIONS_PER_HOUR, HOUR}))
+        add_client(request, uris);
 }
 
 struct lookup {
-    struct visit *visit;
+    struct oauth_request *request;
     struct oauth_client client;
-    void (*on_found)(struct visit *visit, const struct oauth_client *client);
+    void (*on_found)(struct oauth_request *request, const struct oauth_client *client);
 };
 
-static void refuse_client(struct visit *visit, const char *message)
+static void refuse_client(struct oauth_request *request, const char *message)
 {
-    visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_client", message);
+    oauth_fail(request, HTTP_STATUS_BAD_REQUEST, "invalid_client", message);
 }
 
-static void on_document(void *context, const struct ask_answer *answer)
+static void on_document(void *context, const struct json_response *response)
 {
     struct lookup *lookup = context;
-    struct visit *visit = lookup->visit;
+    struct oauth_request *request = lookup->request;
     struct oauth_client *client = &lookup->client;
-    client->name = name_in(answer->json);
-    client->redirect_uris = json_get(answer->json, "redirect_uris");
-    if (answer->status != HTTP_STATUS_OK)
-        refuse_client(
-            visit, arena_printf(visit->arena, "The app's metadata document could not be fetched: %s", answer->summary));
-    else if (!str_equal(json_get_str(answer->json, "client_id"), client->id) ||
+    client->name = name_in(response->json);
+    client->redirect_uris = json_get(response->json, "redirect_uris");
+    if (response->status != HTTP_STATUS_OK)
+        refuse_client(request, arena_printf(request->arena, "The app's metadata document could not be fetched: %s",
+                                            response->summary));
+    else if (!str_equal(json_get_str(response->json, "client_id"), client->id) ||
              !json_is(client->redirect_uris, JSON_ARRAY))
-        refuse_client(visit,
+        refuse_client(request,
                       "The app's metadata document must be JSON, with its own URL as client_id, and redirect_uris");
-    else if (visit_resumes(visit))
-        lookup->on_found(visit, client);
+    else if (oauth_check_config(request))
+        lookup->on_found(request, client);
 }
 
 static void fetch_document(struct lookup *lookup)
 {
-    struct visit *visit = lookup->visit;
+    struct oauth_request *request = lookup->request;
     struct str id = lookup->client.id;
     struct url url;
-    if (redirect_parse(visit->arena, id).kind == REDIRECT_INVALID || !url_parse(visit->arena, id, &url) ||
+    if (redirect_parse(request->arena, id).kind == REDIRECT_INVALID || !url_parse(request->arena, id, &url) ||
         strcmp(url.target, "/") == 0 || strstr(url.target, "/../") || strstr(url.target, "/./")) {
-        refuse_client(visit, "The app's client_id is not the plain URL of a metadata document");
-    } else if (!words_contain(oauth_settings(visit->engine)->metadata_hosts, url.authority)) {
-        refuse_client(visit, arena_printf(visit->arena,
-                                          "The app is published by %s, which is not among this server's metadataHosts",
-                                          url.authority));
+        refuse_client(request, "The app's client_id is not the plain URL of a metadata document");
+    } else if (!words_contain(oauth_settings(request->engine)->metadata_hosts, url.authority)) {
+        refuse_client(request,
+                      arena_printf(request->arena,
+                                   "The app is published by %s, which is not among this server's metadataHosts",
+                                   url.authority));
     } else {
         lookup->client.publisher = url.authority;
-        ask(visit->arena, upstream_forge(visit->engine)->http, (struct http_request){HTTP_GET, url}, on_document,
-            lookup);
+        fetch_json(request->arena, upstream_forge(request->engine)->http, (struct http_request){HTTP_GET, url},
+                   on_document, lookup);
     }
 }
 
@@ -126,39 +129,40 @@ static bool names_document(struct str id)
     return str_starts(id, "https://");
 }
 
-static const struct json *find_registered(struct visit *visit, struct str id)
+static const struct json *find_registered(struct oauth_request *request, struct str id)
 {
-    return store_query(visit->auth->store, visit->arena,
+    return store_query(request->auth->store, request->arena,
                        "SELECT name, redirect_uris FROM clients WHERE id = ? AND expires > ?",
                        SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now())));
 }
 
-void registry_find(struct visit *visit, struct str id,
-                   void (*on_found)(struct visit *visit, const struct oauth_client *client))
+void registry_find(struct oauth_request *request, struct str id,
+                   void (*on_found)(struct oauth_request *request, const struct oauth_client *client))
 {
     if (names_document(id)) {
-        struct lookup *lookup = ARENA_NEW(visit->arena, struct lookup);
-        *lookup = (struct lookup){visit, {id}, on_found};
+        struct lookup *lookup = ARENA_NEW(request->arena, struct lookup);
+        *lookup = (struct lookup){request, {id}, on_found};
         fetch_document(lookup);
         return;
     }
-    const struct json *rows = find_registered(visit, id), *row = json_first(rows);
+    const struct json *rows = find_registered(request, id), *row = json_first(rows);
     if (row)
-        on_found(visit, &(struct oauth_client){id, json_get_str(row, "name"), NULL,
-                                               json_parse(visit->arena, json_get_str(row, "redirect_uris"), NULL)});
-    else if (visit_stored(visit, rows))
-        refuse_client(visit, "The app is not registered here, or its registration has expired. Remove this server from "
-                             "the app, and add it again");
+        on_found(request, &(struct oauth_client){id, json_get_str(row, "name"), NULL,
+                                                 json_parse(request->arena, json_get_str(row, "redirect_uris"), NULL)});
+    else if (oauth_check_store(request, rows))
+        refuse_client(request,
+                      "The app is not registered here, or its registration has expired. Remove this server from "
+                      "the app, and add it again");
 }
 
-bool registry_lacks(struct visit *visit, struct str id)
+bool registry_is_unknown(struct oauth_request *request, struct str id)
 {
-    const struct json *rows = names_document(id) ? NULL : find_registered(visit, id);
+    const struct json *rows = names_document(id) ? NULL : find_registered(request, id);
     return rows && rows->count == 0;
 }
 
-void registry_keep(struct visit *visit, struct str id)
+void registry_keep(struct oauth_request *request, struct str id)
 {
-    store_query(visit->auth->store, visit->arena, "UPDATE clients SET expires = ? WHERE id = ?",
+    store_query(request->auth->store, request->arena, "UPDATE clients SET expires = ? WHERE id = ?",
                 SQL_VALUES(SQL_INT(timestamp_now() + USED_CLIENT_SECONDS), SQL_TEXT(id)));
 }

@@ -2,7 +2,7 @@
  * are public clients, which PKCE stands in for. */
 #pragma once
 
-#include "auth/oauth/visit.h"
+#include "auth/oauth/request.h"
 
 struct oauth_client {
     struct str id, name;
@@ -10,10 +10,10 @@ struct oauth_client {
     const struct json *redirect_uris; /* an array of strings, not all of which need be valid */
 };
 
-/* Calls `on_found` now or later, or else answers the visit. */
-void registry_find(struct visit *visit, struct str id,
-                   void (*on_found)(struct visit *visit, const struct oauth_client *client));
+/* Calls `on_found` now or later, or else answers the request. */
+void registry_find(struct oauth_request *request, struct str id,
+                   void (*on_found)(struct oauth_request *request, const struct oauth_client *client));
 /* Whether the id is neither registered nor a URL, so that its holder has to register anew. */
-bool registry_lacks(struct visit *visit, struct str id);
+bool registry_is_unknown(struct oauth_request *request, struct str id);
 /* Puts off the expiry of a client that was given tokens. */
-void registry_keep(struct visit *visit, struct str id);
+void registry_keep(struct oauth_request *request, struct str id);

@@ -1,5 +1,5 @@
+#include "auth/oauth/request.h"
 #include "auth/oauth/syntax.h"
-#include "auth/oauth/visit.h"
 
 #define MAX_BODY (16 * KIB)
 
@@ -14,7 +14,7 @@ enum route_flag {
 static const struct oauth_route {
     const char *path;
     unsigned flags;
-    void (*serve)(struct visit *visit);
+    void (*serve)(struct oauth_request *request);
 } routes[] = {
     {"/.well-known/oauth-protected-resource", TAKES_GET | IS_WELL_KNOWN, endpoint_resource_metadata},
     {"/.well-known/oauth-authorization-server", TAKES_GET | IS_WELL_KNOWN, endpoint_server_metadata},
@@ -28,8 +28,8 @@ static const struct oauth_route {
     {"/account/sign-in", TAKES_GET | IS_PAGE, endpoint_sign_in},
 };
 
-struct routed_visit {
-    struct visit visit;
+struct routed_request {
+    struct oauth_request request;
     const struct oauth_route *route;
 };
 
@@ -51,42 +51,42 @@ static const struct oauth_route *find_route(const struct url *public_url, struct
 
 static void on_body(void *context, struct server_exchange *exchange)
 {
-    struct routed_visit *routed = context;
-    struct visit *visit = &routed->visit;
+    struct routed_request *routed = context;
+    struct oauth_request *request = &routed->request;
     struct str body = buf_str(&exchange->request->body);
     bool is_json = routed->route->flags & TAKES_JSON;
-    visit->form = is_json ? json_parse(visit->arena, body, NULL) : form_parse(visit->arena, body);
-    if (!json_is(visit->form, JSON_OBJECT))
-        visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_request",
+    request->form = is_json ? json_parse(request->arena, body, NULL) : form_parse(request->arena, body);
+    if (!json_is(request->form, JSON_OBJECT))
+        oauth_fail(request, HTTP_STATUS_BAD_REQUEST, "invalid_request",
                    is_json ? "The body must be a JSON object" : "The body must be a form, with each parameter once");
-    else if (visit_resumes(visit))
-        routed->route->serve(visit);
+    else if (oauth_check_config(request))
+        routed->route->serve(request);
 }
 
 bool oauth_route(struct auth *auth, struct server_exchange *exchange)
 {
-    const struct http_incoming *request = exchange->request;
-    const struct oauth_route *route = find_route(auth_config(auth)->public_url, request->path);
+    const struct http_incoming *incoming = exchange->request;
+    const struct oauth_route *route = find_route(auth_config(auth)->public_url, incoming->path);
     if (!route)
         return false;
     struct arena *arena = &exchange->arena;
-    struct routed_visit *routed = ARENA_NEW(arena, struct routed_visit);
-    *routed = (struct routed_visit){{auth, auth_hold_engine(auth, arena), exchange, arena, route->flags & IS_PAGE,
-                                     form_parse(arena, request->query)},
-                                    route};
+    struct routed_request *routed = ARENA_NEW(arena, struct routed_request);
+    *routed = (struct routed_request){{auth, auth_hold_engine(auth, arena), exchange, arena, route->flags & IS_PAGE,
+                                       form_parse(arena, incoming->query)},
+                                      route};
     /* With no-referrer, browsers would send our own forms with "Origin: null". */
     http_add_header(exchange, "Referrer-Policy", "same-origin");
     bool gets = route->flags & TAKES_GET, posts = route->flags & (TAKES_FORM | TAKES_JSON);
-    if (!routed->visit.query) {
-        visit_fail(&routed->visit, HTTP_STATUS_BAD_REQUEST, "invalid_request",
+    if (!routed->request.query) {
+        oauth_fail(&routed->request, HTTP_STATUS_BAD_REQUEST, "invalid_request",
                    "The query is malformed, or repeats a parameter");
-    } else if (gets && request->method == HTTP_GET) {
-        route->serve(&routed->visit);
-    } else if (posts && request->method == HTTP_POST) {
+    } else if (gets && incoming->method == HTTP_GET) {
+        route->serve(&routed->request);
+    } else if (posts && incoming->method == HTTP_POST) {
         http_read_body(exchange, MAX_BODY, on_body, routed);
     } else {
         http_add_header(exchange, "Allow", !posts ? "GET" : gets ? "GET, POST" : "POST");
-        visit_fail(&routed->visit, HTTP_STATUS_METHOD_NOT_ALLOWED, "invalid_request",
+        oauth_fail(&routed->request, HTTP_STATUS_METHOD_NOT_ALLOWED, "invalid_request",
                    "This path does not take that method");
     }
     return true;

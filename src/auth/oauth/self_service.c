@@ -6,111 +6,111 @@
 #include "base/log.h"
 #include "base/suggest.h"
 
-static int64_t account_of(const struct visit *visit)
+static int64_t account_of(const struct oauth_request *request)
 {
-    return json_get_int(visit->grant, "account");
+    return json_get_int(request->grant, "account");
 }
 
-static const struct json *list(const struct visit *visit, const char *kind)
+static const struct json *list(const struct oauth_request *request, const char *kind)
 {
-    return grants_list(visit->auth, visit->arena, account_of(visit), kind);
+    return grants_list(request->auth, request->arena, account_of(request), kind);
 }
 
-static void show(struct visit *visit, const char *complaint)
+static void show(struct oauth_request *request, const char *error)
 {
-    const struct json *apps = list(visit, GRANT_APP), *tokens = list(visit, GRANT_TOKEN);
-    if (visit_stored(visit, apps) && visit_stored(visit, tokens))
-        page_account(visit, apps, tokens, complaint);
+    const struct json *apps = list(request, GRANT_APP), *tokens = list(request, GRANT_TOKEN);
+    if (oauth_check_store(request, apps) && oauth_check_store(request, tokens))
+        page_account(request, apps, tokens, error);
 }
 
 /* Returns what is wrong with the form, or NULL. */
-static const char *read_terms(const struct visit *visit, struct grant_terms *terms)
+static const char *read_spec(const struct oauth_request *request, struct grant_spec *spec)
 {
     int64_t days = TOKEN_DEFAULT_DAYS;
-    struct str days_text = json_get_str(visit->form, "days");
-    *terms = (struct grant_terms){account_of(visit), GRANT_TOKEN, str_trim(json_get_str(visit->form, "name"))};
-    if (!name_is_presentable(terms->name))
-        return arena_printf(visit->arena, "A token needs a name on one line, of at most %d bytes.", NAME_MAX_BYTES);
-    if (!token_scope_parse(json_get_str(visit->form, "access"), &terms->scope) || terms->scope == TIER_ELEVATED)
+    struct str days_text = json_get_str(request->form, "days");
+    *spec = (struct grant_spec){account_of(request), GRANT_TOKEN, str_trim(json_get_str(request->form, "name"))};
+    if (!name_is_valid(spec->name))
+        return arena_printf(request->arena, "A token needs a name on one line, of at most %d bytes.", NAME_MAX_BYTES);
+    if (!token_scope_parse(json_get_str(request->form, "access"), &spec->scope) || spec->scope == TIER_ELEVATED)
         return "A token is either read-only, or for reading and writing.";
     if (days_text.len > 0 && (!str_to_int(days_text, &days) || days < 1 || days > PERSONAL_TOKEN_MAX_DAYS))
-        return arena_printf(visit->arena, "A token lasts from 1 to %d days.", PERSONAL_TOKEN_MAX_DAYS);
-    if (json_count(list(visit, GRANT_TOKEN)) >= MAX_GRANTS_OF_A_KIND)
-        return arena_printf(visit->arena, "You have %d tokens, which is the limit. Revoke one first.",
+        return arena_printf(request->arena, "A token lasts from 1 to %d days.", PERSONAL_TOKEN_MAX_DAYS);
+    if (json_count(list(request, GRANT_TOKEN)) >= MAX_GRANTS_OF_A_KIND)
+        return arena_printf(request->arena, "You have %d tokens, which is the limit. Revoke one first.",
                             MAX_GRANTS_OF_A_KIND);
-    terms->seconds = days * DAY_SECONDS;
+    spec->seconds = days * DAY_SECONDS;
     return NULL;
 }
 
-static void create_token(struct visit *visit)
+static void create_token(struct oauth_request *request)
 {
-    struct grant_terms terms;
-    const char *complaint = read_terms(visit, &terms);
-    if (complaint) {
-        show(visit, complaint);
+    struct grant_spec spec;
+    const char *error = read_spec(request, &spec);
+    if (error) {
+        show(request, error);
         return;
     }
-    const char *secret = token_generate(visit->arena, PERSONAL_PREFIX);
-    const struct json *rows = grants_add(visit->auth, visit->arena, &terms, secret);
+    const char *secret = token_generate(request->arena, PERSONAL_PREFIX);
+    const struct json *rows = grants_add(request->auth, request->arena, &spec, secret);
     if (json_first(rows)) {
-        log_info("%s made the token %s", json_get_cstr(visit->grant, "login"), quoted(visit->arena, terms.name));
-        page_new_token(visit, terms.name, secret);
-    } else if (visit_stored(visit, rows)) {
-        show(visit, "You already have a token of that name. Revoke it first, or choose another name.");
+        log_info("%s made the token %s", json_get_cstr(request->grant, "login"), quoted(request->arena, spec.name));
+        page_new_token(request, spec.name, secret);
+    } else if (oauth_check_store(request, rows)) {
+        show(request, "You already have a token of that name. Revoke it first, or choose another name.");
     }
 }
 
-static void revoke_grant(struct visit *visit, struct str id_text)
+static void revoke_grant(struct oauth_request *request, struct str id_text)
 {
     int64_t id;
     if (!str_to_int(id_text, &id))
-        visit_fail(visit, HTTP_STATUS_BAD_REQUEST, "invalid_request", "The form names nothing to revoke");
-    else if (visit_stored(visit, grants_revoke(visit->auth, visit->arena, account_of(visit), id)))
-        visit_redirect(visit, oauth_url(visit->arena, visit->engine, "/account"));
+        oauth_fail(request, HTTP_STATUS_BAD_REQUEST, "invalid_request", "The form names nothing to revoke");
+    else if (oauth_check_store(request, grants_revoke(request->auth, request->arena, account_of(request), id)))
+        oauth_redirect(request, oauth_url(request->arena, request->engine, "/account"));
 }
 
-static void on_standing(void *context, enum standing standing, const char *forge_token)
+static void on_account_status(void *context, enum account_status status, const char *forge_token)
 {
     (void)forge_token;
-    struct visit *visit = context;
-    if (standing == STANDING_SIGNED_OUT && !visit->form)
-        page_welcome(visit);
-    else if (standing != STANDING_GOOD)
-        visit_refuse(visit, standing);
-    else if (visit->form)
-        create_token(visit);
+    struct oauth_request *request = context;
+    if (status == ACCOUNT_SIGNED_OUT && !request->form)
+        page_welcome(request);
+    else if (status != ACCOUNT_OK)
+        oauth_refuse(request, status);
+    else if (request->form)
+        create_token(request);
     else
-        show(visit, NULL);
+        show(request, NULL);
 }
 
-static void serve_session(struct visit *visit)
+static void serve_session(struct oauth_request *request)
 {
-    struct str action = json_get_str(visit->form, "action");
+    struct str action = json_get_str(request->form, "action");
     /* Giving up access does not wait for the forge. */
     if (str_is(action, "sign-out")) {
-        visit_set_cookie(visit, SESSION_COOKIE, "");
-        revoke_grant(visit, json_get_str(visit->grant, "id"));
+        oauth_set_cookie(request, SESSION_COOKIE, "");
+        revoke_grant(request, json_get_str(request->grant, "id"));
     } else if (str_is(action, "revoke")) {
-        revoke_grant(visit, json_get_str(visit->form, "id"));
+        revoke_grant(request, json_get_str(request->form, "id"));
     } else {
-        account_check(visit->auth, visit->arena, visit->grant, on_standing, visit);
+        account_check(request->auth, request->arena, request->grant, on_account_status, request);
     }
 }
 
-void endpoint_account(struct visit *visit)
+void endpoint_account(struct oauth_request *request)
 {
-    if (visit->form && !visit_checks_csrf(visit, SESSION_COOKIE))
+    if (request->form && !oauth_check_csrf(request, SESSION_COOKIE))
         return;
-    const struct json *rows = grants_use(visit->auth, visit->arena, visit_cookie(visit, SESSION_COOKIE));
-    if (!visit_stored(visit, rows))
+    const struct json *rows = grants_use(request->auth, request->arena, oauth_cookie(request, SESSION_COOKIE));
+    if (!oauth_check_store(request, rows))
         return;
     /* A token in the cookie is no session: an app could otherwise make itself a wider token. */
-    visit->grant = str_is(json_get_str(rows->first, "kind"), GRANT_SESSION) ? rows->first : NULL;
-    if (!visit->grant && visit->form)
-        visit_fail(visit, HTTP_STATUS_FORBIDDEN, "session_expired",
+    request->grant = str_is(json_get_str(rows->first, "kind"), GRANT_SESSION) ? rows->first : NULL;
+    if (!request->grant && request->form)
+        oauth_fail(request, HTTP_STATUS_FORBIDDEN, "session_expired",
                    "Your session has ended, so nothing was changed. Sign in again");
-    else if (!visit->grant)
-        page_welcome(visit);
-    else if (visit_meter(visit))
-        serve_session(visit);
+    else if (!request->grant)
+        page_welcome(request);
+    else if (oauth_check_request_rate(request))
+        serve_session(request);
 }

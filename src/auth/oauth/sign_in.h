@@ -1,7 +1,7 @@
 /* A browser's trip to the forge and back. */
 #pragma once
 
-#include "auth/oauth/visit.h"
+#include "auth/oauth/request.h"
 
 /* What a client asked for, once it has been checked. */
 struct authorization {
@@ -10,7 +10,7 @@ struct authorization {
 };
 
 /* Sends the browser to the forge. It ends up at the client with a code, or at the account page for NULL. */
-void sign_in_begin(struct visit *visit, const struct authorization *authorization);
+void sign_in_begin(struct oauth_request *request, const struct authorization *authorization);
 /* Sends the browser to the client with "code" or "error". */
-void authorization_answer(struct visit *visit, const struct authorization *authorization, const char *name,
-                          const char *value);
+void authorization_respond(struct oauth_request *request, const struct authorization *authorization, const char *name,
+                           const char *value);

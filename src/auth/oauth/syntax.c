@@ -138,7 +138,7 @@ const struct json *jwt_claims(struct arena *arena, struct str token)
     return base64_decode(claims, buf_str(text)) ? json_parse(arena, buf_str(claims), NULL) : NULL;
 }
 
-bool name_is_presentable(struct str name)
+bool name_is_valid(struct str name)
 {
     return name.len > 0 && name.len <= NAME_MAX_BYTES && utf8_valid(name) && !str_has_control(name);
 }

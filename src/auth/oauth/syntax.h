@@ -36,4 +36,4 @@ bool resource_matches(struct arena *arena, const struct url *public_url, struct 
 /* The claims of a JSON Web Token, unverified; NULL for anything else. */
 const struct json *jwt_claims(struct arena *arena, struct str token);
 /* Whether it can name a client or a token: a short line of UTF-8. */
-bool name_is_presentable(struct str name);
+bool name_is_valid(struct str name);

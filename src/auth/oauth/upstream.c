@@ -15,23 +15,23 @@
 
 enum { USUAL_TOKEN_SECONDS = 60 * 60 };
 
-const struct refusal *standing_refusal(enum standing standing)
+const struct refusal *account_refusal(enum account_status status)
 {
     static const struct refusal refusals[] = {
-        [STANDING_SIGNED_OUT] = {HTTP_STATUS_UNAUTHORIZED, "invalid_token",
-                                 "The sign-in at the forge has lapsed or was revoked; sign in again"},
-        [STANDING_NOT_ALLOWED] = {HTTP_STATUS_FORBIDDEN, "account_not_allowed",
-                                  "This account is not among those that the operator of this server allows"},
-        [STANDING_SUSPENDED] = {HTTP_STATUS_FORBIDDEN, "account_suspended",
-                                "The forge reports that this account may not sign in; ask its administrator"},
-        [STANDING_INACTIVE] = {HTTP_STATUS_FORBIDDEN, "account_inactive",
-                               "The forge reports that this account is not activated yet"},
-        [STANDING_REFUSED] = {HTTP_STATUS_FORBIDDEN, "account_refused",
-                              "The forge refuses this account for now; sign in there to see what it needs"},
-        [STANDING_UNKNOWN] = {HTTP_STATUS_BAD_GATEWAY, "temporarily_unavailable",
-                              "The forge could not confirm the sign-in; try again. The server's log has the cause"},
+        [ACCOUNT_SIGNED_OUT] = {HTTP_STATUS_UNAUTHORIZED, "invalid_token",
+                                "The sign-in at the forge has expired or was revoked; sign in again"},
+        [ACCOUNT_NOT_ALLOWED] = {HTTP_STATUS_FORBIDDEN, "account_not_allowed",
+                                 "This account is not among those that the operator of this server allows"},
+        [ACCOUNT_SUSPENDED] = {HTTP_STATUS_FORBIDDEN, "account_suspended",
+                               "The forge reports that this account may not sign in; ask its administrator"},
+        [ACCOUNT_INACTIVE] = {HTTP_STATUS_FORBIDDEN, "account_inactive",
+                              "The forge reports that this account is not activated yet"},
+        [ACCOUNT_REFUSED] = {HTTP_STATUS_FORBIDDEN, "account_refused",
+                             "The forge refuses this account for now; sign in there to see what it needs"},
+        [ACCOUNT_UNKNOWN] = {HTTP_STATUS_BAD_GATEWAY, "temporarily_unavailable",
+                             "The forge could not confirm the sign-in; try again. The server's log has the cause"},
     };
-    return &refusals[standing];
+    return &refusals[status];
 }
 
 struct forge *upstream_forge(const struct engine *engine)
@@ -68,8 +68,8 @@ const char *upstream_sign_in_url(struct arena *arena, const struct engine *engin
     return buf_cstr(url);
 }
 
-void upstream_ask_tokens(struct arena *arena, const struct engine *engine, struct str grant, struct str verifier,
-                         answer_handler *on_answer, void *context)
+void upstream_request_tokens(struct arena *arena, const struct engine *engine, struct str grant, struct str verifier,
+                             json_response_handler *on_response, void *context)
 {
     const struct forge *forge = upstream_forge(engine);
     struct buf *form = arena_buf(arena);
@@ -82,112 +82,113 @@ void upstream_ask_tokens(struct arena *arena, const struct engine *engine, struc
                                    STR("Content-Type: application/x-www-form-urlencoded\r\n"),
                                    str_of(forge->connection->headers), buf_str(form)};
     request.url.target = arena_printf(arena, "%s/login/oauth/access_token", request.url.target);
-    ask(arena, forge->http, request, on_answer, context);
+    fetch_json(arena, forge->http, request, on_response, context);
 }
 
-bool upstream_read_tokens(struct arena *arena, const struct ask_answer *answer, struct forge_tokens *tokens)
+bool upstream_read_tokens(struct arena *arena, const struct json_response *response, struct forge_tokens *tokens)
 {
-    int64_t seconds = json_get_int(answer->json, "expires_in");
+    int64_t seconds = json_get_int(response->json, "expires_in");
     /* Renewing halfway leaves a long call time to finish. */
-    *tokens =
-        (struct forge_tokens){json_get_str(answer->json, "access_token"), json_get_str(answer->json, "refresh_token"),
-                              timestamp_now() + (seconds > 0 ? seconds : USUAL_TOKEN_SECONDS) / 2};
-    if (answer->status == HTTP_STATUS_OK && tokens->access.len > 0 && str_is_word(tokens->access, "-._~+/="))
+    *tokens = (struct forge_tokens){json_get_str(response->json, "access_token"),
+                                    json_get_str(response->json, "refresh_token"),
+                                    timestamp_now() + (seconds > 0 ? seconds : USUAL_TOKEN_SECONDS) / 2};
+    if (response->status == HTTP_STATUS_OK && tokens->access.len > 0 && str_is_word(tokens->access, "-._~+/="))
         return true;
-    log_warn("the forge gave no OAuth token: %s, with the reason %s", answer->summary,
-             quoted(arena, json_get_str(answer->json, "error_description")));
+    log_warn("the forge gave no OAuth token: %s, with the reason %s", response->summary,
+             quoted(arena, json_get_str(response->json, "error_description")));
     return false;
 }
 
-struct vetting {
+struct user_check {
     struct arena *arena;
     const struct engine *engine;
     const char *token;
     struct person person;
     const char *const *organizations; /* those still to try, or NULL */
-    void (*on_vetted)(void *context, const struct person *person);
+    void (*on_user_checked)(void *context, const struct person *person);
     void *context;
 };
 
-static void get(struct vetting *vetting, const char *path, answer_handler *on_answer)
+static void get(struct user_check *check, const char *path, json_response_handler *on_response)
 {
-    ask_api(vetting->arena, upstream_forge(vetting->engine), vetting->token, path, on_answer, vetting);
+    fetch_api_json(check->arena, upstream_forge(check->engine), check->token, path, on_response, check);
 }
 
-static void conclude(struct vetting *vetting, enum standing standing)
+static void finish(struct user_check *check, enum account_status status)
 {
-    vetting->person.standing = standing;
-    vetting->on_vetted(vetting->context, &vetting->person);
+    check->person.status = status;
+    check->on_user_checked(check->context, &check->person);
 }
 
-static void give_up(struct vetting *vetting, const struct ask_answer *answer)
+static void give_up(struct user_check *check, const struct json_response *response)
 {
-    log_warn("the forge could not check an account: %s", answer->summary);
-    conclude(vetting, STANDING_UNKNOWN);
+    log_warn("the forge could not check an account: %s", response->summary);
+    finish(check, ACCOUNT_UNKNOWN);
 }
 
-static void try_organization(struct vetting *vetting);
+static void try_organization(struct user_check *check);
 
 /* Someone who is no member is sent to the public list, or told that there is no such organisation. */
-static void on_membership(void *vetting, const struct ask_answer *answer)
+static void on_membership(void *check, const struct json_response *response)
 {
-    if (answer->status == HTTP_STATUS_NO_CONTENT)
-        conclude(vetting, STANDING_GOOD);
-    else if (answer->status >= HTTP_STATUS_MULTIPLE_CHOICES && answer->status <= HTTP_STATUS_NOT_FOUND)
-        try_organization(vetting);
+    if (response->status == HTTP_STATUS_NO_CONTENT)
+        finish(check, ACCOUNT_OK);
+    else if (response->status >= HTTP_STATUS_MULTIPLE_CHOICES && response->status <= HTTP_STATUS_NOT_FOUND)
+        try_organization(check);
     else
-        give_up(vetting, answer);
+        give_up(check, response);
 }
 
-static void try_organization(struct vetting *vetting)
+static void try_organization(struct user_check *check)
 {
-    if (!vetting->organizations || !*vetting->organizations) {
-        conclude(vetting, STANDING_NOT_ALLOWED);
+    if (!check->organizations || !*check->organizations) {
+        finish(check, ACCOUNT_NOT_ALLOWED);
         return;
     }
-    struct buf *path = arena_buf(vetting->arena);
+    struct buf *path = arena_buf(check->arena);
     buf_add_cstr(path, "/orgs/");
-    url_encode(path, str_of(*vetting->organizations++), "");
+    url_encode(path, str_of(*check->organizations++), "");
     buf_add_cstr(path, "/members/");
-    url_encode(path, str_of(vetting->person.login), "");
-    get(vetting, buf_cstr(path), on_membership);
+    url_encode(path, str_of(check->person.login), "");
+    get(check, buf_cstr(path), on_membership);
 }
 
-static void apply_allow_lists(struct vetting *vetting)
+static void apply_allow_lists(struct user_check *check)
 {
-    const struct oauth_config *settings = oauth_settings(vetting->engine);
+    const struct oauth_config *settings = oauth_settings(check->engine);
     bool allowed = !settings->allow_users && !settings->allow_orgs;
     for (const char *const *user = settings->allow_users; user && *user; user++)
-        allowed = allowed || str_is_nocase(str_of(vetting->person.login), *user);
-    vetting->organizations = settings->allow_orgs;
+        allowed = allowed || str_is_nocase(str_of(check->person.login), *user);
+    check->organizations = settings->allow_orgs;
     if (allowed)
-        conclude(vetting, STANDING_GOOD);
+        finish(check, ACCOUNT_OK);
     else
-        try_organization(vetting);
+        try_organization(check);
 }
 
-static void on_user(void *context, const struct ask_answer *answer)
+static void on_user(void *context, const struct json_response *response)
 {
-    struct vetting *vetting = context;
-    struct str message = json_get_str(answer->json, "message");
-    vetting->person =
-        (struct person){.id = json_get_int(answer->json, "id"), .login = json_get_cstr(answer->json, "login")};
-    if (answer->status == HTTP_STATUS_OK && vetting->person.id > 0 && vetting->person.login)
-        apply_allow_lists(vetting);
-    else if (answer->status == HTTP_STATUS_UNAUTHORIZED)
-        conclude(vetting, STANDING_SIGNED_OUT);
-    else if (answer->status == HTTP_STATUS_FORBIDDEN && message.len > 0)
-        conclude(vetting, str_contains(message, "not activated") ? STANDING_INACTIVE
-                          : str_contains(message, "prohibited")  ? STANDING_SUSPENDED
-                                                                 : STANDING_REFUSED);
+    struct user_check *check = context;
+    struct str message = json_get_str(response->json, "message");
+    check->person =
+        (struct person){.id = json_get_int(response->json, "id"), .login = json_get_cstr(response->json, "login")};
+    if (response->status == HTTP_STATUS_OK && check->person.id > 0 && check->person.login)
+        apply_allow_lists(check);
+    else if (response->status == HTTP_STATUS_UNAUTHORIZED)
+        finish(check, ACCOUNT_SIGNED_OUT);
+    else if (response->status == HTTP_STATUS_FORBIDDEN && message.len > 0)
+        finish(check, str_contains(message, "not activated") ? ACCOUNT_INACTIVE
+                      : str_contains(message, "prohibited")  ? ACCOUNT_SUSPENDED
+                                                             : ACCOUNT_REFUSED);
     else
-        give_up(vetting, answer);
+        give_up(check, response);
 }
 
-void upstream_vet(struct arena *arena, const struct engine *engine, struct str token,
-                  void (*on_vetted)(void *context, const struct person *person), void *context)
+void upstream_check_user(struct arena *arena, const struct engine *engine, struct str token,
+                         void (*on_user_checked)(void *context, const struct person *person), void *context)
 {
-    struct vetting *vetting = ARENA_NEW(arena, struct vetting);
-    *vetting = (struct vetting){arena, engine, arena_cstr(arena, token), .on_vetted = on_vetted, .context = context};
-    get(vetting, "/user", on_user);
+    struct user_check *check = ARENA_NEW(arena, struct user_check);
+    *check = (struct user_check){arena, engine, arena_cstr(arena, token), .on_user_checked = on_user_checked,
+                                 .context = context};
+    get(check, "/user", on_user);
 }

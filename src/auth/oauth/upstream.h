@@ -1,18 +1,18 @@
 /* The daemon as an OAuth client of the forge. Requests live in `arena`, whose owner keeps `engine` alive. */
 #pragma once
 
-#include "auth/ask.h"
+#include "auth/fetch_json.h"
 #include "engine/engine.h"
 
 /* Whether a person may use the server now. */
-enum standing {
-    STANDING_GOOD,
-    STANDING_SIGNED_OUT, /* the forge no longer honours their sign-in */
-    STANDING_NOT_ALLOWED,
-    STANDING_SUSPENDED,
-    STANDING_INACTIVE,
-    STANDING_REFUSED, /* by the forge, for another reason */
-    STANDING_UNKNOWN,
+enum account_status {
+    ACCOUNT_OK,
+    ACCOUNT_SIGNED_OUT, /* the forge no longer honours their sign-in */
+    ACCOUNT_NOT_ALLOWED,
+    ACCOUNT_SUSPENDED,
+    ACCOUNT_INACTIVE,
+    ACCOUNT_REFUSED, /* by the forge, for another reason */
+    ACCOUNT_UNKNOWN,
 };
 
 struct refusal {
@@ -20,11 +20,11 @@ struct refusal {
     const char *code, *message;
 };
 
-/* For any standing but a good one. */
-const struct refusal *standing_refusal(enum standing standing);
+/* For any status but ACCOUNT_OK. */
+const struct refusal *account_refusal(enum account_status status);
 
 struct person {
-    enum standing standing;
+    enum account_status status;
     int64_t id;
     const char *login; /* NULL when the forge did not tell */
 };
@@ -42,11 +42,11 @@ const char *upstream_sign_in_url(struct arena *arena, const struct engine *engin
                                  struct str verifier);
 
 /* Trades a code, or without a verifier a refresh token, for an answer that upstream_read_tokens takes. */
-void upstream_ask_tokens(struct arena *arena, const struct engine *engine, struct str grant, struct str verifier,
-                         answer_handler *on_answer, void *context);
+void upstream_request_tokens(struct arena *arena, const struct engine *engine, struct str grant, struct str verifier,
+                             json_response_handler *on_response, void *context);
 /* False after logging why there are none. */
-bool upstream_read_tokens(struct arena *arena, const struct ask_answer *answer, struct forge_tokens *tokens);
+bool upstream_read_tokens(struct arena *arena, const struct json_response *response, struct forge_tokens *tokens);
 
 /* Asks whose token it is, and applies the allow lists. */
-void upstream_vet(struct arena *arena, const struct engine *engine, struct str token,
-                  void (*on_vetted)(void *context, const struct person *person), void *context);
+void upstream_check_user(struct arena *arena, const struct engine *engine, struct str token,
+                         void (*on_user_checked)(void *context, const struct person *person), void *context);

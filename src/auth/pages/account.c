@@ -5,28 +5,28 @@
 #include "base/timestamp.h"
 #include "config/clients.h"
 
-static const char *own_url(const struct visit *visit, const char *path)
+static const char *own_url(const struct oauth_request *request, const char *path)
 {
-    return oauth_url(visit->arena, visit->engine, path);
+    return oauth_url(request->arena, request->engine, path);
 }
 
-void page_welcome(struct visit *visit)
+void page_welcome(struct oauth_request *request)
 {
-    struct buf *out = arena_buf(visit->arena);
+    struct buf *out = arena_buf(request->arena);
     html(out,
          "<section><h1>Your account</h1><p>See which apps act as you, and make personal tokens for the clients "
          "that need one.</p><div class=\"buttons\"><a class=\"button primary\" href=\"{}\">Sign in at "
          "{}</a></div></section>",
-         own_url(visit, "/account/sign-in"), forge_host(visit));
-    page_send(visit, HTTP_STATUS_OK, PAGE_NARROW, "Sign in", out);
+         own_url(request, "/account/sign-in"), forge_host(request));
+    page_send(request, HTTP_STATUS_OK, PAGE_NARROW, "Sign in", out);
 }
 
-static void open_form(const struct visit *visit, struct buf *out, const char *action)
+static void open_form(const struct oauth_request *request, struct buf *out, const char *action)
 {
     html(out,
          "<form method=\"post\" action=\"{}\"><input type=\"hidden\" name=\"csrf\" value=\"{}\">"
          "<input type=\"hidden\" name=\"action\" value=\"{}\">",
-         own_url(visit, "/account"), csrf_token(visit->arena, visit_cookie(visit, SESSION_COOKIE)), action);
+         own_url(request, "/account"), csrf_token(request->arena, oauth_cookie(request, SESSION_COOKIE)), action);
 }
 
 static const char *date_of(struct arena *arena, int64_t time)
@@ -42,9 +42,9 @@ static const char *last_use(struct arena *arena, int64_t time)
                         strchr(timestamp_format(arena, time), 'T') + 1);
 }
 
-static void add_grant(const struct visit *visit, struct buf *out, const struct json *grant)
+static void add_grant(const struct oauth_request *request, struct buf *out, const struct json *grant)
 {
-    struct arena *arena = visit->arena;
+    struct arena *arena = request->arena;
     const char *name = json_get_cstr(grant, "name"),
                *place = redirect_parse(arena, json_get_str(grant, "redirect_uri")).place;
     html(out, "<li><div><b><bdi>{}</bdi></b> <span class=\"badge {}\">{}</span><small>", name,
@@ -54,56 +54,56 @@ static void add_grant(const struct visit *visit, struct buf *out, const struct j
     else
         html(out, "<span>Expires {}</span>", date_of(arena, json_get_int(grant, "expires")));
     html(out, " <span>{}</span></small></div>", last_use(arena, json_get_int(grant, "last_used")));
-    open_form(visit, out, "revoke");
+    open_form(request, out, "revoke");
     html(out, "<button class=\"danger\" name=\"id\" value=\"{}\" aria-label=\"Revoke {}\">Revoke</button></form></li>",
          json_get_str(grant, "id").data, name);
 }
 
-static void add_grants(const struct visit *visit, struct buf *out, const struct json *grants)
+static void add_grants(const struct oauth_request *request, struct buf *out, const struct json *grants)
 {
     buf_add_cstr(out, grants->count > 0 ? "<ul>" : "<ul><li class=\"quiet\">None yet.</li>");
     json_each (grant, grants)
-        add_grant(visit, out, grant);
+        add_grant(request, out, grant);
     buf_add_cstr(out, "</ul></section>");
 }
 
-static void add_token_form(const struct visit *visit, struct buf *out)
+static void add_token_form(const struct oauth_request *request, struct buf *out)
 {
-    enum tier top = oauth_top_tier(visit->engine);
+    enum tier top = oauth_top_tier(request->engine);
     buf_add_cstr(out, "<section><h2>New token</h2>");
-    open_form(visit, out, "create");
+    open_form(request, out, "create");
     html(out,
          "<div class=\"fields\"><label>Name<input name=\"name\" required maxlength=\"{}\" placeholder=\"Work laptop\" "
          "autocomplete=\"off\"></label><label>Expires in<select name=\"days\"><option value=\"7\">7 days</option>"
          "<option value=\"30\">30 days</option><option value=\"90\" selected>90 days</option>"
          "<option value=\"365\">1 year</option></select></label></div>",
-         arena_printf(visit->arena, "%d", NAME_MAX_BYTES));
+         arena_printf(request->arena, "%d", NAME_MAX_BYTES));
     html_access_choice(out, MIN(top, TIER_WRITE));
     buf_add_cstr(out, "<div class=\"buttons\"><button class=\"primary\">Create token</button></div></form></section>");
 }
 
-void page_account(struct visit *visit, const struct json *apps, const struct json *tokens, const char *complaint)
+void page_account(struct oauth_request *request, const struct json *apps, const struct json *tokens, const char *error)
 {
-    struct buf *out = arena_buf(visit->arena);
-    html(out, "<div class=\"title\"><h1>Signed in as {}</h1>", json_get_cstr(visit->grant, "login"));
-    open_form(visit, out, "sign-out");
+    struct buf *out = arena_buf(request->arena);
+    html(out, "<div class=\"title\"><h1>Signed in as {}</h1>", json_get_cstr(request->grant, "login"));
+    open_form(request, out, "sign-out");
     buf_add_cstr(out, "<button>Sign out</button></form></div>");
-    if (complaint)
-        html(out, "<p class=\"alert\" role=\"alert\">{}</p>", complaint);
+    if (error)
+        html(out, "<p class=\"alert\" role=\"alert\">{}</p>", error);
     html(out,
          "<section><h2>Connected apps</h2><p class=\"quiet\">To connect one, give it the address <code>{}</code></p>",
-         own_url(visit, "/mcp"));
-    add_grants(visit, out, apps);
+         own_url(request, "/mcp"));
+    add_grants(request, out, apps);
     buf_add_cstr(out, "<section><h2>Personal tokens</h2><p class=\"quiet\">For clients that send a fixed header. A "
                       "token acts as you.</p>");
-    add_grants(visit, out, tokens);
-    add_token_form(visit, out);
-    page_send(visit, complaint ? HTTP_STATUS_BAD_REQUEST : HTTP_STATUS_OK, PAGE_WIDE, "Your account", out);
+    add_grants(request, out, tokens);
+    add_token_form(request, out);
+    page_send(request, error ? HTTP_STATUS_BAD_REQUEST : HTTP_STATUS_OK, PAGE_WIDE, "Your account", out);
 }
 
-void page_new_token(struct visit *visit, struct str name, const char *secret)
+void page_new_token(struct oauth_request *request, struct str name, const char *secret)
 {
-    struct arena *arena = visit->arena;
+    struct arena *arena = request->arena;
     struct buf *out = arena_buf(arena);
     html(out,
          "<section><h1>Your token <bdi>{}</bdi></h1><p>Copy it now: it is not shown again.</p>"
@@ -114,11 +114,12 @@ void page_new_token(struct visit *visit, struct str name, const char *secret)
         if (client->syntax == CLIENT_HOSTED)
             continue;
         struct buf *entry = arena_buf(arena);
-        client_add_entry(arena, entry, client, &(struct client_target){.url = own_url(visit, "/mcp"), .token = secret});
+        client_add_entry(arena, entry, client,
+                         &(struct client_target){.url = own_url(request, "/mcp"), .token = secret});
         html(out, "<details{}><summary>{}</summary><small>In {}</small><pre>{}</pre></details>",
              client == mcp_clients ? " open" : "", client->title, client->place, buf_cstr(entry));
     }
     html(out, "</section><div class=\"buttons\"><a class=\"button primary\" href=\"{}\">Done</a></div>",
-         own_url(visit, "/account"));
-    page_send(visit, HTTP_STATUS_OK, PAGE_WIDE, "Your new token", out);
+         own_url(request, "/account"));
+    page_send(request, HTTP_STATUS_OK, PAGE_WIDE, "Your new token", out);
 }

@@ -38,9 +38,10 @@ static const char *content_policy(struct arena *arena, enum page_kind kind)
     return buf_cstr(policy);
 }
 
-void page_send(struct visit *visit, int status, enum page_kind kind, const char *title, const struct buf *content)
+void page_send(struct oauth_request *request, int status, enum page_kind kind, const char *title,
+               const struct buf *content)
 {
-    struct buf *out = arena_buf(visit->arena);
+    struct buf *out = arena_buf(request->arena);
     html(out,
          "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
@@ -48,17 +49,17 @@ void page_send(struct visit *visit, int status, enum page_kind kind, const char 
          title);
     buf_add_cstr(out, page_style);
     html(out, "</style></head><body class=\"{}\"><header><b>" PROGRAM_NAME "</b><span>for {}</span></header><main>",
-         kind == PAGE_WIDE ? "wide" : "narrow", forge_host(visit));
+         kind == PAGE_WIDE ? "wide" : "narrow", forge_host(request));
     buf_add(out, buf_str(content));
     buf_add_cstr(out, "</main></body></html>\n");
-    http_add_header(visit->exchange, "Content-Security-Policy", content_policy(visit->arena, kind));
-    http_add_header(visit->exchange, "X-Frame-Options", "DENY");
-    http_respond(visit->exchange, status, "text/html; charset=utf-8", buf_str(out));
+    http_add_header(request->exchange, "Content-Security-Policy", content_policy(request->arena, kind));
+    http_add_header(request->exchange, "X-Frame-Options", "DENY");
+    http_respond(request->exchange, status, "text/html; charset=utf-8", buf_str(out));
 }
 
-const char *forge_host(const struct visit *visit)
+const char *forge_host(const struct oauth_request *request)
 {
-    return upstream_forge(visit->engine)->connection->base.authority;
+    return upstream_forge(request->engine)->connection->base.authority;
 }
 
 const char *access_title(enum tier tier)
@@ -78,13 +79,13 @@ void html_access_choice(struct buf *out, enum tier most)
     buf_add_cstr(out, "</fieldset>");
 }
 
-void page_refusal(struct visit *visit, const struct refusal *refusal)
+void page_refusal(struct oauth_request *request, const struct refusal *refusal)
 {
-    struct buf *out = arena_buf(visit->arena);
+    struct buf *out = arena_buf(request->arena);
     const char *title = refusal->status == HTTP_STATUS_FORBIDDEN ? "Access refused" : "That did not work";
     html(out,
          "<section><h1>{}</h1><p>{}.</p><p class=\"quiet\">Error code: <code>{}</code></p>"
          "<p><a href=\"{}\">Go to your account</a></p></section>",
-         title, refusal->message, refusal->code, oauth_url(visit->arena, visit->engine, "/account"));
-    page_send(visit, refusal->status, PAGE_NARROW, title, out);
+         title, refusal->message, refusal->code, oauth_url(request->arena, request->engine, "/account"));
+    page_send(request, refusal->status, PAGE_NARROW, title, out);
 }

@@ -1,7 +1,7 @@
 /* What the pages share. */
 #pragma once
 
-#include "auth/oauth/visit.h"
+#include "auth/oauth/request.h"
 
 /* Adds constant markup, with each "{}" replaced by the next C string as text. Attributes must be in double quotes. */
 void html_fill(struct buf *out, const char *markup, const char *const *texts);
@@ -14,9 +14,10 @@ enum page_kind {
     PAGE_LEAVING,
 };
 
-void page_send(struct visit *visit, int status, enum page_kind kind, const char *title, const struct buf *content);
+void page_send(struct oauth_request *request, int status, enum page_kind kind, const char *title,
+               const struct buf *content);
 
-const char *forge_host(const struct visit *visit);
+const char *forge_host(const struct oauth_request *request);
 const char *access_title(enum tier tier);
 /* Radio buttons named "access", up to `most`. The elevated one is never the one that is checked. */
 void html_access_choice(struct buf *out, enum tier most);

@@ -5,7 +5,7 @@
 #include "auth/oauth/upstream.h"
 
 /* It lives in the exchange's arena. */
-struct visit {
+struct oauth_request {
     struct auth *auth;
     struct engine *engine; /* retained */
     struct server_exchange *exchange;
@@ -20,40 +20,40 @@ struct visit {
 #define SESSION_COOKIE "forgejo_mcp_session"
 
 /* Answers with a page, or with OAuth's JSON error. */
-void visit_fail(struct visit *visit, int status, const char *code, const char *message);
-void visit_refuse(struct visit *visit, enum standing standing);
-void visit_redirect(struct visit *visit, const char *url);
+void oauth_fail(struct oauth_request *request, int status, const char *code, const char *message);
+void oauth_refuse(struct oauth_request *request, enum account_status status);
+void oauth_redirect(struct oauth_request *request, const char *url);
 void exchange_reply_json(struct server_exchange *exchange, int status, const struct buf *json);
 void exchange_reply_error(struct server_exchange *exchange, const struct refusal *refusal);
 
 /* Each of these returns false after answering the request. */
 
-/* After any wait: whether the configuration is still the one that the visit began with. */
-bool visit_resumes(struct visit *visit);
+/* After any wait: whether the configuration is still the one that the request began with. */
+bool oauth_check_config(struct oauth_request *request);
 /* Whether the store gave these rows. */
-bool visit_stored(struct visit *visit, const struct json *rows);
-bool visit_spend(struct visit *visit, struct tallies *tallies, const char *key, struct rate rate);
+bool oauth_check_store(struct oauth_request *request, const struct json *rows);
+bool oauth_check_rate(struct oauth_request *request, struct ttl_map *map, const char *key, struct rate rate);
 /* Counts against the limit on requests: of the grant's account, or of the address while there is no grant. */
-bool visit_meter(struct visit *visit);
+bool oauth_check_request_rate(struct oauth_request *request);
 /* Whether the form came from a page that was served to the holder of this cookie. */
-bool visit_checks_csrf(struct visit *visit, const char *cookie);
+bool oauth_check_csrf(struct oauth_request *request, const char *cookie);
 
-struct str visit_cookie(const struct visit *visit, const char *name);
+struct str oauth_cookie(const struct oauth_request *request, const char *name);
 /* An empty value removes it. */
-void visit_set_cookie(struct visit *visit, const char *name, const char *value);
+void oauth_set_cookie(struct oauth_request *request, const char *name, const char *value);
 /* The value of BROWSER_COOKIE, which is set if need be. */
-struct str visit_browser(struct visit *visit);
+struct str oauth_browser_id(struct oauth_request *request);
 /* What forms carry as "csrf", for a cookie of this value. */
 const char *csrf_token(struct arena *arena, struct str cookie);
 
-void endpoint_resource_metadata(struct visit *visit);
-void endpoint_server_metadata(struct visit *visit);
-void endpoint_register(struct visit *visit);
+void endpoint_resource_metadata(struct oauth_request *request);
+void endpoint_server_metadata(struct oauth_request *request);
+void endpoint_register(struct oauth_request *request);
 /* GET shows the consent page, and POST takes its answer. */
-void endpoint_authorize(struct visit *visit);
-void endpoint_callback(struct visit *visit);
-void endpoint_token(struct visit *visit);
-void endpoint_revoke(struct visit *visit);
-void endpoint_sign_in(struct visit *visit);
+void endpoint_authorize(struct oauth_request *request);
+void endpoint_callback(struct oauth_request *request);
+void endpoint_token(struct oauth_request *request);
+void endpoint_revoke(struct oauth_request *request);
+void endpoint_sign_in(struct oauth_request *request);
 /* GET shows the account page, and POST takes any of its forms. */
-void endpoint_account(struct visit *visit);
+void endpoint_account(struct oauth_request *request);
