@@ -10,6 +10,11 @@
 #include "base/version.h"
 #include "crypto/crypto.h"
 
+static const struct caller static_caller = {"bearer-token", TIER_ELEVATED, .kind = CALLER_STATIC_TOKEN,
+                                            .account = "bearer-token"};
+static const struct caller anonymous_caller = {"anonymous", TIER_ELEVATED, .kind = CALLER_ANONYMOUS,
+                                               .account = "anonymous"};
+
 const char *auth_configure(struct auth *auth, struct engine *engine)
 {
     const struct daemon_config *config = engine->config->daemon;
@@ -138,7 +143,7 @@ void auth_admit(struct auth *auth, struct server_exchange *exchange,
                                     .on_admitted = on_admitted,
                                     .context = context};
     if (!admission->metered)
-        admission_grant(admission, (struct caller){is_static ? "bearer-token" : "anonymous", TIER_ELEVATED});
+        admission_grant(admission, is_static ? static_caller : anonymous_caller);
     else if (token.len == 0)
         admission_reject(admission, "This needs a token, in the header \"Authorization: Bearer TOKEN\"");
     else if (config->auth == AUTH_FORGE_TOKEN)

@@ -25,7 +25,6 @@ struct admission {
     struct auth *auth;
     struct server_exchange *exchange;
     struct str token;
-    /* Limits are counted by account: the name up to its first slash, as in "user:alice/laptop". */
     struct caller caller;
     bool metered; /* whether the limit on requests applies */
     void (*on_admitted)(void *context, struct admission *admission);
@@ -55,7 +54,7 @@ void admission_reject(struct admission *admission, const char *message);
 void admission_miss(struct admission *admission, bool store_works);
 /* Whether the token that let a request in has since been revoked, has expired or was replaced. */
 bool admission_is_revoked(const struct admission *admission);
-/* The same for a caller alone, which says nothing of the static token. A stored one's id follows "#" in the name. */
+/* The same for a caller alone, which says nothing of the static token. */
 bool auth_caller_is_revoked(struct auth *auth, struct arena *arena, const struct caller *caller);
 /* Counts further requests, such as the rest of a batch. False after answering 429. */
 bool admission_spend(struct admission *admission, int64_t requests);

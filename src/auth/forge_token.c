@@ -21,26 +21,35 @@ static struct str hash_at(struct arena *arena, const struct forge *forge, struct
                                                  url_text(arena, &forge->api), STR_ARG(token))));
 }
 
-static void grant(const struct token_check *check, const char *name)
+/* Two tokens of one user are two callers of one account. A token whose `login` is empty is an account of its own. */
+static void grant(const struct token_check *check, const char *login)
 {
     struct arena *arena = &check->admission->exchange->arena;
     const char **connections = ARENA_ARRAY(arena, const char *, 2);
     connections[0] = arena_cstr(arena, str_of(check->forge->connection->name));
-    admission_grant(check->admission, (struct caller){arena_cstr(arena, str_of(name)), TIER_WRITE, connections,
-                                                      arena_cstr(arena, check->admission->token)});
+    const char *digits = arena_cstr(arena, str_head(check->hash, SHOWN_HASH_DIGITS));
+    const char *account =
+        *login ? arena_printf(arena, "user:%s", login) : arena_printf(arena, "forge-token:%s", digits);
+    admission_grant(check->admission,
+                    (struct caller){.name = *login ? arena_printf(arena, "%s/%s", account, digits) : account,
+                                    .tier = TIER_WRITE,
+                                    .connections = connections,
+                                    .forge_token = arena_cstr(arena, check->admission->token),
+                                    .kind = CALLER_FORGE_TOKEN,
+                                    .account = account,
+                                    .credential = arena_cstr(arena, check->hash)});
 }
 
-/* NULL unless the reply shows that the token is good. Two tokens of one user are two callers of one account. */
-static const char *caller_name(const struct token_check *check, struct arena *arena,
-                               const struct json_response *response)
+/* NULL unless the response shows that the token is good. Empty when the token may not ask whose it is. */
+static const char *login_in(const struct json_response *response)
 {
-    const struct json *reply = response->json;
-    struct str login = json_get_str(reply, "login"), hash = str_head(check->hash, SHOWN_HASH_DIGITS);
+    struct str login = json_get_str(response->json, "login");
     if (response->status == HTTP_STATUS_OK && login.len > 0)
-        return arena_printf(arena, "user:%s/%.*s", login.data, STR_ARG(hash));
-    /* Only a real token can lack a scope. It then stands for an account of its own. */
-    if (response->status == HTTP_STATUS_FORBIDDEN && str_contains(json_get_str(reply, "message"), "required scope"))
-        return arena_printf(arena, "forge-token:%.*s", STR_ARG(hash));
+        return login.data;
+    /* Only a real token can lack a scope. */
+    if (response->status == HTTP_STATUS_FORBIDDEN &&
+        str_contains(json_get_str(response->json, "message"), "required scope"))
+        return "";
     return NULL;
 }
 
@@ -48,15 +57,15 @@ static void on_response(void *context, const struct json_response *response)
 {
     struct token_check *check = context;
     struct admission *admission = check->admission;
-    const char *name = caller_name(check, &admission->exchange->arena, response);
-    if (name && check->engine != admission->auth->engine) {
+    const char *login = login_in(response);
+    if (login && check->engine != admission->auth->engine) {
         /* After a reload, the connection may be another forge. */
         http_refuse_for(admission->exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, 1, "The server was reloading; try again");
-    } else if (name) {
+    } else if (login) {
         struct ttl_entry *known = ttl_map_get(&admission->auth->forge_tokens, check->hash, REMEMBERED_SECONDS);
         if (!known->value)
-            known->value = must(strdup(name));
-        grant(check, name);
+            known->value = must(strdup(login));
+        grant(check, login);
     } else if (response->status == HTTP_STATUS_UNAUTHORIZED || response->status == HTTP_STATUS_FORBIDDEN) {
         admission_reject(admission, "The forge does not accept the token");
     } else {
@@ -92,5 +101,5 @@ bool forge_token_is_current(const struct auth *auth, struct arena *arena, const 
     if (auth_config(auth)->auth != AUTH_FORGE_TOKEN)
         return false;
     struct str hash = hash_at(arena, target_default_forge(auth->engine, &caller_operator), str_of(caller->forge_token));
-    return str_ends(str_of(caller->name), arena_cstr(arena, str_head(hash, SHOWN_HASH_DIGITS)));
+    return str_is(hash, caller->credential);
 }

@@ -5,18 +5,12 @@
 #include "base/log.h"
 #include "engine/call.h"
 
-static struct str account_of(const struct caller *caller)
-{
-    struct str name = str_of(caller->name);
-    return str_cut(&name, '/');
-}
-
 bool admission_spend(struct admission *admission, int64_t requests)
 {
     if (!admission->metered)
         return true;
     struct rate rate = {auth_config(admission->auth)->limits.requests_per_minute, MINUTE};
-    int64_t wait = rate_limit_spend(&admission->auth->requests, account_of(&admission->caller), requests, rate);
+    int64_t wait = rate_limit_spend(&admission->auth->requests, str_of(admission->caller.account), requests, rate);
     if (wait > 0)
         http_refuse_for(admission->exchange, HTTP_STATUS_TOO_MANY_REQUESTS, wait,
                         arena_printf(&admission->exchange->arena,
@@ -70,10 +64,10 @@ const char *auth_call_denial(struct auth *auth, const struct call *call)
 {
     if (auth_caller_is_revoked(auth, call->arena, call->caller))
         return "the caller's token has expired or was revoked";
-    if (strcmp(call->tool->name, "create_repo") != 0 || strcmp(call->caller->name, caller_operator.name) == 0)
+    if (strcmp(call->tool->name, "create_repo") != 0 || call->caller->kind == CALLER_OPERATOR)
         return NULL;
     struct rate rate = {auth_config(auth)->limits.create_repo_per_hour, HOUR};
-    int64_t wait = rate_limit_spend(&auth->creations, account_of(call->caller), 1, rate);
+    int64_t wait = rate_limit_spend(&auth->creations, str_of(call->caller->account), 1, rate);
     if (wait == 0)
         return NULL;
     return arena_printf(call->arena,

@@ -7,12 +7,19 @@
 
 bool auth_caller_is_revoked(struct auth *auth, struct arena *arena, const struct caller *caller)
 {
-    struct str id = str_of(caller->name), name = str_cut(&id, '#');
-    if (id.len == 0)
-        return caller->forge_token && !forge_token_is_current(auth, arena, caller);
-    if (str_starts(name, "token:"))
-        return !auth->store || !json_first(tokens_find(auth->store, arena, id));
-    return !oauth_settings(auth->engine) || !oauth_grant_is_valid(auth, arena, id);
+    switch (caller->kind) {
+    case CALLER_STORED_TOKEN:
+        return !auth->store || !json_first(tokens_find(auth->store, arena, str_of(caller->credential)));
+    case CALLER_FORGE_TOKEN:
+        return !forge_token_is_current(auth, arena, caller);
+    case CALLER_OAUTH_GRANT:
+        return !oauth_settings(auth->engine) || !oauth_grant_is_valid(auth, arena, str_of(caller->credential));
+    case CALLER_OPERATOR:
+    case CALLER_ANONYMOUS:
+    case CALLER_STATIC_TOKEN:
+        break;
+    }
+    return false;
 }
 
 bool admission_is_revoked(const struct admission *admission)

@@ -80,8 +80,9 @@ struct json *tokens_use(struct store *store, struct arena *arena, struct str sec
 struct caller token_caller(struct arena *arena, const struct json *row)
 {
     /* With the id, a later token of the same name inherits nothing. */
-    struct caller caller = {
-        arena_printf(arena, "token:%s#%.*s", json_get_cstr(row, "name"), STR_ARG(json_get_str(row, "id"))), TIER_READ};
+    const char *id = json_get_str(row, "id").data;
+    const char *name = arena_printf(arena, "token:%s#%s", json_get_cstr(row, "name"), id);
+    struct caller caller = {name, TIER_READ, .kind = CALLER_STORED_TOKEN, .account = name, .credential = id};
     token_scope_parse(json_get_str(row, "scope"), &caller.tier);
     if (json_get(row, "connections"))
         caller.connections = arena_words(arena, json_get_str(row, "connections"));

@@ -54,12 +54,19 @@ struct forge *engine_next_forge(const struct engine *engine, const struct caller
     return NULL;
 }
 
+static const char *copy_optional(struct arena *arena, const char *text)
+{
+    return text ? arena_cstr(arena, str_of(text)) : NULL;
+}
+
 const struct caller *caller_copy(struct arena *arena, const struct caller *caller)
 {
     struct caller *copy = ARENA_NEW(arena, struct caller);
+    *copy = *caller;
     copy->name = arena_cstr(arena, str_of(caller->name));
-    copy->tier = caller->tier;
-    copy->forge_token = caller->forge_token ? arena_cstr(arena, str_of(caller->forge_token)) : NULL;
+    copy->forge_token = copy_optional(arena, caller->forge_token);
+    copy->account = copy_optional(arena, caller->account);
+    copy->credential = copy_optional(arena, caller->credential);
     if (caller->connections) {
         size_t count = words_count(caller->connections);
         const char **names = ARENA_ARRAY(arena, const char *, count + 1);

@@ -7,12 +7,25 @@ enum tier { TIER_READ, TIER_WRITE, TIER_ELEVATED };
 
 extern const char *const tier_names[];
 
+/* What a caller showed to get in. */
+enum caller_kind {
+    CALLER_OPERATOR,     /* nothing: they started the process */
+    CALLER_ANONYMOUS,    /* nothing: the daemon runs without authentication */
+    CALLER_STATIC_TOKEN, /* the daemon's one configured token */
+    CALLER_STORED_TOKEN, /* a token that the operator made with `token create` */
+    CALLER_FORGE_TOKEN,  /* their own token of the forge */
+    CALLER_OAUTH_GRANT,  /* an app's or a personal token of someone who signed in */
+};
+
 /* Who is calling, as the transport established it. */
 struct caller {
-    const char *name;               /* unique to this caller: it owns watches and tasks, and is audited */
-    enum tier tier;                 /* the most that they may do */
+    const char *name; /* unique to this caller, and never parsed: it owns watches and tasks, and is audited */
+    enum tier tier;   /* the most that they may do */
     const char *const *connections; /* NULL for all */
     const char *forge_token;        /* their own: the operator's tokens are then never used */
+    enum caller_kind kind;
+    const char *account;    /* whose rate limits apply, which a person's callers share; NULL for the operator */
+    const char *credential; /* the id of a stored token or grant, or the hash of a forge token; otherwise NULL */
 };
 
 /* Whoever started the process. */

@@ -37,10 +37,12 @@ void oauth_identify(struct admission *admission)
     }
     const char **connections = ARENA_ARRAY(arena, const char *, 2);
     connections[0] = arena_cstr(arena, str_of(oauth_settings(auth->engine)->connection));
-    const char *name = arena_printf(arena, "%s/%s#%.*s", grant_account_name(arena, grant), json_get_cstr(grant, "kind"),
-                                    STR_ARG(json_get_str(grant, "id")));
+    const char *account = grant_account_name(arena, grant), *id = json_get_str(grant, "id").data;
+    const char *name = arena_printf(arena, "%s/%s#%s", account, json_get_cstr(grant, "kind"), id);
     struct bearer *bearer = ARENA_NEW(arena, struct bearer);
-    *bearer = (struct bearer){admission, {name, grant_tier(grant), connections}};
+    *bearer = (struct bearer){
+        admission,
+        {name, grant_tier(grant), connections, .kind = CALLER_OAUTH_GRANT, .account = account, .credential = id}};
     account_check(auth, arena, grant, on_account_status, bearer);
 }
 
