@@ -1,4 +1,4 @@
-# make demo    real tool calls against a throwaway Gitea
+# make demo    real tool calls against a throwaway forge: each Forgejo in FORGEJO_BIN, Forgejo's release, or Gitea
 
 .PHONY: demo
 demo: $(PROGRAM)

@@ -1,6 +1,7 @@
-# make test                                   everything
-# make test TESTS=tests/e2e/wiki.test.js      some files; WAYS=stdio-v2 picks one transport and client
-# make unit                                   the unit tests alone
+# make test                                     everything
+# make test TESTS=tests/e2e/wiki.test.js        some files; WAYS=stdio-v2 picks one transport and client
+# make test FORGEJO_BIN=/a/forgejo:/b/forgejo   on Gitea and on these Forgejos, in place of Forgejo's release
+# make unit                                     the unit tests alone
 
 SANITIZED := build/sanitized
 SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all

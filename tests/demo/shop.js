@@ -26,7 +26,7 @@ for (let count = 1; count <= 400; count++) {
 }
 `;
 
-/** Returns {runChecks}, which takes the next CI job, runs the tests at its branch, and reports to Gitea as a runner does. */
+/** Returns {runChecks}, which takes the next CI job, runs the tests at its branch, and reports to the forge as a runner does. */
 export async function createShop(user) {
   const files = {
     'package.json': '{"type": "module"}\n',

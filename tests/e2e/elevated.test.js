@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser, gitea, secureGitea, unique } from '../support/forge.js';
+import { createRepository, createUser, plainForge, secureForge, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 
@@ -12,7 +12,7 @@ const statusOf = async (route) => (await repo.api.raw('GET', route)).status;
 const open = async (head, title = head) => (await repo.api('POST', '/pulls', { title, head, base: 'main' })).number;
 
 before(async () => {
-  [user, secureUser] = await Promise.all([createUser(gitea), createUser(secureGitea)]);
+  [user, secureUser] = await Promise.all([createUser(plainForge), createUser(secureForge)]);
   repo = await createRepository(user);
   heads.main = repo.commit({ 'a.txt': 'a\n' });
   for (const branch of ['one', 'two']) heads[branch] = repo.commit({ [branch]: 'x\n' }, { branch });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser, gitea, secureGitea } from '../support/forge.js';
+import { createRepository, createUser, plainForge, secureForge } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 
 const range = (count) => Array.from({ length: count }, (_, i) => i + 1);
@@ -10,8 +10,8 @@ let mcp;
 before(async () => {
   const connections = {};
   for (const [name, instance, issues] of [
-    ['usual', gitea, 61],
-    ['capped', secureGitea, 45],
+    ['usual', plainForge, 61],
+    ['capped', secureForge, 45],
   ]) {
     const user = await createUser(instance);
     repositories[name] = await createRepository(user);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser, secureGitea, unique } from '../support/forge.js';
+import { createRepository, createUser, secureForge, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 
@@ -9,7 +9,7 @@ const numbers = (rows) => rows.map((row) => row.number);
 let author, reviewer, repo, mcp, commits;
 
 before(async () => {
-  [author, reviewer] = await Promise.all([createUser(secureGitea), createUser(secureGitea)]);
+  [author, reviewer] = await Promise.all([createUser(secureForge), createUser(secureForge)]);
   const organization = unique('org');
   await author.api('POST', '/orgs', { username: organization });
   repo = await createRepository(author, { organization });

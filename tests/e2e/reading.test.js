@@ -5,7 +5,7 @@ import path from 'node:path';
 import { after, before, test } from 'node:test';
 import { pagesOf, rebuild } from '../support/follow.js';
 import { base64, createRepository, createUser, git } from '../support/forge.js';
-import { PASSWORD } from '../support/gitea.js';
+import { PASSWORD } from '../support/forge-server.js';
 import { send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';

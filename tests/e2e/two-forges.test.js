@@ -1,13 +1,13 @@
 // One process serves two real instances at once, one of them on Gitea's own HTTPS with an RSA certificate.
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
-import { createRepository, createUser, gitea, secureGitea, unique } from '../support/forge.js';
+import { createRepository, createUser, plainForge, secureForge, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 
 // The names are the same on both, so only the content can show which one answered.
 const owner = unique('user');
 const repo = `${owner}/twin`;
-const sites = { plain: { instance: gitea }, secure: { instance: secureGitea } };
+const sites = { plain: { instance: plainForge }, secure: { instance: secureForge } };
 let mcp;
 
 before(async () => {

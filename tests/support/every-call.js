@@ -1,4 +1,4 @@
-// A repository that has one of everything, and a call that succeeds on it for each tool that speaks to Gitea.
+// A repository that has one of everything, and a call that succeeds on it for each tool that speaks to a forge.
 import { createRepository, createUser, unique } from './forge.js';
 import { eventually } from './programs.js';
 import { createRunner, workflow } from './runner.js';

@@ -1,18 +1,48 @@
-// Ordinary users and repositories on a real Gitea, made and checked through its own API.
+// Ordinary users and repositories on a real forge, made and checked through its own API.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { PASSWORD } from './gitea.js';
+import { hostedForge } from './forge-host.js';
+import { PASSWORD, QUICK_QUEUES } from './forge-server.js';
 import { send } from './http.js';
 import { scratch } from './programs.js';
 import { watchFor } from './secrets.js';
+import { FORGE_SPECS, loadSpec, routeKey, routesOf, withoutSpecs } from './specs.js';
+
+const host = process.env.TEST_FORGE_HOST;
 
 /**
- * The shared instances. `gitea` is plain HTTP, and its queues lag a tenth of a second.
- * `secureGitea` has its own HTTPS, the usual slower queues, and at most 20 rows a page.
+ * An instance of the forge under test with these app.ini settings, by section, and quick queues. It is started once
+ * for all the tests that ask for the same, for example `await forgeWith({ time: { DEFAULT_UI_LOCATION: 'Asia/Tokyo' } })`.
  */
-export const [gitea, secureGitea] = JSON.parse(process.env.TEST_GITEAS ?? '[]');
+export const forgeWith = (settings) => hostedForge(host, { settings: { ...QUICK_QUEUES, ...settings } });
+
+/**
+ * The instances that most tests use, both of the forge under test; `kind` is gitea or forgejo. `plainForge` is plain
+ * HTTP, searches issues in its database, and its queues lag a tenth of a second. `secureForge` is HTTPS, has the
+ * default indexer and the default, slower queues, and gives at most 20 rows a page.
+ */
+export const [plainForge, secureForge] = host
+  ? await Promise.all([
+      forgeWith({ indexer: { ISSUE_INDEXER_TYPE: 'db' } }),
+      hostedForge(host, { https: true, settings: { api: { MAX_RESPONSE_ITEMS: 20 } } }),
+    ])
+  : [];
+export { plainForge as gitea, secureForge as secureGitea };
+
+/**
+ * False if the forge under test has each route, such as "GET ~/actions/runs/{id}", in the description that it serves.
+ * Otherwise a sentence for a test's `skip` option. "~" stands for /repos/{owner}/{repo}.
+ */
+export function lacks(...routes) {
+  const missing = routes.find((route) => !plainForge.routes.includes(routeKey(route)));
+  if (!missing) return false;
+  // A mistyped route would skip its test everywhere.
+  if (!withoutSpecs && !FORGE_SPECS.some((name) => routesOf(loadSpec(name)).includes(routeKey(missing))))
+    throw new Error(`no API description has ${missing}`);
+  return `${plainForge.title} has no ${missing}`;
+}
 
 export const unique = (prefix) => `${prefix}-${randomBytes(4).toString('hex')}`;
 export const base64 = (content) => Buffer.from(content).toString('base64');
@@ -39,7 +69,7 @@ export function apiFor(instance, authorization) {
 }
 
 /** A new user who is no administrator: {name, token, api, newToken, instance, env, connection}. */
-export async function createUser(instance = gitea, name = unique('user')) {
+export async function createUser(instance = plainForge, name = unique('user')) {
   const admin = apiFor(instance, `token ${instance.adminToken}`);
   await admin('POST', '/admin/users', {
     username: name,
@@ -145,7 +175,7 @@ export async function createRepository(user, { files, organization, ...options }
         'origin',
         ...(refspecs.length > 0 ? refspecs : ['--all']),
       );
-      // Gitea goes on calling the repository empty until a queue has seen the first push.
+      // The forge goes on calling the repository empty until a queue has seen the first push.
       const curl = [
         '-sS',
         '--noproxy',

@@ -5,6 +5,7 @@ import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { standInRecorder } from './request-log.js';
 
 export async function freePort() {
   const server = net.createServer().listen(0, '127.0.0.1');
@@ -42,6 +43,7 @@ export function replyJson(response, value, status = 200, headers = {}) {
  */
 export async function serve(handler, { tls, host = '127.0.0.1' } = {}) {
   const requests = [];
+  const recorder = standInRecorder();
   const listener = async (incoming, response) => {
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;
@@ -49,6 +51,7 @@ export async function serve(handler, { tls, host = '127.0.0.1' } = {}) {
     const [path, query] = url.split('?');
     const json = body.length > 0 && headers['content-type']?.includes('json') ? JSON.parse(body) : undefined;
     requests.push({ method, url, path, query: new URLSearchParams(query), headers, body, json, socket });
+    recorder.record(requests.at(-1), response);
     await handler(requests.at(-1), response);
   };
   const server = tls ? https.createServer(tls, listener) : http.createServer(listener);
@@ -63,6 +66,7 @@ export async function serve(handler, { tls, host = '127.0.0.1' } = {}) {
     url: `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`,
     port,
     requests,
+    recorder,
     server,
     close,
   };
@@ -76,10 +80,11 @@ export async function proxyTo({ url, caFile }) {
   const proxy = await serve(async (request, response) => {
     const forward = async () => {
       const { method, headers, body } = request;
+      const agent = proxy.recorder.leaveToForge(request) ? {} : { 'user-agent': 'stand-in' };
       const upstream = await open(url, {
         method,
         path: request.url,
-        headers: { ...headers, host: new URL(url).host },
+        headers: { ...headers, ...agent, host: new URL(url).host },
         body,
         caFile,
       });

@@ -45,12 +45,12 @@ export function scratch() {
   return scratchFolders.at(-1);
 }
 
-/** Polls until `probe` returns something truthy, and returns that. */
+/** Polls until `probe` returns something truthy, and returns that. The longer it takes, the less often it asks. */
 export async function eventually(probe, what = 'the condition', seconds = 60) {
-  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline;) {
+  for (const start = Date.now(); Date.now() - start < seconds * 1000;) {
     const value = await probe();
     if (value) return value;
-    await new Promise((resolve) => setTimeout(resolve, 25));
+    await new Promise((resolve) => setTimeout(resolve, Math.min(10 + (Date.now() - start) / 10, 250)));
   }
   throw new Error(`gave up waiting for ${what}`);
 }

@@ -1,4 +1,4 @@
-// An Actions runner that does as a test says, speaking the real runner protocol to a real Gitea.
+// An Actions runner that does as a test says, speaking the real runner protocol to a real forge.
 import { createHash } from 'node:crypto';
 import { unique } from './forge.js';
 import { send } from './http.js';
@@ -53,25 +53,27 @@ async function uploadArtifact(instance, { context }, jobId, name, content) {
 
 /**
  * Registers a runner for one repository, which `user` owns. Its take() waits for a queued job, starts it, and returns
- * {id, runId, name, sha, event, log, upload, finish}. Jobs come in the order in which they were queued.
+ * {id, runId, runNumber, name, sha, event, payload, log, upload, finish}. `payload` is the event's, with a dispatch's
+ * inputs. Jobs come in the order in which they were queued.
  */
 export async function createRunner({ instance }, repository) {
   const service = (method, value, headers) =>
     post(instance, `/api/actions/runner.v1.RunnerService/${method}`, headers, value);
-  const { token } = await repository.api('POST', '/actions/runners/registration-token');
+  const { token } = await repository.api(
+    instance.kind === 'forgejo' ? 'GET' : 'POST',
+    '/actions/runners/registration-token',
+  );
   const { runner } = await service('Register', { name: unique('runner'), token, version: 'v0', labels: [LABEL] });
   const call = (method, value) =>
     service(method, value, { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token });
-  const taken = new Set();
 
   async function take() {
     const task = await eventually(async () => (await call('FetchTask', {})).task, 'a job to be queued');
     const runId = Number(task.context.run_id);
-    const { jobs } = await repository.api('GET', `/actions/runs/${runId}/jobs`);
-    const { id, name } = jobs.find(
-      (job) => job.status === 'in_progress' && job.runner_id === Number(runner.id) && !taken.has(job.id),
-    );
-    taken.add(id);
+    // Forgejo before 16 has no route that gives a started job's id, but every forge puts it in the job's token.
+    const { JobID: id } = JSON.parse(Buffer.from(task.context.gitea_runtime_token.split('.')[1], 'base64url'));
+    const { workflow_runs: started } = await repository.api('GET', '/actions/tasks?page=1');
+    const { name } = started.find((each) => each.id === Number(task.id));
     let index = 0;
     /** Adds lines, given as a list or as text. */
     const log = async (lines) => {
@@ -86,11 +88,13 @@ export async function createRunner({ instance }, repository) {
     return {
       id,
       runId,
+      runNumber: Number(task.context.run_number),
       name,
       sha: task.context.sha,
       event: task.context.event_name,
+      payload: task.context.event,
       log,
-      /** Gitea stores `content` as the artifact's zip, unread. */
+      /** The forge stores `content` as the artifact's zip, unread. */
       upload: (artifact, content) => uploadArtifact(instance, task, id, artifact, content),
       /** `result` is success, failure, cancelled or skipped. `lines` are logged first. */
       async finish(result, lines = []) {

@@ -1,4 +1,4 @@
-// A real source tree of several thousand files on a real Gitea: this project's node_modules.
+// A real source tree of several thousand files on a real forge: this project's node_modules.
 import fs from 'node:fs';
 import path from 'node:path';
 import { createRepository, git } from './forge.js';

@@ -33,8 +33,31 @@ export function resolve(spec, node) {
   return { ...Object.assign({}, ...parts), properties: Object.assign({}, ...parts.map((part) => part.properties)) };
 }
 
-/** The operation that serves a concrete path below /api/v1, or undefined. The most literal template wins. */
-export function findOperation(spec, method, concretePath) {
+/** {kind, version, title} of the forge that gives this text as its version. */
+export function identify(reported) {
+  const [version, build] = reported.split('+');
+  const name = build?.startsWith('gitea-') ? 'Forgejo' : 'Gitea';
+  return { kind: name.toLowerCase(), version, title: `${name} ${version}` };
+}
+
+/** The name of the description of a forge's release series, such as Gitea 1.25 or Forgejo 15, if there is one. */
+export function specFor({ kind, version }) {
+  const series = version.split('.', kind === 'gitea' ? 2 : 1).join('.');
+  return FORGE_SPECS.find((name) => name.startsWith(`${kind}-${series}.`));
+}
+
+/** One spelling for a route such as "GET ~/actions/runs/{id}", since the forges name its parameters differently. */
+export const routeKey = (route) => route.replace('~', '/repos/{}/{}').replace(/\{[^}]*\}/g, '{}');
+
+export const routesOf = (spec) =>
+  Object.entries(spec.paths).flatMap(([template, operations]) =>
+    Object.keys(operations).map((method) => routeKey(`${method.toUpperCase()} ${template}`)),
+  );
+
+const matchers = new WeakMap();
+
+/** A description's path templates with their patterns, the most literal first. */
+function matchersOf(spec) {
   const pattern = (template) =>
     new RegExp(
       `^${template
@@ -43,11 +66,24 @@ export function findOperation(spec, method, concretePath) {
         .replace(/\{[^}]+\}/g, '[^/]+')}$`,
     );
   const literalLength = (template) => template.replace(/\{[^}]+\}/g, '').length;
-  const [template] = Object.keys(spec.paths)
-    .filter((each) => spec.paths[each][method.toLowerCase()] && pattern(each).test(concretePath))
-    .sort((a, b) => literalLength(b) - literalLength(a));
-  return template && spec.paths[template][method.toLowerCase()];
+  if (!matchers.has(spec)) {
+    const templates = Object.keys(spec.paths).sort((a, b) => literalLength(b) - literalLength(a));
+    matchers.set(
+      spec,
+      templates.map((template) => [template, pattern(template)]),
+    );
+  }
+  return matchers.get(spec);
 }
+
+/** The path template that serves a concrete path below /api/v1, or undefined. */
+export const findTemplate = (spec, method, concretePath) =>
+  matchersOf(spec).find(
+    ([template, pattern]) => spec.paths[template][method.toLowerCase()] && pattern.test(concretePath),
+  )?.[0];
+
+export const findOperation = (spec, method, concretePath) =>
+  spec.paths[findTemplate(spec, method, concretePath)]?.[method.toLowerCase()];
 
 export const bodySchema = (spec, operation) =>
   resolve(spec, operation.parameters?.find((each) => each.in === 'body')?.schema);
@@ -77,15 +113,23 @@ export function valueProblems(spec, unresolved, value, at = '$') {
   );
 }
 
+/** What is wrong with the query and the body of a request for this operation. */
+export function requestProblems(spec, operation, { query, json }) {
+  const known = (key) => operation.parameters?.some((each) => each.in === 'query' && each.name === key);
+  const schema = bodySchema(spec, operation);
+  return [
+    ...[...query.keys()].filter((key) => !known(key)).map((key) => `the query key ${key} is unknown`),
+    ...(json ? valueProblems(spec, schema ?? { properties: {} }, json, 'body') : []),
+  ];
+}
+
 /** What is wrong with a request that `serve` recorded, and with a stand-in's `reply` to it if that is given. */
 export function exchangeProblems(name, request, reply, status) {
   const spec = loadSpec(name);
   const operation = findOperation(spec, request.method, request.path.replace(/^.*?\/api\/v1/, ''));
   if (!operation) return [`${name} has no ${request.method} ${request.path}`];
-  const known = (key) => operation.parameters?.some((each) => each.in === 'query' && each.name === key);
   return [
-    ...[...request.query.keys()].filter((key) => !known(key)).map((key) => `the query key ${key} is unknown`),
-    ...(request.json ? valueProblems(spec, bodySchema(spec, operation), request.json, 'body') : []),
+    ...requestProblems(spec, operation, request),
     ...(reply === undefined ? [] : valueProblems(spec, replySchema(spec, operation, status), reply, 'reply')),
   ].map((problem) => `${name}, ${request.method} ${request.path}: ${problem}`);
 }

@@ -1,0 +1,69 @@
+// Checks recorded requests against the API description of the forge that received them.
+import { findOperation, findTemplate, loadSpec, requestProblems, specFor } from './specs.js';
+
+/** Routes outside /api/v1, which no description covers. `specs` says on which forges the program may ask for each. */
+const OUTSIDE_THE_API = [
+  {
+    route: /^GET .*\/api\/forgejo\/v1\/version$/,
+    specs: /./,
+    reason: 'Only Forgejo has it, which tells the forges apart when the version does not.',
+  },
+  {
+    route: /^(POST \/login\/oauth\/access_token|GET \/login\/oauth\/userinfo)$/,
+    specs: /./,
+    reason: 'Both forges publish these in /.well-known/openid-configuration.',
+  },
+  {
+    route: /^GET \/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+\/logs$/,
+    specs: /gitea|forgejo-11/,
+    reason: 'The log of a job in a public repository, for those to whom the API does not give it (routers/web/web.go).',
+  },
+];
+
+/** What a forge's source shows and its description leaves out. `problem` is matched against "METHOD template: problem". */
+const UNDESCRIBED = [];
+
+function problemsOf(name, { method, url, json }) {
+  const { pathname, searchParams: query } = new URL(url, 'http://forge');
+  const [, apiPath] = pathname.match(/\/api\/v1(\/.*)/) ?? [];
+  if (!apiPath) {
+    const isListed = OUTSIDE_THE_API.some(
+      ({ route, specs }) => specs.test(name) && route.test(`${method} ${pathname}`),
+    );
+    return isListed ? [] : [`${method} ${generalize(pathname)}: this route outside the API is not listed`];
+  }
+  const spec = loadSpec(name);
+  const operation = findOperation(spec, method, apiPath);
+  const route = `${method} ${findTemplate(spec, method, apiPath) ?? generalize(apiPath)}`;
+  return (operation ? requestProblems(spec, operation, { query, json }) : ['there is no such route'])
+    .map((problem) => `${route}: ${problem.replace(/\[\d+\]/g, '[]')}`)
+    .filter((found) => !UNDESCRIBED.some(({ problem, specs }) => specs.test(name) && problem.test(found)));
+}
+
+/** Takes the repository and the numbers out of a path, so that one mistake is reported once. */
+const generalize = (path) =>
+  path.replace(/^\/repos\/[^/]+\/[^/]+/, '/repos/{owner}/{repo}').replace(/\/\d+\b/g, '/{id}');
+
+/**
+ * `requests` are entries of a request log, each with the `forge` that it was sent to. Returns {checked, problems,
+ * undescribed}: a count, one sentence for each different problem, and the titles of forges that have no description.
+ */
+export function checkRequests(requests) {
+  const problems = new Map();
+  const undescribed = new Set();
+  let checked = 0;
+  for (const request of requests) {
+    const name = specFor(request.forge);
+    if (!name) {
+      undescribed.add(request.forge.title);
+      continue;
+    }
+    checked++;
+    for (const problem of problemsOf(name, request)) problems.set(`${name}, ${problem}`, request.url);
+  }
+  return {
+    checked,
+    problems: [...problems].map(([problem, url]) => `${problem} (as in ${url.slice(0, 200)})`),
+    undescribed: [...undescribed],
+  };
+}
