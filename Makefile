@@ -16,7 +16,9 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(DEP_CFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(HARDENING) -MMD -MP -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK_PROGRAM = $(CC) $(CFLAGS) $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections,--as-needed
-LIBS = $(DEP_LIBS) -lm
+# src/net/certificates.c reads a server's certificates in Mbed TLS's place, and says why.
+WRAP_MBEDTLS := -Wl,--wrap=mbedtls_x509_crt_parse_der
+LIBS = $(DEP_LIBS) $(if $(filter %/libmbedtls.a,$(DEP_LIBS)),$(WRAP_MBEDTLS)) -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

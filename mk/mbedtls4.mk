@@ -2,7 +2,7 @@
 # It links the shared libraries, because that package's archives crash when they sign with ECDSA.
 
 MBEDTLS4 := build/mbedtls4
-TLS_TESTS = $(wildcard tests/system/*tls*.test.js)
+TLS_TESTS = $(wildcard tests/system/tls*.test.js)
 
 .PHONY: test-mbedtls4
 test-mbedtls4: tests/node_modules/.package-lock.json

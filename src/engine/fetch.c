@@ -266,6 +266,7 @@ static const char *check_redirect(void *context, const struct url *to)
 static void send_request(struct fetch *fetch)
 {
     static const struct http_handler handler = {check_redirect, on_head, on_body, on_done};
+    fetch->http.owner = fetch->op.call->caller->name;
     fetch->exchange = http_send(fetch->attempt.forge->http, &fetch->http, &handler, fetch);
 }
 

@@ -106,6 +106,13 @@ void mcp_add_refusal(struct buf *out, const char *message)
     add_error(out, NULL, RPC_INVALID_REQUEST, NULL, message);
 }
 
+void mcp_add_refusal_of(struct buf *out, const struct json *request, const char *message)
+{
+    const struct json *id = json_get(request, "method") ? json_get(request, "id") : NULL;
+    add_error(out, json_is(id, JSON_STRING) || json_is(id, JSON_NUMBER) ? id : NULL, RPC_INVALID_REQUEST, NULL,
+              message);
+}
+
 void mcp_fail_status(struct mcp_request *request, int http_status, enum rpc_code code, const char *data,
                      const char *message)
 {

@@ -65,3 +65,5 @@ bool mcp_exchange_is_modern(const struct mcp_exchange *exchange);
 void mcp_exchange_cancel(struct mcp_exchange *exchange);
 /* Writes an error that belongs to no request. */
 void mcp_add_refusal(struct buf *out, const char *message);
+/* The same with the id of `request`, which may be NULL or any JSON, if that is a request and has one. */
+void mcp_add_refusal_of(struct buf *out, const struct json *request, const char *message);

@@ -60,7 +60,7 @@ static struct http_pool *pool_for(struct http_client *client, const struct url *
         struct http_pool *pool = CONTAINER_OF(link, struct http_pool, link);
         if (url_same_origin(&pool->endpoint.url, url))
             return pool;
-        if (++count > MAX_POOLS && pool->connection_count == 0 && pool->waiting_count == 0)
+        if (++count > MAX_POOLS && pool->connection_count == 0 && pool->queue.waiting == 0)
             http_pool_free(pool);
     }
     struct tls_options options = client->options.tls;
@@ -323,8 +323,8 @@ struct http_exchange *http_send(struct http_client *client, const struct http_re
 {
     static const struct http_attempt_handler attempt_handler = {on_head, on_body, on_end};
     struct http_exchange *exchange = NEW(struct http_exchange);
-    exchange->attempt =
-        (struct http_attempt){&attempt_handler, .body = request->body, .is_write = request->method != HTTP_GET};
+    exchange->attempt = (struct http_attempt){&attempt_handler, .body = request->body, .owner = request->owner,
+                                              .is_write = request->method != HTTP_GET};
     exchange->client = client;
     exchange->request = *request;
     exchange->handler = handler;

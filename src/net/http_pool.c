@@ -4,6 +4,11 @@
 #include <stdlib.h>
 
 enum {
+    /* Past the usual number, a request gets a connection only if its owner has fewer than the assured number. So one
+     * owner's slow requests never make another wait. */
+    USUAL_CONNECTIONS = 32,
+    ASSURED_CONNECTIONS = 4,
+    MAX_CONNECTIONS = 64,
     IDLE_MS = 60000,
     /* A server may close an idle connection just as a request arrives. A write cannot be repeated, so it only takes
      * a connection that was in use a moment ago. */
@@ -31,15 +36,17 @@ static void dispatch(void *context);
 
 static void dispatch_soon(struct http_pool *pool)
 {
-    if (pool->waiting_count > 0)
+    if (pool->queue.waiting > 0)
         loop_soon(&pool->dispatching, dispatch, pool);
 }
 
 static struct http_attempt *detach(struct http_connection *connection)
 {
     struct http_attempt *attempt = connection->attempt;
-    if (attempt)
+    if (attempt) {
         attempt->connection = NULL;
+        fair_entry_remove(&attempt->entry);
+    }
     connection->attempt = NULL;
     return attempt;
 }
@@ -188,21 +195,25 @@ static void on_end(void *context, const struct net_failure *cause)
     fail_connection(connection, &failure);
 }
 
-static void stop_waiting(struct http_attempt *attempt)
+static struct http_attempt *next_waiting(const struct http_pool *pool)
 {
-    if (attempt->link.next)
-        attempt->pool->waiting_count--;
-    list_remove(&attempt->link);
+    return CONTAINER_OF(fair_queue_next(&pool->queue), struct http_attempt, entry);
 }
 
-static struct http_attempt *first_waiting(const struct http_pool *pool)
+/* How many of the waiting requests may be sent now. */
+static size_t count_startable(const struct http_pool *pool)
 {
-    return CONTAINER_OF(pool->waiting.next, struct http_attempt, link);
+    size_t busy = pool->connection_count - pool->dialing_count;
+    list_each (link, &pool->idle)
+        busy--;
+    size_t usual = MIN(pool->queue.waiting, USUAL_CONNECTIONS - MIN(busy, USUAL_CONNECTIONS));
+    size_t assured = fair_queue_within_share(&pool->queue, ASSURED_CONNECTIONS);
+    return MAX(usual, assured);
 }
 
 static void begin(struct http_connection *connection, struct http_attempt *attempt)
 {
-    stop_waiting(attempt);
+    fair_entry_start(&attempt->entry);
     list_remove(&connection->idle_link);
     connection->attempt = attempt;
     attempt->connection = connection;
@@ -229,10 +240,10 @@ static void on_dialed(void *context, struct stream *stream, const struct net_fai
     }
     close_connection(connection);
     /* One dial was for one request. When it was the last hope, the whole queue shares its fate. */
-    size_t doomed = pool->connection_count == 0 ? pool->waiting_count : pool->waiting_count > pool->dialing_count;
-    for (; doomed > 0 && pool->waiting_count > 0; doomed--) {
-        struct http_attempt *attempt = first_waiting(pool);
-        stop_waiting(attempt);
+    size_t doomed = pool->connection_count == 0 ? pool->queue.waiting : pool->queue.waiting > pool->dialing_count;
+    for (; doomed > 0 && pool->queue.waiting > 0; doomed--) {
+        struct http_attempt *attempt = next_waiting(pool);
+        fair_entry_remove(&attempt->entry);
         attempt->handler->on_end(attempt, failure);
     }
 }
@@ -252,26 +263,27 @@ static void open_connection(struct http_pool *pool)
 static void dispatch(void *context)
 {
     struct http_pool *pool = context;
-    for (struct list *link = pool->idle.prev; link != &pool->idle && pool->waiting_count > 0;) {
+    size_t startable = count_startable(pool);
+    for (struct list *link = pool->idle.prev; link != &pool->idle && startable > 0;) {
         struct http_connection *latest = CONTAINER_OF(link, struct http_connection, idle_link);
         link = link->prev;
-        struct http_attempt *attempt = first_waiting(pool);
-        if (attempt->is_write && loop_now() - latest->idle_since > FRESH_MS)
+        struct http_attempt *attempt = next_waiting(pool);
+        if (attempt->is_write && loop_now() - latest->idle_since > FRESH_MS) {
             close_connection(latest);
-        else
+        } else {
             begin(latest, attempt);
+            startable--;
+        }
     }
-    while (pool->dialing_count < pool->waiting_count && pool->connection_count < HTTP_POOL_MAX_CONNECTIONS)
+    while (pool->dialing_count < startable && pool->connection_count < MAX_CONNECTIONS)
         open_connection(pool);
     deferred_cancel(&pool->dispatching);
 }
 
 void http_pool_submit(struct http_pool *pool, struct http_attempt *attempt)
 {
-    attempt->pool = pool;
     attempt->went_stale = false;
-    list_append(&pool->waiting, &attempt->link);
-    pool->waiting_count++;
+    fair_queue_add(&pool->queue, &attempt->entry, attempt->owner);
     dispatch_soon(pool);
 }
 
@@ -285,7 +297,7 @@ void http_attempt_pause(struct http_attempt *attempt, bool paused)
 
 void http_attempt_cancel(struct http_attempt *attempt)
 {
-    stop_waiting(attempt);
+    fair_entry_remove(&attempt->entry);
     if (attempt->connection)
         close_connection(attempt->connection);
 }
@@ -298,7 +310,7 @@ struct http_pool *http_pool_new(const struct url *origin, struct tls_context *tl
     pool->timeout_ms = timeout_ms;
     list_init(&pool->connections);
     list_init(&pool->idle);
-    list_init(&pool->waiting);
+    fair_queue_init(&pool->queue);
     endpoint->tls = tls;
     endpoint->url = (struct url){origin->secure, arena_cstr(&pool->arena, str_of(origin->host)), origin->port,
                                  arena_cstr(&pool->arena, str_of(origin->authority)), .target = "/"};

@@ -3,17 +3,17 @@
 #pragma once
 
 #include "net/dial.h"
+#include "net/fair_queue.h"
 #include "net/http_reply_parser.h"
-
-#define HTTP_POOL_MAX_CONNECTIONS 32
 
 struct http_pool {
     struct list link; /* for the owner */
     struct arena arena;
     struct endpoint endpoint;
     uint64_t timeout_ms;
-    struct list connections, idle, waiting;
-    size_t connection_count, dialing_count, waiting_count;
+    struct list connections, idle;
+    struct fair_queue queue;
+    size_t connection_count, dialing_count;
     struct deferred dispatching;
 };
 
@@ -27,15 +27,15 @@ struct http_attempt_handler {
     void (*on_end)(struct http_attempt *attempt, const struct net_failure *failure);
 };
 
-/* Embedded in its owner, who fills in the first group. */
+/* Embedded in its user, who fills in the first group. */
 struct http_attempt {
     const struct http_attempt_handler *handler;
     struct str head, body;
+    const char *owner; /* owners share the connections fairly */
     bool is_write;
 
     bool went_stale; /* it failed on a reused connection, before any of a reply */
-    struct list link;
-    struct http_pool *pool;
+    struct fair_entry entry;
     struct http_connection *connection;
 };
 

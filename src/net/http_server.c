@@ -82,6 +82,10 @@ void http_server_configure(struct http_server *server, const struct http_limits 
     server->tls = tls;
     server->limits = *limits;
     server->limits.connections = make_room(limits->connections);
+    /* TLS sessions count as buffered bytes, and must leave half of those for requests. */
+    if (tls)
+        server->limits.connections =
+            MIN(server->limits.connections, MAX(limits->buffered_bytes / 2 / (int64_t)TLS_SESSION_BYTES, 1));
 }
 
 const struct http_statistics *http_server_statistics(const struct http_server *server)

@@ -14,7 +14,8 @@ static void advance(void *context);
 static void count_buffered(struct client_connection *connection)
 {
     size_t body = connection->served ? connection->served->parser.request.body.len : 0;
-    size_t buffered = body + connection->held.len + stream_queued(connection->stream);
+    size_t buffered = body + connection->held.len + stream_queued(connection->stream) +
+                      (connection->uses_tls ? TLS_SESSION_BYTES : 0);
     connection->server->statistics.buffered_bytes += buffered - connection->buffered;
     connection->buffered = buffered;
 }
@@ -226,6 +227,7 @@ void client_accept(struct http_server *server, struct uv_stream_s *listener)
         free(connection);
         return;
     }
+    connection->uses_tls = server->tls != NULL;
     if (server->tls)
         stream_start_tls(connection->stream, tls_accept(server->tls));
     /* One past the cap is let in to be told so. It is spare, so the next to come takes its place. */

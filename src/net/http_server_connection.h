@@ -46,7 +46,7 @@ struct client_connection {
     size_t skipping;               /* bytes left of a body that nobody asked for */
     size_t buffered;               /* its share of the server's total */
     size_t queued;                 /* output that was waiting when the deadline was last set */
-    bool last_request, must_linger;
+    bool uses_tls, last_request, must_linger;
     struct timer deadline;
     struct deferred advancing;
 };

@@ -19,6 +19,8 @@ struct stream {
     const struct stream_handler *handler;
     void *context;
     struct tls_session *tls;
+    struct list handshake_link; /* while it waits for its turn */
+    struct buf handshake_input;
     struct deferred failing, resuming;
     int error;
     uint8_t full_reads;
@@ -32,6 +34,10 @@ struct queued_write {
 
 /* Callbacks consume what was read before the next read, so all streams share this. */
 static char read_space[64 * KIB];
+
+/* A step of a TLS handshake takes milliseconds, so each turn of the loop runs one, and other work goes on between. */
+static struct list waiting_handshakes = {&waiting_handshakes, &waiting_handshakes};
+static struct deferred next_handshake;
 
 static void update_reading(struct stream *stream);
 
@@ -151,6 +157,27 @@ static void decrypt(struct stream *stream, struct str input)
     }
 }
 
+static void run_next_handshake(void *unused)
+{
+    struct list *link = list_shift(&waiting_handshakes);
+    if (!link)
+        return;
+    struct stream *stream = CONTAINER_OF(link, struct stream, handshake_link);
+    loop_yield(&next_handshake, run_next_handshake, unused);
+    update_reading(stream);
+    decrypt(stream, buf_str(&stream->handshake_input));
+    buf_free(&stream->handshake_input);
+}
+
+static void queue_handshake(struct stream *stream, struct str input)
+{
+    buf_add(&stream->handshake_input, input);
+    list_append(&waiting_handshakes, &stream->handshake_link);
+    update_reading(stream);
+    if (!deferred_is_pending(&next_handshake))
+        loop_soon(&next_handshake, run_next_handshake, NULL);
+}
+
 static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *space)
 {
     (void)handle;
@@ -179,17 +206,20 @@ static void on_read(uv_stream_t *uv, ssize_t got, const uv_buf_t *space)
         loop_soon(&stream->resuming, resume_after_turn, stream);
     }
     struct str bytes = {space->base, (size_t)got};
-    if (stream->tls)
+    if (!stream->tls)
+        stream->handler->on_data(stream->context, bytes);
+    else if (tls_is_secured(stream->tls))
         decrypt(stream, bytes);
     else
-        stream->handler->on_data(stream->context, bytes);
+        queue_handshake(stream, bytes);
 }
 
 static void update_reading(struct stream *stream)
 {
     if (stream->closed || stream->connecting || !stream->handler->on_data)
         return;
-    if (stream->paused || stream->ended || stream->error || stream->full_reads >= READS_PER_TURN)
+    if (stream->paused || stream->ended || stream->error || stream->handshake_link.next ||
+        stream->full_reads >= READS_PER_TURN)
         uv_read_stop(&stream->uv.stream);
     else
         uv_read_start(&stream->uv.stream, on_allocate, on_read);
@@ -269,16 +299,11 @@ struct stream *stream_open(int descriptor, const struct stream_handler *handler,
     return stream;
 }
 
-static void begin_handshake(void *stream)
-{
-    resume_after_turn(stream);
-    decrypt(stream, STR(""));
-}
-
 void stream_start_tls(struct stream *stream, struct tls_session *session)
 {
     stream->tls = session;
-    loop_soon(&stream->resuming, begin_handshake, stream);
+    if (tls_is_client(session))
+        queue_handshake(stream, STR(""));
 }
 
 bool stream_peer(const struct stream *stream, struct sockaddr_storage *address)
@@ -296,6 +321,7 @@ static void on_closed(uv_handle_t *handle)
 {
     struct stream *stream = CONTAINER_OF(handle, struct stream, uv);
     tls_session_free(stream->tls);
+    buf_free(&stream->handshake_input);
     free(stream);
 }
 
@@ -304,6 +330,7 @@ void stream_close(struct stream *stream)
     if (!stream)
         return;
     stream->closed = true;
+    list_remove(&stream->handshake_link);
     deferred_cancel(&stream->failing);
     deferred_cancel(&stream->resuming);
     uv_close(&stream->uv.handle, on_closed);

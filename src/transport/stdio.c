@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/json_outline.h"
 #include "base/loop.h"
 #include "net/stream.h"
 
@@ -17,10 +18,11 @@ struct stdio_transport {
     struct stream *input, *output; /* NULL for a file */
     struct deferred reading_file, updating;
     struct buf line;
+    struct json_outline *oversized; /* in place of the line, once that has passed the limit */
     struct list messages;
     size_t in_flight;
     enum mcp_version negotiated;
-    bool skipping_line, input_ended, aborted;
+    bool input_ended, aborted;
     void (*on_closed)(void *context);
     void *context;
 };
@@ -96,13 +98,26 @@ static void receive_line(struct stdio_transport *transport, struct str line)
         message->exchange = exchange;
 }
 
-static void refuse_line(struct stdio_transport *transport)
+/* The id may be anywhere in the message. The official TypeScript client puts it last. */
+static void add_oversized(struct stdio_transport *transport, struct str part)
 {
+    if (!transport->oversized)
+        transport->oversized = NEW(struct json_outline);
+    json_outline_feed(transport->oversized, buf_str(&transport->line));
+    json_outline_feed(transport->oversized, part);
     buf_free(&transport->line);
-    mcp_add_refusal(&transport->line, "The message is larger than 16 MiB, and was dropped");
-    send_line(transport, buf_str(&transport->line));
-    buf_free(&transport->line);
-    transport->skipping_line = true;
+}
+
+static void refuse_oversized(struct stdio_transport *transport)
+{
+    struct arena arena = {0};
+    struct buf *refusal = arena_buf(&arena);
+    mcp_add_refusal_of(refusal, json_outline_parse(transport->oversized, &arena),
+                       "The message is larger than 16 MiB, and was dropped");
+    send_line(transport, buf_str(refusal));
+    arena_free(&arena);
+    free(transport->oversized);
+    transport->oversized = NULL;
 }
 
 static void on_input(void *context, struct str bytes)
@@ -112,10 +127,10 @@ static void on_input(void *context, struct str bytes)
         size_t available = bytes.len;
         struct str part = str_cut(&bytes, '\n');
         bool ends_line = part.len < available;
-        if (!transport->skipping_line && transport->line.len + part.len > MCP_MAX_MESSAGE)
-            refuse_line(transport);
-        if (transport->skipping_line) {
-            transport->skipping_line = !ends_line;
+        if (transport->oversized || transport->line.len + part.len > MCP_MAX_MESSAGE) {
+            add_oversized(transport, part);
+            if (ends_line)
+                refuse_oversized(transport);
         } else if (ends_line && transport->line.len == 0) {
             receive_line(transport, part);
         } else {
@@ -173,6 +188,7 @@ static void close_transport(struct stdio_transport *transport)
     stream_close(transport->input);
     stream_close(transport->output);
     buf_free(&transport->line);
+    free(transport->oversized);
     struct stdio_transport closed = *transport;
     free(transport);
     closed.on_closed(closed.context);

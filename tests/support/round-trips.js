@@ -17,10 +17,11 @@ function readOrNothing(file) {
 }
 
 /** Whether a server that this process started is running, or waiting for a core. Only Linux tells. */
-const isServerBusy = () =>
-  readOrNothing(`/proc/self/task/${process.pid}/children`)
-    .split(' ')
-    .some((pid) => pid && /\(forgejo-mcp\) [RD]/.test(readOrNothing(`/proc/${pid}/stat`)));
+function isServerBusy() {
+  const busy = new RegExp(`\\(forgejo-mcp\\) [RD] ${process.pid} `);
+  const processes = process.platform === 'linux' ? fs.readdirSync('/proc').filter(Number) : [];
+  return processes.some((pid) => busy.test(readOrNothing(`/proc/${pid}/stat`)));
+}
 
 /**
  * Returns a function that holds a request back until the last wave has been answered, nothing new has arrived for a

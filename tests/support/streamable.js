@@ -133,7 +133,10 @@ export async function connectBothClients(t, { url, token }) {
 
 /** The value of one series at /metrics. */
 export async function metric(daemon, series) {
-  const { text } = await send(`${daemon.origin}/metrics`, { headers: { authorization: `Bearer ${daemon.token}` } });
+  const { text } = await send(`${daemon.origin}/metrics`, {
+    caFile: daemon.caFile,
+    headers: { authorization: `Bearer ${daemon.token}` },
+  });
   return Number(
     text
       .split('\n')

@@ -1,6 +1,12 @@
 // Rates, caps and deadlines.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
 import { describe, test } from 'node:test';
+import { setImmediate } from 'node:timers/promises';
+import { connect } from 'node:tls';
+import { createAuthority } from '../support/certificates.js';
 import { startDaemon } from '../support/daemon.js';
 import { eventually, scratch } from '../support/programs.js';
 import {
@@ -208,6 +214,54 @@ describe('limits', { concurrency: true }, () => {
     release();
     await client.closed;
     assert.deepEqual(client.text().match(/HTTP\/1.1 \d+|Connection: close/g), ['HTTP/1.1 200', 'Connection: close']);
+  });
+
+  test('one caller’s slow requests do not make another wait for a connection to the forge', async (t) => {
+    const forge = await startSlowForge(t);
+    const { env, alice, bob } = await twoTokens(forge);
+    const daemon = await startDaemon({ t, env });
+    const numbers = Array.from({ length: 40 }, (_, i) => 100 + i);
+    const slow = numbers.map((number) => post(daemon, getIssue(modern, number, number), alice));
+    await eventually(() => forge.requests.length >= 32, 'the pool to fill');
+    assert.equal(resultOf(await post(daemon, getIssue(modern, 1), bob)).number, 1);
+    assert.equal(forge.requests.length, 33, 'the connection that was opened for bob is not alice’s to use');
+    await Promise.all(numbers.map(async (number) => (await forge.held(number)).release()));
+    assert.deepEqual(
+      (await Promise.all(slow)).map((reply) => resultOf(reply).number),
+      numbers,
+    );
+  });
+
+  test('TLS handshakes take turns with other work, and their sessions count as memory', async (t) => {
+    const { caFile, issue } = createAuthority();
+    const { certFile, keyFile } = issue();
+    const [tls, count, sessionBytes] = [{ tlsCertFile: certFile, tlsKeyFile: keyFile }, 60, 44 * 1024];
+    const daemon = { ...(await startDaemon({ t, daemon: tls })), caFile };
+    const ca = fs.readFileSync(caFile);
+    const open = (options) => {
+      const socket = connect({ host: '127.0.0.1', ca, ...options }).on('error', () => {});
+      t.after(() => socket.destroy());
+      return socket;
+    };
+    const established = open({ port: daemon.port });
+    await once(established, 'secureConnect');
+    const waiting = Array.from({ length: count }, () => net.connect(daemon.port, '127.0.0.1'));
+    await eventually(async () => (await metric(daemon, 'forgejo_mcp_http_connections')) > count + 1);
+
+    // The daemon wakes to find all the hellos, and then a ping. Its replies arrive in the order of its work.
+    daemon.child.kill('SIGSTOP');
+    let secured = 0;
+    const handshakes = waiting.map((socket) => once(open({ socket }), 'secureConnect').then(() => secured++));
+    await setImmediate();
+    established.write(wireOf(daemon, ping), () => daemon.child.kill('SIGCONT'));
+    await once(established, 'data');
+    assert.ok(secured < count / 2, `the ping waited for ${secured} handshakes`);
+    await Promise.all(handshakes);
+    assert.ok((await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) > count * sessionBytes);
+
+    const small = { ...(await startDaemon({ t, daemon: tls, limits: { bufferedBytes: 8 * sessionBytes } })), caFile };
+    for (let i = 0; i < 10; i++) await once(open({ port: small.port }), 'secureConnect');
+    assert.equal(await metric(small, 'forgejo_mcp_http_connections'), 4);
   });
 
   test('slow senders get 408, and idle connections are closed', async (t) => {

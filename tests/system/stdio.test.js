@@ -178,12 +178,26 @@ test('a batch is answered in one array, where batches exist', async (t) => {
   }
 });
 
-test('an oversized line is refused once, and the next is served', async (t) => {
+test('an oversized line is refused once, with its id wherever that is, and the next is served', async (t) => {
   const rpc = startRpc(t);
-  rpc.send(message(1, 'ping', { filler: 'x'.repeat(17 << 20) }));
+  const filler = `${'x'.repeat(17 << 20)}"},"id":9,{[\\`;
+  const params = { id: 8, list: [{ filler }] };
+  const lines = [
+    [1, message(1, 'ping', params)],
+    ['"last"', { method: 'ping', params, jsonrpc: '2.0', id: '"last"' }],
+    [3, { filler, method: 'ping', id: 3 }],
+    [undefined, { method: 'notifications/progress', params }],
+    [undefined, { id: 4, result: params }],
+    [undefined, filler],
+  ];
+  for (const [id, line] of lines) {
+    rpc.send(line);
+    const refusal = await rpc.next();
+    assert.match(refusal.error.message, /larger than 16 MiB/);
+    assert.equal(refusal.id, id);
+  }
   assert.deepEqual((await rpc.request('ping')).result, {});
-  assert.match((await rpc.next()).error.message, /larger than 16 MiB/);
-  assert.equal(rpc.lines.length, 2);
+  assert.equal(rpc.lines.length, lines.length + 1);
 });
 
 for (const [era, dress] of [

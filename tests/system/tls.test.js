@@ -5,7 +5,9 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
+import { connect } from 'node:tls';
 import { createAuthority } from '../support/certificates.js';
+import { startDaemon } from '../support/daemon.js';
 import { replyJson } from '../support/http.js';
 import { scratch } from '../support/programs.js';
 import { ISSUE, READ, replyIssue, serveFor, startAgainst } from '../support/rpc.js';
@@ -146,6 +148,48 @@ for (const [whose, honorCipherOrder, connections] of [
   });
 }
 
+test('a TLS 1.2 server that signs only with RSA-PSS is explained', async (t) => {
+  const forge = await serveTls(t, { ...leaves.rsa, ...only('TLSv1.2'), sigalgs: 'rsa_pss_rsae_sha256' });
+  assert.match(await startAgainst(t, forge.url, { caFile }).failRead(), /signs only with RSA-PSS.*TLS 1\.3/);
+});
+
+test('a server with only TLS 1.1 is explained', async (t) => {
+  const forge = await serveTls(t, { ...only('TLSv1.1'), ciphers: 'DEFAULT:@SECLEVEL=0' });
+  assert.match(await startAgainst(t, forge.url, { caFile }).failRead(), /neither TLS 1\.2 nor TLS 1\.3/);
+});
+
+const WEAK_CIPHERS = 'ALL:!TLSv1.3:!AESGCM:!CHACHA20:@SECLEVEL=0';
+
+test('only ciphers with authenticated encryption and forward secrecy are offered', async (t) => {
+  const offering = (ciphers) => serveTls(t, { ...leaves.rsa, ...only('TLSv1.2'), ciphers });
+  for (const ciphers of [WEAK_CIPHERS, 'AES128-GCM-SHA256:AES256-GCM-SHA384'])
+    assert.match(
+      await startAgainst(t, (await offering(ciphers)).url, { caFile }).failRead(),
+      /no kind of key or cipher in common/,
+    );
+  for (const cipher of ['CHACHA20-POLY1305', 'AES128-GCM-SHA256', 'AES256-GCM-SHA384'])
+    await startAgainst(t, (await offering(`ECDHE-RSA-${cipher}`)).url, { caFile }).read();
+});
+
+test('the daemon accepts no weaker cipher either', async (t) => {
+  const { port } = await startDaemon({
+    t,
+    daemon: { tlsCertFile: leaves.rsa.certFile, tlsKeyFile: leaves.rsa.keyFile },
+  });
+  const shakeHands = async (ciphers) => {
+    const socket = connect({ host: '127.0.0.1', port, ca: fs.readFileSync(caFile), ciphers, ...only('TLSv1.2') });
+    await once(socket, 'secureConnect').finally(() => socket.destroy());
+  };
+  await shakeHands('ECDHE-RSA-AES128-GCM-SHA256');
+  for (const ciphers of [WEAK_CIPHERS, 'AES128-GCM-SHA256'])
+    await assert.rejects(shakeHands(ciphers), /alert handshake failure/);
+});
+
+test('each elliptic curve works', async (t) => {
+  for (const ecdhCurve of ['X25519', 'P-256', 'P-384', 'P-521'])
+    await startAgainst(t, (await serveTls(t, { ecdhCurve })).url, { caFile }).read();
+});
+
 test('a name is sent and checked, and an IPv6 address is checked', async (t) => {
   const named = await serveTls(t, issue({ names: 'DNS:localhost' }));
   await startAgainst(t, `https://LocalHost.:${named.port}`, { caFile }).read();
@@ -153,6 +197,7 @@ test('a name is sent and checked, and an IPv6 address is checked', async (t) => 
   assert.match(await startAgainst(t, named.url, { caFile }).failRead(), /another host name/);
   const v6 = await serveTls(t, {}, { host: '::1' }).catch(() => t.diagnostic('no IPv6 on loopback'));
   if (v6) await startAgainst(t, v6.url, { caFile }).read();
+  assert.ok(!v6?.seen[0].name, 'an address is not sent as a name');
 });
 
 test('SSL_CERT_FILE gives the roots, and caFile replaces them', async (t) => {
