@@ -1,7 +1,7 @@
 // Which tools are listed, and how the rest are reached.
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { createRepository, createUser } from '../support/forge.js';
+import { createRepository, createUser, plainForge } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { rows } from '../support/rows.js';
 
@@ -89,7 +89,7 @@ test('an unlisted tool is found by ordinary words, and runs through the generic 
   );
   assert.match(await mcp.fail('call_read_tool', { name: 'list_milestone' }), /Did you mean "list_milestones"/);
   const [connection] = (await mcp.call('get_server_info')).connections;
-  assert.deepEqual([connection.flavour, connection.user, connection.tier], ['gitea', user.name, 'write']);
+  assert.deepEqual([connection.flavour, connection.user, connection.tier], [plainForge.kind, user.name, 'write']);
 });
 
 test('the repository list holds after a rename', async (t) => {

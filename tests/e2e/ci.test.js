@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser } from '../support/forge.js';
+import { createRepository, createUser, lacks, plainForge } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
@@ -53,33 +53,56 @@ test('a wait that runs out gives the pending snapshot, and one that sees a failu
   );
   assert.equal(failed.failing[0].name, 'ci / test (push)');
   assert.match(failed.failing[0].url, /^http.*\/actions\/runs\/1\/jobs\/1$/);
-
-  const ofRun = await mcp.call('build_watch', { run_id: build.runId });
-  assert.deepEqual([ofRun.conclusion, ofRun.sha, ofRun.failing.map((job) => job.name)], ['failure', head, ['test']]);
-  const status = await mcp.call('build_status', { ref: 'topic' });
-  assert.deepEqual([status.conclusion, status.runs.map((run) => run.id)], ['failure', [build.runId]]);
+  assert.equal((await mcp.call('build_status', { ref: 'topic' })).conclusion, 'failure');
 });
 
-test('runs, jobs and artifacts are read', async () => {
+test('runs are listed, read and watched', { skip: lacks('GET ~/actions/runs') }, async () => {
   const [run] = (await mcp.call('list_action_runs', { status: 'failure', branch: 'topic', head_sha: head.slice(0, 8) }))
     .items;
   assert.deepEqual([run.id, run.workflow, run.status, run.conclusion], [build.runId, 'ci.yml', 'completed', 'failure']);
   assert.equal((await mcp.call('list_action_runs', { status: 'success' })).count, 0);
   assert.equal((await mcp.call('get_action_run', { run_id: run.id })).head_sha, head);
-  const jobs = await mcp.all('list_action_run_jobs', { run_id: run.id, limit: 1 });
-  assert.deepEqual(jobs.map((job) => `${job.name} ${job.conclusion}`).sort(), ['build success', 'test failure']);
-  assert.equal((await mcp.call('get_action_job', { job_id: build.id })).run_id, run.id);
-  assert.match(await mcp.fail('list_action_run_jobs', { run_id: 99999999 }), /run 99999999/);
-  for (const args of [{}, { run_id: run.id }]) {
-    assert.deepEqual(
-      (await mcp.call('list_action_artifacts', args)).items.map((each) => [each.name, each.run_id]),
-      [['report', run.id]],
-    );
-  }
-  assert.match(await mcp.fail('rerun_action_run', { run_id: run.id }), /needs Gitea 1\.26/);
+  const watched = await mcp.call('build_watch', { run_id: run.id });
+  assert.deepEqual([watched.conclusion, watched.sha], ['failure', head]);
+  assert.deepEqual(
+    (await mcp.call('build_status', { ref: 'topic' })).runs.map(({ id }) => id),
+    [run.id],
+  );
 });
 
-test('a dispatched run is found, and keeps its commit from being green though it posts no status', async () => {
+test(
+  "a run's jobs are listed, and a watch names the one that failed",
+  { skip: lacks('GET ~/actions/runs/{id}/jobs') },
+  async () => {
+    const jobs = await mcp.all('list_action_run_jobs', { run_id: build.runId, limit: 1 });
+    assert.deepEqual(jobs.map((job) => `${job.name} ${job.conclusion}`).sort(), ['build success', 'test failure']);
+    assert.match(await mcp.fail('list_action_run_jobs', { run_id: 99999999 }), /run 99999999/);
+    assert.deepEqual(
+      (await mcp.call('build_watch', { run_id: build.runId })).failing.map(({ name }) => name),
+      ['test'],
+    );
+  },
+);
+
+test('a job is read', { skip: lacks('GET ~/actions/jobs/{id}') }, async () => {
+  assert.equal((await mcp.call('get_action_job', { job_id: build.id })).run_id, build.runId);
+});
+
+test('artifacts are listed', { skip: lacks('GET ~/actions/artifacts') }, async () => {
+  for (const args of [{}, { run_id: build.runId }]) {
+    assert.deepEqual(
+      (await mcp.call('list_action_artifacts', args)).items.map((each) => [each.name, each.run_id]),
+      [['report', build.runId]],
+    );
+  }
+});
+
+test('a forge that cannot rerun says so', async () => {
+  const expected = { gitea: /needs Gitea 1\.26/, forgejo: /Forgejo .*cannot/ }[plainForge.kind];
+  assert.match(await mcp.fail('rerun_action_run', { run_id: build.runId }), expected);
+});
+
+test('statuses are posted and listed, and the latest of a context counts', async () => {
   await mcp.call('create_commit_status', { sha: 'main', state: 'failure', context: 'lint' });
   await mcp.call('create_commit_status', { sha: 'main', state: 'success', context: 'lint', description: 'Clean' });
   assert.equal((await repository.api('GET', '/commits/main/status')).statuses[0].description, 'Clean');
@@ -90,11 +113,17 @@ test('a dispatched run is found, and keeps its commit from being green though it
   assert.equal((await mcp.call('list_commit_statuses', { ref: 'main', state: 'failure' })).count, 1);
   assert.equal((await mcp.call('get_commit_status', { ref: 'main' })).conclusion, 'success');
   assert.match(await mcp.fail('get_commit_status', { ref: 'nosuch' }), /nosuch/);
+});
 
+test('a dispatched run is found, and keeps its commit from being green though it posts no status', async (t) => {
   const started = await mcp.call('dispatch_workflow', { workflow: '.gitea/workflows/ci.yml', inputs: { level: 3 } });
-  assert.equal((await repository.api('GET', `/actions/runs/${started.run_id}`)).event, 'workflow_dispatch');
-  const status = await mcp.call('build_status');
-  assert.deepEqual([status.conclusion, status.pending], ['pending', ['ci.yml (workflow_dispatch)']]);
+  await t.test('while it is queued', { skip: lacks('GET ~/actions/runs') }, async () => {
+    const status = await mcp.call('build_status');
+    assert.deepEqual([status.conclusion, status.pending], ['pending', ['ci.yml (workflow_dispatch)']]);
+  });
+  const job = await runner.take();
+  assert.deepEqual([job.runId, job.event, job.payload.inputs], [started.run_id, 'workflow_dispatch', { level: '3' }]);
+  assert.equal((await mcp.call('build_status')).conclusion, 'pending');
 });
 
 test('a watch tells what reviewers say, once, and the context holds it all', async () => {

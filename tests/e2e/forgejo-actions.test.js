@@ -1,4 +1,4 @@
-// No Forgejo runs here, and Gitea 1.25 can neither cancel nor rerun, so these use a stand-in.
+// Gitea 1.25 can neither cancel nor rerun, so these use a stand-in.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { forgejoActions } from '../support/forgejo-actions.js';

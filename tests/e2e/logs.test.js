@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { bury, captured, quotedLines } from '../support/failure-logs.js';
-import { createRepository, createUser } from '../support/forge.js';
+import { createRepository, createUser, lacks } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
@@ -9,6 +9,7 @@ import { createRunner, workflow } from '../support/runner.js';
 const numbered = Array.from({ length: 4000 }, (_, i) => `step ${i + 1} of the naïve build`);
 const failure = captured('tuning', 'gcc-undeclared');
 const buried = [...failure, ...bury([], 1).lines];
+const byJobId = { skip: lacks('GET ~/actions/jobs/{id}/logs') };
 const jobs = {};
 let owner, repository, mcp, sha;
 
@@ -48,7 +49,7 @@ async function follow(first) {
   return pages;
 }
 
-test('a log is read from its end, clean, and next leads back to its beginning', async () => {
+test('a log is read from its end, clean, and next leads back to its beginning', byJobId, async () => {
   const pages = await follow({ job_id: jobs.long.id });
   assert.ok(pages.every(({ text }) => Buffer.byteLength(text) <= 20000));
   assert.ok(Buffer.byteLength(pages[0].text) > 19900);
@@ -63,7 +64,7 @@ test('a log is read from its end, clean, and next leads back to its beginning', 
   );
 });
 
-test('offset reads on from a line', async () => {
+test('offset reads on from a line', byJobId, async () => {
   const pages = await follow({ job_id: jobs.long.id, offset: 2500 });
   assert.equal(pages.map(({ text }) => text).join(''), `${numbered.slice(2499).join('\n')}\n`);
   assert.equal(pages[0].header.start_line, 2500);
@@ -72,7 +73,7 @@ test('offset reads on from a line', async () => {
   assert.deepEqual([beyond.header.total_lines, beyond.text], [4000, '']);
 });
 
-test('grep finds each match in the whole log once', async () => {
+test('grep finds each match in the whole log once', byJobId, async () => {
   const { header, text } = await mcp.read('get_action_job_logs', {
     job_id: jobs.long.id,
     grep: 'STEP 7 of',
@@ -96,8 +97,8 @@ test('grep finds each match in the whole log once', async () => {
   );
 });
 
-test('a job without a log says why', async () => {
-  const { jobs: all } = await repository.api('GET', `/actions/runs/${jobs.build.runId}/jobs`);
+test('a job without a log says why', byJobId, async () => {
+  const all = await mcp.all('list_action_run_jobs', { run_id: jobs.build.runId });
   assert.match(
     await mcp.fail('get_action_job_logs', { job_id: all.find(({ name }) => name === 'queued').id }),
     /\(queued\) has no log/,
@@ -109,26 +110,36 @@ test('a job without a log says why', async () => {
   assert.match(await mcp.fail('get_action_job_logs', { job_id: 987654321 }), /987654321/);
 });
 
-test('a failure thousands of lines before the end is explained, from a pull request, a ref or a run', async () => {
-  for (const args of [{ index: 1 }, { ref: 'topic' }, { run_id: jobs.build.runId }]) {
-    const { header, text } = await mcp.read('explain_ci_failure', args);
+for (const [source, argumentsFor, skip] of [
+  ['a pull request', () => ({ index: 1 })],
+  ['a ref', () => ({ ref: 'topic' })],
+  ['a run', () => ({ run_id: jobs.build.runId }), lacks('GET ~/actions/runs/{id}')],
+]) {
+  test(`a failure thousands of lines before the end is explained, from ${source}`, { skip }, async (t) => {
+    const { header, text } = await mcp.read('explain_ci_failure', argumentsFor());
     assert.equal(header.sha, sha);
     assert.deepEqual(
-      header.failures.filter(({ job_id }) => job_id).map(({ job_id, log_lines }) => [job_id, log_lines]),
-      [[jobs.build.id, buried.length + 1]],
+      header.failures.flatMap(({ log_lines }) => log_lines ?? []),
+      [buried.length + 1],
     );
     assert.equal(header.pending, 2);
     assert.ok(Buffer.byteLength(text) <= 4096);
     const cause = quotedLines(text).find(({ matters }) => matters);
     assert.match(cause.text, /^sum\.c:3:16: error: ‘totl’ undeclared/);
-    const there = await mcp.read('get_action_job_logs', {
-      job_id: jobs.build.id,
-      offset: cause.number,
-      max_chars: 200,
+    await t.test('and its job and line lead into the log', byJobId, async () => {
+      assert.deepEqual(
+        header.failures.filter(({ job_id }) => job_id).map(({ job_id, log_lines }) => [job_id, log_lines]),
+        [[jobs.build.id, buried.length + 1]],
+      );
+      const there = await mcp.read('get_action_job_logs', {
+        job_id: jobs.build.id,
+        offset: cause.number,
+        max_chars: 200,
+      });
+      assert.ok(there.text.startsWith(`${cause.text}\n`));
     });
-    assert.ok(there.text.startsWith(`${cause.text}\n`));
-  }
-});
+  });
+}
 
 test('a check from outside CI gives its description and link', async () => {
   const { failures } = await mcp.call('explain_ci_failure', { index: 1 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser, secureForge, unique } from '../support/forge.js';
+import { createRepository, createUser, isForgejo, secureForge, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 
@@ -73,8 +73,11 @@ test('create_pull_request opens one against the default branch, with everything 
   assert.equal((await repo.api('GET', '/pulls/2')).draft, true);
 });
 
-test('a write names what was wrong, or what was not applied', async () => {
+test('a head branch that does not exist is named', async () => {
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'nosuch' }), /head branch "nosuch"/);
+});
+
+test('a write names what was wrong, or what was not applied', async () => {
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'topic' }), /Pull request 1 is already open/);
   assert.match(await mcp.fail('create_pull_request', { title: 'T', head: 'third', labels: ['bgu'] }), /"bug"/);
   await mcp.call('create_pull_request', { connection: 'reviewer', title: 'Third', head: 'third' });
@@ -215,7 +218,6 @@ test('inline comments land on the lines that were quoted or numbered', async () 
     [{ path: 'a.txt', quote: '+twenty;\n+same' }, 21, 0],
     [{ path: 'a.txt', quote: 'same', new_position: 22 }, 22, 0],
     [{ path: 'a.txt', quote: 'line 20;' }, 0, 20],
-    [{ path: 'a.txt', quote: 'line 21;' }, 23, 0],
     [{ path: './a.txt', new_position: 18, old_position: 17 }, 18, 0],
     [{ path: 'gone.txt', old_position: 1 }, 0, 1],
   ];
@@ -250,6 +252,22 @@ test('inline comments land on the lines that were quoted or numbered', async () 
     (await mcp.all('list_review_comments', { index: 1, limit: 3, ...args })).map(({ body }) => body);
   assert.deepEqual(await bodies(), [...comments.map(({ body }) => body), 'Fine']);
   assert.deepEqual(await bodies({ review_id: approval.id }), ['Fine']);
+});
+
+test('a comment on a line that the pull request only moved is reported where that line is now', async () => {
+  const comments = [{ path: 'a.txt', quote: 'line 21;', body: 'Moved' }];
+  const { id } = await mcp.call('create_pull_request_review', review({ event: 'COMMENT', comments }));
+  const [posted] = await repo.api('GET', `/pulls/1/reviews/${id}/comments`);
+  // From 15 on, Forgejo keeps the number that the line had in the commit that last changed it.
+  assert.deepEqual(
+    [posted.position, posted.original_position, posted.diff_hunk.trimEnd().split('\n').at(-1)],
+    [isForgejo(15) ? 21 : 23, 0, ' line 21;'],
+  );
+  const listed = await mcp.all('list_review_comments', { index: 1, review_id: id });
+  assert.deepEqual(
+    listed.map(({ position }) => position),
+    [23],
+  );
 });
 
 test("a review does not publish its user's pending comments", async () => {

@@ -1,4 +1,4 @@
-// One process serves two real instances at once, one of them on Gitea's own HTTPS with an RSA certificate.
+// One process serves two real instances at once, one of them on the forge's own HTTPS with an RSA certificate.
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { createRepository, createUser, plainForge, secureForge, unique } from '../support/forge.js';
@@ -7,7 +7,8 @@ import { connect } from '../support/mcp.js';
 // The names are the same on both, so only the content can show which one answered.
 const owner = unique('user');
 const repo = `${owner}/twin`;
-const sites = { plain: { instance: plainForge }, secure: { instance: secureForge } };
+// The recorder in front of the secure instance has its own TLS, so this goes past it.
+const sites = { plain: { instance: plainForge }, secure: { instance: { ...secureForge, url: secureForge.directUrl } } };
 let mcp;
 
 before(async () => {
@@ -31,7 +32,7 @@ after(() => mcp.close());
 
 test('get_server_info describes both', async () => {
   const { connections } = await mcp.call('get_server_info');
-  const expected = Object.entries(sites).map(([name, { instance }]) => [name, instance.url, 'gitea', owner]);
+  const expected = Object.entries(sites).map(([name, { instance }]) => [name, instance.url, instance.kind, owner]);
   assert.deepEqual(
     connections.map(({ name, url, flavour, user }) => [name, url, flavour, user]),
     expected,

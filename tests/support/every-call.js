@@ -1,7 +1,20 @@
 // A repository that has one of everything, and a call that succeeds on it for each tool that speaks to a forge.
-import { createRepository, createUser, unique } from './forge.js';
+import { createRepository, createUser, lacks, unique } from './forge.js';
 import { eventually } from './programs.js';
 import { createRunner, workflow } from './runner.js';
+
+/** The routes that some forges lack, by the tool whose call below depends on them. */
+const NEEDED_ROUTES = {
+  get_action_run: 'GET ~/actions/runs/{id}',
+  build_watch: 'GET ~/actions/runs/{id}',
+  list_action_run_jobs: 'GET ~/actions/runs/{id}/jobs',
+  list_action_artifacts: 'GET ~/actions/runs/{id}/artifacts',
+  get_action_job: 'GET ~/actions/jobs/{id}',
+  get_action_job_logs: 'GET ~/actions/jobs/{id}/logs',
+};
+
+/** Why the forge under test cannot serve this tool's call, or false. */
+export const whyUnavailable = (tool) => tool in NEEDED_ROUTES && lacks(NEEDED_ROUTES[tool]);
 
 async function populate(owner, other) {
   const repository = await createRepository(owner);

@@ -31,6 +31,9 @@ export const [plainForge, secureForge] = host
   : [];
 export { plainForge as gitea, secureForge as secureGitea };
 
+/** Whether the forge under test is Forgejo, of this major version or a later one. */
+export const isForgejo = (since = 0) => plainForge.kind === 'forgejo' && parseInt(plainForge.version) >= since;
+
 /**
  * False if the forge under test has each route, such as "GET ~/actions/runs/{id}", in the description that it serves.
  * Otherwise a sentence for a test's `skip` option. "~" stands for /repos/{owner}/{repo}.

@@ -41,9 +41,9 @@ export function replyJson(response, value, status = 200, headers = {}) {
  * A server that records its requests as {method, url, path, query, headers, body, json} and passes each to
  * `handler(request, response)`. `tls` holds https.createServer's options. It never keeps the process alive.
  */
-export async function serve(handler, { tls, host = '127.0.0.1' } = {}) {
+export async function serve(handler, { tls, host = '127.0.0.1', requestLog = process.env.TEST_REQUEST_LOG } = {}) {
   const requests = [];
-  const recorder = standInRecorder();
+  const recorder = standInRecorder(requestLog);
   const listener = async (incoming, response) => {
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;

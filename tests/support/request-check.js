@@ -21,7 +21,13 @@ const OUTSIDE_THE_API = [
 ];
 
 /** What a forge's source shows and its description leaves out. `problem` is matched against "METHOD template: problem". */
-const UNDESCRIBED = [];
+const UNDESCRIBED = [
+  {
+    problem: /^GET \S+\/actions(\/runs\/\{run\})?\/artifacts: the query key (page|limit) /,
+    specs: /gitea/,
+    reason: 'GetArtifacts and GetArtifactsOfRun page their rows (routers/api/v1/repo/action.go).',
+  },
+];
 
 function problemsOf(name, { method, url, json }) {
   const { pathname, searchParams: query } = new URL(url, 'http://forge');

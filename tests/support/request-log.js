@@ -63,7 +63,7 @@ export async function recordInFrontOf({ port, caFile, keyFile }, file) {
  * Records for one stand-in, under the version that it last gave at /api/v1/version. Requests wait until it has given
  * one, so a server that plays no Gitea or Forgejo leaves nothing. Returns {record, leaveToForge}.
  */
-export function standInRecorder(file = process.env.TEST_REQUEST_LOG) {
+export function standInRecorder(file) {
   const waiting = new Map();
   const recorder = {
     /** Forgets a request that a proxy passes on, unless the proxy plays another version than the forge behind it. */

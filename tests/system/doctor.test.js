@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { createUser, secureGitea } from '../support/forge.js';
+import { createUser, secureForge } from '../support/forge.js';
 import { freePort } from '../support/http.js';
 import { run } from '../support/process.js';
 
 let user;
-before(async () => (user = await createUser(secureGitea)));
+before(async () => (user = await createUser(secureForge)));
 const doctor = (connection, env) =>
   run(['doctor'], { config: { connections: { work: { ...user.connection, ...connection } } }, env });
 
@@ -15,7 +15,10 @@ test('a sound connection passes, with both of its tokens', async () => {
     { FORGEJO_MCP_ELEVATED: '1' },
   );
   assert.equal(code, 0, stdout);
-  assert.match(stdout, /gitea 1\.\d+\.\d+ answers, with a trusted certificate/);
+  assert.match(
+    stdout,
+    new RegExp(`${secureForge.kind} ${secureForge.version}\\S* answers, with a trusted certificate`),
+  );
   assert.match(stdout, new RegExp(`signed in as ${user.name}`));
   assert.match(stdout, /the token has write:repository, write:issue/);
   assert.match(stdout, /the elevated token has write:repository\n.*tier: elevated/);
@@ -36,7 +39,7 @@ test('each kind of failure says how to mend it', async () => {
     [{ token: 'not-a-real-token' }, /HTTP 401.*configure a new one/],
     [{ caFile: undefined }, /certificate is not trusted.*caFile/],
     [{ baseUrl: `http://127.0.0.1:${await freePort()}` }, /connection refused.*Check the base URL/],
-    [{ baseUrl: `${secureGitea.url}/wrong/path` }, /Check the base URL/],
+    [{ baseUrl: `${secureForge.url}/wrong/path` }, /Check the base URL/],
     [{ token: undefined, tokenFile: 'missing.txt' }, /token cannot be read from .*missing\.txt/],
   ];
   for (const [connection, expected] of cases) {

@@ -1,9 +1,9 @@
-// Each tool's exchange with real Gitea is recorded once, then replayed with each fault at each of its requests.
+// Each tool's exchange with a real forge is recorded once, then replayed with each fault at each of its requests.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { after, before, test } from 'node:test';
-import { prepareEveryCall } from '../support/every-call.js';
-import { gitea } from '../support/forge.js';
+import { prepareEveryCall, whyUnavailable } from '../support/every-call.js';
+import { plainForge } from '../support/forge.js';
 import { replyJson, send, serve } from '../support/http.js';
 import { run } from '../support/process.js';
 import { cancellation, startRpc, toolCall } from '../support/rpc.js';
@@ -87,11 +87,11 @@ const answer = (response, { status, headers, body }) => response.writeHead(statu
 const handlers = [];
 let proxy, owner, elevatedToken, calls;
 
-async function askGitea({ method, url, headers, body }) {
-  const reply = await send(gitea.url, {
+async function askForge({ method, url, headers, body }) {
+  const reply = await send(plainForge.url, {
     method,
     path: url,
-    headers: { ...headers, host: new URL(gitea.url).host },
+    headers: { ...headers, host: new URL(plainForge.url).host },
     body,
   });
   for (const name of ['connection', 'content-length', 'transfer-encoding']) delete reply.headers[name];
@@ -124,7 +124,7 @@ const textOf = ({ content }) =>
 async function record(t, [tool, args]) {
   const requests = [];
   const handler = async (request, response) => {
-    const reply = askGitea(request);
+    const reply = askForge(request);
     requests.push({ key: keyOf(request), reply });
     answer(response, await reply);
   };
@@ -149,7 +149,7 @@ function prepareCase(recording, at, fault) {
       const replies = recording.requests.filter((each) => each.key === key);
       const injects = key === faulty && turn === firstFaulty && !(fault.fleeting && wasReached(trial));
       trial.seen.push({ key, injects });
-      if (replies.length === 0) return isWrite(key) ? response.destroy() : answer(response, await askGitea(request));
+      if (replies.length === 0) return isWrite(key) ? response.destroy() : answer(response, await askForge(request));
       const reply = await (replies[turn] ?? replies.at(-1)).reply;
       if (!injects) return answer(response, reply);
       resolve({ closed: once(response, 'close') });
@@ -249,8 +249,10 @@ test(
     };
     const checks = [];
     for (const call of calls) {
-      const recording = await record(t, call);
-      checks.push(t.test(recording.tool, (each) => check(each, recording)));
+      const [tool] = call;
+      const skip = whyUnavailable(tool);
+      const recording = skip ? undefined : await record(t, call);
+      checks.push(t.test(tool, { skip }, (each) => check(each, recording)));
     }
     await Promise.all(checks);
     const cancelled = all.filter(({ fault }) => fault.cancels).length;

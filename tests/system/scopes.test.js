@@ -1,7 +1,7 @@
 // The table of token scopes in docs/security.md: each toolset works with a token that has only the scopes named there.
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { createRepository, createUser, unique } from '../support/forge.js';
+import { createRepository, createUser, isForgejo, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 
 const org = unique('org');
@@ -137,7 +137,9 @@ test('elevated', async (t) => {
       ],
       ['delete_branch', { branch: 'topic' }],
       ['update_repo', { description: 'Text' }],
-      ['delete_repo', { confirm: repository.fullName }],
     ],
   );
+  // From 15 on, Forgejo wants the scope of the repository's owner to delete it.
+  const toDelete = ['write:repository', ...(isForgejo(15) ? ['write:organization'] : [])];
+  await works(t, toDelete, [['delete_repo', { confirm: repository.fullName }]]);
 });

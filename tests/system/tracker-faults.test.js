@@ -1,7 +1,16 @@
 // Requests about issues, labels, releases and the wiki that the forge would answer wrongly, or obey in part.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { base64, createRepository, createUser, gitea, git, unique, writeFiles } from '../support/forge.js';
+import {
+  base64,
+  createRepository,
+  createUser,
+  git,
+  isForgejo,
+  plainForge,
+  unique,
+  writeFiles,
+} from '../support/forge.js';
 import { proxyTo, replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually, scratch } from '../support/programs.js';
@@ -39,7 +48,7 @@ function intercept(t, handler) {
 }
 
 before(async () => {
-  [owner, visitor, proxy] = await Promise.all([createUser(), createUser(), proxyTo(gitea)]);
+  [owner, visitor, proxy] = await Promise.all([createUser(), createUser(), proxyTo(plainForge)]);
   await owner.api('POST', '/orgs', { username: organization });
   repository = await createRepository(owner, { organization, auto_init: true });
   const names = {
@@ -106,9 +115,10 @@ test('a closed milestone is listed only when asked for', async () => {
   assert.deepEqual([await lists({}), await lists({ state: 'closed' })], [false, true]);
 });
 
-test('issues are sorted here for Gitea, across pages', async () => {
+test('issues are sorted across pages, by Forgejo or here for Gitea', async () => {
   assert.deepEqual(await numbers({ sort: 'oldest', limit: 3 }), [1, 2, 3, 4]);
-  assert.deepEqual(await numbers({ sort: 'nearduedate' }), [3, 2, 1, 4]);
+  // Issues 1 and 4 have no due date, and Forgejo puts the newer of those first.
+  assert.deepEqual(await numbers({ sort: 'nearduedate' }), isForgejo() ? [3, 2, 4, 1] : [3, 2, 1, 4]);
   assert.deepEqual(await numbers({ sort: 'farduedate' }), [2, 3, 4, 1]);
   assert.deepEqual(await numbers({ sort: 'mostcomment' }), [3, 4, 2, 1]);
   assert.deepEqual((await mcp.call('list_issues', { sort: 'oldest', labels: 'bug', fields: 'state' })).items[0], {
@@ -117,12 +127,13 @@ test('issues are sorted here for Gitea, across pages', async () => {
   });
 });
 
-test('a list too long to sort here is refused', async (t) => {
+test('a list too long to sort here is refused, unless the forge sorts it', async (t) => {
   const rows = Array.from({ length: 50 }, (_, i) => ({ number: i + 1 }));
   intercept(t, (request, response, forward) =>
     request.path.endsWith('/issues') ? replyJson(response, rows, 200, { 'x-total-count': 5000 }) : forward(),
   );
-  await refused('list_issues', { sort: 'oldest' }, /cannot sort issues/);
+  if (isForgejo()) assert.equal((await mcp.call('list_issues', { sort: 'oldest' })).total_count, 5000);
+  else await refused('list_issues', { sort: 'oldest' }, /cannot sort issues/);
 });
 
 test('Forgejo is left to sort, and gets its own form of a cleared due date', { skip: withoutSpecs }, async (t) => {
@@ -422,7 +433,7 @@ test('wiki pages are found by any title, read whole in parts, and never overwrit
 
   const folder = scratch();
   const authorized = ['-c', `http.extraHeader=Authorization: token ${owner.token}`];
-  git(folder, ...authorized, 'clone', '-q', `${gitea.url}/${repository.fullName}.wiki.git`, '.');
+  git(folder, ...authorized, 'clone', '-q', `${plainForge.url}/${repository.fullName}.wiki.git`, '.');
   writeFiles(folder, { 'Pushed pagé.md': 'Pushed', 'Blank.md': '', 'picture.png': 'No page' });
   git(folder, 'add', '-A');
   git(folder, 'commit', '-q', '-m', 'Add pages');

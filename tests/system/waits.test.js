@@ -1,10 +1,10 @@
-// The waits, the watch and the context on real Gitea, behind a proxy that can misbehave.
+// The waits, the watch and the context on a real forge, behind a proxy that can misbehave.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { before, describe, test } from 'node:test';
 import { startDaemon } from '../support/daemon.js';
-import { createRepository, createUser, git, gitea } from '../support/forge.js';
+import { createRepository, createUser, git, isForgejo, lacks, plainForge } from '../support/forge.js';
 import { proxyTo, replyJson, send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { run, start } from '../support/process.js';
@@ -24,7 +24,7 @@ const names = ({ events }) => events.map((each) => `${each.index} ${each.event}`
 const comment = (index, body) => repository.api('POST', `/issues/${index}/comments`, { body });
 
 async function session(t, options) {
-  const proxy = await proxyTo(gitea);
+  const proxy = await proxyTo(plainForge);
   const env = { ...user.env, FORGEJO_BASE_URL: proxy.url };
   const mcp = await connect({ t, env, defaults: { repo: repository.fullName }, ...options });
   /** Starts a call, and resolves to {result} once it has sent progress. */
@@ -155,13 +155,18 @@ describe('following CI and reviews', { concurrency: true }, () => {
     await job.finish('cancelled');
     const { mcp } = await session(t, { env: (await createUser()).env });
     const page = await mcp.call('list_action_runs');
-    assert.match(page.limited, /only to the repository's owner/);
-    assert.deepEqual(
-      page.items.map((row) => [row.id, row.name, row.conclusion]),
-      [[undefined, 'test', 'cancelled']],
-    );
+    const rows = page.items.map((row) => [row.id, row.name, row.conclusion]);
+    // Forgejo lists runs to every reader, where it lists them at all.
+    if (isForgejo() && !lacks('GET ~/actions/runs')) {
+      assert.deepEqual([page.limited, rows], [undefined, [[job.runId, undefined, 'cancelled']]]);
+    } else {
+      assert.match(page.limited, isForgejo() ? /needs Forgejo 12/ : /only to the repository's owner/);
+      assert.deepEqual(rows, [[undefined, 'test', 'cancelled']]);
+    }
     assert.equal((await mcp.call('build_status', { ref: 'actions' })).conclusion, 'cancelled');
-    assert.equal((await mcp.call('list_action_run_jobs', { run_id: job.runId })).items[0].id, job.id);
+    await t.test("a run's jobs", { skip: lacks('GET ~/actions/runs/{id}/jobs') }, async () => {
+      assert.equal((await mcp.call('list_action_run_jobs', { run_id: job.runId })).items[0].id, job.id);
+    });
   });
 
   test('a passing job does not mask an unfinished or failed one of the same name', async (t) => {
@@ -200,14 +205,18 @@ describe('following CI and reviews', { concurrency: true }, () => {
         });
     }, 'the failure to be masked');
     for (const mcp of sessions) assert.deepEqual(await conclusions(mcp), ['failure', 'failure', 'failure']);
-    assert.equal((await sessions[0].call('pr_build_wait', { index })).failing[0].run_id, jobs[1].runId);
+    await t.test('the failed run is named', { skip: lacks('GET ~/actions/runs') }, async () => {
+      assert.equal((await sessions[0].call('pr_build_wait', { index })).failing[0].run_id, jobs[1].runId);
+    });
     assert.match((await sessions[0].read('explain_ci_failure', { index })).text, /error: masked/);
   });
 
   test('a server that is new enough for a route, but lacks it, is not taken at its word', async (t) => {
     const { mcp, proxy } = await session(t);
-    proxy.intercept = ({ path }, response, forward) =>
-      path === '/api/v1/version' ? replyJson(response, { version: '1.26.0' }) : forward();
+    proxy.intercept = ({ path }, response, forward) => {
+      if (path === '/api/forgejo/v1/version') return response.writeHead(404).end();
+      return path === '/api/v1/version' ? replyJson(response, { version: '1.26.0' }) : forward();
+    };
     assert.match(await mcp.fail('rerun_action_run', { run_id: 1 }), /no such API route.*too old/);
   });
 
@@ -314,10 +323,11 @@ describe('following CI and reviews', { concurrency: true }, () => {
         text,
         status,
         headers: sent,
-      } = await send(gitea.url + url, { headers: { authorization: headers.authorization } });
-      // Gitea works out mergeability some time after a pull request is opened.
+      } = await send(plainForge.url + url, { headers: { authorization: headers.authorization } });
+      // The forge works out mergeability some time after a pull request is opened, and other tests change the repository.
+      const steady = (key, value) => (['mergeable', 'repo', 'repository'].includes(key) ? undefined : value);
       const etag = `"${createHash('sha1')
-        .update(text.replace(/"mergeable":\w+|"repo(sitory)?":\{.*?"licenses"/g, ''))
+        .update(JSON.stringify(JSON.parse(text), steady))
         .digest('hex')}"`;
       const code = headers['if-none-match'] === etag ? 304 : status;
       answered.push(`${code} ${path.split('/').at(-1)}`);
@@ -438,7 +448,7 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const args = { repo: repository.fullName, index: pulls.plain.index, wait_secs: 0 };
     assert.equal((await run(['call', 'pr_watch', '--args', JSON.stringify(args)], { env: user.env })).code, 0);
 
-    const proxy = await proxyTo(gitea);
+    const proxy = await proxyTo(plainForge);
     const child = start({ config: { connections: { slow: { baseUrl: proxy.url, timeoutSeconds: 600 } } } });
     const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
     const callWatch = (id) => write({ id, method: 'tools/call', params: { name: 'pr_watch', arguments: args } });
