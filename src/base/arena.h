@@ -13,6 +13,8 @@ struct arena {
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 #define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
+/* A new one with these members: ARENA_MAKE(arena, struct point, .x = 1). */
+#define ARENA_MAKE(arena, type, ...) ((type *)memcpy(ARENA_NEW(arena, type), &(type){__VA_ARGS__}, sizeof(type)))
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 
 /* Copies end in a NUL. */

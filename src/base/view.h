@@ -6,10 +6,11 @@
 #include "base/json_events.h"
 
 enum field_flag {
-    FIELD_BRIEF = 1, /* shown in list rows too */
-    FIELD_ID = 2,    /* identifies the object: always shown, and all that a write answers with */
-    FIELD_ZERO = 4,  /* false and 0 mean something, and are kept */
-    FIELD_TIME = 8,  /* the forge's stand-ins for "never" (years 1 and 1970) are left out */
+    FIELD_BRIEF = 1,     /* shown in list rows too */
+    FIELD_ID = 2,        /* identifies the object: always shown, and all that a write answers with */
+    FIELD_ZERO = 4,      /* false and 0 mean something, and are kept */
+    FIELD_TIME = 8,      /* the forge's stand-ins for "never" (years 1 and 1970) are left out */
+    FIELD_INTERNAL = 16, /* for the program's own use: never shown */
 };
 
 struct field {

@@ -27,8 +27,7 @@ static void print_arguments(const struct tool *tool)
     struct signature signature;
     tool_signature(tool, &signature);
     param_each (param, signature.params)
-        if (!param->hidden)
-            printf("%s=\n", param->name);
+        printf("%s=\n", param->name);
 }
 
 static void print_operands(const struct command *command, const char *previous, const struct tool *tool)

@@ -30,7 +30,7 @@ static void add_param_lines(struct arena *arena, struct buf *out, const struct t
     for (size_t i = 0; signature->params[i]; i++) {
         const struct param *param = signature->params[i];
         if (!schema_shows(&plain_context, tool, param) || param == &param_owner || param == &param_repo ||
-            param == &param_page || param == &param_limit)
+            param == &param_page || param == &param_limit || param == &param_cursor)
             continue;
         buf_printf(out, "%*s", indent, "");
         add_param_line(arena, out, tool, param, signature->required >> i & 1);
@@ -45,7 +45,7 @@ void describe_as_text(struct arena *arena, struct buf *out, const struct tool *t
     buf_printf(out, "### %s\n\n%s\n\nTier: %s%s.%s%s%s\n", tool->name, tool->summary, tier_names[tool_tier(tool)],
                tool->effect >= EFFECT_DESTRUCTIVE ? ", destructive" : "", tool->listed ? " Listed by default." : "",
                tool->scope == SCOPE_REPOSITORY ? " Takes `owner` and `repo`." : "",
-               tool->reply == REPLY_PAGED ? " Takes `page` and `limit`." : "");
+               tool_is_paged(tool) ? " Takes `page` and `limit`." : "");
     struct signature signature;
     tool_signature(tool, &signature);
     struct buf *lines = arena_buf(arena);
@@ -54,39 +54,20 @@ void describe_as_text(struct arena *arena, struct buf *out, const struct tool *t
         buf_printf(out, "\n%s", buf_cstr(lines));
 }
 
-static void add_sent(struct buf *out, const struct route *route, param_list params, bool in_query)
+static void add_route(struct buf *out, const struct tool *tool)
 {
-    param_each (param, params)
-        if (param->place != PLACE_LOCAL && !route_names(route, param->name) &&
-            in_query == (route->method == HTTP_GET || param->place == PLACE_QUERY))
-            json_add_cstr(out, param->wire ? param->wire : param->name);
-}
-
-static void add_field_paths(struct arena *arena, struct buf *out, const struct view *view, const char *prefix)
-{
-    for (size_t i = 0; view && i < view->count; i++) {
-        const struct field *field = &view->fields[i];
-        json_add_cstr(out, arena_printf(arena, "%s%s", prefix, field->path));
-        add_field_paths(arena, out, field->view, arena_printf(arena, "%s%s.", prefix, field->path));
-    }
-}
-
-static void add_route(struct arena *arena, struct buf *out, const struct tool *tool)
-{
-    const struct route *route = &tool->route;
+    const struct endpoint *endpoint = endpoint_model(tool->endpoint);
+    struct signature signature;
+    tool_signature(tool, &signature);
     json_open_at(out, "route", '{');
-    json_put_cstr(out, "method", llhttp_method_name(route->method));
-    json_put_cstr(out, "path", route->path);
+    json_put_int(out, "endpoint", tool->endpoint);
+    json_put_cstr(out, "method", llhttp_method_name(endpoint->method));
+    json_put_cstr(out, "path", endpoint->path);
     json_put_flag(out, "has_steps", tool->start != NULL);
-    json_put_cstr(out, "rows_key", route->paging.rows_key);
-    for (int in_query = 1; in_query >= 0; in_query--) {
-        json_open_at(out, in_query ? "query" : "body", '[');
-        add_sent(out, route, tool->required, in_query);
-        add_sent(out, route, tool->optional, in_query);
-        json_close(out, ']');
-    }
-    json_open_at(out, "fields", '[');
-    add_field_paths(arena, out, tool->view, "");
+    json_open_at(out, endpoint->method == HTTP_GET ? "query" : "body", '[');
+    param_each (param, signature.params)
+        if (!param->local && endpoint->path && !endpoint_names(endpoint, param->name))
+            json_add_cstr(out, param->wire ? param->wire : param->name);
     json_close(out, ']');
     json_close(out, '}');
 }
@@ -99,7 +80,7 @@ void describe_as_json(struct arena *arena, struct buf *out, const char *toolset,
     json_put_cstr(out, "toolset", toolset);
     json_put_cstr(out, "tier", tier_names[tool_tier(tool)]);
     json_put_bool(out, "listed", tool->listed);
-    if (tool->route.path)
-        add_route(arena, out, tool);
+    if (tool->endpoint)
+        add_route(out, tool);
     json_close(out, '}');
 }

@@ -14,25 +14,17 @@ enum verdict { VERDICT_OK, VERDICT_WARN, VERDICT_FAIL };
  * shows whether the scope is there, and changes nothing. */
 static const struct scope_probe {
     const char *scope, *needed_for;
-    struct route route;
+    enum endpoint_id endpoint;
     enum verdict if_missing;
 } probes[] = {
-    {"read:repository",
-     "code, pull requests, CI, releases and wikis",
-     {HTTP_GET, "/repos/search?limit=1"},
-     VERDICT_FAIL},
-    {"read:issue", "issues, labels and comments", {HTTP_GET, "/repos/issues/search?limit=1"}, VERDICT_FAIL},
-    {"read:user", "listing repositories and users", {HTTP_GET, "/user"}, VERDICT_WARN},
-    {"read:organization", "organisations and their labels", {HTTP_GET, "/orgs/-/labels"}, VERDICT_WARN},
-    {"read:notification", "notifications", {HTTP_GET, "/notifications?limit=1"}, VERDICT_WARN},
-    {"write:repository",
-     "commits, pull requests, releases and merging",
-     {HTTP_POST, "/repos/-/-/branches"},
-     VERDICT_WARN},
-    {"write:issue", "opening, editing and commenting", {HTTP_POST, "/repos/-/-/issues"}, VERDICT_WARN},
+    {"read:repository", "code, pull requests, CI, releases and wikis", ENDPOINT_SEARCH_REPOSITORIES, VERDICT_FAIL},
+    {"read:issue", "issues, labels and comments", ENDPOINT_SEARCH_ISSUES, VERDICT_FAIL},
+    {"read:user", "listing repositories and users", ENDPOINT_SELF, VERDICT_WARN},
+    {"read:organization", "organisations and their labels", ENDPOINT_ORG_LABELS, VERDICT_WARN},
+    {"read:notification", "notifications", ENDPOINT_NOTIFICATIONS, VERDICT_WARN},
+    {"write:repository", "commits, pull requests, releases and merging", ENDPOINT_CREATE_BRANCH, VERDICT_WARN},
+    {"write:issue", "opening, editing and commenting", ENDPOINT_CREATE_ISSUE, VERDICT_WARN},
 };
-
-static const struct view view_login = VIEW({"login"}, {"username", .as = "login"});
 
 struct examination {
     struct response user, answers[COUNT_OF(probes)];
@@ -63,12 +55,13 @@ static bool applies(const struct call *call, const struct scope_probe *probe)
 {
     if (call->tool->effect == EFFECT_ELEVATED)
         return strcmp(probe->scope, "write:repository") == 0;
-    return forge_is_native(call->forge) && (probe->route.method == HTTP_GET) == (call->tool->effect == EFFECT_READ);
+    return forge_is_native(call->forge) &&
+           (endpoint_model(probe->endpoint)->method == HTTP_GET) == (call->tool->effect == EFFECT_READ);
 }
 
 static struct next report_scopes(struct call *call)
 {
-    const struct examination *examination = call->state;
+    const struct examination *examination = STATE_OF(call, struct examination);
     const char *whose = call->tool->effect == EFFECT_ELEVATED ? "elevated token" : "token";
     struct buf *held = arena_buf(call->arena);
     if (examination->user.json)
@@ -79,7 +72,7 @@ static struct next report_scopes(struct call *call)
         const struct outcome *outcome = &examination->answers[i].outcome;
         if (!applies(call, &probes[i]))
             continue;
-        if (outcome->status == HTTP_STATUS_FORBIDDEN && strstr(outcome->error, "scope"))
+        if (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->cause == CAUSE_MISSING_SCOPE)
             say(call->tool->effect == EFFECT_ELEVATED ? VERDICT_FAIL : probes[i].if_missing,
                 "the %s lacks the scope %s, for %s. Make one with it at %s/user/settings/applications", whose,
                 probes[i].scope, probes[i].needed_for, url_text(call->arena, &call->forge->connection->base));
@@ -97,11 +90,13 @@ static struct next probe_scopes(struct call *call)
 {
     struct examination *examination = CALL_STATE(call, struct examination);
     if (call->tool->effect == EFFECT_READ)
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_login, .optional = true},
-                   &examination->user);
+        call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &examination->user);
     for (size_t i = 0; i < COUNT_OF(probes); i++)
         if (applies(call, &probes[i]))
-            call_fetch(call, &(struct request){probes[i].route, .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
+            call_fetch(call,
+                       &(struct request){probes[i].endpoint, VARS({"owner", "-"}, {"repo", "-"}),
+                                         .page = endpoint_model(probes[i].endpoint)->paging.is_list, .page_size = 1,
+                                         .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
                        &examination->answers[i]);
     return then(report_scopes);
 }
@@ -122,9 +117,15 @@ static struct next report_server(struct call *call)
     return done();
 }
 
+static struct next learn_flavour(struct call *call)
+{
+    call_learn_flavour(call);
+    return then(report_server);
+}
+
 /* One for each tier, so that policy picks the token as it does for real calls. */
 static const struct tool examinations[] = {
-    [TIER_READ] = {"doctor", .scope = SCOPE_FORGE, .start = report_server, .needs_flavour = true, .any_forge = true},
+    [TIER_READ] = {"doctor", .scope = SCOPE_FORGE, .start = learn_flavour},
     [TIER_WRITE] = {"doctor", .effect = EFFECT_WRITE, .scope = SCOPE_FORGE, .start = probe_scopes},
     [TIER_ELEVATED] = {"doctor", .effect = EFFECT_ELEVATED, .scope = SCOPE_FORGE, .start = probe_scopes},
 };
@@ -145,7 +146,7 @@ struct progress {
 
 static struct next examine_next(struct call *call)
 {
-    struct progress *progress = call->state;
+    struct progress *progress = STATE_OF(call, struct progress);
     if (progress->reply && progress->reply->is_error)
         say(VERDICT_FAIL, "%s", buf_cstr(&progress->reply->head));
     if (progress->reply && !progress->reply->is_error && progress->forge->connection->token &&

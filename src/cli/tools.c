@@ -49,6 +49,7 @@ static enum exit_code describe(struct command_line *command_line, const struct e
         describe_as_text(arena, out, tool);
     else if (as_json)
         add_all_as_json(arena, out, engine);
+
     else if (cli_option(command_line, "markdown"))
         add_reference(arena, out, engine);
     else
@@ -71,6 +72,7 @@ static enum exit_code run(struct command_line *command_line)
 
 static const struct cli_option options[] = {
     {"json", NULL, "print schemas and routes as JSON"},
+
     {"markdown", NULL, "print the whole reference"},
     {0},
 };

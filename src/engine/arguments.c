@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
@@ -193,10 +192,8 @@ static struct json *refuse_unknown(struct reader *reader, const struct signature
     struct suggestion suggestion = {.given = member->key};
     struct buf *names = arena_buf(reader->arena);
     param_each (param, signature->params) {
-        if (!param->hidden) {
-            suggest_offer(&suggestion, str_of(param->name));
-            buf_join(names, ", ", str_of(param->name));
-        }
+        suggest_offer(&suggestion, str_of(param->name));
+        buf_join(names, ", ", str_of(param->name));
     }
     struct str name = str_of(arena_printf(reader->arena, "%s%s", prefix, member->key.data));
     return refuse(reader, "%s has no argument %s.%s It takes: %s.", reader->tool->name, quoted(reader->arena, name),

@@ -1,7 +1,9 @@
 #include "engine/call.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "engine/params.h"
 
 void call_abort(struct call *call)
@@ -12,25 +14,30 @@ void call_abort(struct call *call)
     }
     deferred_cancel(&call->wake);
     timer_free(&call->deadline);
+    call->on_end = NULL;
 }
 
 static void advance(void *context)
 {
     struct call *call = context;
-    while (!call->outcome.error && list_empty(&call->ops) && call->successor) {
-        call->successor = call->successor(call).step;
+    assert(call->on_end); /* No step runs after the call has ended or was cancelled. */
+    while (!call->outcome.error && list_empty(&call->ops) && call->successor.step) {
+        if (call->successor.name)
+            log_debug("%s: step %s", call->tool->name, call->successor.name);
+        call->successor = call->successor.step(call);
         if (deferred_is_pending(&call->wake))
             return;
     }
     if (call->outcome.error || list_empty(&call->ops)) {
+        void (*on_end)(struct call * call) = call->on_end;
         call_abort(call);
-        call->on_end(call);
+        on_end(call);
     }
 }
 
 void call_launch(struct call *call, step *first, void (*on_end)(struct call *call))
 {
-    call->successor = first;
+    call->successor.step = first;
     call->on_end = on_end;
     list_init(&call->ops);
     loop_soon(&call->wake, advance, call);
@@ -39,7 +46,7 @@ void call_launch(struct call *call, step *first, void (*on_end)(struct call *cal
 struct next call_yield(struct call *call, step *successor)
 {
     loop_yield(&call->wake, advance, call);
-    return then(successor);
+    return (struct next){successor};
 }
 
 struct next call_fail_with(struct call *call, const struct outcome *outcome)
@@ -76,6 +83,7 @@ void call_give_up_after(struct call *call, uint64_t ms)
 
 void op_begin(struct call *call, struct op *op, void (*cancel)(struct op *op))
 {
+    assert(!op->link.next); /* An operation is pending only once at a time. */
     op->call = call;
     op->cancel = cancel;
     list_append(&call->ops, &op->link);
@@ -83,6 +91,7 @@ void op_begin(struct call *call, struct op *op, void (*cancel)(struct op *op))
 
 void op_end(struct op *op)
 {
+    assert(op->link.next); /* It completes exactly once, and not after it was cancelled. */
     list_remove(&op->link);
     if (list_empty(&op->call->ops))
         loop_soon(&op->call->wake, advance, op->call);
@@ -132,6 +141,7 @@ static void on_child_end(struct call *child)
     struct outcome outcome = child->outcome;
     if (outcome.error) {
         outcome.error = arena_cstr(child->as_op.call->arena, str_of(outcome.error));
+        outcome.message = arena_cstr(child->as_op.call->arena, str_of(outcome.message));
         op_fail(&child->as_op, &outcome, child->report_to);
     } else {
         op_end(&child->as_op);
@@ -139,32 +149,39 @@ static void on_child_end(struct call *child)
     arena_free(&child->own_arena);
 }
 
-static struct call *start_child(struct call *call, struct call *child, step *first, void *state,
-                                struct outcome *optional)
+struct call *call_start_child(struct call *call, struct next first, void *state, size_t state_size,
+                              struct outcome *optional, bool has_own_arena)
 {
+    /* A round lives in its own arena, so that many rounds leave nothing behind in the parent's. */
+    struct arena arena = {0};
+    struct call *child = ARENA_NEW(has_own_arena ? &arena : call->arena, struct call);
     memcpy(child, call, offsetof(struct call, as_op));
+    child->own_arena = arena;
+    child->arena = has_own_arena ? &child->own_arena : call->arena;
+    child->successor = first;
     child->state = state;
+    child->state_size = state_size;
     child->report_to = optional;
     if (optional)
         *optional = (struct outcome){0};
     op_begin(call, &child->as_op, cancel_child);
-    call_launch(child, first, on_child_end);
+    call_launch(child, first.step, on_child_end);
     return child;
 }
 
-struct call *call_spawn(struct call *call, step *first, void *state, struct outcome *optional)
+void *call_new_state(struct call *call, size_t size, const char *type)
 {
-    return start_child(call, ARENA_NEW(call->arena, struct call), first, state, optional);
+    call->state_size = size;
+    call->state_type = type;
+    return call->state = arena_alloc(call->arena, size);
 }
 
-struct call *call_round(struct call *call, step *first, void *state, struct outcome *optional)
+/* A child's state comes with only its size, and takes the name of the type that it is first read as. */
+void *call_checked_state(const struct call *call, size_t size, const char *type)
 {
-    /* The round lives in its own arena, so that many rounds leave nothing behind in the parent's. */
-    struct arena arena = {0};
-    struct call *round = start_child(call, ARENA_NEW(&arena, struct call), first, state, optional);
-    round->own_arena = arena;
-    round->arena = &round->own_arena;
-    return round;
+    assert(call->state && call->state_size == size && (!call->state_type || strcmp(call->state_type, type) == 0));
+    ((struct call *)call)->state_type = type;
+    return call->state;
 }
 
 struct json *arg(const struct call *call, const char *name)

@@ -6,16 +6,16 @@
 #pragma once
 
 #include "base/loop.h"
+#include "engine/cursor.h"
 #include "engine/engine.h"
+#include "forge/errors.h"
 
 struct next {
-    step *step; /* NULL: the steps are over once their operations have settled */
+    step *step;       /* NULL: the steps are over once their operations have settled */
+    const char *name; /* for the debug log */
 };
 
-static inline struct next then(step *successor)
-{
-    return (struct next){successor};
-}
+#define then(successor) ((struct next){successor, #successor})
 
 static inline struct next done(void)
 {
@@ -36,6 +36,8 @@ struct outcome {
     int status;          /* of the HTTP reply, if there was one */
     bool retryable;      /* a network blip, a rate limit or a 5xx: worth another try later */
     int64_t retry_after; /* the seconds that the forge asked for, if more than 0 */
+    enum cause cause;
+    const char *message; /* the forge's own words, or NULL */
 };
 
 /* Something that a call waits for. Embedded in memory that lasts until it is ended or cancelled. */
@@ -54,16 +56,19 @@ struct call {
     struct json *args;     /* checked and typed; holds only real values, and owner and repo as resolved */
     struct json *defaults; /* of the parameters that have one */
     struct json *wire;     /* what preparation sends in an argument's place */
+    struct cursor cursor;  /* from the argument of that name */
     struct reply *reply;
     struct etag_cache *etag_cache; /* set by steps that poll; children inherit it */
-    void *state;                   /* the steps' own */
 
     /* The rest is the engine's. */
     struct invocation *invocation;
     struct op as_op; /* in the parent, for a child */
     void (*on_end)(struct call *call);
     struct outcome outcome, *report_to;
-    step *successor;
+    struct next successor;
+    void *state; /* the steps' own: see CALL_STATE */
+    size_t state_size;
+    const char *state_type;
     struct list ops;
     struct deferred wake;
     struct timer deadline;
@@ -72,7 +77,15 @@ struct call {
 };
 
 /* Gives the call zeroed state of that type, and returns it. */
-#define CALL_STATE(call, type) ((type *)((call)->state = ARENA_NEW((call)->arena, type)))
+#define CALL_STATE(call, type) ((type *)call_new_state(call, sizeof(type), #type))
+/* The call's state. A sanitized build checks that every step takes it for the same type. */
+#if defined(__SANITIZE_ADDRESS__)
+#define STATE_OF(call, type) ((type *)call_checked_state(call, sizeof(type), #type))
+#else
+#define STATE_OF(call, type) ((type *)(call)->state)
+#endif
+void *call_new_state(struct call *call, size_t size, const char *type);
+void *call_checked_state(const struct call *call, size_t size, const char *type);
 
 /* Ends the call, or this child of it, with a tool error. May also be used from an operation's callback. */
 struct next call_fail(struct call *call, const char *format, ...) PRINTF_LIKE(2);
@@ -85,9 +98,14 @@ void call_sleep(struct call *call, uint64_t ms);
 struct next call_yield(struct call *call, step *successor);
 /* Runs a chain of steps of its own, beside the other operations; this is how steps are shared between tools. It starts
  * later, so the returned call's forge or args may still be changed. With `optional`, a failure goes there. */
-struct call *call_spawn(struct call *call, step *first, void *state, struct outcome *optional);
+#define call_spawn(call, first, state, optional)                                                                       \
+    call_start_child(call, then(first), state, SIZE_AT(state), optional, false)
 /* A child with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
-struct call *call_round(struct call *call, step *first, void *state, struct outcome *optional);
+#define call_round(call, first, state, optional)                                                                       \
+    call_start_child(call, then(first), state, SIZE_AT(state), optional, true)
+#define SIZE_AT(pointer) sizeof *_Generic(pointer, void * : "", default : pointer)
+struct call *call_start_child(struct call *call, struct next first, void *state, size_t state_size,
+                              struct outcome *optional, bool has_own_arena);
 /* Fails a call or child that is still running after this long. Not an operation: nothing waits for it. */
 void call_give_up_after(struct call *call, uint64_t ms);
 

@@ -1,6 +1,6 @@
 #include "engine/child.h"
 
-#include "engine/target.h"
+#include "engine/checkout.h"
 
 #define MAX_KEPT_OUTPUT (32 * MIB)
 
@@ -48,9 +48,7 @@ static void on_ended(void *context, int status, struct str errors)
 void call_child(struct call *call, const char *label, const struct process_options *options, struct child *child)
 {
     static const struct process_handler handler = {on_output, on_ended};
-    struct child_op *running = ARENA_NEW(call->arena, struct child_op);
-    running->child = child;
-    running->label = label;
+    struct child_op *running = ARENA_MAKE(call->arena, struct child_op, .child = child, .label = label);
     child->output = arena_buf(call->arena);
     child->status = 0;
     child->errors = "";

@@ -5,8 +5,8 @@
 #include "base/log.h"
 #include "base/suggest.h"
 #include "config/sources.h"
+#include "engine/checkout.h"
 #include "engine/policy.h"
-#include "engine/target.h"
 
 const char *const tier_names[] = {"read", "write", "elevated", NULL};
 const struct caller caller_operator = {"operator", TIER_ELEVATED};
@@ -102,6 +102,9 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
 {
     struct engine *engine = NEW(struct engine);
     *engine = (struct engine){.references = 1, .config = config, .catalog = catalog};
+    engine->runtime = NEW(struct runtime);
+    engine->runtime->references = 1;
+    list_init(&engine->runtime->locks);
     list_init(&engine->forges);
     if (config->error)
         return engine;
@@ -120,6 +123,19 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
     return engine;
 }
 
+static void runtime_release(struct runtime *runtime)
+{
+    if (--runtime->references == 0)
+        free(runtime);
+}
+
+void engine_succeed(struct engine *engine, const struct engine *previous)
+{
+    runtime_release(engine->runtime);
+    engine->runtime = previous->runtime;
+    engine->runtime->references++;
+}
+
 struct engine *engine_retain(struct engine *engine)
 {
     engine->references++;
@@ -134,6 +150,7 @@ void engine_release(struct engine *engine)
         workspace_free(engine->workspace);
     list_each (link, &engine->forges)
         forge_free(CONTAINER_OF(link, struct forge, link));
+    runtime_release(engine->runtime);
     config_free(engine->config);
     free(engine);
 }

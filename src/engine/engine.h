@@ -40,10 +40,17 @@ struct call_hooks {
     void *context;
 };
 
+/* What outlives a reload of the configuration. All of a server's engines share one. */
+struct runtime {
+    size_t references;
+    struct list locks;
+};
+
 struct engine {
     size_t references; /* each call holds one, so a reload does not disturb calls in flight */
     struct config *config;
     const struct tool_group *const *catalog; /* NULL-terminated */
+    struct runtime *runtime;
     struct list forges;
     struct workspace *workspace; /* NULL when there is none */
     struct call_hooks hooks;
@@ -51,6 +58,8 @@ struct engine {
 
 /* Takes over `config`. Check its `error` afterwards: toolset and tool names are checked here. */
 struct engine *engine_new(struct config *config, const struct tool_group *const *catalog);
+/* For a new engine that no call has used yet: it takes over the runtime of the one that it replaces. */
+void engine_succeed(struct engine *engine, const struct engine *previous);
 struct engine *engine_retain(struct engine *engine);
 void engine_release(struct engine *engine);
 

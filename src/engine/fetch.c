@@ -1,57 +1,54 @@
+/*  start --> (learn the flavour, borrow a token) --> send --> head --+--> body, to the decoder or a sink --> end
+ *                          ^                                         |
+ *                          +-------- 401 with a borrowed token ------+--> error body --> explain the refusal --> end
+ *
+ * What stands between the HTTP client's callbacks runs as a child of the call, so cancelling the call ends it too. */
 #include "engine/fetch.h"
 
 #include "base/secrets.h"
 #include "base/timestamp.h"
-#include "engine/etag_cache.h"
+#include "engine/flavour.h"
 #include "engine/login.h"
 #include "engine/policy.h"
-#include "forge/errors.h"
+#include "engine/refusal.h"
 
 #define MAX_ERROR_BODY (16 * KIB)
 /* Of what a view keeps of one reply, and of a reply that is read for a view or for nothing. */
 #define MAX_KEPT (32 * MIB)
 #define MAX_READ (1024 * MIB)
 
-enum reading { READ_VIEW, READ_SINK, READ_NOTHING, READ_ERROR, READ_PROBE };
+enum body_use { BODY_IGNORED, BODY_DECODED, BODY_SUNK, BODY_ERROR };
 
 struct fetch {
     struct op op;
     struct request request;
-    struct http_request http;
-    struct forge_attempt attempt;
     struct response *response;
-    struct text_response *text;
-    bool wants_tree, has_repository, asks_for_repository, asked_for_token;
+    struct decoder decoder; /* has no output when the reply is not decoded */
+    bool wants_tree, asked_for_token;
     const char *token;
+    struct outcome prerequisite;
+    struct forge_attempt attempt;
+    struct http_request http;
     struct http_exchange *exchange;
-    struct deferred refusing;
-    enum reading reading;
-    struct view_reader *reader;
-    size_t text_start, bytes_read;
-    struct buf *scratch; /* the current row, or an error's body */
-    struct etag_entry *remembered;
+    enum body_use body_use;
+    size_t bytes_read;
+    struct buf *error_body;
 };
-
-static void release(struct fetch *fetch)
-{
-    fetch->exchange = NULL;
-    deferred_cancel(&fetch->refusing);
-    if (fetch->reader)
-        view_reader_free(fetch->reader);
-}
 
 static void cancel(struct op *op)
 {
     struct fetch *fetch = CONTAINER_OF(op, struct fetch, op);
     if (fetch->exchange)
         http_cancel(fetch->exchange);
-    release(fetch);
+    fetch->exchange = NULL;
+    decoder_free(&fetch->decoder);
 }
 
 /* These end the operation, and return false for the HTTP client to stop. */
 static bool succeed(struct fetch *fetch)
 {
-    release(fetch);
+    fetch->exchange = NULL;
+    decoder_free(&fetch->decoder);
     op_end(&fetch->op);
     return false;
 }
@@ -64,15 +61,16 @@ static bool fail(struct fetch *fetch, const char *error)
     buf_add_cstr(text, error);
     secrets_redact(text, fetch->op.call->caller->forge_token);
     outcome->error = buf_cstr(text);
-    fetch->text->text->len = fetch->text_start;
-    release(fetch);
-    op_fail(&fetch->op, outcome, fetch->request.optional ? outcome : NULL);
-    return false;
+    if (fetch->decoder.is_reading)
+        decoder_discard(&fetch->decoder);
+    if (!fetch->request.optional)
+        call_fail_with(fetch->op.call, outcome);
+    return succeed(fetch);
 }
 
 static const struct forge_attempt *attempt_of(struct fetch *fetch)
 {
-    fetch->attempt.repository = fetch->has_repository ? call_repository(fetch->op.call) : NULL;
+    fetch->attempt.repository = fetch->decoder.endpoint->path[0] == '~' ? call_repository(fetch->op.call) : NULL;
     return &fetch->attempt;
 }
 
@@ -82,10 +80,9 @@ static bool fail_garbled(struct fetch *fetch, const char *cause)
     return fail(fetch, forge_explain_garbled(fetch->op.call->arena, attempt_of(fetch), cause));
 }
 
-static bool fail_parse(struct fetch *fetch)
+static bool fail_parse(struct fetch *fetch, const char *problem)
 {
-    return fail_garbled(fetch, arena_printf(fetch->op.call->arena, "it is not the expected JSON (%s)",
-                                            view_reader_error(fetch->reader)));
+    return fail_garbled(fetch, arena_printf(fetch->op.call->arena, "it is not the expected JSON (%s)", problem));
 }
 
 static bool fail_too_large(struct fetch *fetch)
@@ -95,117 +92,56 @@ static bool fail_too_large(struct fetch *fetch)
         "The forge's reply is too large to read: the limit is 1 GiB, of which 32 MiB may be kept. Narrow the request.");
 }
 
-static void on_row(void *context, struct str row)
-{
-    const struct fetch *fetch = context;
-    struct text_response *text = fetch->text;
-    if (fetch->remembered && fetch->reading == READ_VIEW) {
-        buf_add(&fetch->remembered->kept, row);
-        buf_add_char(&fetch->remembered->kept, '\n');
-    }
-    if (!text->keep || text->keep(text->context, text->row_count, row)) {
-        buf_add(text->text, row);
-        buf_add_char(text->text, '\n');
-    }
-    text->row_count++;
-}
-
-static void start_view(struct fetch *fetch, const struct http_headers *headers)
-{
-    const struct request *request = &fetch->request;
-    struct text_response *text = fetch->text;
-    if (fetch->reader)
-        view_reader_free(fetch->reader);
-    else
-        fetch->reader = ARENA_NEW(fetch->op.call->arena, struct view_reader);
-    view_reader_init(fetch->reader,
-                     &(struct view_options){request->view, request->fields ? request->fields : FIELDS_ALL,
-                                            request->list ? on_row : NULL, fetch, request->route.paging.rows_key,
-                                            request->list ? fetch->scratch : text->text});
-    if (request->list)
-        page_hints_read(&text->hints, headers);
-}
-
 static bool deliver(struct fetch *fetch)
 {
+    struct call *call = fetch->op.call;
+    const struct decoded *output = fetch->decoder.output;
+    bool is_list = fetch->decoder.endpoint->paging.is_list;
+    if (!is_list && output->withheld > 0)
+        return fail(fetch, policy_refusal(call, "that is from outside the repositories that the connection allows"));
     if (fetch->wants_tree) {
-        struct arena *arena = fetch->op.call->arena;
-        struct str kept = buf_str(fetch->text->text);
-        fetch->response->json = fetch->request.list ? json_from_lines(arena, kept) : json_parse(arena, kept, NULL);
-        buf_free(fetch->text->text);
+        struct str kept = buf_str(output->text);
+        fetch->response->json = is_list ? json_from_lines(call->arena, kept) : json_parse(call->arena, kept, NULL);
+        buf_free(output->text);
         if (!fetch->response->json)
             return fail_too_large(fetch);
     }
     return succeed(fetch);
 }
 
-static void remember(struct fetch *fetch)
-{
-    struct etag_entry *reply = fetch->remembered;
-    const struct text_response *text = fetch->text;
-    if (!fetch->request.list)
-        buf_add(&reply->kept, str_skip(buf_str(text->text), fetch->text_start));
-    reply->hints = text->hints;
-    etag_entry_close(reply);
-}
-
-static bool replay(struct fetch *fetch, const struct http_headers *headers)
-{
-    const struct etag_entry *reply = fetch->remembered;
-    struct text_response *text = fetch->text;
-    struct str kept = buf_str(&reply->kept);
-    fetch->reading = READ_NOTHING;
-    while (fetch->request.list && kept.len > 0)
-        on_row(fetch, str_cut(&kept, '\n'));
-    buf_add(text->text, kept);
-    text->hints = reply->hints;
-    /* The page is unchanged, but others may have come after it. */
-    if (fetch->request.list && http_header(headers, "link").len > 0)
-        page_hints_read(&text->hints, headers);
-    return deliver(fetch);
-}
-
-static bool on_probe_head(struct fetch *fetch, int probe_status);
-
-static bool on_head(void *context, const struct http_response *response)
+static bool on_head(void *context, const struct http_response *head)
 {
     struct fetch *fetch = context;
+    struct call *call = fetch->op.call;
     const struct request *request = &fetch->request;
-    int status = response->status;
-    if (fetch->reading == READ_PROBE)
-        return on_probe_head(fetch, status);
-    fetch->response->outcome.status = status;
-    fetch->text->text->len = fetch->text_start;
-    fetch->text->row_count = 0;
-    fetch->text->hints.total = -1;
-    fetch->scratch->len = fetch->bytes_read = 0;
-    if (request->keep_headers) {
-        struct str lines = arena_str(fetch->op.call->arena, buf_str(&response->headers.lines));
-        fetch->response->headers.lines = (struct buf){(char *)lines.data, lines.len};
+    struct outcome *outcome = &fetch->response->outcome;
+    outcome->status = head->status;
+    fetch->bytes_read = 0;
+
+    if (call->etag_cache)
+        etag_cache_observe(call->etag_cache, head);
+    if (fetch->decoder.cached && fetch->decoder.cached->whole && head->status == HTTP_STATUS_NOT_MODIFIED) {
+        decoder_replay(&fetch->decoder, &head->headers);
+        return deliver(fetch);
     }
-    if (fetch->op.call->etag_cache)
-        etag_cache_observe(fetch->op.call->etag_cache, response);
-    if (fetch->remembered && fetch->remembered->whole && status == HTTP_STATUS_NOT_MODIFIED)
-        return replay(fetch, &response->headers);
-    if (fetch->remembered && status == HTTP_STATUS_OK)
-        etag_entry_open(fetch->remembered, &response->headers);
-    if (status == request->tolerate)
+    if (head->status == request->tolerate)
         return succeed(fetch);
-    if (status >= HTTP_STATUS_MULTIPLE_CHOICES) {
+    if (head->status >= HTTP_STATUS_MULTIPLE_CHOICES) {
         /* GitHub tells of a spent rate limit with a 403 and no Retry-After. */
-        bool spent = str_is(http_header(&response->headers, "x-ratelimit-remaining"), "0");
-        fetch->response->outcome.retry_after =
-            spent ? rate_limit_pause(&response->headers, timestamp_now()) : http_retry_after(&response->headers);
-        fetch->reading = READ_ERROR;
+        bool spent = str_is(http_header(&head->headers, "x-ratelimit-remaining"), "0");
+        outcome->retry_after =
+            spent ? rate_limit_pause(&head->headers, timestamp_now()) : http_retry_after(&head->headers);
+        fetch->error_body = arena_buf(call->arena);
+        fetch->body_use = BODY_ERROR;
         return true;
     }
     /* The forge serves even HTML files as plain text, so a page is somebody else answering. */
-    if (str_starts_nocase(http_header(&response->headers, "content-type"), "text/html"))
+    if (str_starts_nocase(http_header(&head->headers, "content-type"), "text/html"))
         return fail_garbled(fetch, "it is an HTML page");
-    fetch->reading = request->view ? READ_VIEW : request->sink ? READ_SINK : READ_NOTHING;
-    if (request->view)
-        start_view(fetch, &response->headers);
-    return !request->sink || !request->sink->on_head || request->sink->on_head(request->context, response) ||
+    fetch->body_use = request->sink ? BODY_SUNK : fetch->decoder.output ? BODY_DECODED : BODY_IGNORED;
+    if (fetch->body_use == BODY_DECODED)
+        decoder_start(&fetch->decoder, &head->headers);
+    return !request->sink || !request->sink->on_head || request->sink->on_head(request->context, head) ||
            succeed(fetch);
 }
 
@@ -214,45 +150,42 @@ static bool conclude_error(struct fetch *fetch);
 static bool on_body(void *context, struct str bytes)
 {
     struct fetch *fetch = context;
-    if (fetch->reading == READ_SINK)
+    if (fetch->body_use == BODY_SUNK)
         return fetch->request.sink->on_data(fetch->request.context, bytes) || succeed(fetch);
-    if (fetch->reading == READ_ERROR) {
-        buf_add(fetch->scratch, bytes);
-        return fetch->scratch->len < MAX_ERROR_BODY || conclude_error(fetch);
+    if (fetch->body_use == BODY_ERROR) {
+        buf_add(fetch->error_body, bytes);
+        return fetch->error_body->len < MAX_ERROR_BODY || conclude_error(fetch);
     }
     fetch->bytes_read += bytes.len;
-    if (fetch->reading == READ_VIEW && !view_reader_feed(fetch->reader, bytes))
-        return fail_parse(fetch);
-    return (fetch->bytes_read <= MAX_READ && fetch->text->text->len + fetch->scratch->len <= MAX_KEPT) ||
+    bool is_decoded = fetch->body_use == BODY_DECODED;
+    const char *problem = is_decoded ? decoder_feed(&fetch->decoder, bytes) : NULL;
+    if (problem)
+        return fail_parse(fetch, problem);
+    return (fetch->bytes_read <= MAX_READ && (!is_decoded || decoder_size(&fetch->decoder) <= MAX_KEPT)) ||
            fail_too_large(fetch);
 }
 
-static bool conclude_view(struct fetch *fetch)
+static bool conclude_decoding(struct fetch *fetch)
 {
-    if (fetch->bytes_read == 0 &&
-        (fetch->attempt.is_write || fetch->response->outcome.status == HTTP_STATUS_NO_CONTENT))
-        return succeed(fetch);
-    if (!view_reader_finish(fetch->reader))
-        return fail_parse(fetch);
-    if (fetch->reader->total >= 0)
-        fetch->text->hints.total = fetch->reader->total;
-    if (fetch->remembered && fetch->response->outcome.status == HTTP_STATUS_OK)
-        remember(fetch);
-    return deliver(fetch);
+    if (fetch->bytes_read == 0)
+        return fetch->attempt.is_write || fetch->decoder.endpoint->may_be_empty
+                   ? succeed(fetch)
+                   : fail_parse(fetch, "the body is empty");
+    const char *problem = decoder_finish(&fetch->decoder);
+    return problem ? fail_parse(fetch, problem) : deliver(fetch);
 }
 
 static void on_done(void *context, const struct net_failure *failure)
 {
     struct fetch *fetch = context;
-    if (fetch->reading == READ_ERROR) {
+    if (fetch->body_use == BODY_ERROR) {
         conclude_error(fetch);
     } else if (failure) {
-        fetch->attempt.is_write &= fetch->reading != READ_PROBE;
         fetch->response->outcome =
             (struct outcome){.retryable = failure->fault != NET_CERTIFICATE && failure->fault != NET_REDIRECT};
         fail(fetch, forge_explain_network(fetch->op.call->arena, attempt_of(fetch), failure));
-    } else if (fetch->reading == READ_VIEW) {
-        conclude_view(fetch);
+    } else if (fetch->body_use == BODY_DECODED) {
+        conclude_decoding(fetch);
     } else {
         succeed(fetch);
     }
@@ -263,164 +196,141 @@ static const char *check_redirect(void *context, const struct url *to)
     return policy_redirect_denial(((struct fetch *)context)->op.call, to);
 }
 
-static void send_request(struct fetch *fetch)
-{
-    static const struct http_handler handler = {check_redirect, on_head, on_body, on_done};
-    fetch->http.owner = fetch->op.call->caller->name;
-    fetch->exchange = http_send(fetch->attempt.forge->http, &fetch->http, &handler, fetch);
-}
-
 static void send_with_token(struct fetch *fetch)
 {
+    static const struct http_handler handler = {check_redirect, on_head, on_body, on_done};
     struct call *call = fetch->op.call;
     struct buf *credentials = arena_buf(call->arena);
     fetch->token = policy_token(call);
     fetch->attempt.has_token = fetch->token != NULL;
     forge_add_credentials(call->forge, fetch->token, credentials);
+    fetch->http.owner = call->caller->name;
     fetch->http.home_headers = buf_str(credentials);
-    fetch->reading = READ_NOTHING;
-    send_request(fetch);
+    fetch->body_use = BODY_IGNORED;
+    fetch->exchange = http_send(call->forge->http, &fetch->http, &handler, fetch);
 }
 
-static bool report_status(struct fetch *fetch);
-
-struct borrowing {
-    struct fetch *fetch;
-    struct outcome outcome;
-};
-
-static struct next use_borrowed_token(struct call *call)
+static bool send_first(struct fetch *fetch)
 {
-    const struct borrowing *borrowing = call->state;
-    struct fetch *fetch = borrowing->fetch;
-    if (borrowing->outcome.error)
-        fail(fetch, borrowing->outcome.error);
-    else if (fetch->reading == READ_ERROR && policy_token(call) == fetch->token)
-        report_status(fetch);
-    else
-        send_with_token(fetch);
+    struct call *call = fetch->op.call;
+    const struct request *request = &fetch->request;
+    struct decoder *decoder = &fetch->decoder;
+    const struct endpoint *endpoint = decoder->endpoint = forge_endpoint(call->forge, request->endpoint);
+    if (!endpoint) {
+        fetch->response->outcome.cause = CAUSE_UNSUPPORTED;
+        return fail(fetch, forge_endpoint_denial(call->arena, call->forge, request->endpoint));
+    }
+    struct built_request built;
+    const char *error = request_build(call, endpoint, request, &built);
+    fetch->attempt = (struct forge_attempt){call->forge, endpoint->method != HTTP_GET, .subject = built.subject};
+    if (fetch->attempt.is_write &&
+        (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
+        error = "A write was refused in a call that may only read.";
+    if (error)
+        return fail(fetch, error);
+    struct buf *headers = arena_buf(call->arena);
+    buf_add(headers, STR("Accept: "));
+    buf_add_cstr(headers, endpoint->accept ? endpoint->accept : endpoint->view ? "application/json" : "*/*");
+    buf_add_cstr(headers, built.body.len > 0 ? "\r\nContent-Type: application/json\r\n" : "\r\n");
+    buf_add_cstr(headers, request->headers);
+    if (!endpoint->view || request->sink)
+        decoder->output = NULL;
+    if (decoder->output)
+        decoder_init(decoder);
+    if (decoder->output && call->etag_cache && !fetch->attempt.is_write)
+        decoder->cached = etag_cache_recall(call->etag_cache, built.target, endpoint->view, headers);
+    fetch->http = (struct http_request){endpoint->method, call->forge->api, buf_str(headers), .body = built.body,
+                                        .restartable = !request->sink};
+    fetch->http.url.target = built.target;
+    send_with_token(fetch);
+    return true;
+}
+
+static struct next report_refusal(struct call *call)
+{
+    struct fetch *fetch = STATE_OF(call, struct fetch);
+    fail(fetch, fetch->response->outcome.error);
     return done();
 }
 
-static struct next ask_for_token(struct call *call)
+static struct next explain_refusal(struct call *call)
 {
-    call_spawn(call, login_ask, NULL, &((struct borrowing *)call->state)->outcome);
-    return then(use_borrowed_token);
+    struct fetch *fetch = STATE_OF(call, struct fetch);
+    call_explain_refusal(call, &(struct refusal){fetch->decoder.endpoint, attempt_of(fetch), buf_str(fetch->error_body),
+                                                 &fetch->response->outcome});
+    return then(report_refusal);
 }
 
-/* Before the first request that needs it, and once more when the forge turns it down. */
-static bool borrow_token(struct fetch *fetch)
+static struct next send_if_ready(struct call *call)
 {
-    struct borrowing *borrowing = ARENA_NEW(fetch->op.call->arena, struct borrowing);
-    borrowing->fetch = fetch;
-    fetch->asked_for_token = true;
-    fetch->exchange = NULL;
-    call_spawn(fetch->op.call, ask_for_token, borrowing, NULL);
-    return false;
-}
-
-static bool report_status(struct fetch *fetch)
-{
-    struct outcome *outcome = &fetch->response->outcome;
-    if (outcome->status == HTTP_STATUS_UNAUTHORIZED && !fetch->asked_for_token && login_applies(fetch->op.call))
-        return borrow_token(fetch);
-    if (outcome->status == fetch->request.route.paging.empty_status) {
-        fetch->text->hints.total = 0;
-        fetch->response->json = fetch->request.list ? json_new(fetch->op.call->arena, JSON_ARRAY) : NULL;
-        return succeed(fetch);
+    struct fetch *fetch = STATE_OF(call, struct fetch);
+    if (fetch->prerequisite.error) {
+        fetch->response->outcome = (struct outcome){.retryable = fetch->prerequisite.retryable};
+        fail(fetch, fetch->prerequisite.error);
+    } else if (fetch->body_use != BODY_ERROR) {
+        send_first(fetch);
+    } else if (policy_token(call) != fetch->token) {
+        send_with_token(fetch);
+    } else {
+        return then(explain_refusal);
     }
-    outcome->retryable = outcome->status == HTTP_STATUS_TOO_MANY_REQUESTS ||
-                         outcome->status >= HTTP_STATUS_INTERNAL_SERVER_ERROR ||
-                         (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->retry_after >= 0);
-    return fail(fetch, forge_explain_status(fetch->op.call->arena, attempt_of(fetch), outcome->status,
-                                            buf_str(fetch->scratch), outcome->retry_after));
+    return done();
 }
 
-static bool report_missing_repository(struct fetch *fetch)
+/* Only GitHub and GitLab borrow a token, and only Gitea and Forgejo have a flavour to learn. */
+static struct next meet_prerequisite(struct call *call)
 {
-    return fail(fetch, forge_explain_missing_repository(fetch->op.call->arena, attempt_of(fetch)));
-}
-
-static bool on_probe_head(struct fetch *fetch, int probe_status)
-{
-    return probe_status == HTTP_STATUS_NOT_FOUND ? report_missing_repository(fetch) : report_status(fetch);
+    struct fetch *fetch = STATE_OF(call, struct fetch);
+    fetch->asked_for_token = login_applies(call);
+    call_spawn(call, fetch->asked_for_token ? login_ask : flavour_detect, NULL, &fetch->prerequisite);
+    return then(send_if_ready);
 }
 
 static bool conclude_error(struct fetch *fetch)
 {
-    if (fetch->response->outcome.status != HTTP_STATUS_NOT_FOUND || !fetch->has_repository ||
-        !str_starts(buf_str(fetch->scratch), "{"))
-        return report_status(fetch);
-    if (fetch->asks_for_repository)
-        return report_missing_repository(fetch);
-    /* A missing repository and a missing thing in it give the same 404, so ask for the repository. */
-    struct built_request probe;
-    request_build(fetch->op.call, &(struct request){{HTTP_GET, "~"}}, &probe);
-    fetch->reading = READ_PROBE;
-    fetch->http = (struct http_request){HTTP_GET, fetch->http.url, .home_headers = fetch->http.home_headers};
-    fetch->http.url.target = probe.target;
-    send_request(fetch);
+    struct call *call = fetch->op.call;
+    int status = fetch->response->outcome.status;
+    fetch->exchange = NULL;
+    if (status == fetch->decoder.endpoint->paging.empty_status) {
+        if (!fetch->decoder.output)
+            return succeed(fetch);
+        fetch->decoder.output->hints.total = 0;
+        return deliver(fetch);
+    }
+    bool may_borrow_again = status == HTTP_STATUS_UNAUTHORIZED && !fetch->asked_for_token && login_applies(call);
+    call_spawn(call, may_borrow_again ? meet_prerequisite : explain_refusal, fetch, NULL);
     return false;
 }
 
-static void report_refusal(void *context)
-{
-    struct fetch *fetch = context;
-    fail(fetch, fetch->response->outcome.error);
-}
-
 static struct fetch *start(struct call *call, const struct request *request, struct response *response,
-                           struct text_response *text)
+                           struct decoded *output)
 {
-    struct fetch *fetch = ARENA_NEW(call->arena, struct fetch);
-    const char *path = request->route.path;
-    fetch->request = *request;
-    fetch->response = response;
-    fetch->text = text;
-    fetch->text_start = text->text->len;
-    fetch->scratch = arena_buf(call->arena);
-    fetch->has_repository = path[0] == '~';
-    fetch->asks_for_repository = strcmp(path, "~") == 0;
+    struct fetch *fetch =
+        ARENA_MAKE(call->arena, struct fetch, .request = request_copy(call->arena, request), .response = response);
+    fetch->decoder.call = call;
+    fetch->decoder.fields = request->fields;
+    fetch->decoder.output = output;
     *response = (struct response){0};
     op_begin(call, &fetch->op, cancel);
-
-    struct built_request built;
-    response->outcome.error = request_build(call, request, &built);
-    fetch->attempt = (struct forge_attempt){call->forge, request->route.method != HTTP_GET, .subject = built.subject};
-    if (fetch->attempt.is_write &&
-        (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
-        response->outcome.error = "A write was refused in a call that may only read.";
-    if (response->outcome.error) {
-        loop_soon(&fetch->refusing, report_refusal, fetch);
-        return fetch;
-    }
-    struct buf *headers = arena_buf(call->arena);
-    if (!str_starts(str_of(request->headers), "Accept:"))
-        buf_add_cstr(headers, request->view ? "Accept: application/json\r\n" : "Accept: */*\r\n");
-    buf_add_cstr(headers, built.body.len > 0 ? "Content-Type: application/json\r\n" : "");
-    buf_add_cstr(headers, request->headers);
-    if (call->etag_cache && request->view && !fetch->attempt.is_write)
-        fetch->remembered = etag_cache_recall(call->etag_cache, built.target, request->view, headers);
-    fetch->http = (struct http_request){request->route.method, call->forge->api, buf_str(headers), .body = built.body,
-                                        .restartable = !request->sink};
-    fetch->http.url.target = built.target;
-    if (login_applies(call) && !policy_token(call))
-        borrow_token(fetch);
+    if ((login_applies(call) && !policy_token(call)) || (endpoint_varies(request->endpoint) && flavour_is_due(call)))
+        call_spawn(call, meet_prerequisite, fetch, NULL);
     else
-        send_with_token(fetch);
+        send_first(fetch);
     return fetch;
 }
 
-struct fetch *call_fetch_text(struct call *call, const struct request *request, struct text_response *response)
+void call_fetch_text(struct call *call, const struct request *request, struct response *response,
+                     struct decoded *output)
 {
-    return start(call, request, &response->response, response);
+    start(call, request, response, output);
 }
 
 struct fetch *call_fetch(struct call *call, const struct request *request, struct response *response)
 {
-    struct text_response *text = ARENA_NEW(call->arena, struct text_response);
-    text->text = arena_buf(call->arena);
-    struct fetch *fetch = start(call, request, response ? response : &text->response, text);
+    if (!response)
+        return start(call, request, ARENA_NEW(call->arena, struct response), NULL);
+    struct decoded *output = ARENA_MAKE(call->arena, struct decoded, .text = arena_buf(call->arena));
+    struct fetch *fetch = start(call, request, response, output);
     fetch->wants_tree = true;
     return fetch;
 }

@@ -6,11 +6,9 @@ struct detection {
     struct response version, forgejo;
 };
 
-static const struct view view_version = VIEW({"version"});
-
 static struct next record(struct call *call)
 {
-    struct detection *detection = call->state;
+    struct detection *detection = STATE_OF(call, struct detection);
     struct forge *forge = call->forge;
     struct str version = json_get_str(detection->version.json, "version");
     if (version.len == 0)
@@ -31,18 +29,30 @@ struct next flavour_detect(struct call *call)
 {
     if (!forge_is_native(call->forge))
         return done();
+    call->etag_cache = NULL;
     struct detection *detection = CALL_STATE(call, struct detection);
-    call_fetch(call, &(struct request){{HTTP_GET, "/version"}, .view = &view_version}, &detection->version);
+    call_fetch(call, &(struct request){ENDPOINT_VERSION}, &detection->version);
     /* Version numbers overlap, and Forgejo's suffix can be missing, but only Forgejo has this route. */
     if (call->forge->kind == FORGE_UNKNOWN)
-        call_fetch(call,
-                   &(struct request){{HTTP_GET, "^/api/forgejo/v1/version"}, .view = &view_version, .optional = true},
-                   &detection->forgejo);
+        call_fetch(call, &(struct request){ENDPOINT_FORGEJO_VERSION, .optional = true}, &detection->forgejo);
     return then(record);
+}
+
+bool flavour_is_due(const struct call *call)
+{
+    return forge_is_native(call->forge) && loop_now() >= call->forge->version_valid_until;
 }
 
 void call_learn_flavour(struct call *call)
 {
-    if (loop_now() >= call->forge->version_valid_until)
+    if (flavour_is_due(call))
         call_spawn(call, flavour_detect, NULL, NULL);
+}
+
+bool require_endpoint(struct call *call, enum endpoint_id id)
+{
+    const char *denial = forge_endpoint_denial(call->arena, call->forge, id);
+    if (denial)
+        call_fail_with(call, &(struct outcome){denial, .cause = CAUSE_UNSUPPORTED});
+    return !denial;
 }

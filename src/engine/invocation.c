@@ -7,6 +7,7 @@
 #include "base/secrets.h"
 #include "engine/arguments.h"
 #include "engine/flavour.h"
+#include "engine/params.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
@@ -53,11 +54,6 @@ static void start_preparations(struct call *call, param_list params)
     }
 }
 
-static struct next refuse(struct call *call, const char *denial)
-{
-    return call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, denial);
-}
-
 static struct next prepare(struct call *call)
 {
     const struct call_hooks *hooks = &call->engine->hooks;
@@ -65,8 +61,8 @@ static struct next prepare(struct call *call)
     if (!denial && hooks->admit)
         denial = hooks->admit(hooks->context, call);
     if (denial)
-        return refuse(call, denial);
-    if (call->tool->needs_flavour)
+        return call_fail(call, "%s", policy_refusal(call, denial));
+    if (endpoint_varies(call->tool->endpoint))
         call_learn_flavour(call);
     call->invocation->preparations =
         ARENA_ARRAY(call->arena, struct preparation, call->args->count + call->defaults->count);
@@ -79,10 +75,13 @@ static struct next begin(struct call *call)
 {
     const char *error = policy_tool_denial(call->engine, call->caller, call->tool);
     if (error)
-        return refuse(call, error);
+        return call_fail(call, "%s", policy_refusal(call, error));
     call->args = arguments_read(call->arena, call->tool, call->invocation->request.arguments, &error);
     if (!call->args)
         return call_fail(call, "%s", error);
+    if (!cursor_parse(call->arena, json_get_str(call->args, param_cursor.name), &call->cursor))
+        return call_fail(call, "The argument \"cursor\" is not one that a result gave. Pass `next` as it is, or leave "
+                               "it out to start again.");
     call->defaults = arguments_defaults(call->arena, call->tool);
     call->wire = json_new(call->arena, JSON_OBJECT);
     return target_choose(call, prepare);
@@ -230,8 +229,7 @@ static void on_inner_progress(void *context, const char *message)
 
 void call_tool(struct call *call, const struct tool *tool, const struct json *arguments, struct reply *into)
 {
-    struct inner_invocation *inner = ARENA_NEW(call->arena, struct inner_invocation);
-    inner->into = into;
+    struct inner_invocation *inner = ARENA_MAKE(call->arena, struct inner_invocation, .into = into);
     op_begin(call, &inner->op, cancel_inner);
     inner->invocation =
         invocation_start(&(struct invocation_request){call->engine, call->caller, tool, arguments, call_is_task(call)},

@@ -1,6 +1,9 @@
 #include "engine/listing.h"
 
+#include <assert.h>
 #include <inttypes.h>
+
+#include "engine/flavour.h"
 
 enum { PAGES_AT_ONCE = 6 };
 #define MAX_ROWS_BYTES (64 * MIB)
@@ -9,27 +12,20 @@ struct lister {
     struct listing listing;
     struct rows *rows;
     struct call *call;
-    struct arena row_arena;
+    struct paging paging; /* the endpoint's, with the page size as it is learnt */
     int64_t page_size, next_page, pages_read;
     int64_t forge_total; /* rows before filtering, or -1 */
     int64_t passed;      /* rows that have passed the filter */
     bool at_end, asked_for_cap;
-    struct text_response pages[PAGES_AT_ONCE];
+    struct decoded pages[PAGES_AT_ONCE];
     size_t page_count;
     struct response settings;
-    struct text_response samples[2]; /* the first pages, unfiltered, where the settings cannot be read */
+    struct decoded samples[2]; /* the first pages, unfiltered, where the settings cannot be read */
 };
-
-static const struct view settings_view = VIEW({"max_response_items"});
 
 static struct next start_reading(struct call *call);
 static struct next read_pages(struct call *call);
-static void request_page(struct lister *lister, struct text_response *page, int64_t number, bool filtered);
-
-static const struct paging *paging_of(const struct lister *lister)
-{
-    return &lister->listing.request.route.paging;
-}
+static void request_page(struct lister *lister, struct decoded *page, int64_t number, bool filtered);
 
 static int64_t window_end(const struct lister *lister)
 {
@@ -39,12 +35,13 @@ static int64_t window_end(const struct lister *lister)
 /* Whether a row's place in the list follows from its page, so that earlier pages need not be read. */
 static bool can_seek(const struct lister *lister)
 {
-    return !lister->listing.keep && !paging_of(lister)->unpaged;
+    return !lister->listing.filter.keep && !decoder_withholds(lister->call, lister->listing.request.endpoint) &&
+           !lister->paging.unpaged;
 }
 
 static bool is_size_unknown(const struct lister *lister)
 {
-    return paging_of(lister)->fixed && !paging_of(lister)->size;
+    return lister->paging.fixed && !lister->paging.size;
 }
 
 static void take_row(struct lister *lister, int64_t position, struct str row)
@@ -64,30 +61,18 @@ static void forget_rows(struct lister *lister)
 {
     struct rows *rows = lister->rows;
     rows->text->len = 0;
-    rows->count = lister->passed = 0;
+    rows->count = rows->withheld = lister->passed = 0;
     rows->more = false;
 }
 
-static bool passes(struct lister *lister, struct str row)
-{
-    if (!lister->listing.keep)
-        return true;
-    bool kept = lister->listing.keep(lister->call, lister->listing.context, json_parse(&lister->row_arena, row, NULL));
-    arena_free(&lister->row_arena);
-    return kept;
-}
-
-static bool on_row(void *context, int64_t index, struct str row)
+/* A list that comes all at once is sliced as it streams. */
+static void on_unpaged_row(void *context, int64_t index, struct str row)
 {
     struct lister *lister = context;
-    if (!paging_of(lister)->unpaged)
-        return passes(lister, row);
-    /* A list that comes all at once is sliced as it streams. */
     if (index == 0)
         forget_rows(lister);
-    if (passes(lister, row) && lister->rows->text->len <= MAX_ROWS_BYTES)
+    if (lister->rows->text->len <= MAX_ROWS_BYTES)
         take_row(lister, lister->passed++, row);
-    return false;
 }
 
 static struct next conclude(struct lister *lister)
@@ -99,18 +84,20 @@ static struct next conclude(struct lister *lister)
         rows->total = lister->forge_total;
     else if (lister->at_end && (!can_seek(lister) || rows->count > 0 || lister->listing.skip == 0))
         rows->total = lister->passed;
+    if (!lister->listing.text_only && !(rows->json = json_from_lines(lister->call->arena, buf_str(rows->text))))
+        return call_fail(lister->call, "A row of the forge's list is too large to read.");
     return done();
 }
 
 /* A short first page shows the cap if the list goes on after it. The same rows again mean that it is not paged. */
 static struct next after_samples(struct call *call)
 {
-    struct lister *lister = call->state;
-    const struct text_response *first = &lister->samples[0], *second = &lister->samples[1];
+    struct lister *lister = STATE_OF(call, struct lister);
+    const struct decoded *first = &lister->samples[0], *second = &lister->samples[1];
     bool goes_on = second->row_count > 0 && !str_equal(buf_str(first->text), buf_str(second->text));
     if (!goes_on || first->row_count == 0 || first->row_count >= lister->page_size)
         return then(read_pages);
-    lister->listing.request.route.paging.size = first->row_count;
+    lister->paging.size = first->row_count;
     return then(start_reading);
 }
 
@@ -123,7 +110,7 @@ static struct next sample_first_pages(struct lister *lister)
 
 static struct next after_settings(struct call *call)
 {
-    struct lister *lister = call->state;
+    struct lister *lister = STATE_OF(call, struct lister);
     int64_t cap = json_get_int(lister->settings.json, "max_response_items");
     if (lister->settings.outcome.retryable)
         return call_fail_with(call, &lister->settings.outcome);
@@ -136,25 +123,26 @@ static struct next after_settings(struct call *call)
 }
 
 /* A short page is the last one, or the sign of a server whose cap is lower than was asked for. */
-static bool may_be_capped(const struct lister *lister, const struct text_response *page, int64_t number)
+static bool may_be_capped(const struct lister *lister, const struct decoded *page, int64_t number)
 {
     bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
     bool total_agrees =
-        !paging_of(lister)->ignore_total && page->hints.total == (number - 1) * lister->page_size + page->row_count;
+        !lister->paging.ignore_total && page->hints.total == (number - 1) * lister->page_size + page->row_count;
     /* With no full page before it, that may be chance: page 2 by 30 of 50 rows has 20, but so does any under a cap
      * of 20. */
-    bool by_chance = !paging_of(lister)->size && number > 1 && lister->pages_read == 0 && page == lister->pages;
-    return is_short && (!total_agrees || by_chance) && forge_is_native(lister->call->forge);
+    bool by_chance = !lister->paging.size && number > 1 && lister->pages_read == 0 && page == lister->pages;
+    return is_short && (!total_agrees || by_chance) && forge_endpoint(lister->call->forge, ENDPOINT_API_SETTINGS);
 }
 
-static void take_page(struct lister *lister, const struct text_response *page, int64_t number)
+static void take_page(struct lister *lister, const struct decoded *page, int64_t number)
 {
     if (can_seek(lister))
         lister->passed = (number - 1) * lister->page_size;
     for (struct str lines = buf_str(page->text); lines.len > 0;)
         take_row(lister, lister->passed++, str_cut(&lines, '\n'));
+    lister->rows->withheld += page->withheld;
     /* Some endpoints drop rows that the caller may not see after paging, so a total outranks a short page. */
-    bool trusts_headers = !paging_of(lister)->ignore_total;
+    bool trusts_headers = !lister->paging.ignore_total;
     if (trusts_headers && page->hints.total >= 0) {
         lister->forge_total = page->hints.total;
         lister->at_end = number * lister->page_size >= page->hints.total;
@@ -172,21 +160,16 @@ static int64_t max_pages(const struct lister *lister)
     return lister->listing.max_pages ? lister->listing.max_pages : LISTING_MAX_PAGES;
 }
 
-static void request_page(struct lister *lister, struct text_response *page, int64_t number, bool filtered)
+static void request_page(struct lister *lister, struct decoded *page, int64_t number, bool filtered)
 {
     struct request request = lister->listing.request;
-    const struct paging *paging = paging_of(lister);
-    const char *size_key = paging->size_key                       ? paging->size_key
-                           : forge_is_native(lister->call->forge) ? "limit"
-                                                                  : "per_page";
-    if (!paging->unpaged)
-        request.route.path =
-            arena_printf(lister->call->arena, "%s%cpage=%" PRId64 "&%s=%" PRId64, request.route.path,
-                         strchr(request.route.path, '?') ? '&' : '?', number, size_key, lister->page_size);
+    request.page = number;
+    request.page_size = lister->page_size;
     struct buf *text = page->text ? page->text : arena_buf(lister->call->arena);
     text->len = 0;
-    *page = (struct text_response){.text = text, .keep = filtered ? on_row : NULL, .context = lister};
-    call_fetch_text(lister->call, &request, page);
+    *page = (struct decoded){text, filtered ? lister->listing.filter : (struct row_filter){0},
+                             lister->paging.unpaged ? on_unpaged_row : NULL, lister, .unfiltered = !filtered};
+    call_fetch_text(lister->call, &request, ARENA_NEW(lister->call->arena, struct response), page);
 }
 
 static struct next request_pages(struct lister *lister)
@@ -210,19 +193,20 @@ static struct next request_pages(struct lister *lister)
 
 static struct next read_pages(struct call *call)
 {
-    struct lister *lister = call->state;
-    if (paging_of(lister)->unpaged) {
+    struct lister *lister = STATE_OF(call, struct lister);
+    if (lister->paging.unpaged) {
         lister->at_end = true;
+        lister->rows->withheld = lister->pages[0].withheld;
         return conclude(lister);
     }
     if (is_size_unknown(lister)) {
-        lister->page_size = lister->listing.request.route.paging.size = MAX(lister->pages[0].row_count, 1);
+        lister->page_size = lister->paging.size = MAX(lister->pages[0].row_count, 1);
         if (lister->listing.skip >= lister->page_size)
             return then(start_reading);
     }
     for (size_t i = 0; i < lister->page_count; i++) {
-        const struct text_response *page = &lister->pages[i];
-        struct paging *paging = &lister->listing.request.route.paging;
+        const struct decoded *page = &lister->pages[i];
+        struct paging *paging = &lister->paging;
         if (!may_be_capped(lister, page, lister->next_page + (int64_t)i))
             continue;
         /* An endpoint's own cap can be lowered too, and the page shows to what. */
@@ -231,13 +215,12 @@ static struct next read_pages(struct call *call)
             return then(start_reading);
         }
         if (!paging->size && !lister->asked_for_cap && loop_now() >= call->forge->page_cap_valid_until) {
-            call_fetch(call, &(struct request){{HTTP_GET, "/settings/api"}, .view = &settings_view, .optional = true},
-                       &lister->settings);
+            call_fetch(call, &(struct request){ENDPOINT_API_SETTINGS, .optional = true}, &lister->settings);
             return then(after_settings);
         }
     }
     /* Another call may have learnt of a lower cap meanwhile. */
-    if (!paging_of(lister)->size && call->forge->page_cap < lister->page_size)
+    if (!lister->paging.size && call->forge->page_cap < lister->page_size)
         return then(start_reading);
     for (size_t i = 0; i < lister->page_count && !lister->at_end; i++, lister->pages_read++)
         take_page(lister, &lister->pages[i], lister->next_page++);
@@ -254,11 +237,11 @@ static struct next read_pages(struct call *call)
 
 static struct next start_reading(struct call *call)
 {
-    struct lister *lister = call->state;
+    struct lister *lister = STATE_OF(call, struct lister);
     const struct listing *listing = &lister->listing;
-    int64_t cap = paging_of(lister)->size ? paging_of(lister)->size : call->forge->page_cap;
-    bool aligned = can_seek(lister) && listing->take && listing->skip % listing->take == 0 && !paging_of(lister)->fixed;
-    lister->call = call;
+    int64_t cap = lister->paging.size ? lister->paging.size : call->forge->page_cap;
+    bool aligned = can_seek(lister) && listing->take && listing->skip % listing->take == 0 && !lister->paging.fixed;
+
     lister->page_size = aligned ? MIN(listing->take, cap) : cap;
     lister->next_page = can_seek(lister) && !is_size_unknown(lister) ? listing->skip / lister->page_size + 1 : 1;
     lister->pages_read = 0;
@@ -268,34 +251,31 @@ static struct next start_reading(struct call *call)
     return request_pages(lister);
 }
 
-static const struct var *copy_vars(struct arena *arena, const struct var *vars)
+static struct next choose_paging(struct call *call)
 {
-    size_t count = 0;
-    while (vars && vars[count].name)
-        count++;
-    struct var *copy = ARENA_ARRAY(arena, struct var, count + 1);
-    for (size_t i = 0; i < count; i++)
-        copy[i] = vars[i];
-    return copy;
+    struct lister *lister = STATE_OF(call, struct lister);
+    enum endpoint_id id = lister->listing.request.endpoint;
+    if (!require_endpoint(call, id))
+        return done();
+    lister->call = call;
+    lister->paging = forge_endpoint(call->forge, id)->paging;
+    assert(lister->paging.is_list);
+    return start_reading(call);
+}
+
+static struct next learn_flavour(struct call *call)
+{
+    if (endpoint_varies(STATE_OF(call, struct lister)->listing.request.endpoint))
+        call_learn_flavour(call);
+    return then(choose_paging);
 }
 
 void call_list(struct call *call, const struct listing *listing, struct rows *rows)
 {
-    struct lister *lister = ARENA_NEW(call->arena, struct lister);
-    lister->listing = *listing;
-    lister->listing.request.vars = copy_vars(call->arena, listing->request.vars);
-    lister->listing.request.list = true;
+    struct lister *lister = ARENA_MAKE(call->arena, struct lister, .listing = *listing);
+    lister->listing.request = request_copy(call->arena, &listing->request);
     lister->listing.request.optional = false;
     lister->rows = rows;
     *rows = (struct rows){.text = arena_buf(call->arena), .total = -1};
-    call_spawn(call, start_reading, lister, listing->request.optional ? &rows->outcome : NULL);
-}
-
-struct json *rows_json(struct call *call, const struct rows *rows)
-{
-    struct json *array = json_from_lines(call->arena, buf_str(rows->text));
-    if (array)
-        return array;
-    call_fail(call, "A row of the forge's list is too large to read.");
-    return json_new(call->arena, JSON_ARRAY);
+    call_spawn(call, learn_flavour, lister, listing->request.optional ? &rows->outcome : NULL);
 }

@@ -14,7 +14,7 @@ bool login_applies(const struct call *call)
 
 static struct next keep_token(struct call *call)
 {
-    const struct child *child = call->state;
+    const struct child *child = STATE_OF(call, struct child);
     struct forge *forge = call->forge;
     struct str token = cli_token_parse(child->status, buf_str(child->output));
     if (token.len == 0)

@@ -9,16 +9,26 @@ const char *check_forge_name(struct arena *arena, struct str *text)
     return plain ? NULL : "a name made of letters, digits, \"-\", \"_\" and \".\"";
 }
 
-const struct param param_owner = {"owner", .place = PLACE_LOCAL};
-const struct param param_repo = {"repo", .description = "owner/name", .place = PLACE_LOCAL};
-const struct param param_connection = {"connection", .place = PLACE_LOCAL};
-const struct param param_page = {"page", PARAM_INTEGER, .fallback = "1", .max = 1000 * PAGE_RESUME_STEP,
-                                 .place = PLACE_LOCAL};
-const struct param param_limit = {"limit", PARAM_INTEGER, .fallback = "30", .max = 1000, .place = PLACE_LOCAL};
-const struct param param_fields = {"fields", .list = true, .place = PLACE_LOCAL};
-const struct param param_clear = {"clear", .description = "Fields to erase", .list = true, .place = PLACE_LOCAL};
-const struct param param_max_bytes = {"max_bytes", PARAM_INTEGER, .place = PLACE_LOCAL};
-const struct param param_resume_at = {"resume_at", PARAM_INTEGER, .hidden = true, .place = PLACE_LOCAL};
+const struct param param_owner = {"owner", .local = true};
+const struct param param_repo = {"repo", .description = "owner/name", .local = true};
+const struct param param_connection = {"connection", .local = true};
+const struct param param_page = {"page", PARAM_INTEGER, .fallback = "1", .max = 1000 * PAGE_RESUME_STEP, .local = true};
+const struct param param_limit = {"limit", PARAM_INTEGER, .fallback = "30", .max = 1000, .local = true};
+const struct param param_fields = {"fields", .list = true, .local = true};
+const struct param param_clear = {"clear", .description = "Fields to erase", .list = true, .local = true};
+const struct param param_max_bytes = {"max_bytes", PARAM_INTEGER, .local = true};
+const struct param param_cursor = {"cursor", .local = true};
+
+bool tool_is_paged(const struct tool *tool)
+{
+    return tool->paged ||
+           (tool->endpoint && tool->effect == EFFECT_READ && endpoint_model(tool->endpoint)->paging.is_list);
+}
+
+const struct view *tool_view(const struct tool *tool)
+{
+    return tool->endpoint ? endpoint_model(tool->endpoint)->view : NULL;
+}
 
 const struct param *signature_find(const struct signature *signature, struct str name)
 {
@@ -48,13 +58,15 @@ void tool_signature(const struct tool *tool, struct signature *signature)
         add(signature, PARAMS(&param_owner, &param_repo), false);
     add(signature, tool->required, true);
     add(signature, tool->optional, false);
-    if (tool->reply == REPLY_PAGED) {
+    if (tool_is_paged(tool)) {
         add(signature, PARAMS(&param_page, &param_limit), false);
-        if (tool->view &&
-            (size_t)__builtin_popcountll(view_fields_with(tool->view, FIELD_BRIEF | FIELD_ID)) < tool->view->count)
+        const struct view *view = tool_view(tool);
+        if (view &&
+            (size_t)__builtin_popcountll(view_fields_with(view, FIELD_BRIEF | FIELD_ID | FIELD_INTERNAL)) < view->count)
             add(signature, PARAMS(&param_fields), false);
     }
-    add(signature, PARAMS(&param_connection, tool->effect == EFFECT_READ ? &param_resume_at : NULL), false);
+    bool may_be_cut = tool->effect == EFFECT_READ && tool->scope != SCOPE_SERVER && !tool->waits;
+    add(signature, PARAMS(&param_connection, may_be_cut ? &param_cursor : NULL), false);
 }
 
 void object_signature(const struct param *object, struct signature *signature)
@@ -70,8 +82,10 @@ const char *const *param_choices(struct arena *arena, const struct tool *tool, c
         return param->choices;
     const char **names = ARENA_ARRAY(arena, const char *, 65), **end = names;
     if (param == &param_fields) {
-        for (size_t i = 0; i < tool->view->count; i++)
-            *end++ = arena_cstr(arena, field_name(&tool->view->fields[i]));
+        const struct view *view = tool_view(tool);
+        for (size_t i = 0; i < view->count; i++)
+            if (!(view->fields[i].flags & FIELD_INTERNAL))
+                *end++ = arena_cstr(arena, field_name(&view->fields[i]));
     } else {
         param_each (clearable, tool->optional)
             if (clearable->clear_with)

@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 #include "engine/call.h"
-#include "engine/target.h"
+#include "engine/checkout.h"
 
 enum tier tool_tier(const struct tool *tool)
 {
@@ -54,16 +54,15 @@ enum tier policy_tier(const struct engine *engine, const struct caller *caller, 
 static const char *forge_denial(const struct engine *engine, const struct caller *caller, const struct tool *tool,
                                 const struct forge *forge)
 {
-    if (tool_tier(tool) == TIER_ELEVATED)
-        return policy_elevated_denial(engine, caller, forge);
-    if (tool_tier(tool) == TIER_WRITE)
-        return write_denial(engine, caller, forge);
-    if (!forge || forge_is_native(forge))
-        return NULL;
+    const char *denial = tool_tier(tool) == TIER_ELEVATED ? policy_elevated_denial(engine, caller, forge)
+                         : tool_tier(tool) == TIER_WRITE  ? write_denial(engine, caller, forge)
+                                                          : NULL;
+    if (denial || !forge)
+        return denial;
+    if (tool->endpoint && !forge_may_serve(forge, tool->endpoint))
+        return forge_is_native(forge) ? "the forge's API has no route for it" : "it serves only Forgejo and Gitea";
     /* A forge found through a remote is there only while gh or glab is logged in to it. */
-    return !tool->any_forge        ? "it serves only Forgejo and Gitea"
-           : forge->from_workspace ? forge->connection->problem
-                                   : NULL;
+    return forge->from_workspace && !forge_is_native(forge) ? forge->connection->problem : NULL;
 }
 
 static bool in_toolsets(const struct engine *engine, const struct tool *tool)
@@ -110,6 +109,11 @@ const char *policy_unknown_tool(struct arena *arena, const struct engine *engine
             suggest_offer(&suggestion, str_of(at.tool->name));
     return arena_printf(arena, "There is no tool named %s.%s", quoted(arena, name),
                         suggest_sentence(arena, &suggestion));
+}
+
+const char *policy_refusal(const struct call *call, const char *denial)
+{
+    return arena_printf(call->arena, "%s was refused: %s. Nothing was done.", call->tool->name, denial);
 }
 
 const char *policy_repository_denial(const struct call *call, const char *full_name)

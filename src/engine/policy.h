@@ -16,6 +16,8 @@ bool policy_lists(const struct engine *engine, const struct caller *caller, cons
 const char *policy_unknown_tool(struct arena *arena, const struct engine *engine, const struct caller *caller,
                                 struct str name);
 
+/* The whole error for a call that was stopped for this reason. */
+const char *policy_refusal(const struct call *call, const char *denial);
 /* Why the call must not go to its connection and repository, or NULL. */
 const char *policy_target_denial(const struct call *call);
 /* Why the call must not reach "owner/repo" on its connection, or NULL. */

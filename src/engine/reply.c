@@ -33,17 +33,26 @@ struct buf *reply_body(struct call *call)
     return &call->reply->body;
 }
 
-void reply_next(struct call *call, struct buf *out, struct json *changes)
+struct json *next_arguments(struct call *call, const struct cursor *cursor)
 {
     struct json *next = json_copy(call->arena, call->args);
-    for (struct json *change = changes->first, *after; change; change = after) {
-        after = change->next;
+    const char *text = cursor_format(call->arena, cursor);
+    json_remove(next, param_cursor.name);
+    if (text)
+        row_set(call->arena, next, param_cursor.name, text);
+    return next;
+}
+
+void reply_next(struct call *call, const struct json *changes, const struct cursor *cursor)
+{
+    struct json *next = next_arguments(call, cursor);
+    json_each (change, changes) {
         if (change->type == JSON_NULL)
             json_remove(next, change->key.data);
         else
-            json_set(next, change->key.data, change);
+            json_set(next, change->key.data, json_copy(call->arena, change));
     }
-    json_put(out, "next", next);
+    json_put(&call->reply->head, "next", next);
 }
 
 /* Each of these writes a member from `from` on, in about `room` bytes, and returns where it stopped. */
@@ -107,7 +116,7 @@ static size_t add_cut_object(struct call *call, struct buf *out, struct str text
     size_t rest = text.len - size + CUT_NOTE_BYTES,
            room = budget > rest + LEAST_PROGRESS ? budget - rest : LEAST_PROGRESS;
     size_t whole = largest->type == JSON_STRING ? largest->text.len : largest->count;
-    size_t from = MIN((size_t)arg_int(call, param_resume_at.name), whole), to = whole;
+    size_t from = MIN((size_t)call->cursor.position, whole), to = whole;
     json_open(out, '{');
     json_each (member, object) {
         json_key_escaped(out, member->key);
@@ -128,20 +137,13 @@ static size_t add_cut_object(struct call *call, struct buf *out, struct str text
     return to < whole ? to : 0;
 }
 
-static struct json *resuming_at(struct call *call, size_t position)
-{
-    struct json *changes = json_new(call->arena, JSON_OBJECT);
-    json_set(changes, param_resume_at.name, json_new_int(call->arena, (int64_t)position));
-    return changes;
-}
-
 void reply_fit(struct call *call)
 {
     struct reply *reply = call->reply;
     size_t budget = MAX(call_budget(call, call->engine->config->max_diff_bytes), DEFAULT_BUDGET);
     /* Pages and two-block replies fit themselves; a write is never to be repeated; another tool's reply is fitted
      * already. */
-    if (reply->head.len <= budget || reply->has_body || reply->is_error || call->tool->reply == REPLY_PAGED ||
+    if (reply->head.len <= budget || reply->has_body || reply->is_error || tool_is_paged(call->tool) ||
         call->tool->effect != EFFECT_READ || call->tool->scope == SCOPE_SERVER)
         return;
     struct str whole = arena_str(call->arena, buf_str(&reply->head));
@@ -149,7 +151,7 @@ void reply_fit(struct call *call)
     size_t position = add_cut_object(call, &reply->head, whole, budget);
     if (position > 0) {
         json_reopen(&reply->head);
-        reply_next(call, &reply->head, resuming_at(call, position));
+        reply_next(call, NULL, &(struct cursor){position});
         json_close(&reply->head, '}');
     }
 }
@@ -208,7 +210,7 @@ void reply_add_page(struct call *call, const struct rows *rows)
         json_add_raw(out, str_cut(&lines, '\n'));
     json_close(out, ']');
     if (position > 0)
-        reply_next(call, out, resuming_at(call, position));
+        reply_next(call, NULL, &(struct cursor){position});
 }
 
 void reply_add_page_of(struct call *call, struct str all_rows)

@@ -11,9 +11,10 @@ struct buf *reply_open(struct call *call);
 struct next reply_close(struct call *call);
 /* The second block, for raw text. */
 struct buf *reply_body(struct call *call);
-/* Writes the member "next": the call's arguments with `changes` (an object, which is used up) set, or removed where
- * null. */
-void reply_next(struct call *call, struct buf *out, struct json *changes);
+/* The call's arguments, for a call that goes on at `cursor`. */
+struct json *next_arguments(struct call *call, const struct cursor *cursor);
+/* Writes the member "next": those arguments, with `changes` (NULL or an object) set, or removed where null. */
+void reply_next(struct call *call, const struct json *changes, const struct cursor *cursor);
 
 /* The stretch that the call's page and limit ask for. Only skip, take and max_bytes are set. */
 void reply_page_window(const struct call *call, struct listing *listing);

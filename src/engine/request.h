@@ -1,9 +1,9 @@
-/* Describes one request to the forge, and builds its URL and body from a route, variables and arguments. */
+/* Describes one request to the forge, and builds its URL and body from an endpoint, variables and arguments. */
 #pragma once
 
 #include "engine/call.h"
 
-/* A value for a route's {name}. It hides an argument of that name. */
+/* A value for an endpoint's {name}. It hides an argument of that name. */
 struct var {
     const char *name;
     const char *text; /* NULL makes it absent */
@@ -18,25 +18,23 @@ struct sink {
     bool (*on_data)(void *context, struct str bytes);
 };
 
-/* Only the view, the sink, the context and the body need to outlive the function that takes this. */
+/* This and its list of variables are copied; what they point to must last until the request has settled. */
 struct request {
-    struct route route;
+    enum endpoint_id endpoint;
     const struct var *vars;
     bool with_args;      /* add the tool's arguments to the query or body, as its parameters say */
     struct str body;     /* a JSON object; with_args adds to it */
     const char *headers; /* whole lines */
-    const char *subject; /* what a 404 means is missing, where the route does not make that plain */
+    const char *subject; /* what a 404 means is missing, where the path does not make that plain */
 
-    /* At most one way to read the reply. With neither, its body is ignored. */
-    const struct view *view;
-    field_set fields; /* 0 for all */
-    bool list;        /* with a view: the reply is one array of rows; see listing.h for paging */
-    const struct sink *sink;
+    int64_t page, page_size; /* of a list; listing.h sets these */
+
+    field_set fields;        /* of the model's view; 0 for all, internal ones included */
+    const struct sink *sink; /* takes the body instead of the view */
     void *context;
 
-    bool optional;     /* a failure is left in the answer */
-    int tolerate;      /* a status that is an answer, not a failure */
-    bool keep_headers; /* copy the reply's headers into the answer */
+    bool optional; /* a failure is left in the answer */
+    int tolerate;  /* a status that is an answer, not a failure */
 };
 
 struct built_request {
@@ -46,8 +44,12 @@ struct built_request {
 };
 
 /* Returns what is wrong with a value, or NULL. */
-const char *request_build(const struct call *call, const struct request *request, struct built_request *built);
-/* Whether a route's path or query has the variable. */
-bool route_names(const struct route *route, const char *name);
+const char *request_build(const struct call *call, const struct endpoint *endpoint, const struct request *request,
+                          struct built_request *built);
+struct request request_copy(struct arena *arena, const struct request *request);
+/* Whether an endpoint's path or query has the variable. */
+bool endpoint_names(const struct endpoint *endpoint, const char *name);
+/* The fields of an endpoint's model that have these names. */
+field_set fields_named(enum endpoint_id id, const char *const *names);
 /* The decimal digits of a number, for a variable. */
 const char *var_int(const struct call *call, int64_t value);

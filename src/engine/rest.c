@@ -6,25 +6,26 @@
 
 struct request rest_request(const struct call *call)
 {
-    return (struct request){call->tool->route, .with_args = true, .view = call->tool->view};
+    const struct view *view = tool_view(call->tool);
+    field_set internal = view ? view_fields_with(view, FIELD_INTERNAL) : 0;
+    return (struct request){call->tool->endpoint, .with_args = true, .fields = ~internal};
 }
 
-static bool in_allowed_repository(struct call *call, void *context, const struct json *row)
+struct listing rest_listing(struct call *call)
 {
-    (void)context;
-    return forge_allows(call->forge, json_get_cstr(row, call->tool->repository_field));
-}
-
-struct listing rest_listing(const struct call *call)
-{
-    const struct view *view = call->tool->view;
+    const struct view *model = tool_view(call->tool);
+    const struct endpoint *served = forge_endpoint(call->forge, call->tool->endpoint);
     struct listing listing = {rest_request(call), .may_stop = true};
     const struct json *chosen = arg(call, param_fields.name);
-    listing.request.fields = view_fields_with(view, chosen ? FIELD_ID : FIELD_ID | FIELD_BRIEF);
-    json_each (name, chosen)
-        listing.request.fields |= view_field_named(view, name->text);
-    if (call->tool->repository_field && call->forge->connection->repositories)
-        listing.keep = in_allowed_repository;
+    field_set usual = view_fields_with(model, FIELD_ID | FIELD_BRIEF);
+    listing.request.fields = chosen ? view_fields_with(model, FIELD_ID) : usual;
+    json_each (name, chosen) {
+        field_set field = view_field_named(model, name->text);
+        if (!(field & usual) && served && !view_field_named(served->view, name->text))
+            call_fail(call, "%s's list does not have the field \"%s\". Leave it out of \"fields\".",
+                      call->forge->dialect->name, name->text.data);
+        listing.request.fields |= field;
+    }
     reply_page_window(call, &listing);
     return listing;
 }
@@ -32,13 +33,15 @@ struct listing rest_listing(const struct call *call)
 static struct next answer_page(struct call *call)
 {
     reply_open(call);
-    reply_add_page(call, call->state);
+    reply_add_page(call, STATE_OF(call, struct rows));
     return reply_close(call);
 }
 
 struct next rest_list(struct call *call, const struct listing *listing)
 {
-    call_list(call, listing, CALL_STATE(call, struct rows));
+    struct listing unparsed = *listing;
+    unparsed.text_only = true;
+    call_list(call, &unparsed, CALL_STATE(call, struct rows));
     return then(answer_page);
 }
 
@@ -73,8 +76,9 @@ static struct json *unapplied(struct call *call, const struct param *param, cons
     return param->type == PARAM_TEXT ? json_new_str(call->arena, STR("the new text")) : json_copy(call->arena, asked);
 }
 
-void rest_add_written(struct call *call, const struct view *view, const struct json *result)
+void rest_add_written(struct call *call, enum endpoint_id endpoint, const struct json *result)
 {
+    const struct view *view = endpoint_model(endpoint)->view;
     struct buf *out = &call->reply->head;
     field_set identifying = view_fields_with(view, FIELD_ID);
     json_each (member, result)
@@ -96,16 +100,16 @@ void rest_add_written(struct call *call, const struct view *view, const struct j
 }
 
 struct written {
-    const struct view *view;
+    enum endpoint_id endpoint;
     struct response response;
 };
 
 static struct next answer_write(struct call *call)
 {
-    const struct written *written = call->state;
+    const struct written *written = STATE_OF(call, struct written);
     struct buf *out = reply_open(call);
     if (written->response.json)
-        rest_add_written(call, written->view, written->response.json);
+        rest_add_written(call, written->endpoint, written->response.json);
     else
         json_put_bool(out, "ok", true);
     return reply_close(call);
@@ -113,21 +117,21 @@ static struct next answer_write(struct call *call)
 
 struct next rest_send(struct call *call, const struct request *request)
 {
-    if (request->route.method == HTTP_GET) {
-        struct text_response *response = CALL_STATE(call, struct text_response);
-        response->text = &call->reply->head;
-        call_fetch_text(call, request, response);
+    if (endpoint_model(request->endpoint)->method == HTTP_GET) {
+        struct decoded *output = CALL_STATE(call, struct decoded);
+        output->text = &call->reply->head;
+        call_fetch_text(call, request, ARENA_NEW(call->arena, struct response), output);
         return done();
     }
     struct written *written = CALL_STATE(call, struct written);
-    written->view = request->view;
+    written->endpoint = request->endpoint;
     call_fetch(call, request, &written->response);
     return then(answer_write);
 }
 
 struct next rest_run(struct call *call)
 {
-    if (call->tool->reply == REPLY_PAGED) {
+    if (tool_is_paged(call->tool)) {
         struct listing listing = rest_listing(call);
         return rest_list(call, &listing);
     }

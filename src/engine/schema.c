@@ -1,7 +1,7 @@
 #include "engine/schema.h"
 
 #include "base/json_write.h"
-#include "engine/target.h"
+#include "engine/checkout.h"
 
 struct writer {
     struct arena *arena;
@@ -25,7 +25,7 @@ bool schema_shows(const struct schema_context *context, const struct tool *tool,
 {
     if (param == &param_connection)
         return context->connections && (tool->scope == SCOPE_REPOSITORY || tool->scope == SCOPE_FORGE);
-    return !param->hidden;
+    return true;
 }
 
 static bool schema_requires(const struct schema_context *context, const struct tool *tool,

@@ -2,113 +2,12 @@
 
 #include "base/suggest.h"
 #include "engine/params.h"
+#include "forge/quirks.h"
 
 const char target_how_to_configure[] =
     "No forge is configured. Log in with `tea login add`, or set FORGEJO_BASE_URL (such as https://codeberg.org) and "
     "FORGEJO_TOKEN or FORGEJO_TOKEN_FILE in this server's environment, or write ~/.config/forgejo-mcp/config.json, "
     "then restart it. `forgejo-mcp doctor` checks the result.";
-
-static struct forge *forge_of(const struct engine *engine, const struct connection *connection)
-{
-    list_each (link, &engine->forges)
-        if (CONTAINER_OF(link, struct forge, link)->connection == connection)
-            return CONTAINER_OF(link, struct forge, link);
-    return NULL;
-}
-
-static void join_forges(void *context)
-{
-    struct engine *engine = context;
-    list_each (link, &engine->forges) {
-        struct forge *forge = CONTAINER_OF(link, struct forge, link);
-        forge->retired = forge->from_workspace;
-    }
-    const struct checkout *checkout = engine->workspace->checkout;
-    for (const struct remote *remote = checkout ? checkout->remotes : NULL; remote; remote = remote->next) {
-        if (!remote->connection)
-            continue;
-        struct forge *forge = forge_of(engine, remote->connection);
-        if (!forge) {
-            forge = forge_new(remote->connection);
-            forge->from_workspace = true;
-            list_append(&engine->forges, &forge->link);
-        }
-        forge->retired = false;
-    }
-}
-
-void target_open_workspace(struct engine *engine)
-{
-    if (engine->config->workspace)
-        engine->workspace = workspace_new(engine->config, join_forges, engine);
-}
-
-/* The first remote that maps to the connection, or to any for NULL. */
-static const struct remote *first_remote(const struct checkout *checkout, const struct connection *connection)
-{
-    const struct remote *remote = checkout ? checkout->remotes : NULL;
-    while (remote && (!remote->connection || (connection && remote->connection != connection)))
-        remote = remote->next;
-    return remote;
-}
-
-const struct checkout *target_checkout(const struct engine *engine, const struct caller *caller)
-{
-    const struct checkout *checkout = engine->workspace && !caller->forge_token ? engine->workspace->checkout : NULL;
-    if (!caller->connections)
-        return checkout;
-    const struct remote *remote = first_remote(checkout, NULL);
-    return remote && words_contain(caller->connections, remote->connection->name) ? checkout : NULL;
-}
-
-const struct remote *target_remote(const struct engine *engine, const struct caller *caller)
-{
-    return first_remote(target_checkout(engine, caller), NULL);
-}
-
-/* The first remote of the repository that the arguments name, on the call's forge if that is chosen. */
-static const struct remote *remote_named(const struct call *call)
-{
-    const struct checkout *checkout = target_checkout(call->engine, call->caller);
-    const char *repo = arg_cstr(call, param_repo.name);
-    struct str full_name = str_of(repo && strchr(repo, '/') ? repo : call_repository(call));
-    const struct remote *remote = checkout ? checkout->remotes : NULL;
-    for (; remote; remote = remote->next)
-        if (remote->connection && (!call->forge || call->forge->connection == remote->connection) &&
-            str_is_nocase(full_name, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo)))
-            break;
-    return remote;
-}
-
-bool target_is_workspace(const struct call *call)
-{
-    return remote_named(call) != NULL;
-}
-
-struct awaiting {
-    struct op op;
-    struct workspace_waiter waiter;
-};
-
-static void cancel_awaiting(struct op *op)
-{
-    workspace_cancel_wait(&CONTAINER_OF(op, struct awaiting, op)->waiter);
-}
-
-static void on_current(void *op)
-{
-    op_end(op);
-}
-
-struct next target_await(struct call *call, step *successor)
-{
-    if (!call->engine->workspace)
-        return then(successor);
-    struct awaiting *awaiting = ARENA_NEW(call->arena, struct awaiting);
-    if (!workspace_await(call->engine->workspace, &awaiting->waiter, on_current, &awaiting->op))
-        op_begin(call, &awaiting->op, cancel_awaiting);
-    return then(successor);
-}
 
 static struct forge *forge_named(const struct engine *engine, const struct caller *caller, const char *name)
 {
@@ -130,7 +29,7 @@ struct forge *target_default_forge(const struct engine *engine, const struct cal
 static const char *why_no_remote(const struct call *call)
 {
     const struct checkout *checkout = target_checkout(call->engine, call->caller);
-    if (!checkout || first_remote(checkout, NULL))
+    if (!checkout || checkout_first_remote(checkout, NULL))
         return "";
     if (checkout->problem)
         return arena_printf(call->arena, " The checkout cannot be used: %s", checkout->problem);
@@ -158,22 +57,23 @@ static void refuse_connection(struct call *call, const char *name)
 }
 
 /* Falling back on the other connection unasked could act on a namesake of the repository that was meant. */
-static void refuse_read_only_default(struct call *call)
+static void refuse_unfit_default(struct call *call)
 {
     const struct forge *other = NULL;
-    while ((other = engine_next_forge(call->engine, call->caller, other)) && !forge_is_native(other))
+    while ((other = engine_next_forge(call->engine, call->caller, other)) &&
+           !forge_may_serve(other, call->tool->endpoint))
         continue;
     if (other)
-        call_fail(call,
-                  "%s serves only Forgejo and Gitea, and the default connection here is \"%s\". Give \"connection\", "
-                  "such as \"%s\".",
-                  call->tool->name, call->forge->connection->name, other->connection->name);
+        call_fail(
+            call,
+            "%s does not work on %s, and the default connection here is \"%s\". Give \"connection\", such as \"%s\".",
+            call->tool->name, call->forge->dialect->name, call->forge->connection->name, other->connection->name);
 }
 
 static bool choose_forge(struct call *call)
 {
     const char *name = arg_cstr(call, param_connection.name);
-    const struct remote *remote = name ? NULL : remote_named(call);
+    const struct remote *remote = name ? NULL : target_remote_named(call);
     if (remote)
         call->forge = forge_named(call->engine, call->caller, remote->connection->name);
     if (!call->forge)
@@ -181,8 +81,8 @@ static bool choose_forge(struct call *call)
             name ? forge_named(call->engine, call->caller, name) : target_default_forge(call->engine, call->caller);
     if (!call->forge)
         refuse_connection(call, name);
-    else if (!name && !forge_is_native(call->forge) && !call->tool->any_forge)
-        refuse_read_only_default(call);
+    else if (!name && !forge_may_serve(call->forge, call->tool->endpoint))
+        refuse_unfit_default(call);
     else if (call->forge->connection->problem && !call->caller->forge_token)
         call_fail(call, "The connection \"%s\" cannot be used: %s.", call->forge->connection->name,
                   call->forge->connection->problem);
@@ -191,8 +91,8 @@ static bool choose_forge(struct call *call)
 
 static bool set_name(struct call *call, const struct param *param, struct str name)
 {
-    /* Only GitLab nests its owners. */
-    bool nests = param == &param_owner && call->forge->kind == FORGE_GITLAB;
+
+    bool nests = param == &param_owner && forge_has_quirk(call->forge, QUIRK_NESTED_OWNERS);
     struct str rest = name;
     do {
         struct str part = nests ? str_cut(&rest, '/') : name;
@@ -221,7 +121,8 @@ static void choose_repository(struct call *call)
         owner = named_owner;
         repo = str_skip(repo, owner.len + 1);
     }
-    const struct remote *remote = first_remote(target_checkout(call->engine, call->caller), call->forge->connection);
+    const struct remote *remote =
+        checkout_first_remote(target_checkout(call->engine, call->caller), call->forge->connection);
     if (remote && !slash && !call->tool->no_workspace && (owner.len == 0 || str_is_nocase(owner, remote->owner))) {
         owner = str_of(remote->owner);
         repo = repo.len > 0 ? repo : str_of(remote->repo);

@@ -20,12 +20,6 @@ enum param_type {
     PARAM_JSON,   /* any object; schemas say string, since strict clients refuse an object without members */
 };
 
-enum param_place {
-    PLACE_BY_ROUTE, /* in the path if that names it, else in the query of a GET, else in the body */
-    PLACE_QUERY,
-    PLACE_LOCAL, /* never sent */
-};
-
 typedef const struct param *const *param_list;
 #define PARAMS(...) ((const struct param *const[]){__VA_ARGS__, NULL})
 #define param_each(each, list)                                                                                         \
@@ -46,16 +40,16 @@ struct param {
     bool from_zero;    /* otherwise integers start at 1, and an optional 0 is absent */
     bool numbered;     /* "#12" is 12 */
     bool may_be_empty; /* "" is a value, not a placeholder; NUL bytes are allowed too */
-    bool hidden;       /* accepted, but in no schema */
+
     /* Checks a string and may rewrite it. Returns what it "must be", or NULL. */
     const char *(*check)(struct arena *arena, struct str *text);
 
-    enum param_place place;
+    bool local; /* never sent; otherwise it goes in the path if that names it, else in the query of a GET or the body */
     const char *wire; /* the forge's name for it, if another */
-    bool repeated;    /* in a query, a list repeats its key instead of being joined by commas */
+
     /* Runs before the tool, beside other preparations, with a struct preparation as its state. */
     step *prepare;
-    /* After a write: the field of the row's view that shows whether the forge applied it. */
+    /* After a write: the field of the endpoint's view that shows whether the forge applied it. */
     const char *confirm;
     /* The body members, as JSON, that erase it. A tool with param_clear offers each parameter that has these. */
     const char *clear_with;
@@ -68,26 +62,6 @@ struct preparation {
     void *state;        /* for the steps */
 };
 
-/* How a list endpoint pages. Zeroed is the forge's usual way. */
-struct paging {
-    const char *rows_key; /* the member that holds the rows, if they come in an object */
-    const char *size_key; /* instead of "limit" */
-    int64_t size;         /* this endpoint's own cap, instead of the server's */
-    bool fixed;           /* the server may ignore the size asked for; its first page shows the one that it uses */
-    bool unpaged;         /* everything comes at once */
-    bool ignore_total;    /* its total misleads */
-    int empty_status;     /* an error status that only means "no rows" */
-};
-
-struct route {
-    http_method method;
-    /* Relative to the API. A leading "~" stands for the repository, a leading "^" for the site's root.
-     * {name} is a variable or argument as one segment; {+name} keeps its slashes. A query pair whose variable is absent
-     * is left out. */
-    const char *path;
-    struct paging paging;
-};
-
 enum effect { EFFECT_READ, EFFECT_WRITE, EFFECT_DESTRUCTIVE, EFFECT_ELEVATED };
 
 enum scope {
@@ -95,11 +69,6 @@ enum scope {
     SCOPE_FORGE,
     SCOPE_SERVER,   /* needs no connection */
     SCOPE_CHECKOUT, /* local git */
-};
-
-enum reply_shape {
-    REPLY_OBJECT, /* a read shows the whole view; a write, its identifying fields */
-    REPLY_PAGED,  /* takes page and limit, and fields if the view has more than its brief ones */
 };
 
 struct tool {
@@ -111,18 +80,15 @@ struct tool {
     bool idempotent; /* of a write; reads always are */
     param_list required, optional;
 
-    /* A plain tool has only these. With steps, they describe its main request. */
-    struct route route;
-    enum reply_shape reply;
-    const struct view *view;
-    /* For rows from many repositories: the FIELD_ID field with "owner/repo", by which "repositories" filters them. */
-    const char *repository_field;
+    /* A plain tool sends this and answers through its view. For a tool with steps it is the main request. A tool is
+     * offered where its endpoint exists. */
+    enum endpoint_id endpoint;
+    bool paged; /* takes page and limit although its endpoint is no list to read */
 
     step *start;
-    bool needs_flavour; /* the forge's kind and version are known before the first step */
-    bool any_forge;     /* serves GitHub and GitLab too */
-    bool no_workspace;  /* owner and repo must be given */
-    bool waits;         /* may block for long: it bounds its own time, and can run as a task */
+
+    bool no_workspace; /* owner and repo must be given */
+    bool waits;        /* may block for long: it bounds its own time, and can run as a task */
 };
 
 /* One file's rows. Several groups may share a toolset. */

@@ -5,7 +5,7 @@
 #include "base/json_write.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
-#include "forge/adapter.h"
+#include "forge/endpoint.h"
 
 enum { MAX_FAILING_SHOWN = 20, MAX_OTHERS_SHOWN = 10, MAX_NAME = 200, MAX_DESCRIPTION = 200, MAX_LINK = 500 };
 

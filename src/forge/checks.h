@@ -1,4 +1,8 @@
-/* The state of a run, job or check, and the verdict on several. */
+/* The state of a run, job or check, and the verdict on several.
+ *
+ * A check has id, name, its state, description, completed_at, html_url, and job_id and run_id where it is a job. Of the
+ * checks with one key (by default the name), the highest id counts. Where a check only links to its job's page,
+ * page_run and page_job are the numbers in that link. A run has a key where later runs replace earlier ones. */
 #pragma once
 
 #include "base/json.h"

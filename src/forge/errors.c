@@ -42,8 +42,7 @@ static void add_complaint(struct buf *out, struct str text)
         buf_join(out, "; ", text);
 }
 
-/* The forge's own words in an error reply, or "". */
-static const char *forge_complaint(struct arena *arena, struct str body)
+const char *forge_message(struct arena *arena, struct str body)
 {
     struct buf *out = arena_buf(arena);
     const struct json *json = json_parse(arena, body, NULL);
@@ -64,6 +63,20 @@ static const char *forge_complaint(struct arena *arena, struct str body)
     return buf_cstr(out);
 }
 
+enum cause forge_cause(const char *message)
+{
+    static const char *const phrases[] = {
+        [CAUSE_MISSING_SCOPE] = "scope",
+        [CAUSE_NO_SUCH_USER] = "user does not exist",
+        [CAUSE_STALE_FILE] = "sha does not match",
+        [CAUSE_MERGE_LATER] = "try again later",
+    };
+    for (size_t cause = 0; cause < COUNT_OF(phrases); cause++)
+        if (phrases[cause] && strstr(message, phrases[cause]))
+            return (enum cause)cause;
+    return CAUSE_OTHER;
+}
+
 static const char *advice_for(struct arena *arena, const struct forge_attempt *attempt, int status,
                               const char *complaint, int64_t retry_after)
 {
@@ -75,8 +88,8 @@ static const char *advice_for(struct arena *arena, const struct forge_attempt *a
                    ? arena_printf(arena, " The rate limit is reached: try again in %" PRId64 " s.", retry_after)
                    : " The rate limit is reached: try again later.";
     if (status == HTTP_STATUS_FORBIDDEN)
-        return strstr(complaint, "scope") ? " Make a token that has that scope."
-                                          : " The token's user lacks the permission for this.";
+        return forge_cause(complaint) == CAUSE_MISSING_SCOPE ? " Make a token that has that scope."
+                                                             : " The token's user lacks the permission for this.";
     if (status == HTTP_STATUS_LOCKED)
         return " The repository is archived, or the conversation is locked.";
     if (status < HTTP_STATUS_INTERNAL_SERVER_ERROR)
@@ -91,7 +104,7 @@ static const char *advice_for(struct arena *arena, const struct forge_attempt *a
 const char *forge_explain_status(struct arena *arena, const struct forge_attempt *attempt, int status, struct str body,
                                  int64_t retry_after)
 {
-    const char *complaint = forge_complaint(arena, body), *colon = *complaint ? ": " : "";
+    const char *complaint = forge_message(arena, body), *colon = *complaint ? ": " : "";
     if (status == HTTP_STATUS_NOT_FOUND &&
         (str_starts(body, "404 page not found") || str_starts(str_trim(body), "<") || str_starts(body, "Not found.")))
         return arena_printf(

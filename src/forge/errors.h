@@ -3,6 +3,20 @@
 
 #include "forge/forge.h"
 
+/* Why something failed, where a tool has to tell one reason from another. */
+enum cause {
+    CAUSE_OTHER,
+    CAUSE_UNSUPPORTED,   /* this forge or version lacks the endpoint */
+    CAUSE_MISSING_SCOPE, /* of the token */
+    CAUSE_NO_SUCH_USER,
+    CAUSE_STALE_FILE,  /* a commit named a file's blob that is no longer the present one */
+    CAUSE_MERGE_LATER, /* a conflict check is running, or has found a conflict */
+};
+
+/* The forge's own words in an error reply, or "". */
+const char *forge_message(struct arena *arena, struct str body);
+enum cause forge_cause(const char *message);
+
 /* What was asked of the forge. */
 struct forge_attempt {
     const struct forge *forge;

@@ -1,12 +1,12 @@
 #include "forge/forge.h"
 
+#include <assert.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/loop.h"
-
-enum { NATIVE_PAGE_CAP = 50, FOREIGN_PAGE_CAP = 100 };
 
 static struct url api_of(struct arena *arena, const struct connection *connection)
 {
@@ -16,8 +16,7 @@ static struct url api_of(struct arena *arena, const struct connection *connectio
                   (strcmp(api.host, "github.com") == 0 || strcmp(api.host, "api.github.com") == 0 ||
                    str_ends(str_of(api.host), ".ghe.com"));
     if (!hosted) {
-        int version = connection->kind == FORGE_GITHUB ? 3 : connection->kind == FORGE_GITLAB ? 4 : 1;
-        api.target = arena_printf(arena, "%s/api/v%d", api.target, version);
+        api.target = arena_printf(arena, "%s%s", api.target, dialect_of(connection->kind)->api_root);
     } else if (!str_starts(str_of(api.host), "api.")) {
         api.host = arena_printf(arena, "api.%s", api.host);
         api.authority = arena_printf(arena, "api.%s", api.authority);
@@ -25,12 +24,19 @@ static struct url api_of(struct arena *arena, const struct connection *connectio
     return api;
 }
 
+static void select_endpoints(struct forge *forge)
+{
+    forge->dialect = dialect_of(forge->kind);
+    dialect_select(forge->dialect, forge->version, forge->endpoints);
+}
+
 struct forge *forge_new(const struct connection *connection)
 {
     struct forge *forge = NEW(struct forge);
     forge->connection = connection;
     forge->kind = connection->kind;
-    forge->page_cap = forge_is_native(forge) ? NATIVE_PAGE_CAP : FOREIGN_PAGE_CAP;
+    select_endpoints(forge);
+    forge->page_cap = forge->dialect->page_cap;
     forge->api = api_of(&forge->arena, connection);
     forge->http = http_client_new(
         &(struct http_client_options){forge->api, connection->tls, (uint64_t)connection->timeout_seconds * 1000});
@@ -50,18 +56,10 @@ bool forge_is_native(const struct forge *forge)
     return forge->kind != FORGE_GITHUB && forge->kind != FORGE_GITLAB;
 }
 
-const char *forge_repository_route(const struct forge *forge)
-{
-    return forge->kind == FORGE_GITLAB ? "/projects/{owner}%2F{repo}" : "/repos/{owner}/{repo}";
-}
-
 void forge_add_credentials(const struct forge *forge, const char *token, struct buf *lines)
 {
-    if (token) {
-        buf_add_cstr(lines, forge_is_native(forge) ? "Authorization: token " : "Authorization: Bearer ");
-        buf_add_cstr(lines, token);
-        buf_add_cstr(lines, "\r\n");
-    }
+    if (token)
+        buf_printf(lines, "Authorization: %s %s\r\n", forge->dialect->auth_scheme, token);
     buf_add_cstr(lines, forge->connection->headers);
 }
 
@@ -74,12 +72,46 @@ void forge_learn_version(struct forge *forge, struct str text)
     forge->version_valid_until = loop_now() + FORGE_FACTS_MS;
     if (forge->connection->kind == FORGE_UNKNOWN && str_contains(text, "+gitea-"))
         forge->kind = FORGE_FORGEJO;
+    select_endpoints(forge);
 }
 
-bool forge_at_least(const struct forge *forge, struct forge_version version)
+const char *forge_flavour_name(const struct forge *forge)
 {
-    return forge->version.major != version.major ? forge->version.major > version.major
-                                                 : forge->version.minor >= version.minor;
+    return forge_kind_names[forge->kind];
+}
+
+bool forge_knows_flavour(const struct forge *forge)
+{
+    return forge->version_valid_until > 0 || !forge_is_native(forge);
+}
+
+const struct endpoint *forge_endpoint(const struct forge *forge, enum endpoint_id id)
+{
+    assert(forge_knows_flavour(forge) || !endpoint_varies(id));
+    return forge->endpoints[id];
+}
+
+const char *forge_endpoint_denial(struct arena *arena, const struct forge *forge, enum endpoint_id id)
+{
+    if (forge_endpoint(forge, id))
+        return NULL;
+    const struct endpoint *first = dialect_first(forge->dialect, id);
+    const char *name = forge->dialect->name, *action = endpoint_model(id)->action;
+    action = action ? action : "do this";
+    if (!first || version_within(forge->version, first->since, (struct forge_version){0}))
+        return arena_printf(arena, "The API of %s%s%s cannot %s.", name, *forge->version_text ? " " : "",
+                            forge->version_text, action);
+    return arena_printf(arena, "The API of %s %s cannot %s: that needs %s %" PRId64 ".%" PRId64 " or later.", name,
+                        forge->version_text, action, name, first->since.major, first->since.minor);
+}
+
+bool forge_may_serve(const struct forge *forge, enum endpoint_id id)
+{
+    enum forge_kind kind = forge->connection->kind;
+    if (!forge_is_native(forge) || !endpoint_varies(id))
+        return forge->endpoints[id];
+    return dialect_first(dialect_of(kind), id) ||
+           (kind == FORGE_UNKNOWN && dialect_first(dialect_of(FORGE_FORGEJO), id));
 }
 
 bool forge_allows(const struct forge *forge, const char *full_name)

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "config/config.h"
-#include "net/http_client.h"
-
-struct forge_version {
-    int64_t major, minor;
-};
+#include "forge/dialect.h"
 
 struct forge {
     struct list link; /* for the owner */
@@ -16,6 +11,8 @@ struct forge {
     struct http_client *http;
     struct url api;
     enum forge_kind kind; /* FORGE_UNKNOWN until configured or detected */
+    const struct dialect *dialect;
+    const struct endpoint *endpoints[ENDPOINT_COUNT]; /* of this version; read them through forge_endpoint */
     char version_text[48];
     struct forge_version version;
     uint64_t version_valid_until;
@@ -35,14 +32,22 @@ void forge_free(struct forge *forge);
 
 /* Forgejo or Gitea, or not yet known. */
 bool forge_is_native(const struct forge *forge);
-/* The route template that "~" stands for. */
-const char *forge_repository_route(const struct forge *forge);
+
 /* Adds the header lines that only the forge's own origin may see. `token` may be NULL. */
 void forge_add_credentials(const struct forge *forge, const char *token, struct buf *lines);
 
 /* Takes in the reply to GET /version. Only some versions reveal the kind. */
 void forge_learn_version(struct forge *forge, struct str text);
-bool forge_at_least(const struct forge *forge, struct forge_version version);
+/* As the configuration spells it. */
+const char *forge_flavour_name(const struct forge *forge);
+/* Whether its kind and version have been learnt, or never matter. */
+bool forge_knows_flavour(const struct forge *forge);
+/* NULL when the forge lacks the endpoint. For one that varies, the flavour must have been learnt first. */
+const struct endpoint *forge_endpoint(const struct forge *forge, enum endpoint_id id);
+/* Why the forge lacks it, as a sentence; or NULL. */
+const char *forge_endpoint_denial(struct arena *arena, const struct forge *forge, enum endpoint_id id);
+/* Whether any version of the forge that is configured has it. This does not change with what is learnt. */
+bool forge_may_serve(const struct forge *forge, enum endpoint_id id);
 
 /* Whether the connection's "repositories" allow "owner/repo". */
 bool forge_allows(const struct forge *forge, const char *full_name);

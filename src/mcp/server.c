@@ -27,6 +27,8 @@ struct mcp_server *mcp_server_new(struct engine *engine)
 
 void mcp_server_set_engine(struct mcp_server *server, struct engine *engine)
 {
+    if (server->engine)
+        engine_succeed(engine, server->engine);
     struct engine *previous = server->engine;
     server->engine = engine;
     for (const struct mcp_feature *const *feature = mcp_features; *feature; feature++)

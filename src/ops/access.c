@@ -2,15 +2,11 @@
 
 #include "engine/listing.h"
 #include "engine/policy.h"
-#include "forge/adapter.h"
-
-static const struct view view_fork = VIEW({"full_name"});
-static const struct view view_parent = VIEW({"parent.full_name", .as = "full_name"});
 
 static bool passes(struct call *call, const char *denial)
 {
     if (denial)
-        call_fail(call, "%s was refused: %s. Nothing was done.", call->tool->name, denial);
+        call_fail(call, "%s", policy_refusal(call, denial));
     return !denial;
 }
 
@@ -33,7 +29,7 @@ struct creation {
 
 static struct next judge_creation(struct call *call)
 {
-    const struct creation *creation = call->state;
+    const struct creation *creation = STATE_OF(call, struct creation);
     struct str owner = creation->self.json ? json_get_str(creation->self.json, "login") : arg_str(call, "organization");
     may_reach(call, arena_printf(call->arena, "%.*s/%s", STR_ARG(owner), creation->name));
     return done();
@@ -41,18 +37,17 @@ static struct next judge_creation(struct call *call)
 
 static struct next find_owner(struct call *call)
 {
-    struct creation *creation = call->state;
+    struct creation *creation = STATE_OF(call, struct creation);
     if (!arg(call, "organization"))
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_self}, &creation->self);
+        call_fetch(call, &(struct request){ENDPOINT_SELF}, &creation->self);
     return then(judge_creation);
 }
 
 void call_check_new_repository(struct call *call, const char *name)
 {
-    struct creation *creation = ARENA_NEW(call->arena, struct creation);
-    creation->name = name;
+
     if (call->forge->connection->repositories)
-        call_spawn(call, find_owner, creation, NULL);
+        call_spawn(call, find_owner, ARENA_MAKE(call->arena, struct creation, .name = name), NULL);
 }
 
 /* The forge looks for a head's repository among the base's forks and its parent, under whatever name. */
@@ -70,20 +65,20 @@ static bool is_owners(struct call *call, void *context, const struct json *repos
 
 static struct next judge_relative(struct call *call)
 {
-    struct relatives *relatives = call->state;
-    const struct json *found = rows_json(call, &relatives->forks)->first;
-    if (!found && is_owners(call, relatives, relatives->parent.json))
-        found = relatives->parent.json;
+    struct relatives *relatives = STATE_OF(call, struct relatives);
+    const char *found = json_get_cstr(json_first(relatives->forks.json), "full_name");
+    if (!found && str_starts_nocase(json_get_str(relatives->parent.json, "parent"), relatives->prefix))
+        found = json_get_cstr(relatives->parent.json, "parent");
     if (!found)
         return call_fail(call, "No repository under %s is a fork of %s, or its parent. Nothing was done.",
                          relatives->prefix, call_repository(call));
-    may_reach(call, json_get_cstr(found, "full_name"));
+    may_reach(call, found);
     return done();
 }
 
 struct next prepare_head(struct call *call)
 {
-    struct str branch = ((const struct preparation *)call->state)->value->text;
+    struct str branch = STATE_OF(call, struct preparation)->value->text;
     if (!call->forge->connection->repositories || !str_contains(branch, ":"))
         return done();
     struct str source = str_cut(&branch, ':');
@@ -95,10 +90,8 @@ struct next prepare_head(struct call *call)
         return done();
     struct relatives *relatives = CALL_STATE(call, struct relatives);
     relatives->prefix = arena_printf(call->arena, "%.*s/", STR_ARG(source));
-    call_list(call,
-              &(struct listing){
-                  {{HTTP_GET, "~/forks"}, .view = &view_fork}, .take = 1, .keep = is_owners, .context = relatives},
+    call_list(call, &(struct listing){{ENDPOINT_FORK_NAMES}, .take = 1, .filter = {is_owners, relatives}},
               &relatives->forks);
-    call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_parent}, &relatives->parent);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &relatives->parent);
     return then(judge_relative);
 }

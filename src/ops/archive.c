@@ -6,13 +6,11 @@
 #include <uv.h>
 
 #include "base/gzip.h"
-#include "ops/trees.h"
+#include "engine/listing.h"
 
 enum { SLICE_NS = 400 * 1000, MAX_NAMED_ENTRIES = 50 * 1000 };
 #define PIECE_BYTES (64 * KIB)
 #define MAX_WAITING_BYTES (256 * KIB)
-
-static const struct view view_entry = VIEW({"path"}, {"type"});
 
 struct reader {
     struct archive_reading *reading;
@@ -81,7 +79,7 @@ static struct next fail_damaged(struct call *call)
 
 static struct next read_cached(struct call *call)
 {
-    struct reader *reader = call->state;
+    struct reader *reader = STATE_OF(call, struct reader);
     for (uint64_t end = uv_hrtime() + SLICE_NS; uv_hrtime() < end;) {
         ssize_t got = pread(reader->cached->file, reader->space, PIECE_BYTES, (off_t)reader->bytes_read);
         if (got < 0)
@@ -159,38 +157,35 @@ static bool is_left_out(struct call *call, void *context, const struct json *row
 /* With `take` 0, only the files that the archive lacked. */
 static void list_tree(struct reader *reader, int64_t take)
 {
-    struct listing listing = {{TREE_ROUTE, VARS({"tree", reader->reading->commit}), .view = &view_entry},
+    struct listing listing = {{ENDPOINT_TREE, VARS({"tree", reader->reading->commit}, {"whole", "true"}),
+                               .fields = fields_named(ENDPOINT_TREE, WORDS("path", "type"))},
                               .take = take,
-                              .keep = take ? NULL : is_left_out,
-                              .context = reader};
-    listing.request.route.path = "~/git/trees/{tree}?recursive=true";
+                              .filter = {take ? NULL : is_left_out, reader}};
     call_list(reader->call, &listing, &reader->tree);
 }
 
 static struct next keep_archive(struct call *call)
 {
-    const struct reader *reader = call->state;
+    const struct reader *reader = STATE_OF(call, struct reader);
     if (reader->caching)
         archive_cache_finish(reader->caching, &reader->reading->facts);
     return done();
 }
 
-static struct next start_reading(struct call *call);
-
 /* A server can be set to put no folder around an archive's files, and nothing in the archive says so. */
 static struct next start_over_flat(struct call *call)
 {
-    struct archive_reading *reading = ((struct reader *)call->state)->reading;
+    struct archive_reading *reading = STATE_OF(call, struct reader)->reading;
     reading->facts.flat = true;
-    call->state = reading;
-    return then(start_reading);
+    call_read_archive(call, reading);
+    return done();
 }
 
 static struct next name_left_out(struct call *call)
 {
-    const struct reader *reader = call->state;
+    const struct reader *reader = STATE_OF(call, struct reader);
     struct buf *paths = arena_buf(call->arena);
-    json_each (row, rows_json(call, &reader->tree)) {
+    json_each (row, reader->tree.json) {
         struct str path = json_get_str(row, "path"), inside = path;
         /* What passed for the archive's folder was the repository's only one. */
         if (reader->folder.len > 0 && reader->tree.count == reader->file_count &&
@@ -205,7 +200,7 @@ static struct next name_left_out(struct call *call)
 
 static struct next finish_download(struct call *call)
 {
-    struct reader *reader = call->state;
+    struct reader *reader = STATE_OF(call, struct reader);
     deferred_cancel(&reader->slice);
     if (inflate_slice(reader))
         return call_yield(call, finish_download);
@@ -240,7 +235,7 @@ static struct next start_reading(struct call *call)
     static const struct tar_handler handler = {on_entry, on_content};
     static const struct sink sink = {.on_data = on_download};
     struct arena *arena = call->arena;
-    struct archive_reading *reading = call->state;
+    struct archive_reading *reading = STATE_OF(call, struct archive_reading);
     struct reader *reader = CALL_STATE(call, struct reader);
     const char *key = arena_printf(arena, "%s%s %s %s", url_origin(arena, &call->forge->api), call->forge->api.target,
                                    call_repository(call), reading->commit);
@@ -259,12 +254,9 @@ static struct next start_reading(struct call *call)
     }
     arena_on_free(arena, release, reader);
     reader->caching = archive_cache_begin(arena, key);
-    reader->fetch = call_fetch(call,
-                               &(struct request){{HTTP_GET, "~/archive/{commit}.tar.gz"},
-                                                 VARS({"commit", reading->commit}),
-                                                 .sink = &sink,
-                                                 .context = reader},
-                               NULL);
+    reader->fetch = call_fetch(
+        call, &(struct request){ENDPOINT_ARCHIVE, VARS({"commit", reading->commit}), .sink = &sink, .context = reader},
+        NULL);
     list_tree(reader, 1);
     return then(finish_download);
 }

@@ -1,10 +1,8 @@
 /* An edit with an assignee that the forge refuses is left half done, with the old assignees gone. So they are checked
  * first. */
 #include "base/suggest.h"
-#include "forge/adapter.h"
+#include "engine/fetch.h"
 #include "ops/names.h"
-
-static const struct view view_privacy = VIEW({"private"}, {"internal"});
 
 struct vetting {
     const struct json *user; /* the one being checked, in its list */
@@ -17,12 +15,13 @@ static struct next find_outsider(struct call *call);
 /* Anybody can be assigned in a public repository, though the forge offers only its members. */
 static struct next judge_outsider(struct call *call)
 {
-    struct vetting *vetting = call->state;
+    struct vetting *vetting = STATE_OF(call, struct vetting);
     const struct outcome *outcome = &vetting->account.outcome;
-    if (outcome->error && !strstr(outcome->error, "user does not exist"))
+    if (outcome->error && outcome->cause != CAUSE_NO_SUCH_USER)
         return call_fail_with(call, outcome);
     bool is_organization = !vetting->organization.outcome.error;
-    if (!outcome->error && !is_organization && json_count(vetting->repository.json) == 0) {
+    bool is_private = json_get(vetting->repository.json, "private") || json_get(vetting->repository.json, "internal");
+    if (!outcome->error && !is_organization && !is_private) {
         if (vetting->has_outsider)
             *vetting->has_outsider = true;
         vetting->user = vetting->user->next;
@@ -46,7 +45,7 @@ static bool is_offered(const struct vetting *vetting)
 
 static struct next find_outsider(struct call *call)
 {
-    struct vetting *vetting = call->state;
+    struct vetting *vetting = STATE_OF(call, struct vetting);
     const struct outcome *outcome = &vetting->offered.outcome;
     /* A token with only the issue scope may assign users, but neither list them nor read the repository. */
     if (outcome->error && outcome->status != HTTP_STATUS_FORBIDDEN)
@@ -59,36 +58,34 @@ static struct next find_outsider(struct call *call)
     if (str_is_nocase(vetting->user->text, "me"))
         return call_fail(call,
                          "To assign yourself, give your user name, which get_server_info shows. Nothing was changed.");
-    const struct var *vars = VARS({"name", vetting->user->text.data});
+    const struct var *vars = VARS({"assignee", vetting->user->text.data}, {"org", vetting->user->text.data});
     /* This filter shows whether a user exists, and needs no scope for users. */
-    call_fetch(call, &(struct request){{HTTP_GET, "~/issues?assigned_by={name}&limit=1"}, vars, .optional = true},
+    call_fetch(call, &(struct request){ENDPOINT_ISSUES, vars, .page = 1, .page_size = 1, .optional = true},
                &vetting->account);
-    call_fetch(call, &(struct request){{HTTP_GET, "/orgs/{name}"}, vars, .optional = true}, &vetting->organization);
+    call_fetch(call, &(struct request){ENDPOINT_ORG, vars, .optional = true}, &vetting->organization);
     if (!outcome->error && !vetting->repository.json)
-        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_privacy}, &vetting->repository);
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &vetting->repository);
     return then(judge_outsider);
 }
 
 static struct next list_offered(struct call *call)
 {
-    struct vetting *vetting = call->state;
-    call_fetch(call, &(struct request){{HTTP_GET, "~/assignees"}, .view = &view_self, .list = true, .optional = true},
-               &vetting->offered);
+    struct vetting *vetting = STATE_OF(call, struct vetting);
+    call_fetch(call, &(struct request){ENDPOINT_ASSIGNEES, .optional = true}, &vetting->offered);
     return then(find_outsider);
 }
 
 void call_check_assignees(struct call *call, const struct json *users, bool *has_outsider)
 {
-    struct vetting *vetting = ARENA_NEW(call->arena, struct vetting);
-    vetting->user = json_first(users);
-    vetting->has_outsider = has_outsider;
+    struct vetting *vetting =
+        ARENA_MAKE(call->arena, struct vetting, .user = json_first(users), .has_outsider = has_outsider);
     if (vetting->user)
         call_spawn(call, list_offered, vetting, NULL);
 }
 
 static struct next prepare_assignees(struct call *call)
 {
-    const struct preparation *preparation = call->state;
+    const struct preparation *preparation = STATE_OF(call, struct preparation);
     call_check_assignees(call, preparation->value, NULL);
     return done();
 }

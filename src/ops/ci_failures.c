@@ -2,11 +2,9 @@
 
 enum { MAX_RUNS_OPENED = 20 };
 
-static const char read_log[] = "read a job's log";
-
 struct opened_run {
     int64_t id;
-    struct found jobs;
+    struct rows jobs;
 };
 
 struct finder {
@@ -18,13 +16,7 @@ struct finder {
 
 static struct request log_of(struct call *call, int64_t job_id)
 {
-    return source_request(call, &call_adapter(call)->log, VARS({"job_id", var_int(call, job_id)}));
-}
-
-bool job_log_request(struct call *call, int64_t job_id, struct request *request)
-{
-    *request = log_of(call, job_id);
-    return require_source(call, &call_adapter(call)->log, read_log);
+    return request_copy(call->arena, &(struct request){ENDPOINT_JOB_LOG, VARS({"job_id", var_int(call, job_id)})});
 }
 
 /* The run whose jobs a check stands for, or 0. */
@@ -34,7 +26,7 @@ static int64_t run_behind(struct call *call, const struct json *check)
         return 0;
     if (!json_get(check, "page_run"))
         return json_get_int(check, "run_id");
-    json_each (run, ((struct finder *)call->state)->failures->ci.runs.found.json)
+    json_each (run, STATE_OF(call, struct finder)->failures->ci.runs.rows.json)
         if (check_links_to(check, run))
             return json_get_int(run, "id");
     return 0;
@@ -50,29 +42,29 @@ static struct opened_run *opened(struct finder *finder, int64_t run_id)
 
 static void locate_page_log(struct call *call, struct failure *failure)
 {
-    const struct adapter *adapter = call_adapter(call);
-    const struct runs *runs = &((struct finder *)call->state)->failures->ci.runs;
-    const char *cause = source_denial(call->arena, call->forge, &adapter->log, read_log);
+
+    const struct runs *runs = &STATE_OF(call, struct finder)->failures->ci.runs;
+    const char *cause = forge_endpoint_denial(call->arena, call->forge, ENDPOINT_JOB_LOG);
     if (!cause)
         cause = runs->only_started_jobs ? runs->only_started_jobs : "The job behind this check was not found.";
     failure->why_no_log = cause;
-    if (!json_get(failure->check, "page_run") ||
-        (adapter->page_log_until.major && forge_at_least(call->forge, adapter->page_log_until)))
+    if (!json_get(failure->check, "page_run") || !forge_endpoint(call->forge, ENDPOINT_PAGE_LOG))
         return;
     failure->why_no_log = arena_printf(
         call->arena, "%s Without a job's id its log can be read only in a public repository: open the link.", cause);
-    failure->log = source_request(call, &adapter->page_log,
-                                  VARS({"page_run", json_get_cstr(failure->check, "page_run")},
-                                       {"page_job", json_get_cstr(failure->check, "page_job")}));
+    failure->log =
+        request_copy(call->arena, &(struct request){ENDPOINT_PAGE_LOG,
+                                                    VARS({"page_run", json_get_cstr(failure->check, "page_run")},
+                                                         {"page_job", json_get_cstr(failure->check, "page_job")})});
 }
 
 static void add_failure(struct call *call, const struct json *check)
 {
-    struct failures *failures = ((struct finder *)call->state)->failures;
+    struct failures *failures = STATE_OF(call, struct finder)->failures;
     struct failure *failure = &failures->items[failures->count++];
-    const struct source *log = &call_adapter(call)->log;
+
     failure->check = check;
-    if (json_get(check, "job_id") && source_available(call->forge, log)) {
+    if (json_get(check, "job_id") && forge_endpoint(call->forge, ENDPOINT_JOB_LOG)) {
         failure->log = log_of(call, json_get_int(check, "job_id"));
         failure->why_no_log = "The job has no log: it never started, or the log has expired.";
     } else if (json_get(check, "page_run") || json_get(check, "run_number") || json_get(check, "job_id")) {
@@ -83,7 +75,7 @@ static void add_failure(struct call *call, const struct json *check)
 /* Says whether the run has any such jobs; they are added only once. */
 static bool add_jobs(struct call *call, struct opened_run *run, const struct json *check)
 {
-    struct finder *finder = call->state;
+    struct finder *finder = STATE_OF(call, struct finder);
     bool any = false;
     json_each (job, run->jobs.json) {
         if (state_bucket(job) != finder->bucket)
@@ -106,7 +98,7 @@ static bool add_jobs(struct call *call, struct opened_run *run, const struct jso
 
 static struct next collect(struct call *call)
 {
-    struct finder *finder = call->state;
+    struct finder *finder = STATE_OF(call, struct finder);
     const struct verdict *verdict = &finder->failures->ci.verdict;
     size_t room = verdict->count + 1;
     for (size_t i = 0; i < finder->run_count; i++)
@@ -125,10 +117,10 @@ static struct next collect(struct call *call)
 
 static struct next open_runs(struct call *call)
 {
-    struct finder *finder = call->state;
+    struct finder *finder = STATE_OF(call, struct finder);
     const struct verdict *verdict = &finder->failures->ci.verdict;
     finder->bucket = verdict->in[BUCKET_FAIL] ? BUCKET_FAIL : BUCKET_CANCEL;
-    if (!source_available(call->forge, &call_adapter(call)->jobs))
+    if (!forge_endpoint(call->forge, ENDPOINT_RUN_JOBS))
         return then(collect);
     for (size_t i = 0; i < verdict->count && finder->run_count < MAX_RUNS_OPENED; i++) {
         int64_t run_id = state_bucket(verdict->checks[i]) == finder->bucket ? run_behind(call, verdict->checks[i]) : 0;
@@ -143,21 +135,20 @@ static struct next open_runs(struct call *call)
 
 static struct next read_status(struct call *call)
 {
-    struct failures *failures = ((struct finder *)call->state)->failures;
-    call_read_ci_status(call, &failures->target, call_adapter(call)->unchecked_events != NULL, &failures->ci);
+    struct failures *failures = STATE_OF(call, struct finder)->failures;
+    call_read_ci_status(call, &failures->target, call->forge->dialect->unchecked_events != NULL, &failures->ci);
     return then(open_runs);
 }
 
 static struct next choose_target(struct call *call)
 {
-    call_choose_ci_target(call, DEFAULT_PULL_OR_REF, &((struct finder *)call->state)->failures->target);
+    call_choose_ci_target(call, DEFAULT_PULL_OR_REF, &STATE_OF(call, struct finder)->failures->target);
     return then(read_status);
 }
 
 void call_find_failures(struct call *call, struct failures *failures)
 {
-    struct finder *finder = ARENA_NEW(call->arena, struct finder);
-    finder->failures = failures;
+
     *failures = (struct failures){0};
-    call_spawn(call, choose_target, finder, NULL);
+    call_spawn(call, choose_target, ARENA_MAKE(call->arena, struct finder, .failures = failures), NULL);
 }

@@ -1,4 +1,3 @@
-#include "base/suggest.h"
 #include "engine/flavour.h"
 #include "ops/ci_target.h"
 #include "ops/refs.h"
@@ -6,12 +5,16 @@
 
 enum { MAX_READS = 3, MAX_RUNS_OF_COMMIT = 100 };
 
+/* A forge with neither has only runs, and a commit's checks are then the jobs of its newest. */
+static const enum endpoint_id check_lists[] = {ENDPOINT_CHECK_RUNS, ENDPOINT_STATUS_CHECKS};
+
 struct judge {
     struct ci_target target;
     bool with_runs;
     struct ci_status *ci;
     int reads;
-    struct found row, lists[2], jobs, triggers;
+    struct response row;
+    struct rows lists[COUNT_OF(check_lists)], jobs, triggers;
     struct json *checks;
     struct runs late_runs; /* read only because the checks looked green */
 };
@@ -20,7 +23,7 @@ static struct next read_checks(struct call *call);
 
 static struct next judge_run(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     struct ci_status *ci = judge->ci;
     if (!ci->run)
         ci->run = judge->row.json;
@@ -37,7 +40,7 @@ static struct next judge_run(struct call *call)
     if (jobs.count == 0 || run_needs_own_check(run, jobs.in))
         json_append(checks, check_for_run(call->arena, run));
     /* A run of one kind, such as a scheduled one, says nothing about the commit's others. */
-    struct verdict others = verdict_on(call->arena, ci->runs.found.json);
+    struct verdict others = verdict_on(call->arena, ci->runs.rows.json);
     for (size_t i = 0; i < others.count; i++)
         if (others.checks[i] != run)
             json_append(checks, check_for_run(call->arena, others.checks[i]));
@@ -49,40 +52,39 @@ static struct next judge_run(struct call *call)
 
 static struct next read_jobs(struct call *call, int64_t run_id)
 {
-    struct judge *judge = call->state;
-    const struct adapter *adapter = call_adapter(call);
-    if (source_available(call->forge, &adapter->jobs))
+    struct judge *judge = STATE_OF(call, struct judge);
+    if (forge_endpoint(call->forge, ENDPOINT_RUN_JOBS))
         call_read_jobs(call, run_id, &judge->jobs);
-    if (adapter->triggers.path)
-        call_read_rows(call, &(struct reading){&adapter->triggers, VARS({"run_id", var_int(call, run_id)})},
-                       &judge->triggers);
+    if (forge_endpoint(call->forge, ENDPOINT_RUN_TRIGGERS))
+        call_list(call, &(struct listing){{ENDPOINT_RUN_TRIGGERS, VARS({"run_id", var_int(call, run_id)})}},
+                  &judge->triggers);
     return then(judge_run);
 }
 
 static struct next take_run(struct call *call, const struct json *run)
 {
-    ((struct judge *)call->state)->ci->run = run;
+    STATE_OF(call, struct judge)->ci->run = run;
     return json_get(run, "elsewhere") ? then(judge_run) : read_jobs(call, json_get_int(run, "id"));
 }
 
 static struct next read_newest_run(struct call *call)
 {
-    const struct json *newest = json_first(((struct judge *)call->state)->ci->runs.found.json);
+    const struct json *newest = json_first(STATE_OF(call, struct judge)->ci->runs.rows.json);
     return newest ? take_run(call, newest) : done();
 }
 
 static void read_runs(struct call *call, struct runs *runs)
 {
-    const char *sha = ((struct judge *)call->state)->ci->sha;
-    bool has_checks = call_adapter(call)->checks[0].path != NULL;
+    const char *sha = STATE_OF(call, struct judge)->ci->sha;
+    bool has_checks = forge_endpoint(call->forge, ENDPOINT_STATUS_CHECKS);
     call_read_runs(call, &(struct run_query){.head_sha = sha, .take = MAX_RUNS_OF_COMMIT, .optional = has_checks},
                    runs);
 }
 
 static struct next judge_with_late_runs(struct call *call)
 {
-    struct judge *judge = call->state;
-    const struct found *runs = &judge->late_runs.found;
+    struct judge *judge = STATE_OF(call, struct judge);
+    const struct rows *runs = &judge->late_runs.rows;
     if (runs->outcome.retryable)
         return call_fail_with(call, &runs->outcome);
     checks_add_masked_runs(call->arena, judge->checks, runs->json);
@@ -92,17 +94,17 @@ static struct next judge_with_late_runs(struct call *call)
 
 static struct next read_late_runs(struct call *call)
 {
-    read_runs(call, &((struct judge *)call->state)->late_runs);
+    read_runs(call, &STATE_OF(call, struct judge)->late_runs);
     return then(judge_with_late_runs);
 }
 
 static struct next judge_checks(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     struct ci_status *ci = judge->ci;
-    const struct outcome *runs = &ci->runs.found.outcome;
+    const struct outcome *runs = &ci->runs.rows.outcome;
     /* Where the verdict needs the runs, only a server that has none is excused. */
-    if (runs->retryable || (runs->error && call_adapter(call)->join_runs && runs->status != HTTP_STATUS_NOT_FOUND))
+    if (runs->retryable || (runs->error && call->forge->dialect->join_runs && runs->status != HTTP_STATUS_NOT_FOUND))
         return call_fail_with(call, runs);
     struct json *checks = json_new(call->arena, JSON_ARRAY);
     bool has_job_statuses = false;
@@ -118,12 +120,12 @@ static struct next judge_checks(struct call *call)
     bool torn = verdict_on(call->arena, checks).incomplete;
     if (torn && judge->reads < MAX_READS)
         return then(read_checks);
-    if (call_adapter(call)->join_runs && ci->runs.found.json)
-        checks = call_adapter(call)->join_runs(call->arena, checks, ci->runs.found.json);
+    if (call->forge->dialect->join_runs && ci->runs.rows.json)
+        checks = call->forge->dialect->join_runs(call->arena, checks, ci->runs.rows.json);
     if (has_job_statuses)
-        checks_add_masked_runs(call->arena, checks, ci->runs.found.json);
-    json_each (run, ci->runs.found.json) {
-        if (!words_contain(call_adapter(call)->unchecked_events, json_get_str(run, "event").data))
+        checks_add_masked_runs(call->arena, checks, ci->runs.rows.json);
+    json_each (run, ci->runs.rows.json) {
+        if (!words_contain(call->forge->dialect->unchecked_events, json_get_str(run, "event").data))
             continue;
         struct json *check = check_for_run(call->arena, run);
         /* Started jobs come newest first. */
@@ -136,42 +138,29 @@ static struct next judge_checks(struct call *call)
     if (judge->with_runs || !has_job_statuses || !verdict_is_final(&ci->verdict) || ci->verdict.in[BUCKET_FAIL] > 0)
         return done();
     judge->checks = checks;
-    call_learn_flavour(call);
-    return then(read_late_runs);
+
+    return read_late_runs(call);
 }
 
 static struct next read_checks(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     struct ci_status *ci = judge->ci;
-    const struct adapter *adapter = call_adapter(call);
-    bool has_checks = adapter->checks[0].path != NULL;
+    bool has_checks = forge_endpoint(call->forge, ENDPOINT_STATUS_CHECKS);
     if (!ci->sha)
         return call_fail(call, "The forge names no commit for this, so there are no checks to read.");
-    if (judge->with_runs || !has_checks || adapter->join_runs)
+    if (judge->with_runs || !has_checks || call->forge->dialect->join_runs)
         read_runs(call, &ci->runs);
     judge->reads++;
-    for (size_t i = 0; i < COUNT_OF(adapter->checks) && adapter->checks[i].path; i++)
-        call_read_rows(call, &(struct reading){&adapter->checks[i], VARS({"sha", ci->sha})}, &judge->lists[i]);
+    for (size_t i = 0; i < COUNT_OF(check_lists); i++)
+        if (forge_endpoint(call->forge, check_lists[i]))
+            call_list(call, &(struct listing){{check_lists[i], VARS({"sha", ci->sha})}}, &judge->lists[i]);
     return then(has_checks ? judge_checks : read_newest_run);
-}
-
-static struct next take_commit(struct call *call)
-{
-    struct judge *judge = call->state;
-    const struct outcome *outcome = &judge->row.outcome;
-    if (outcome->status == HTTP_STATUS_UNPROCESSABLE_ENTITY)
-        return call_fail(call, "%s has no branch, tag or commit %s.", call_repository(call),
-                         quoted(call->arena, str_of(judge->target.ref)));
-    if (outcome->error)
-        return call_fail_with(call, outcome);
-    judge->ci->sha = json_get_cstr(judge->row.json, "sha");
-    return then(read_checks);
 }
 
 static struct next check_trial_merge(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     json_each (parent, json_get(judge->row.json, "parents"))
         if (str_is(parent->text, judge->ci->sha))
             return take_run(call, json_get(judge->ci->pull, "head_run"));
@@ -180,7 +169,7 @@ static struct next check_trial_merge(struct call *call)
 
 static struct next find_head_run(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     const struct ci_status *ci = judge->ci;
     /* For a while after a push, or if that starts none, the forge still names the run of the commit before. */
     const struct json *run = ci->sha ? json_get(ci->pull, "head_run") : NULL;
@@ -188,14 +177,14 @@ static struct next find_head_run(struct call *call)
         return take_run(call, run);
     if (!json_get(run, "on_merge"))
         return then(read_checks);
-    call_read_row(call, &(struct reading){&call_adapter(call)->commit, VARS({"ref", json_get_cstr(run, "head_sha")})},
-                  &judge->row);
+    call_fetch(call, &(struct request){ENDPOINT_RESOLVE_REF, VARS({"ref", json_get_cstr(run, "head_sha")})},
+               &judge->row);
     return then(check_trial_merge);
 }
 
 static struct next take_pull(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     struct ci_status *ci = judge->ci;
     if (!ci->pull)
         ci->pull = judge->row.json;
@@ -203,42 +192,40 @@ static struct next take_pull(struct call *call)
     return then(find_head_run);
 }
 
+static struct next read_given_run(struct call *call)
+{
+    struct judge *judge = STATE_OF(call, struct judge);
+    call_read_run(call, judge->target.run_id, &judge->row);
+    return read_jobs(call, judge->target.run_id);
+}
+
 static struct next find_commit(struct call *call)
 {
-    struct judge *judge = call->state;
+    struct judge *judge = STATE_OF(call, struct judge);
     const struct ci_target *target = &judge->target;
-    const struct adapter *adapter = call_adapter(call);
+    if (judge->with_runs || target->run_id)
+        call_learn_flavour(call);
     if (target->index) {
         call_read_pull(call, target->index, &judge->row);
         return then(take_pull);
     }
     if (target->run_id) {
-        call_read_run(call, target->run_id, &judge->row);
-        return read_jobs(call, target->run_id);
+        return then(read_given_run);
     }
-    if (forge_is_native(call->forge) && ref_ends_like_a_format(str_of(target->ref))) {
-        call_resolve_ref(call, target->ref, &judge->ci->sha);
-        return then(read_checks);
-    }
-    call_read_row(call,
-                  &(struct reading){&adapter->commit, VARS({"ref", target->ref ? target->ref : adapter->default_ref}),
-                                    .optional = true},
-                  &judge->row);
-    return then(take_commit);
+    call_resolve_ref(call, target->ref, &judge->ci->sha);
+    return then(read_checks);
 }
 
 void call_read_ci_status(struct call *call, const struct ci_target *target, bool with_runs, struct ci_status *ci)
 {
-    struct judge *judge = ARENA_NEW(call->arena, struct judge);
-    *judge = (struct judge){*target, with_runs, ci};
+
     *ci = (struct ci_status){0};
-    call_spawn(call, find_commit, judge, NULL);
+    call_spawn(call, find_commit, ARENA_MAKE(call->arena, struct judge, *target, with_runs, ci), NULL);
 }
 
 void call_judge_pull(struct call *call, const struct json *pull, struct ci_status *ci)
 {
-    struct judge *judge = ARENA_NEW(call->arena, struct judge);
-    judge->ci = ci;
+    struct judge *judge = ARENA_MAKE(call->arena, struct judge, .ci = ci);
     *ci = (struct ci_status){.pull = pull};
     call_spawn(call, take_pull, judge, NULL);
 }

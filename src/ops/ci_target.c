@@ -2,20 +2,21 @@
 
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/target.h"
+#include "engine/checkout.h"
+#include "ops/current_branch.h"
 
 enum { MAX_OPEN_PAGES = 40, MAX_CLOSED_PAGES = 1 };
 
 const struct param param_pull_index = {"index", PARAM_INTEGER, "Default: the current branch's pull request",
-                                       .numbered = true, .place = PLACE_LOCAL};
-const struct param param_build_ref = {"ref", .description = "Branch, tag or commit", .place = PLACE_LOCAL};
+                                       .numbered = true, .local = true};
+const struct param param_build_ref = {"ref", .description = "Branch, tag or commit", .local = true};
 
 struct chooser {
     struct ci_target *target;
     enum ci_target_default fallback;
     struct current_branch branch;
     bool tried_closed;
-    struct found pulls;
+    struct rows pulls;
 };
 
 static struct next pick_pull(struct call *call);
@@ -34,23 +35,24 @@ static bool is_from_branch(struct call *call, void *context, const struct json *
     return !slash || str_is_nocase(str_head(owner, (size_t)(slash - owner.data)), branch->owner);
 }
 
-static struct next list_pulls(struct call *call, const struct source *source, int64_t max_pages)
+static struct next list_pulls(struct call *call, enum endpoint_id endpoint, int64_t max_pages)
 {
-    struct chooser *chooser = call->state;
+    struct chooser *chooser = STATE_OF(call, struct chooser);
     struct current_branch *branch = &chooser->branch;
-    call_read_rows(
-        call,
-        &(struct reading){source,
-                          VARS({"branch", branch->name},
-                               {"owner_branch", arena_printf(call->arena, "%s:%s", branch->owner, branch->name)}),
-                          .max_pages = max_pages, .keep = is_from_branch, .context = branch},
-        &chooser->pulls);
+    call_list(call,
+              &(struct listing){
+                  {endpoint, VARS({"branch", branch->name},
+                                  {"owner_branch", arena_printf(call->arena, "%s:%s", branch->owner, branch->name)})},
+                  .filter = {is_from_branch, branch},
+                  .max_pages = max_pages,
+                  .may_stop = true},
+              &chooser->pulls);
     return then(pick_pull);
 }
 
 static struct next pick_pull(struct call *call)
 {
-    struct chooser *chooser = call->state;
+    struct chooser *chooser = STATE_OF(call, struct chooser);
     const struct json *pulls = chooser->pulls.json;
     const char *branch = quoted(call->arena, str_of(chooser->branch.name));
     if (pulls->count > 1 && !chooser->tried_closed) {
@@ -73,15 +75,15 @@ static struct next pick_pull(struct call *call)
                          "No pull request was found in %s for the current branch, %s. Give \"index\", or open one.",
                          call_repository(call), branch);
     chooser->tried_closed = true;
-    return list_pulls(call, &call_adapter(call)->pulls->closed_pulls, MAX_CLOSED_PAGES);
+    return list_pulls(call, ENDPOINT_CLOSED_PULL_HEADS, MAX_CLOSED_PAGES);
 }
 
 static struct next use_branch(struct call *call)
 {
-    struct chooser *chooser = call->state;
+    struct chooser *chooser = STATE_OF(call, struct chooser);
     const struct current_branch *branch = &chooser->branch;
     if (branch->name && chooser->fallback != DEFAULT_REF)
-        return list_pulls(call, &call_adapter(call)->pulls->open_pulls, MAX_OPEN_PAGES);
+        return list_pulls(call, ENDPOINT_OPEN_PULL_HEADS, MAX_OPEN_PAGES);
     /* In a checkout, the default branch's result would be taken for that of the work at hand. */
     if (!branch->name && (chooser->fallback == DEFAULT_PULL || target_is_workspace(call)))
         return call_fail(call, "%s needs %s, because %s.", call->tool->name,
@@ -93,7 +95,7 @@ static struct next use_branch(struct call *call)
 
 static struct next choose(struct call *call)
 {
-    struct chooser *chooser = call->state;
+    struct chooser *chooser = STATE_OF(call, struct chooser);
     struct ci_target *target = chooser->target;
     *target = (struct ci_target){arg_int(call, param_pull_index.name), arg_int(call, param_run_id.name),
                                  arg_cstr(call, param_build_ref.name)};
@@ -109,26 +111,23 @@ static struct next choose(struct call *call)
 
 void call_choose_ci_target(struct call *call, enum ci_target_default fallback, struct ci_target *target)
 {
-    struct chooser *chooser = ARENA_NEW(call->arena, struct chooser);
-    *chooser = (struct chooser){target, fallback};
-    call_spawn(call, choose, chooser, NULL);
+    call_spawn(call, choose, ARENA_MAKE(call->arena, struct chooser, target, fallback), NULL);
 }
 
-void call_read_pull(struct call *call, int64_t index, struct found *pull)
+void call_read_pull(struct call *call, int64_t index, struct response *pull)
 {
-    call_read_row(call, &(struct reading){&call_adapter(call)->pulls->pull, VARS({"index", var_int(call, index)})},
-                  pull);
+    call_fetch(call, &(struct request){ENDPOINT_PULL, VARS({"index", var_int(call, index)})}, pull);
 }
 
 struct last_head {
     const char *index;
     const char **sha;
-    struct found commit;
+    struct response commit;
 };
 
 static struct next take_last_head(struct call *call)
 {
-    const struct last_head *head = call->state;
+    const struct last_head *head = STATE_OF(call, struct last_head);
     if (head->commit.outcome.retryable)
         return call_fail_with(call, &head->commit.outcome);
     /* A migrated pull request may have no such ref. */
@@ -139,21 +138,18 @@ static struct next take_last_head(struct call *call)
 
 static struct next read_last_head(struct call *call)
 {
-    struct last_head *head = call->state;
-    call_read_row(
-        call, &(struct reading){&call_adapter(call)->pulls->last_head, VARS({"index", head->index}), .optional = true},
-        &head->commit);
+    struct last_head *head = STATE_OF(call, struct last_head);
+    call_fetch(call, &(struct request){ENDPOINT_PULL_HEAD, VARS({"index", head->index}), .optional = true},
+               &head->commit);
     return then(take_last_head);
 }
 
 void call_read_pull_head(struct call *call, const struct json *pull, const char **sha)
 {
     *sha = json_get_cstr(pull, "head_sha");
-    if (!call_adapter(call)->pulls->last_head.path ||
-        !words_contain(WORDS("merged", "closed"), json_get_str(pull, "state").data))
+    if (!forge_endpoint(call->forge, ENDPOINT_PULL_HEAD) || !str_is(json_get_str(pull, "state"), "closed"))
         return;
-    struct last_head *head = ARENA_NEW(call->arena, struct last_head);
-    *head = (struct last_head){json_get_cstr(pull, "number"), sha};
+    struct last_head *head = ARENA_MAKE(call->arena, struct last_head, json_get_cstr(pull, "number"), sha);
     call_spawn(call, read_last_head, head, NULL);
 }
 

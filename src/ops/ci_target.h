@@ -30,12 +30,11 @@ struct ci_status {
 };
 
 /* An operation: finds the subject's commit as it is now, and judges all its checks; a run's checks are its jobs.
- * `with_runs` also counts the commit's dispatched and scheduled runs, which leave no checks. That, and a subject that
- * is a run, need the forge's flavour. */
+ * `with_runs` also counts the commit's dispatched and scheduled runs, which leave no checks.  */
 void call_read_ci_status(struct call *call, const struct ci_target *target, bool with_runs, struct ci_status *ci);
 /* The same for a pull request's row that is at hand. */
 void call_judge_pull(struct call *call, const struct json *pull, struct ci_status *ci);
-void call_read_pull(struct call *call, int64_t index, struct found *pull);
+void call_read_pull(struct call *call, int64_t index, struct response *pull);
 /* Sets `sha` to the pull request's head. The forge's head_sha goes on following the branch after it is closed. */
 void call_read_pull_head(struct call *call, const struct json *pull, const char **sha);
 /* Writes the members that say what was judged: index, run_id or ref, and sha. */

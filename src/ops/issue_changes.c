@@ -1,12 +1,10 @@
 #include "ops/issue_changes.h"
 
 #include "base/suggest.h"
+#include "engine/fan_out.h"
 #include "ops/names.h"
 
 enum { ISSUES_AT_ONCE = 4 };
-
-static const struct view view_id = VIEW({"id"});
-static const struct view view_standing = VIEW({"labels.id"}, {"assignees.login"}, {"milestone.id"}, {"state"});
 
 /* One issue's work. */
 struct task {
@@ -20,9 +18,7 @@ struct task {
 struct batch {
     struct names labels, milestones;
     struct task *tasks;
-    size_t count, started;
-    step *work; /* what each task is put through next */
-    bool failures_are_own;
+    size_t count;
 };
 
 static const struct json *asked(const struct task *task, const char *name)
@@ -39,14 +35,12 @@ static void record(struct call *call, const struct task *task, const char *name,
         json_append(task->change->applied, json_new_str(call->arena, str_of(name)));
 }
 
-static void send_change(struct call *call, struct request request, struct json *body)
+static void send_change(struct call *call, enum endpoint_id endpoint, struct json *body)
 {
-    struct task *task = call->state;
+    struct task *task = STATE_OF(call, struct task);
     struct buf *text = arena_buf(call->arena);
     json_add(text, body);
-    request.vars = VARS({"index", task->index});
-    request.body = buf_str(text);
-    call_fetch(call, &request, &task->response);
+    call_fetch(call, &(struct request){endpoint, VARS({"index", task->index}), .body = buf_str(text)}, &task->response);
 }
 
 static struct json *object_of(struct call *call, const char *key, struct json *value)
@@ -58,7 +52,7 @@ static struct json *object_of(struct call *call, const char *key, struct json *v
 
 static struct next record_comment(struct call *call)
 {
-    struct task *task = call->state;
+    struct task *task = STATE_OF(call, struct task);
     task->change->comment_id = json_get_int(task->response.json, "id");
     return done();
 }
@@ -66,17 +60,16 @@ static struct next record_comment(struct call *call)
 /* Last, so that trying a failed change again does not repeat it. */
 static struct next post_comment(struct call *call)
 {
-    const struct json *comment = asked(call->state, "comment");
+    const struct json *comment = asked(STATE_OF(call, struct task), "comment");
     if (!comment)
         return done();
-    send_change(call, (struct request){{HTTP_POST, "~/issues/{index}/comments"}, .view = &view_id},
-                object_of(call, "body", json_copy(call->arena, comment)));
+    send_change(call, ENDPOINT_CREATE_COMMENT, object_of(call, "body", json_copy(call->arena, comment)));
     return then(record_comment);
 }
 
 static struct next confirm_state(struct call *call)
 {
-    const struct task *task = call->state;
+    const struct task *task = STATE_OF(call, struct task);
     const struct json *state = asked(task, "state");
     record(call, task, "state", str_equal(json_get_str(task->response.json, "state"), state->text) ? NULL : state);
     return then(post_comment);
@@ -85,11 +78,10 @@ static struct next confirm_state(struct call *call)
 /* A request of its own: the forge may refuse to close an issue after it has changed the other fields. */
 static struct next set_state(struct call *call)
 {
-    const struct json *state = asked(call->state, "state");
+    const struct json *state = asked(STATE_OF(call, struct task), "state");
     if (!state)
         return then(post_comment);
-    send_change(call, (struct request){{HTTP_PATCH, "~/issues/{index}"}, .view = &view_standing},
-                object_of(call, "state", json_copy(call->arena, state)));
+    send_change(call, ENDPOINT_EDIT_ISSUE_IDS, object_of(call, "state", json_copy(call->arena, state)));
     return then(confirm_state);
 }
 
@@ -106,7 +98,7 @@ static struct json *add_users(struct call *call, struct json *to, const struct j
 
 static struct next confirm_fields(struct call *call)
 {
-    struct task *task = call->state;
+    struct task *task = STATE_OF(call, struct task);
     const struct json *issue = task->response.json;
     task->change->assignees = json_get(issue, "assignees");
     for (int removed = 0; removed <= 1; removed++) {
@@ -121,7 +113,7 @@ static struct next confirm_fields(struct call *call)
 
 static struct next edit_fields(struct call *call)
 {
-    struct task *task = call->state;
+    struct task *task = STATE_OF(call, struct task);
     struct json *body = json_new(call->arena, JSON_OBJECT);
     const struct json *added = asked(task, "add_assignees"), *removed = asked(task, "remove_assignees");
     if (added || removed) {
@@ -133,7 +125,7 @@ static struct next edit_fields(struct call *call)
         json_set(body, "milestone", json_copy(call->arena, json_get(task->milestone, "id")));
     if (body->count == 0)
         return then(set_state);
-    send_change(call, (struct request){{HTTP_PATCH, "~/issues/{index}"}, .view = &view_standing}, body);
+    send_change(call, ENDPOINT_EDIT_ISSUE_IDS, body);
     return then(confirm_fields);
 }
 
@@ -147,7 +139,7 @@ static bool has_row(const struct json *rows, const struct json *wanted)
 
 static struct next confirm_labels(struct call *call)
 {
-    const struct task *task = call->state;
+    const struct task *task = STATE_OF(call, struct task);
     struct json *ignored = json_new(call->arena, JSON_ARRAY);
     json_each (label, task->to_add)
         if (!has_row(task->response.json, label))
@@ -158,20 +150,19 @@ static struct next confirm_labels(struct call *call)
 
 static struct next add_labels(struct call *call)
 {
-    const struct task *task = call->state;
+    const struct task *task = STATE_OF(call, struct task);
     struct json *ids = json_new(call->arena, JSON_ARRAY);
     json_each (label, task->to_add)
         json_append(ids, json_new_int(call->arena, json_get_int(label, "id")));
     if (ids->count == 0)
         return then(edit_fields);
-    send_change(call, (struct request){{HTTP_POST, "~/issues/{index}/labels"}, .view = &view_id, .list = true},
-                object_of(call, "labels", ids));
+    send_change(call, ENDPOINT_ADD_ISSUE_LABELS, object_of(call, "labels", ids));
     return then(confirm_labels);
 }
 
 static struct next remove_labels(struct call *call)
 {
-    struct task *task = call->state;
+    struct task *task = STATE_OF(call, struct task);
     if (!task->removing) {
         record(call, task, "remove_labels", NULL);
         return then(add_labels);
@@ -180,54 +171,34 @@ static struct next remove_labels(struct call *call)
     task->removing = task->removing->next;
     if (name_among(json_get(task->issue.json, "labels"), id, str_equal)) {
         task->change->removed_label = true;
-        call_fetch(call,
-                   &(struct request){{HTTP_DELETE, "~/issues/{index}/labels/{id}"},
-                                     VARS({"index", task->index}, {"id", id.data})},
+        call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id.data})},
                    NULL);
     }
     return then(remove_labels);
 }
 
-static struct next read_issue(struct call *call)
+static void read_issue(struct call *worker, void *tasks, size_t index)
 {
-    struct task *task = call->state;
-    call_fetch(call,
-               &(struct request){{HTTP_GET, "~/issues/{index}"}, VARS({"index", task->index}), .view = &view_standing},
-               &task->issue);
-    return done();
+    struct task *task = (struct task *)tasks + index;
+    call_fetch(worker, &(struct request){ENDPOINT_ISSUE_IDS, VARS({"index", task->index})}, &task->issue);
 }
 
-/* A worker: it takes the next task until there is none. */
-static struct next take_task(struct call *call)
+static void change_issue(struct call *worker, void *tasks, size_t index)
 {
-    struct batch *batch = call->state;
-    if (batch->started == batch->count)
-        return done();
-    struct task *task = &batch->tasks[batch->started++];
-    call_spawn(call, batch->work, task, batch->failures_are_own ? &task->change->outcome : NULL);
-    return then(take_task);
-}
-
-static void start_workers(struct call *call, step *work)
-{
-    struct batch *batch = call->state;
-    batch->work = work;
-    batch->started = 0;
-    for (size_t i = 0; i < MIN(batch->count, (size_t)ISSUES_AT_ONCE); i++)
-        call_spawn(call, take_task, batch, NULL);
+    struct task *task = (struct task *)tasks + index;
+    call_spawn(worker, remove_labels, task, &task->change->outcome);
 }
 
 static struct next apply(struct call *call)
 {
-    struct batch *batch = call->state;
-    batch->failures_are_own = true;
-    start_workers(call, remove_labels);
+    struct batch *batch = STATE_OF(call, struct batch);
+    call_fan_out(call, batch->count, ISSUES_AT_ONCE, change_issue, batch->tasks);
     return done();
 }
 
 static struct next check_users(struct call *call)
 {
-    const struct batch *batch = call->state;
+    const struct batch *batch = STATE_OF(call, struct batch);
     struct json *users = json_new(call->arena, JSON_ARRAY);
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         const struct json *assigned = json_get(task->issue.json, "assignees");
@@ -278,17 +249,17 @@ static void resolve_task(struct call *call, const struct batch *batch, struct ta
 
 static struct next resolve_names(struct call *call)
 {
-    struct batch *batch = call->state;
+    struct batch *batch = STATE_OF(call, struct batch);
     for (size_t i = 0; i < batch->count && !call->outcome.error; i++)
         resolve_task(call, batch, &batch->tasks[i]);
     if (!call->outcome.error)
-        start_workers(call, read_issue);
+        call_fan_out(call, batch->count, ISSUES_AT_ONCE, read_issue, batch->tasks);
     return then(check_users);
 }
 
 static struct next read_names(struct call *call)
 {
-    struct batch *batch = call->state;
+    struct batch *batch = STATE_OF(call, struct batch);
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         if (!batch->labels.noun && (asked(task, "add_labels") || asked(task, "remove_labels")))
             call_read_labels(call, &batch->labels);
@@ -300,9 +271,8 @@ static struct next read_names(struct call *call)
 
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count)
 {
-    struct batch *batch = ARENA_NEW(call->arena, struct batch);
-    batch->tasks = ARENA_ARRAY(call->arena, struct task, count);
-    batch->count = count;
+    struct batch *batch =
+        ARENA_MAKE(call->arena, struct batch, .tasks = ARENA_ARRAY(call->arena, struct task, count), .count = count);
     for (size_t i = 0; i < count; i++) {
         changes[i].applied = json_new(call->arena, JSON_ARRAY);
         changes[i].not_applied = json_new(call->arena, JSON_OBJECT);

@@ -2,11 +2,6 @@
 
 #include "base/suggest.h"
 
-const struct view view_label =
-    VIEW({"id", FIELD_ID}, {"name", FIELD_ID}, {"color", FIELD_BRIEF}, {"description", FIELD_BRIEF},
-         {"exclusive", FIELD_BRIEF}, {"is_archived", FIELD_BRIEF});
-static const struct view view_milestone_name = VIEW({"id"}, {"title", .as = "name"});
-
 struct reading {
     struct names *names;
     struct rows own, inherited;
@@ -14,17 +9,17 @@ struct reading {
 
 static struct next merge_rows(struct call *call)
 {
-    const struct reading *reading = call->state;
+    const struct reading *reading = STATE_OF(call, struct reading);
     struct names *names = reading->names;
     const struct outcome *outcome = &reading->inherited.outcome;
-    names->rows = rows_json(call, &reading->own);
+    names->rows = reading->own.json;
     /* 404: the owner is a user. A token without the organization scope gets 403, whoever the owner is. */
     if (outcome->error && outcome->status == HTTP_STATUS_FORBIDDEN)
         names->unread = arena_printf(call->arena, "If the owner is an organisation, its labels could not be read: %s",
                                      outcome->error);
     else if (outcome->error && outcome->status != HTTP_STATUS_NOT_FOUND)
         return call_fail_with(call, outcome);
-    json_each (row, reading->inherited.text ? rows_json(call, &reading->inherited) : NULL) {
+    json_each (row, reading->inherited.json) {
         json_set(row, "organization", json_new_str(call->arena, arg_str(call, "owner")));
         json_append(names->rows, json_copy(call->arena, row));
     }
@@ -36,18 +31,17 @@ static struct next merge_rows(struct call *call)
 
 static struct next list_labels(struct call *call)
 {
-    struct reading *reading = call->state;
-    call_list(call, &(struct listing){{{HTTP_GET, "~/labels"}, .view = &view_label}}, &reading->own);
-    call_list(call, &(struct listing){{{HTTP_GET, "/orgs/{owner}/labels"}, .view = &view_label, .optional = true}},
-              &reading->inherited);
+    struct reading *reading = STATE_OF(call, struct reading);
+    call_list(call, &(struct listing){{ENDPOINT_LABELS}}, &reading->own);
+    if (forge_endpoint(call->forge, ENDPOINT_ORG_LABELS))
+        call_list(call, &(struct listing){{ENDPOINT_ORG_LABELS, .optional = true}}, &reading->inherited);
     return then(merge_rows);
 }
 
 static struct next list_milestones(struct call *call)
 {
-    struct reading *reading = call->state;
-    call_list(call, &(struct listing){{{HTTP_GET, "~/milestones?state=all"}, .view = &view_milestone_name}},
-              &reading->own);
+    struct reading *reading = STATE_OF(call, struct reading);
+    call_list(call, &(struct listing){{ENDPOINT_MILESTONE_NAMES}}, &reading->own);
     return then(merge_rows);
 }
 
@@ -86,7 +80,7 @@ static struct json *refuse_unknown(struct call *call, const struct names *names,
         suggest_offer(&suggestion, json_get_str(row, "name"));
     call_fail(call, "%s has no %s %s%s.%s Nothing was changed.%s%s", call_repository(call), names->noun,
               quoted(call->arena, given), names->unread ? " of its own" : "",
-              suggestion.count || !forge_is_native(call->forge)
+              suggestion.count || !forge_endpoint(call->forge, ENDPOINT_MILESTONES)
                   ? suggest_sentence(call->arena, &suggestion)
                   : arena_printf(call->arena, " See list_%ss.", names->noun),
               names->unread ? " " : "", names->unread ? names->unread : "");
@@ -199,7 +193,7 @@ static struct json *adopt(struct call *call, struct json *value, const struct js
 
 static struct next send_ids(struct call *call)
 {
-    struct preparation *preparation = call->state;
+    struct preparation *preparation = STATE_OF(call, struct preparation);
     const struct names *names = preparation->state;
     struct json *value = preparation->value;
     if (value->type != JSON_ARRAY) {
@@ -216,7 +210,7 @@ static struct next send_ids(struct call *call)
 
 static struct names *new_names(struct call *call)
 {
-    struct preparation *preparation = call->state;
+    struct preparation *preparation = STATE_OF(call, struct preparation);
     return preparation->state = ARENA_NEW(call->arena, struct names);
 }
 

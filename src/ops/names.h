@@ -9,7 +9,6 @@
 extern const struct param param_labels, param_milestone, param_assignees;
 /* "id", by name or id and sent as the id: one of the repository's own labels, or a milestone. */
 extern const struct param param_label_id, param_milestone_id;
-extern const struct view view_label;
 
 /* The first step of a preparation that checks each title or id, rewrites it to the proper title, and sends the id. */
 struct next prepare_milestone_ids(struct call *call);

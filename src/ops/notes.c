@@ -3,16 +3,21 @@
 #include <stdlib.h>
 
 #include "base/timestamp.h"
+#include "engine/fan_out.h"
 #include "ops/rows.h"
 
-enum { REVIEWS_AT_ONCE = 8 };
+static const enum endpoint_id note_lists[] = {ENDPOINT_COMMENT_NOTES, ENDPOINT_REVIEW_NOTES, ENDPOINT_INLINE_NOTES};
 
 struct gatherer {
     const char *index;
-    struct found *notes;
+    struct response *notes;
     struct json *all;
-    const struct json *last_seen; /* among `all`, in the search for reviews with inline notes */
-    struct found lists[REVIEWS_AT_ONCE];
+    struct rows lists[COUNT_OF(note_lists)];
+    struct review_notes {
+        const char *review_id;
+        struct rows rows;
+    } * by_review;
+    size_t review_count;
 };
 
 struct dated {
@@ -30,7 +35,9 @@ static int by_date(const void *left, const void *right)
 
 static struct next put_in_order(struct call *call)
 {
-    struct gatherer *gatherer = call->state;
+    struct gatherer *gatherer = STATE_OF(call, struct gatherer);
+    for (size_t i = 0; i < gatherer->review_count; i++)
+        rows_move(gatherer->all, gatherer->by_review[i].rows.json);
     struct dated *dated = ARENA_ARRAY(call->arena, struct dated, gatherer->all->count + 1);
     size_t count = 0;
     json_each (note, gatherer->all) {
@@ -45,39 +52,42 @@ static struct next put_in_order(struct call *call)
     return done();
 }
 
+static void read_review(struct call *worker, void *context, size_t index)
+{
+    struct gatherer *gatherer = context;
+    struct review_notes *review = &gatherer->by_review[index];
+    call_list(worker,
+              &(struct listing){{ENDPOINT_INLINE_NOTES_OF_REVIEW,
+                                 VARS({"index", gatherer->index}, {"review_id", review->review_id})}},
+              &review->rows);
+}
+
 static struct next read_inline_notes(struct call *call)
 {
-    struct gatherer *gatherer = call->state;
-    const struct source *source = &call_adapter(call)->pulls->review_notes;
-    for (size_t i = 0; i < REVIEWS_AT_ONCE; i++)
+    struct gatherer *gatherer = STATE_OF(call, struct gatherer);
+    for (size_t i = 0; i < COUNT_OF(note_lists); i++)
         rows_move(gatherer->all, gatherer->lists[i].json);
-    size_t started = 0;
-    for (const struct json *note = gatherer->last_seen ? gatherer->last_seen->next : gatherer->all->first;
-         source->path && note && started < REVIEWS_AT_ONCE; note = note->next) {
-        gatherer->last_seen = note;
+    gatherer->by_review = ARENA_ARRAY(call->arena, struct review_notes, gatherer->all->count + 1);
+    json_each (note, gatherer->all)
         if (json_get_int(note, "comments_count") > 0)
-            call_read_rows(
-                call,
-                &(struct reading){source, VARS({"index", gatherer->index}, {"review_id", json_get_cstr(note, "id")})},
-                &gatherer->lists[started++]);
-    }
-    return then(started > 0 ? read_inline_notes : put_in_order);
+            gatherer->by_review[gatherer->review_count++].review_id = json_get_cstr(note, "id");
+    call_fan_out(call, gatherer->review_count, FAN_OUT_WIDTH, read_review, gatherer);
+    return then(put_in_order);
 }
 
 static struct next read_lists(struct call *call)
 {
-    struct gatherer *gatherer = call->state;
-    const struct pull_adapter *adapter = call_adapter(call)->pulls;
-    for (size_t i = 0; i < COUNT_OF(adapter->notes) && adapter->notes[i].path; i++)
-        call_read_rows(call, &(struct reading){&adapter->notes[i], VARS({"index", gatherer->index})},
-                       &gatherer->lists[i]);
+    struct gatherer *gatherer = STATE_OF(call, struct gatherer);
+    for (size_t i = 0; i < COUNT_OF(note_lists); i++)
+        if (forge_endpoint(call->forge, note_lists[i]))
+            call_list(call, &(struct listing){{note_lists[i], VARS({"index", gatherer->index})}}, &gatherer->lists[i]);
     return then(read_inline_notes);
 }
 
-void call_read_notes(struct call *call, int64_t index, bool optional, struct found *notes)
+void call_read_notes(struct call *call, int64_t index, bool optional, struct response *notes)
 {
-    struct gatherer *gatherer = ARENA_NEW(call->arena, struct gatherer);
-    *gatherer = (struct gatherer){var_int(call, index), notes, json_new(call->arena, JSON_ARRAY)};
-    *notes = (struct found){0};
+    struct gatherer *gatherer =
+        ARENA_MAKE(call->arena, struct gatherer, var_int(call, index), notes, json_new(call->arena, JSON_ARRAY));
+    *notes = (struct response){0};
     call_spawn(call, read_lists, gatherer, optional ? &notes->outcome : NULL);
 }

@@ -13,7 +13,7 @@ struct trial {
 
 static struct next judge_trial(struct call *call)
 {
-    const struct outcome *outcome = &((const struct trial *)call->state)->change.outcome;
+    const struct outcome *outcome = &STATE_OF(call, struct trial)->change.outcome;
     if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
         return call_fail(call,
                          "The forge failed to add the assignees, as it does when one has no access to %s. Others of "
@@ -25,7 +25,7 @@ static struct next judge_trial(struct call *call)
 /* Adding them beside the present ones can lose nothing. */
 static struct next try_adding(struct call *call)
 {
-    struct trial *trial = call->state;
+    struct trial *trial = STATE_OF(call, struct trial);
     if (trial->is_needed)
         call_change_issue(call, &trial->change, "add_assignees", arg(call, "assignees"));
     return then(judge_trial);

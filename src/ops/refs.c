@@ -1,9 +1,8 @@
 #include "ops/refs.h"
 
 #include "base/suggest.h"
-#include "forge/native.h"
 
-const struct param param_ref = {"ref", .prepare = prepare_ref};
+const struct param param_ref = {"ref", .prepare = prepare_ref, .local = true};
 
 struct resolution {
     const char *ref;
@@ -26,7 +25,7 @@ bool ref_ends_like_a_format(struct str ref)
 
 static struct next record(struct call *call)
 {
-    struct resolution *resolution = call->state;
+    struct resolution *resolution = STATE_OF(call, struct resolution);
     const struct outcome *outcome = &resolution->commit.outcome;
     if (outcome->error && outcome->status != HTTP_STATUS_UNPROCESSABLE_ENTITY)
         return call_fail_with(call, outcome);
@@ -40,18 +39,15 @@ static struct next record(struct call *call)
 
 static struct next ask(struct call *call)
 {
-    struct resolution *resolution = call->state;
-    struct request request = {{HTTP_GET, "~/git/commits/{sha}?" NATIVE_BARE_COMMIT},
-                              VARS({"sha", resolution->ref ? resolution->ref : "HEAD"}),
+    struct resolution *resolution = STATE_OF(call, struct resolution);
+    struct request request = {ENDPOINT_RESOLVE_REF, VARS({"ref", resolution->ref ? resolution->ref : "HEAD"}),
                               .subject = resolution->ref ? NULL : "any commit (the repository is empty)",
-                              .view = &native_view_commit,
                               .optional = true};
-    /* Only for these, since the list counts the whole history. */
-    if (ref_ends_like_a_format(str_of(resolution->ref))) {
-        request.route.path = "~/commits?sha={sha}&limit=1&" NATIVE_BARE_COMMIT;
+    if (ref_ends_like_a_format(str_of(resolution->ref)) &&
+        forge_endpoint(call->forge, ENDPOINT_RESOLVE_REF_IN_HISTORY)) {
+        request.endpoint = ENDPOINT_RESOLVE_REF_IN_HISTORY;
         request.subject =
             arena_printf(call->arena, "the branch or tag %s", quoted(call->arena, str_of(resolution->ref)));
-        request.list = true;
     }
     call_fetch(call, &request, &resolution->commit);
     return then(record);
@@ -59,21 +55,19 @@ static struct next ask(struct call *call)
 
 void call_resolve_ref(struct call *call, const char *ref, const char **sha)
 {
-    struct resolution *resolution = ARENA_NEW(call->arena, struct resolution);
-    *resolution = (struct resolution){ref, sha};
-    call_spawn(call, ask, resolution, NULL);
+    call_spawn(call, ask, ARENA_MAKE(call->arena, struct resolution, ref, sha), NULL);
 }
 
 static struct next send_sha(struct call *call)
 {
-    struct preparation *preparation = call->state;
+    struct preparation *preparation = STATE_OF(call, struct preparation);
     preparation->wire = json_new_str(call->arena, str_of(*(const char **)preparation->state));
     return done();
 }
 
 struct next prepare_ref(struct call *call)
 {
-    struct preparation *preparation = call->state;
+    struct preparation *preparation = STATE_OF(call, struct preparation);
     preparation->state = ARENA_NEW(call->arena, const char *);
     call_resolve_ref(call, preparation->value->text.data, preparation->state);
     return then(send_sha);

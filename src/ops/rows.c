@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/utf8.h"
-#include "forge/adapter.h"
+#include "forge/endpoint.h"
 #include "text/compact.h"
 
 void row_compact_body(struct arena *arena, struct json *row)
@@ -44,6 +44,11 @@ void rows_move(struct json *to, struct json *from)
     }
     if (from)
         *from = (struct json){JSON_ARRAY};
+}
+
+const char *pull_state(const struct json *pull)
+{
+    return json_get_bool(pull, "merged") ? "merged" : json_get_str(pull, "state").data;
 }
 
 void pull_row_set_head(struct arena *arena, struct json *pull, const char *sha)

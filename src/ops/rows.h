@@ -11,5 +11,7 @@ void row_put(struct buf *out, const struct json *row, const char *const *keys);
 bool row_put_body(struct buf *out, const struct json *row, size_t limit);
 /* Moves the rows of one array, which may be NULL, to the end of another. */
 void rows_move(struct json *to, struct json *from);
+/* open, closed or merged. */
+const char *pull_state(const struct json *pull);
 /* Where a closed pull request's branch has moved on, this puts its head back and drops the counts that moved too. */
 void pull_row_set_head(struct arena *arena, struct json *pull, const char *sha);

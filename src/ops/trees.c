@@ -1,11 +1,8 @@
 #include "ops/trees.h"
 
-static const struct view view_entry = VIEW({"path"}, {"mode"}, {"sha"}, {"size"});
-
 struct directory {
     const char *sha;
     struct rows rows;
-    const struct json *found;
 };
 
 struct walk {
@@ -14,23 +11,6 @@ struct walk {
     struct directory *directories; /* those of the level being read */
     size_t directory_count;
 };
-
-enum entry_kind entry_kind_of(struct str mode)
-{
-    return str_ends(mode, "40000")  ? ENTRY_DIRECTORY
-           : str_is(mode, "120000") ? ENTRY_SYMLINK
-           : str_is(mode, "160000") ? ENTRY_SUBMODULE
-           : str_is(mode, "100755") ? ENTRY_EXECUTABLE
-                                    : ENTRY_FILE;
-}
-
-const char *entry_kind_name(enum entry_kind kind)
-{
-    return kind == ENTRY_DIRECTORY   ? "dir"
-           : kind == ENTRY_SYMLINK   ? "symlink"
-           : kind == ENTRY_SUBMODULE ? "submodule"
-                                     : "file";
-}
 
 const char *check_tree_path(struct arena *arena, struct str *text)
 {
@@ -100,18 +80,17 @@ static struct next read_level(struct call *call);
 
 static struct next take_level(struct call *call)
 {
-    const struct walk *walk = call->state;
-    for (size_t i = 0; i < walk->directory_count; i++)
-        walk->directories[i].found = rows_json(call, &walk->directories[i].rows);
+    const struct walk *walk = STATE_OF(call, struct walk);
+
     for (size_t i = 0; i < walk->count; i++)
         if (is_walking(&walk->entries[i]))
-            descend(&walk->entries[i], directory_of(walk, &walk->entries[i])->found);
+            descend(&walk->entries[i], directory_of(walk, &walk->entries[i])->rows.json);
     return then(read_level);
 }
 
 static struct next read_level(struct call *call)
 {
-    struct walk *walk = call->state;
+    struct walk *walk = STATE_OF(call, struct walk);
     walk->directory_count = 0;
     for (size_t i = 0; i < walk->count; i++) {
         const struct tree_entry *entry = &walk->entries[i];
@@ -119,10 +98,7 @@ static struct next read_level(struct call *call)
             continue;
         struct directory *directory = &walk->directories[walk->directory_count++];
         directory->sha = entry->sha;
-        call_list(call,
-                  &(struct listing){{TREE_ROUTE, VARS({"tree", entry->sha}), .view = &view_entry},
-                                    .keep = is_on_the_way,
-                                    .context = walk},
+        call_list(call, &(struct listing){{ENDPOINT_TREE, VARS({"tree", entry->sha})}, .filter = {is_on_the_way, walk}},
                   &directory->rows);
     }
     return walk->directory_count > 0 ? then(take_level) : done();
@@ -132,7 +108,7 @@ void call_find_entries(struct call *call, const char *commit, struct tree_entry 
 {
     for (size_t i = 0; i < count; i++)
         entries[i] = (struct tree_entry){entries[i].path, ENTRY_DIRECTORY, commit};
-    struct walk *walk = ARENA_NEW(call->arena, struct walk);
-    *walk = (struct walk){entries, count, ARENA_ARRAY(call->arena, struct directory, count)};
+    struct walk *walk =
+        ARENA_MAKE(call->arena, struct walk, entries, count, ARENA_ARRAY(call->arena, struct directory, count));
     call_spawn(call, read_level, walk, NULL);
 }

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "engine/listing.h"
-
-#define TREE_ROUTE                                                                                                     \
-    {                                                                                                                  \
-        HTTP_GET, "~/git/trees/{tree}",                                                                                \
-        {                                                                                                              \
-            .rows_key = "tree", .size_key = "per_page", .size = 1000                                                   \
-        }                                                                                                              \
-    }
-
-enum entry_kind { ENTRY_ABSENT, ENTRY_FILE, ENTRY_EXECUTABLE, ENTRY_DIRECTORY, ENTRY_SYMLINK, ENTRY_SUBMODULE };
+#include "forge/tree.h"
 
 struct tree_entry {
     struct str path; /* set by the caller, as check_tree_path leaves it; empty for the root */
@@ -26,9 +17,6 @@ struct tree_entry {
 /* An operation: fills in the entries. Each directory on the way is read once, a level at a time. */
 void call_find_entries(struct call *call, const char *commit, struct tree_entry *entries, size_t count);
 
-enum entry_kind entry_kind_of(struct str mode);
-/* "file", "dir", "symlink" or "submodule". */
-const char *entry_kind_name(enum entry_kind kind);
 /* A parameter check: a path inside a repository. Drops a leading "/" or "./" and a trailing "/". */
 const char *check_tree_path(struct arena *arena, struct str *text);
 bool is_at_or_below(struct str path, struct str directory);

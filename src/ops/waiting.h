@@ -6,7 +6,7 @@
 #define MAX_WAIT_SECONDS 1800
 #define WAIT_PARAM(name)                                                                                               \
     {                                                                                                                  \
-        name, PARAM_INTEGER, "Default 50", .max = MAX_WAIT_SECONDS, .from_zero = true, .place = PLACE_LOCAL            \
+        name, PARAM_INTEGER, "Default 50", .max = MAX_WAIT_SECONDS, .from_zero = true, .local = true                   \
     }
 
 extern const struct param param_wait_secs;

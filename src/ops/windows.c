@@ -18,15 +18,11 @@ static const char *check_file_path(struct arena *arena, struct str *text)
 
 const struct param param_file_path = {"path", .check = check_file_path};
 const struct param param_paths = {"paths", .description = "Globs; !glob excludes", .list = true, .max = 1024,
-                                  .place = PLACE_LOCAL};
-const struct param param_start_line = {"start_line", PARAM_INTEGER, .place = PLACE_LOCAL};
-const struct param param_end_line = {"end_line", PARAM_INTEGER, .place = PLACE_LOCAL};
-/* Not "offset": models send that for a line number, as other file readers take it. */
-const struct param param_line_offset = {"skip_bytes", PARAM_INTEGER, .hidden = true, .place = PLACE_LOCAL};
-const struct param param_diff_offset = {"offset", PARAM_INTEGER, .place = PLACE_LOCAL};
-const struct param param_diff_generated = {"generated", PARAM_BOOLEAN, .hidden = true, .place = PLACE_LOCAL};
-const struct param param_diff_fingerprint = {"fingerprint", PARAM_INTEGER, .max = UINT32_MAX, .hidden = true,
-                                             .place = PLACE_LOCAL};
+                                  .local = true};
+const struct param param_start_line = {"start_line", PARAM_INTEGER, .local = true};
+const struct param param_end_line = {"end_line", PARAM_INTEGER, .local = true};
+
+const struct param param_diff_offset = {"offset", PARAM_INTEGER, .local = true};
 
 static size_t text_budget(const struct call *call, size_t ceiling)
 {
@@ -36,19 +32,21 @@ static size_t text_budget(const struct call *call, size_t ceiling)
 struct line_window *call_line_window(struct call *call)
 {
     struct line_range range = {arg_int(call, param_start_line.name), arg_int(call, param_end_line.name),
-                               (size_t)arg_int(call, param_line_offset.name),
-                               text_budget(call, call->engine->config->max_file_bytes)};
+                               (size_t)call->cursor.position, text_budget(call, call->engine->config->max_file_bytes)};
     if (range.end_line && range.end_line < range.start_line)
         call_fail(call, "end_line (%" PRId64 ") is before start_line (%" PRId64 "). Both count from the file's top.",
                   range.end_line, range.start_line);
     return line_window_new(call->arena, range);
 }
 
+static uint64_t diff_start(const struct call *call)
+{
+    return arg(call, param_cursor.name) ? call->cursor.position : (uint64_t)arg_int(call, param_diff_offset.name);
+}
+
 struct diff_window *call_diff_window(struct call *call)
 {
-    struct diff_position from = {(uint64_t)arg_int(call, param_diff_offset.name),
-                                 arg_bool(call, param_diff_generated.name),
-                                 (uint32_t)arg_int(call, param_diff_fingerprint.name)};
+    struct diff_position from = {diff_start(call), call->cursor.generated, call->cursor.fingerprint};
     return diff_window_new(call->arena, &(struct diff_choice){text_budget(call, call->engine->config->max_diff_bytes),
                                                               arg(call, param_paths.name), from});
 }
@@ -74,11 +72,6 @@ void reply_add_text(struct call *call, struct str text)
                       "Other bytes are shown as \\xNN. This is not the text itself: do not write it back.");
 }
 
-struct json *number_or_null(struct arena *arena, uint64_t value)
-{
-    return value ? json_new_int(arena, (int64_t)value) : json_new(arena, JSON_NULL);
-}
-
 struct next reply_lines(struct call *call, struct line_window *window, struct json *pins)
 {
     struct buf *out = &call->reply->head;
@@ -88,7 +81,7 @@ struct next reply_lines(struct call *call, struct line_window *window, struct js
         return call_fail(call, "start_line is %" PRId64 ", but the text ends at line %" PRId64 ".", range->start_line,
                          window->total_lines);
     if (window->beyond_end)
-        return call_fail(call, "Line %" PRId64 " ends before byte %zu. Leave skip_bytes out to read all of it.",
+        return call_fail(call, "Line %" PRId64 " ends before byte %zu. Leave cursor out to read all of it.",
                          range->start_line, range->offset);
     json_put_flag(out, "binary", window->binary);
     if (window->binary)
@@ -104,19 +97,21 @@ struct next reply_lines(struct call *call, struct line_window *window, struct js
     if (window->next_line) {
         struct json *changes = pins ? pins : json_new(call->arena, JSON_OBJECT);
         json_set(changes, param_start_line.name, json_new_int(call->arena, window->next_line));
-        json_set(changes, param_line_offset.name, number_or_null(call->arena, window->next_offset));
+
         json_put_flag(out, "ends_inside_line", window->next_offset > 0);
-        reply_next(call, out, changes);
+        reply_next(call, changes, &(struct cursor){window->next_offset});
     }
     return reply_close(call);
 }
 
-void diff_position_set(struct arena *arena, struct json *arguments, const struct diff_position *position)
+struct cursor diff_cursor(const struct diff_position *position, const char *commit)
 {
-    json_set(arguments, param_diff_offset.name, json_new_int(arena, (int64_t)position->offset));
-    json_set(arguments, param_diff_fingerprint.name, json_new_int(arena, position->fingerprint));
-    if (position->generated)
-        json_set(arguments, param_diff_generated.name, json_new_bool(arena, true));
+    return (struct cursor){position->offset, position->fingerprint, position->generated, commit};
+}
+
+bool diff_is_continued(const struct call *call)
+{
+    return arg(call, param_diff_offset.name) || arg(call, param_cursor.name);
 }
 
 static void add_statistics(struct buf *out, const struct diff_page *page)
@@ -152,11 +147,12 @@ struct next reply_diff(struct call *call, struct diff_window *window, struct jso
     struct buf *out = &call->reply->head;
     const struct diff_page *page = diff_window_finish(window);
     if (page->changed)
-        return call_fail(call, "The diff has changed since the last page, or offset is not the one in `next`. "
-                               "Start again without offset and fingerprint.");
+        return call_fail(
+            call,
+            "The diff has changed since the last page, or this is not the cursor in `next`. Start again without it.");
     if (page->beyond_end)
-        return call_fail(call, "The diff ends before offset %" PRId64 ". Start again without offset.",
-                         arg_int(call, param_diff_offset.name));
+        return call_fail(call, "The diff ends before offset %" PRIu64 ". Start again without offset or cursor.",
+                         diff_start(call));
     if (page->counted)
         add_statistics(out, page);
     if (page->inside.len > 0)
@@ -164,9 +160,10 @@ struct next reply_diff(struct call *call, struct diff_window *window, struct jso
     reply_add_text(call, page->text);
     if (page->more) {
         struct json *changes = pins ? pins : json_new(call->arena, JSON_OBJECT);
-        diff_position_set(call->arena, changes, &page->next);
+        json_set(changes, param_diff_offset.name, json_new(call->arena, JSON_NULL));
+        struct cursor cursor = diff_cursor(&page->next, call->cursor.commit);
         json_put_cstr(out, "note", page->next.generated ? "Only lock files and generated files remain." : NULL);
-        reply_next(call, out, changes);
+        reply_next(call, changes, &cursor);
     }
     return reply_close(call);
 }

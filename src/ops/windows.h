@@ -13,12 +13,11 @@
 extern const struct param param_file_path;
 /* For glob_chooses. */
 extern const struct param param_paths;
-extern const struct param param_start_line, param_end_line, param_line_offset;
-extern const struct param param_diff_offset, param_diff_generated, param_diff_fingerprint;
+extern const struct param param_start_line, param_end_line, param_diff_offset;
 
 /* What a row must list among its optional parameters. It may add param_max_bytes. */
-#define LINE_WINDOW_PARAMS &param_start_line, &param_end_line, &param_line_offset
-#define DIFF_WINDOW_PARAMS &param_paths, &param_diff_offset, &param_diff_generated, &param_diff_fingerprint
+#define LINE_WINDOW_PARAMS &param_start_line, &param_end_line
+#define DIFF_WINDOW_PARAMS &param_paths, &param_diff_offset
 
 /* From the call's arguments and budget. */
 struct line_window *call_line_window(struct call *call);
@@ -32,9 +31,9 @@ struct next reply_diff(struct call *call, struct diff_window *window, struct jso
 
 /* An object with one string. */
 struct json *pin_argument(struct call *call, const char *name, const char *value);
-/* For `next`: 0 becomes null, which takes the argument out. */
-struct json *number_or_null(struct arena *arena, uint64_t value);
-/* For a reply that only begins a diff: sets the arguments with which a diff tool goes on from there. */
-void diff_position_set(struct arena *arena, struct json *arguments, const struct diff_position *position);
+/* Where a diff goes on. reply_diff passes on the commit of the call's own cursor. */
+struct cursor diff_cursor(const struct diff_position *position, const char *commit);
+/* Whether the call asks for a part of a diff other than its first. */
+bool diff_is_continued(const struct call *call);
 /* Adds text to the body, and says in the open header if it had to be escaped. */
 void reply_add_text(struct call *call, struct str text);

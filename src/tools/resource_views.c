@@ -15,12 +15,12 @@ static const struct param param_kind = {"kind", .choices = comment_kinds, .fallb
 
 struct comments {
     struct ci_target target;
-    struct found notes;
+    struct response notes;
 };
 
 static struct next write_comments(struct call *call)
 {
-    const struct comments *comments = call->state;
+    const struct comments *comments = STATE_OF(call, struct comments);
     size_t room = call_budget(call, DEFAULT_BUDGET) - ENVELOPE_BYTES, total = 0, left_out = 0;
     struct buf *rows = arena_buf(call->arena), *row = arena_buf(call->arena), *out = reply_open(call);
     json_each (note, comments->notes.json) {
@@ -53,7 +53,7 @@ static struct next write_comments(struct call *call)
 
 static struct next read_comments(struct call *call)
 {
-    struct comments *comments = call->state;
+    struct comments *comments = STATE_OF(call, struct comments);
     call_read_notes(call, comments->target.index, false, &comments->notes);
     return then(write_comments);
 }
@@ -86,7 +86,7 @@ struct watch_comments {
 
 static struct next write_watch_comments(struct call *call)
 {
-    const struct watch_comments *comments = call->state;
+    const struct watch_comments *comments = STATE_OF(call, struct watch_comments);
     struct buf *out = reply_open(call);
     json_open_at(out, "pull_requests", '[');
     for (size_t i = 0; i < comments->count; i++) {
@@ -130,16 +130,16 @@ static struct next read_watch_comments(struct call *call)
 const struct tool tool_view_comments = {
     .name = "pull request comments",
     .optional = PARAMS(&param_pull_index, &param_kind, &param_max_bytes),
+    .endpoint = ENDPOINT_PULL,
     .start = choose_pull,
-    .any_forge = true,
 };
 
-const struct tool tool_view_watch = {.name = "watch", .scope = SCOPE_SERVER, .start = write_watch, .any_forge = true};
+const struct tool tool_view_watch = {.name = "watch", .scope = SCOPE_SERVER, .start = write_watch};
 
 const struct tool tool_view_watch_comments = {
     .name = "watch comments",
     .scope = SCOPE_SERVER,
     .optional = PARAMS(&param_kind),
     .start = read_watch_comments,
-    .any_forge = true,
+
 };

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "base/secrets.h"
 #include "base/timestamp.h"
+#include "forge/quirks.h"
 #include "ops/ci_target.h"
 #include "ops/notes.h"
 #include "ops/rows.h"
@@ -17,7 +18,7 @@ struct look {
     struct outcome outcome;
     struct ci_status ci;
     struct buf *fingerprint;
-    struct found notes;
+    struct response notes;
 };
 
 static bool has_moved(const struct look *look)
@@ -27,17 +28,17 @@ static bool has_moved(const struct look *look)
 
 static struct next read_notes_if_moved(struct call *call)
 {
-    struct look *look = call->state;
+    struct look *look = STATE_OF(call, struct look);
     look->fingerprint = arena_buf(call->arena);
     row_put(look->fingerprint, look->ci.pull, WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
-    if (has_moved(look) || look->pull->recheck || call_adapter(call)->pulls->has_silent_notes)
+    if (has_moved(look) || look->pull->recheck || forge_has_quirk(call->forge, QUIRK_SILENT_NOTES))
         call_read_notes(call, look->target.index, false, &look->notes);
     return done();
 }
 
 static struct next read_pull(struct call *call)
 {
-    struct look *look = call->state;
+    struct look *look = STATE_OF(call, struct look);
     call->etag_cache = &look->pull->etag_cache;
     call_read_ci_status(call, &look->target, false, &look->ci);
     return then(read_notes_if_moved);
@@ -120,14 +121,14 @@ static void take_look(struct look *look)
 
 static void leave_if_over(const struct look *look)
 {
-    const char *state = json_get_str(look->ci.pull, "state").data;
+    const char *state = pull_state(look->ci.pull);
     if (words_contain(WORDS("merged", "closed"), state))
         watched_leave(look->pull, state, NULL);
 }
 
 static struct next finish_poll(struct call *call)
 {
-    struct look *look = call->state;
+    struct look *look = STATE_OF(call, struct look);
     struct watched *pull = look->pull;
     pull->error.len = 0;
     if (!look->outcome.error) {
@@ -159,7 +160,7 @@ static struct next start_poll(struct call *call)
 /* False when there is nothing to add. */
 static bool may_add(struct call *call, struct watch *watch)
 {
-    struct watched *present = watch ? watch_find(watch, call, ((struct look *)call->state)->target.index) : NULL;
+    struct watched *present = watch ? watch_find(watch, call, STATE_OF(call, struct look)->target.index) : NULL;
     if (present)
         watched_hasten(present, true);
     else if (!watch)
@@ -171,7 +172,7 @@ static bool may_add(struct call *call, struct watch *watch)
 
 static struct next finish_adding(struct call *call)
 {
-    struct look *look = call->state;
+    struct look *look = STATE_OF(call, struct look);
     struct watch *watch = watch_of(call->caller);
     if (may_add(call, watch)) {
         take_look(look);
@@ -183,7 +184,7 @@ static struct next finish_adding(struct call *call)
 
 static struct next look_first(struct call *call)
 {
-    struct look *look = call->state;
+    struct look *look = STATE_OF(call, struct look);
     if (!may_add(call, watch_of(call->caller)))
         return done();
     look->pull = watched_new(call, look->target.index);
@@ -200,5 +201,7 @@ static struct next start_adding(struct call *call)
 static const struct param *const pull_params[] = {&param_pull_index, NULL};
 
 /* They bear the public tool's name, for errors, the audit log and --exclude-tools. */
-const struct tool tool_watch_add = {"pr_watch", .optional = pull_params, .start = start_adding, .any_forge = true};
-const struct tool tool_watch_poll = {"pr_watch", .required = pull_params, .start = start_poll, .any_forge = true};
+const struct tool tool_watch_add = {"pr_watch", .optional = pull_params, .start = start_adding,
+                                    .endpoint = ENDPOINT_PULL};
+const struct tool tool_watch_poll = {"pr_watch", .required = pull_params, .start = start_poll,
+                                     .endpoint = ENDPOINT_PULL};

@@ -190,8 +190,8 @@ const char *const *checkout_read_settings(struct checkout *checkout, struct str 
     while (listing.len > 0) {
         has_own |= str_is(str_cut(&listing, '\0'), "local");
         struct str origin = str_cut(&listing, '\0'), value = str_cut(&listing, '\0'), key = str_cut(&value, '\n');
-        struct git_setting *setting = ARENA_NEW(arena, struct git_setting);
-        *setting = (struct git_setting){checkout->settings, arena_cstr(arena, key), arena_cstr(arena, value)};
+        struct git_setting *setting =
+            ARENA_MAKE(arena, struct git_setting, checkout->settings, arena_cstr(arena, key), arena_cstr(arena, value));
         checkout->settings = setting;
         if (str_take_prefix(&origin, "file:"))
             add_files(arena, files, path_from(arena, checkout->root, origin), setting);

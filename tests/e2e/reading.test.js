@@ -181,7 +181,7 @@ for (const [tool, args] of [
       { path: 'src/big.c', status: 'added', additions: 5000 },
       { path: 'to é.txt', status: 'renamed', from_path: 'moved.txt' },
     ]);
-    assert.ok(Object.values(pages[0].header.next).includes(topic));
+    assert.ok(JSON.stringify(pages[0].header.next).includes(topic));
     for (const { blocks } of pages) assert.ok(Buffer.byteLength(blocks[0].text + blocks[1].text) <= 32_000);
     const [, line] = pages[2].text.match(/^\+line (\d+)/);
     assert.deepEqual(pages[2].header.continues, { path: 'src/big.c', new_line: Number(line) });
@@ -200,5 +200,6 @@ test('next does not run on into the diff of another head', async () => {
     'the new head',
   );
   assert.match(await mcp.fail('get_pull_request_diff', next), new RegExp(`moved to ${commit.sha}`));
-  assert.match(await mcp.fail('get_pull_request_diff', { ...next, head_sha: undefined }), /diff has changed/);
+  const unpinned = next.cursor.slice(0, next.cursor.lastIndexOf('.'));
+  assert.match(await mcp.fail('get_pull_request_diff', { ...next, cursor: unpinned }), /diff has changed/);
 });

@@ -175,15 +175,15 @@ for (const [name, start] of Object.entries(FORGES)) {
     );
 
     data.diff = DIFF.repeat(1000);
-    const steps = [];
-    for (
-      let next = { tool: 'get_pull_request_context', arguments: { index: 7, max_bytes: 5000 } };
-      next.tool;
-      steps.push(next.arguments?.max_bytes ?? next.url)
-    ) {
-      next = (await mcp.read(next.tool, next.arguments)).header.more.diff;
+    const first = await mcp.read('get_pull_request_context', { index: 7, max_bytes: 5000 });
+    let whole = first.text;
+    assert.equal(first.header.more.diff.tool, 'get_pull_request_diff');
+    for (let next = first.header.more.diff.arguments; next;) {
+      const page = await mcp.read('get_pull_request_diff', next);
+      whole += page.text;
+      next = page.header.next;
     }
-    assert.deepEqual(steps, [20000, 40000, header.html_url]);
+    assert.equal(whole, data.diff);
   });
 
   test(`${name}: from a failing check to its log`, async (t) => {
@@ -215,10 +215,33 @@ for (const [name, start] of Object.entries(FORGES)) {
     assert.match(await mcp.fail('get_action_job_logs', { job_id: 13 }), /once the job has finished/);
   });
 
+  test(`${name}: pull requests, labels, runs and jobs have the shapes that they have on Gitea`, async (t) => {
+    const { mcp } = await open(t, start);
+    const pull = await mcp.call('get_pull_request', { index: 7 });
+    assert.deepEqual([pull.number, pull.state, pull.head, pull.head_sha], [7, 'open', 'topic', sha('a')]);
+    assert.equal(pull.head_run ?? pull.source_project_id, undefined);
+    assert.ok(
+      (await mcp.call('get_pull_request_files', { index: 7 })).items.every((file) => file.filename && file.status),
+    );
+    assert.deepEqual(
+      (await mcp.call('list_labels')).items.map((label) => label.name),
+      ['bug'],
+    );
+
+    assert.deepEqual(
+      (await mcp.call('list_action_runs', { status: 'failure' })).items.map((run) => run.id),
+      [101],
+    );
+    assert.equal((await mcp.call('list_action_runs', { status: 'queued' })).count, 0);
+    assert.equal((await mcp.call('get_action_run', { run_id: 101 })).conclusion, 'failure');
+    assert.equal((await mcp.call('list_action_run_jobs', { run_id: 101 })).count, 2);
+    assert.equal((await mcp.call('get_action_job', { job_id: 12 })).run_id, 101);
+  });
+
   test(`${name}: no other tool sends anything`, async (t) => {
     const { forge, mcp } = await open(t, start);
     const working =
-      'build_status build_watch explain_ci_failure get_action_job_logs get_commit_status get_pull_request_context get_repository list_pull_requests list_repositories pr_build_wait pr_watch'.split(
+      'build_status build_watch explain_ci_failure get_action_job_logs get_commit_status get_pull_request_context get_repository list_pull_requests list_repositories pr_build_wait pr_watch get_pull_request get_pull_request_files get_pull_request_diff list_labels list_action_runs get_action_run list_action_run_jobs get_action_job'.split(
         ' ',
       );
     const general = ['get_server_info', 'find_tools', 'call_read_tool'];

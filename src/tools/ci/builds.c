@@ -16,8 +16,8 @@ enum { MAX_FAILURES_AT_START = 3 };
 #define LAST_ROUND_MS (5 * SECOND_MS)
 
 static const struct param param_run_limit = {"limit",         PARAM_INTEGER, "Most runs to list",
-                                             .fallback = "5", .max = 50,     .place = PLACE_LOCAL};
-static const struct param param_fail_fast = {"fail_fast", PARAM_BOOLEAN, .fallback = "true", .place = PLACE_LOCAL};
+                                             .fallback = "5", .max = 50,     .local = true};
+static const struct param param_fail_fast = {"fail_fast", PARAM_BOOLEAN, .fallback = "true", .local = true};
 static const struct param param_timeout_secs = WAIT_PARAM("timeout_secs");
 
 struct build {
@@ -38,7 +38,7 @@ struct build {
 
 static bool counts_runs(const struct call *call, const struct ci_target *target)
 {
-    return !target->index && call_adapter(call)->unchecked_events;
+    return !target->index && call->forge->dialect->unchecked_events;
 }
 
 static void add_run(struct buf *out, const struct json *run)
@@ -53,18 +53,18 @@ static void add_status(struct buf *out, const struct build *build, bool terminal
     const struct ci_status *ci = &build->ci;
     ci_target_add(out, &build->target, ci->sha);
     verdict_add(out, &ci->verdict, terminal);
-    if (ci->pull && !str_is(json_get_str(ci->pull, "state"), "open"))
-        json_put(out, "state", json_get(ci->pull, "state"));
-    if (ci->runs.only_started_jobs && ci->runs.found.json)
+    if (ci->pull && strcmp(pull_state(ci->pull), "open") != 0)
+        json_put_cstr(out, "state", pull_state(ci->pull));
+    if (ci->runs.only_started_jobs && ci->runs.rows.json)
         json_put_cstr(out, "limited",
                       "Runs cannot be listed here, so a dispatched or scheduled job counts only once it has started.");
 }
 
 static struct next answer_status(struct call *call)
 {
-    const struct build *build = call->state;
+    const struct build *build = STATE_OF(call, struct build);
     const struct ci_status *ci = &build->ci;
-    const struct json *runs = ci->runs.only_started_jobs ? NULL : ci->runs.found.json;
+    const struct json *runs = ci->runs.only_started_jobs ? NULL : ci->runs.rows.json;
     const struct json *run = runs ? runs->first : ci->run;
     struct buf *out = reply_open(call);
     add_status(out, build, verdict_is_final(&ci->verdict));
@@ -80,7 +80,7 @@ static struct next answer_status(struct call *call)
 
 static struct next read_status(struct call *call)
 {
-    struct build *build = call->state;
+    struct build *build = STATE_OF(call, struct build);
     call_read_ci_status(call, &build->target, true, &build->ci);
     return then(answer_status);
 }
@@ -93,7 +93,7 @@ static struct next start_status(struct call *call)
 
 static struct next judge_round(struct call *call)
 {
-    struct build *build = call->state;
+    struct build *build = STATE_OF(call, struct build);
     struct verdict *verdict = &build->ci.verdict;
     const char *sha = build->ci.sha ? build->ci.sha : "unknown";
     /* A run knows its own jobs, so it has nothing to settle. */
@@ -133,7 +133,7 @@ static void free_timer(void *timer)
 
 static struct next begin_round(struct call *call)
 {
-    struct build *build = call->state;
+    struct build *build = STATE_OF(call, struct build);
     uint64_t now = loop_now(), least = build->snapshot->len > 0 ? LAST_ROUND_MS : FIRST_ROUND_MS;
     arena_on_free(call->arena, free_timer, &build->round_limit);
     timer_start(&build->round_limit, MAX(build->deadline, now + least) - now, on_round_limit, call);
@@ -144,7 +144,7 @@ static struct next begin_round(struct call *call)
 
 static struct next answer_wait(struct call *call)
 {
-    const struct build *build = call->state;
+    const struct build *build = STATE_OF(call, struct build);
     struct buf *out = &call->reply->head;
     buf_add(out, buf_str(build->snapshot));
     json_put_flag(out, "timed_out", !build->over);
@@ -157,7 +157,7 @@ static struct next poll_checks(struct call *call);
 
 static struct next after_round(struct call *call)
 {
-    struct build *build = call->state;
+    struct build *build = STATE_OF(call, struct build);
     uint64_t now = loop_now(), pause = (uint64_t)build->etag_cache.pause_seconds * SECOND_MS;
     bool out_of_time = now + pause >= build->deadline;
     build->etag_cache.pause_seconds = 0;
@@ -182,7 +182,7 @@ static struct next after_round(struct call *call)
 
 static struct next poll_checks(struct call *call)
 {
-    struct build *build = call->state;
+    struct build *build = STATE_OF(call, struct build);
     call_round(call, begin_round, build, &build->round);
     return then(after_round);
 }
@@ -219,17 +219,15 @@ static const struct tool tools[] = {
         .summary = "Say how CI stands now for a ref (default: the current branch) or a run, with the failing checks.",
         .listed = true,
         .optional = PARAMS(&param_build_ref, &param_run_id, &param_run_limit),
+        .endpoint = ENDPOINT_RESOLVE_REF,
         .start = start_status,
-        .needs_flavour = true,
-        .any_forge = true,
     },
     {
         .name = "build_watch",
         .summary = "Wait until CI finishes for a ref (default: the current branch) or a run. If timed_out, call again.",
         .optional = PARAMS(&param_build_ref, &param_run_id, &param_wait_secs),
+        .endpoint = ENDPOINT_RESOLVE_REF,
         .start = wait_for_build,
-        .needs_flavour = true,
-        .any_forge = true,
         .waits = true,
     },
     {
@@ -238,8 +236,8 @@ static const struct tool tools[] = {
                    "again.",
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_fail_fast, &param_timeout_secs),
+        .endpoint = ENDPOINT_PULL,
         .start = wait_for_pull,
-        .any_forge = true,
         .waits = true,
     },
 };

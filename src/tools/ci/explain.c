@@ -56,7 +56,7 @@ static void add_outcome(struct call *call, struct entry *entry, size_t budget)
     const char *note = entry->failure->why_no_log;
     if (outcome->error) {
         /* A page that the user may not see is either not found, or the sign-in page in its place. */
-        bool is_page = entry->failure->log.route.path[0] == '^';
+        bool is_page = entry->failure->log.endpoint == ENDPOINT_PAGE_LOG;
         bool is_refusal = outcome->status == HTTP_STATUS_NOT_FOUND ||
                           (is_page && outcome->status == HTTP_STATUS_OK && entry->reader.lines == 0);
         if (!is_refusal)
@@ -74,7 +74,7 @@ static void add_outcome(struct call *call, struct entry *entry, size_t budget)
 
 static struct next report(struct call *call)
 {
-    struct explanation *explanation = call->state;
+    struct explanation *explanation = STATE_OF(call, struct explanation);
     const struct failures *failures = &explanation->failures;
     const struct verdict *verdict = &failures->ci.verdict;
     struct buf *out = reply_open(call);
@@ -92,11 +92,8 @@ static struct next report(struct call *call)
     }
     json_close(out, ']');
     size_t rest = explanation->first + explanation->count;
-    if (rest < failures->count) {
-        struct json *changes = json_new(call->arena, JSON_OBJECT);
-        json_set(changes, param_resume_at.name, json_new_int(call->arena, (int64_t)rest));
-        reply_next(call, out, changes);
-    }
+    if (rest < failures->count)
+        reply_next(call, NULL, &(struct cursor){rest});
     return reply_close(call);
 }
 
@@ -125,17 +122,17 @@ static void read_log(struct call *call, struct entry *entry, struct log_signs *s
 /* Takes as many failures as the budget can explain, and shares what their descriptions leave among their logs. */
 static struct next read_logs(struct call *call)
 {
-    struct explanation *explanation = call->state;
+    struct explanation *explanation = STATE_OF(call, struct explanation);
     const struct failures *failures = &explanation->failures;
     size_t budget = call_budget(call, call->engine->config->max_diff_bytes), used = ENVELOPE_BYTES, logs = 0;
     struct log_signs *signs = NULL;
-    explanation->first = MIN((size_t)arg_int(call, param_resume_at.name), failures->count);
+    explanation->first = MIN((size_t)call->cursor.position, failures->count);
     explanation->entries = ARENA_ARRAY(call->arena, struct entry, failures->count - explanation->first + 1);
     for (; explanation->first + explanation->count < failures->count; explanation->count++) {
         struct entry *entry = &explanation->entries[explanation->count];
         entry->failure = &failures->items[explanation->first + explanation->count];
         describe(call, entry);
-        bool has_log = entry->failure->log.route.path != NULL;
+        bool has_log = entry->failure->log.endpoint != ENDPOINT_NONE;
         size_t cost = entry->members->len + strlen("{},") + (entry->failure->why_no_log ? NOTE_BYTES : 0) +
                       (has_log ? strlen(entry->title) : 0);
         if (explanation->count > 0 &&
@@ -165,9 +162,8 @@ static const struct tool tools[] = {
                    "show the cause, likeliest first. Use before reading logs.",
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_build_ref, &param_run_id, &param_max_bytes),
+        .endpoint = ENDPOINT_JOB_LOG,
         .start = find_failures,
-        .needs_flavour = true,
-        .any_forge = true,
     },
 };
 

@@ -3,29 +3,29 @@
 
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/params.h"
 #include "engine/reply.h"
-#include "ops/ci_failures.h"
-#include "ops/windows.h"
+#include "forge/checks.h"
+#include "forge/quirks.h"
+#include "ops/runs.h"
 #include "text/log_grep.h"
 #include "text/log_window.h"
 #include "tools/catalog.h"
 
 #define MAX_CHARS (5 * MIB)
 
-static const struct param param_max_chars = {"max_chars", PARAM_INTEGER, .fallback = "20000", .place = PLACE_LOCAL};
-static const struct param param_offset = {"offset", PARAM_INTEGER, "Line to start at", .place = PLACE_LOCAL};
+static const struct param param_max_chars = {"max_chars", PARAM_INTEGER, .fallback = "20000", .local = true};
+static const struct param param_offset = {"offset", PARAM_INTEGER, "Line to start at", .local = true};
 static const struct param param_grep = {"grep", PARAM_TEXT, "Regular expression, any letter case", .max = 1000,
-                                        .place = PLACE_LOCAL};
-static const struct param param_context = {
-    "context", PARAM_INTEGER, .fallback = "2", .max = LOG_MAX_CONTEXT, .from_zero = true, .place = PLACE_LOCAL};
+                                        .local = true};
+static const struct param param_context = {"context",         PARAM_INTEGER, .fallback = "2", .max = LOG_MAX_CONTEXT,
+                                           .from_zero = true, .local = true};
 
 struct log_read {
     struct call *call;
     struct request request;
     struct response response;
     step *report;
-    struct found job;
+    struct response job;
     /* One of these three, the last two through the reader. */
     struct log_tail tail;
     struct log_range range;
@@ -57,37 +57,35 @@ static struct buf *open_header(struct call *call, int64_t first_line, int64_t la
     return out;
 }
 
-/* 0 removes an argument. */
-static void add_next(struct call *call, struct buf *out, int64_t offset, int64_t resume_at)
+/* With line 0 the log is read from its end, up to `position`. */
+static void add_next(struct call *call, int64_t line, int64_t position)
 {
-    struct arena *arena = call->arena;
-    struct json *changes = json_new(arena, JSON_OBJECT);
-    json_set(changes, param_offset.name, number_or_null(arena, (uint64_t)offset));
-    json_set(changes, param_resume_at.name, number_or_null(arena, (uint64_t)resume_at));
-    reply_next(call, out, changes);
+    struct json *changes = json_new(call->arena, JSON_OBJECT);
+    json_set(changes, param_offset.name, line ? json_new_int(call->arena, line) : json_new(call->arena, JSON_NULL));
+    reply_next(call, changes, &(struct cursor){(uint64_t)position});
 }
 
 static struct next report_tail(struct call *call)
 {
-    struct log_read *read = call->state;
+    struct log_read *read = STATE_OF(call, struct log_read);
     struct log_stretch stretch = log_tail_finish(&read->tail, reply_body(call));
     struct buf *out = open_header(call, stretch.first_line, stretch.last_line);
     if (stretch.start > 0) {
         json_put_int(out, "earlier_bytes", stretch.start);
-        add_next(call, out, 0, stretch.start);
+        add_next(call, 0, stretch.start);
     }
     return reply_close(call);
 }
 
 static struct next report_range(struct call *call)
 {
-    struct log_read *read = call->state;
+    struct log_read *read = STATE_OF(call, struct log_read);
     const struct log_range *range = &read->range;
     if (!read->stopped)
         log_reader_finish(&read->reader);
     struct buf *out = open_header(call, range->from_line, range->last_line);
     if (range->next_line > 0)
-        add_next(call, out, range->next_line, (int64_t)range->next_byte);
+        add_next(call, range->next_line, (int64_t)range->next_byte);
     else
         json_put_int(out, "total_lines", read->reader.lines);
     return reply_close(call);
@@ -95,7 +93,7 @@ static struct next report_range(struct call *call)
 
 static struct next report_grep(struct call *call)
 {
-    struct log_read *read = call->state;
+    struct log_read *read = STATE_OF(call, struct log_read);
     const struct log_grep *grep = read->grep;
     if (!read->stopped)
         log_reader_finish(&read->reader);
@@ -109,7 +107,7 @@ static struct next report_grep(struct call *call)
     else if (grep->matches == 0)
         json_put_cstr(out, "note", pattern_advice(arg_str(call, param_grep.name), PATTERN_REGEX));
     if (grep->next_line > 0)
-        add_next(call, out, grep->next_line, 0);
+        add_next(call, grep->next_line, 0);
     else
         json_put_int(out, "total_lines", read->reader.lines);
     return reply_close(call);
@@ -117,11 +115,11 @@ static struct next report_grep(struct call *call)
 
 static struct next explain_missing_log(struct call *call)
 {
-    struct log_read *read = call->state;
+    struct log_read *read = STATE_OF(call, struct log_read);
     const char *job = var_int(call, arg_int(call, param_job_id.name)), *state = state_word(read->job.json);
-    if (call->forge->kind == FORGE_GITHUB && state_bucket(read->job.json) == BUCKET_PENDING)
-        return call_fail(call, "Job %s (%s) has no log yet: GitHub gives it out once the job has finished.", job,
-                         state);
+    if (forge_has_quirk(call->forge, QUIRK_LOG_ONLY_WHEN_FINISHED) && state_bucket(read->job.json) == BUCKET_PENDING)
+        return call_fail(call, "Job %s (%s) has no log yet: %s gives it out once the job has finished.", job, state,
+                         call->forge->dialect->name);
     if (read->response.outcome.status == HTTP_STATUS_NOT_FOUND)
         return call_fail(call, "Job %s (%s) has no log: it has not started, or its log has expired.", job, state);
     return call_fail(call, "Job %s (%s) has probably written no output, which the forge reports as a fault: %s", job,
@@ -132,9 +130,9 @@ static struct next fetch_log(struct call *call);
 
 static struct next check_answer(struct call *call)
 {
-    struct log_read *read = call->state;
+    struct log_read *read = STATE_OF(call, struct log_read);
     const struct outcome *outcome = &read->response.outcome;
-    const struct source *job = &call_adapter(call)->job;
+
     if (!outcome->error)
         return read->report(call);
     /* The log is empty, or is kept in a store that takes no such range. */
@@ -144,15 +142,15 @@ static struct next check_answer(struct call *call)
     }
     /* Gitea answers 500 for a job that does not exist, and for one that has written nothing. */
     if ((outcome->status != HTTP_STATUS_NOT_FOUND && outcome->status != HTTP_STATUS_INTERNAL_SERVER_ERROR) ||
-        !source_available(call->forge, job))
+        !forge_endpoint(call->forge, ENDPOINT_JOB))
         return call_fail_with(call, outcome);
-    call_read_row(call, &(struct reading){job, read->request.vars}, &read->job);
+    call_fetch(call, &(struct request){ENDPOINT_JOB}, &read->job);
     return then(explain_missing_log);
 }
 
 static struct next fetch_log(struct call *call)
 {
-    struct log_read *read = call->state;
+    struct log_read *read = STATE_OF(call, struct log_read);
     call_fetch(call, &read->request, &read->response);
     return then(check_answer);
 }
@@ -185,7 +183,7 @@ static bool on_lines_data(void *context, struct str bytes)
 static void choose_tail(struct call *call, struct log_read *read)
 {
     static const struct sink sink = {on_tail_head, on_tail_data};
-    int64_t end = arg_int(call, param_resume_at.name), span = (int64_t)log_tail_span(budget_of(call));
+    int64_t end = (int64_t)call->cursor.position, span = (int64_t)log_tail_span(budget_of(call));
     read->tail = (struct log_tail){budget_of(call), .end = end};
     read->request.sink = &sink;
     read->request.headers =
@@ -196,8 +194,8 @@ static void choose_tail(struct call *call, struct log_read *read)
 
 static void choose_range(struct call *call, struct log_read *read)
 {
-    read->range = (struct log_range){arg_int(call, param_offset.name), (size_t)arg_int(call, param_resume_at.name),
-                                     budget_of(call), reply_body(call)};
+    read->range = (struct log_range){arg_int(call, param_offset.name), (size_t)call->cursor.position, budget_of(call),
+                                     reply_body(call)};
     read->reader = (struct log_reader){log_range_add, &read->range};
     read->report = report_range;
 }
@@ -220,12 +218,8 @@ static struct next read_log(struct call *call)
     static const struct sink lines_sink = {.on_data = on_lines_data};
     struct log_read *read = CALL_STATE(call, struct log_read);
     arena_on_free(call->arena, free_log_read, read);
-    if (!job_log_request(call, arg_int(call, param_job_id.name), &read->request))
-        return done();
     read->call = call;
-    read->request.sink = &lines_sink;
-    read->request.context = read;
-    read->request.optional = true;
+    read->request = (struct request){ENDPOINT_JOB_LOG, .sink = &lines_sink, .context = read, .optional = true};
     const char *error = NULL;
     if (arg(call, param_grep.name))
         error = choose_grep(call, read);
@@ -245,9 +239,8 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_job_id),
         .optional = PARAMS(&param_max_chars, &param_offset, &param_grep, &param_context),
+        .endpoint = ENDPOINT_JOB_LOG,
         .start = read_log,
-        .needs_flavour = true,
-        .any_forge = true,
     },
 };
 

@@ -1,7 +1,7 @@
 #include "base/json_write.h"
 #include "crypto/crypto.h"
+#include "engine/checkout.h"
 #include "engine/reply.h"
-#include "engine/target.h"
 #include "ops/ci_target.h"
 #include "ops/waiting.h"
 #include "tools/catalog.h"
@@ -13,10 +13,11 @@
 
 /* In the order of enum wake. */
 static const char *const wake_names[] = {"comment", "review", "checks", "push", NULL};
-static const struct param param_until = {"until", .description = "Default all", .list = true, .choices = wake_names};
-static const struct param param_watch = {"watch", .description = "Handle from an earlier call"};
+static const struct param param_until = {"until", .description = "Default all", .list = true, .choices = wake_names,
+                                         .local = true};
+static const struct param param_watch = {"watch", .description = "Handle from an earlier call", .local = true};
 /* Unlike a repository tool's, these may be left out. */
-static const struct param param_any_owner = {"owner"}, param_any_repo = {"repo"};
+static const struct param param_any_owner = {"owner", .local = true}, param_any_repo = {"repo", .local = true};
 
 struct waiter {
     struct watch *watch;
@@ -30,7 +31,7 @@ struct waiter {
 
 static struct buf *open_answer(struct call *call)
 {
-    const struct waiter *waiter = call->state;
+    const struct waiter *waiter = STATE_OF(call, struct waiter);
     struct buf *out = reply_open(call);
     json_put_str(out, "watch", buf_str(&waiter->watch->handle));
     if (waiter->added.is_error)
@@ -40,7 +41,7 @@ static struct buf *open_answer(struct call *call)
 
 static struct next answer(struct call *call, bool timed_out)
 {
-    struct watch *watch = ((struct waiter *)call->state)->watch;
+    struct watch *watch = STATE_OF(call, struct waiter)->watch;
     struct buf *out = open_answer(call);
     watch_deliver(watch, out);
     json_put_flag(out, "timed_out", timed_out);
@@ -74,7 +75,7 @@ static bool awaits_poll(const struct watch *watch)
 
 static struct next wait_for_news(struct call *call)
 {
-    struct waiter *waiter = call->state;
+    struct waiter *waiter = STATE_OF(call, struct waiter);
     const struct watch *watch = waiter->watch;
     uint64_t now = loop_now();
     uint64_t end = awaits_poll(watch) ? MAX(waiter->deadline, waiter->began + FRESH_WITHIN_MS) : waiter->deadline;
@@ -97,7 +98,7 @@ static void stop_blocking(void *context)
 
 static struct next block(struct call *call)
 {
-    struct waiter *waiter = call->state;
+    struct waiter *waiter = STATE_OF(call, struct waiter);
     struct watch *watch = waiter->watch;
     if (waiter->added.is_error && waiter->must_add)
         return call_fail(call, "%s", buf_cstr(&waiter->added.head));
@@ -159,8 +160,8 @@ static const struct tool tools[] = {
         .listed = true,
         .optional =
             PARAMS(&param_any_owner, &param_any_repo, &param_pull_index, &param_until, &param_wait_secs, &param_watch),
+        .endpoint = ENDPOINT_PULL,
         .start = start,
-        .any_forge = true,
         .waits = true,
     },
 };

@@ -3,10 +3,6 @@
 #include "ops/refs.h"
 #include "tools/catalog.h"
 
-static const struct view view_status =
-    VIEW({"id", FIELD_ID}, {"context", FIELD_ID}, {"status", FIELD_ID}, {"description", FIELD_BRIEF},
-         {"target_url", FIELD_BRIEF}, {"created_at", FIELD_BRIEF}, {"creator.login"});
-
 static const char *const states[] = {"pending", "success", "error", "failure", "warning", NULL};
 static const struct param param_status_state = {"state", .choices = states};
 static const struct param param_sha = {"sha", .description = "Commit, branch or tag", .prepare = prepare_ref};
@@ -21,7 +17,7 @@ struct judgement {
 
 static struct next answer(struct call *call)
 {
-    const struct judgement *judgement = call->state;
+    const struct judgement *judgement = STATE_OF(call, struct judgement);
     const struct verdict *verdict = &judgement->ci.verdict;
     struct buf *out = reply_open(call);
     ci_target_add(out, &judgement->target, judgement->ci.sha);
@@ -42,19 +38,15 @@ static const struct tool tools[] = {
         .name = "get_commit_status",
         .summary = "Judge all the checks of a commit, and name those that fail.",
         .required = PARAMS(&param_build_ref),
-        .route = {HTTP_GET, "~/commits/{ref}/status"},
+        .endpoint = ENDPOINT_RESOLVE_REF,
         .start = judge_commit,
-        .any_forge = true,
     },
     {
         .name = "list_commit_statuses",
         .summary = "List every status posted on a commit, newest first, superseded ones included.",
         .required = PARAMS(&param_ref),
         .optional = PARAMS(&param_status_state),
-        /* The forge's name for falling order. Its default order, by the second, does not page reliably. */
-        .route = {HTTP_GET, "~/commits/{ref}/statuses?sort=leastindex"},
-        .reply = REPLY_PAGED,
-        .view = &view_status,
+        .endpoint = ENDPOINT_STATUSES,
     },
     {
         .name = "create_commit_status",
@@ -62,8 +54,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_sha, &param_status_state, &param_context),
         .optional = PARAMS(&param_description, &param_target_url),
-        .route = {HTTP_POST, "~/statuses/{sha}"},
-        .view = &view_status,
+        .endpoint = ENDPOINT_CREATE_STATUS,
     },
 };
 

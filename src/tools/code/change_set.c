@@ -176,7 +176,7 @@ static struct next start_change(struct call *call);
 
 static struct next apply_edit(struct call *call)
 {
-    struct change_set *set = call->state;
+    struct change_set *set = STATE_OF(call, struct change_set);
     const struct change *change = &set->changes[set->editing];
     const struct json *edit = set->next_edit;
     if (!edit) {
@@ -199,7 +199,7 @@ static struct next apply_edit(struct call *call)
 
 static struct next start_change(struct call *call)
 {
-    struct change_set *set = call->state;
+    struct change_set *set = STATE_OF(call, struct change_set);
     if (set->editing == set->count)
         return done();
     const struct change *change = &set->changes[set->editing];
@@ -216,13 +216,12 @@ static struct next start_change(struct call *call)
 static struct next read_sources(struct call *call)
 {
     static const struct sink sink = {.on_data = on_source_data};
-    struct change_set *set = call->state;
+    struct change_set *set = STATE_OF(call, struct change_set);
     for (struct change *change = set->changes; change < set->changes + set->count; change++)
         if (change->operation != OPERATION_CREATE && (change->operation != OPERATION_DELETE || set->for_diff))
             call_fetch(call,
-                       &(struct request){{HTTP_GET, "~/media/{+path}?ref={ref}"},
-                                         VARS({"path", change->source->path.data}, {"ref", set->commit}),
-                                         .sink = &sink,
+                       &(struct request){ENDPOINT_MEDIA_FILE,
+                                         VARS({"path", change->source->path.data}, {"ref", set->commit}), .sink = &sink,
                                          .context = change},
                        NULL);
     return then(start_change);
@@ -230,7 +229,7 @@ static struct next read_sources(struct call *call)
 
 static struct next check_entries(struct call *call)
 {
-    struct change_set *set = call->state;
+    struct change_set *set = STATE_OF(call, struct change_set);
     for (struct change *change = set->changes; change < set->changes + set->count; change++) {
         bool is_new = change->has_content && change->sha.len == 0 && change->target->kind == ENTRY_ABSENT;
         if (change->operation == OPERATION_UNSTATED)
@@ -248,7 +247,7 @@ static struct next check_entries(struct call *call)
 
 static struct next find_entries(struct call *call)
 {
-    struct change_set *set = call->state;
+    struct change_set *set = STATE_OF(call, struct change_set);
     if (set->commit)
         call_find_entries(call, set->commit, set->entries, set->entry_count);
     return then(check_entries);

@@ -3,16 +3,9 @@
 #include "crypto/crypto.h"
 #include "engine/reply.h"
 #include "ops/access.h"
+#include "ops/branches.h"
 #include "tools/catalog.h"
-#include "tools/code/branches.h"
 #include "tools/code/change_report.h"
-#include "tools/pulls/pulls.h"
-
-#define COMMIT_ROUTE "~/contents"
-
-static const struct view view_ref = VIEW({"ref"});
-static const struct view view_written_file = VIEW({"path"}, {"sha"});
-static const struct view view_commit = VIEW({"commit.sha", FIELD_ID}, {"files", FIELD_ID, .view = &view_written_file});
 
 struct commit {
     struct change_set set;
@@ -32,17 +25,17 @@ static const char *head_branch(const struct call *call)
 
 static const char *base_branch(const struct call *call)
 {
-    return arg(call, "new_branch") ? arg_cstr(call, "branch") : default_branch(call->state);
+    return arg(call, "new_branch") ? arg_cstr(call, "branch") : default_branch(STATE_OF(call, struct commit));
 }
 
 static struct next answer_dry_run(struct call *call)
 {
-    return reply_dry_run(call, &((const struct commit *)call->state)->set);
+    return reply_dry_run(call, &STATE_OF(call, struct commit)->set);
 }
 
 static struct next answer_commit(struct call *call)
 {
-    const struct commit *commit = call->state;
+    const struct commit *commit = STATE_OF(call, struct commit);
     struct buf *out = reply_open(call);
     json_put(out, "commit", json_get(commit->written.json, "commit"));
     json_put_cstr(out, "branch", head_branch(call));
@@ -63,7 +56,7 @@ static struct next answer_commit(struct call *call)
 
 static struct next open_pull(struct call *call)
 {
-    struct commit *commit = call->state;
+    struct commit *commit = STATE_OF(call, struct commit);
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
     json_put(body, "title", arg(call, "pr_title"));
@@ -72,10 +65,8 @@ static struct next open_pull(struct call *call)
     json_put_cstr(body, "base", base_branch(call));
     json_close(body, '}');
     call_fetch(call,
-               &(struct request){{HTTP_POST, "~/pulls"},
-                                 .body = buf_str(body),
-                                 .view = &view_pull_written,
-                                 .fields = view_fields_with(&view_pull_written, FIELD_ID),
+               &(struct request){ENDPOINT_CREATE_PULL, .body = buf_str(body),
+                                 .fields = fields_named(ENDPOINT_CREATE_PULL, WORDS("number", "html_url")),
                                  .optional = true},
                &commit->pull);
     return then(answer_commit);
@@ -92,8 +83,8 @@ static bool clashes(struct call *call, void *context, const struct json *row)
 
 static struct next explain_clash(struct call *call)
 {
-    const struct commit *commit = call->state;
-    struct str name = json_get_str(rows_json(call, &commit->clashes)->first, "ref");
+    const struct commit *commit = STATE_OF(call, struct commit);
+    struct str name = json_get_str(json_first(commit->clashes.json), "ref");
     if (!str_take_prefix(&name, "refs/heads/"))
         return call_fail_with(call, &commit->written.outcome);
     return call_fail(
@@ -103,11 +94,11 @@ static struct next explain_clash(struct call *call)
 
 static struct next check_written(struct call *call)
 {
-    struct commit *commit = call->state;
+    struct commit *commit = STATE_OF(call, struct commit);
     const struct outcome *outcome = &commit->written.outcome;
     if (!outcome->error)
         return then(arg(call, "pr_title") ? open_pull : answer_commit);
-    if (strstr(outcome->error, "sha does not match"))
+    if (outcome->cause == CAUSE_STALE_FILE)
         return call_fail(call,
                          "A file has changed: another commit arrived while this one was being made. Read it again, "
                          "and redo the change. Nothing was changed.");
@@ -115,14 +106,10 @@ static struct next check_written(struct call *call)
         return call_fail(call, "%s If the branch is protected, commit to a new_branch.", outcome->error);
     if (outcome->status != HTTP_STATUS_INTERNAL_SERVER_ERROR || !arg(call, "new_branch"))
         return call_fail_with(call, outcome);
-    call_list(call,
-              &(struct listing){{{HTTP_GET, "~/git/refs/{ref}", {.unpaged = true}},
-                                 VARS({"ref", "heads"}),
-                                 .view = &view_ref,
-                                 .optional = true},
-                                .take = 1,
-                                .keep = clashes},
-              &commit->clashes);
+    call_list(
+        call,
+        &(struct listing){{ENDPOINT_REFS, VARS({"ref", "heads"}), .optional = true}, .take = 1, .filter = {clashes}},
+        &commit->clashes);
     return then(explain_clash);
 }
 
@@ -146,7 +133,7 @@ static void add_change(struct buf *body, const struct change *change)
 
 static struct next send_commit(struct call *call)
 {
-    struct commit *commit = call->state;
+    struct commit *commit = STATE_OF(call, struct commit);
     struct buf *body = arena_buf(call->arena);
     bool has_effect = false;
     json_open(body, '{');
@@ -166,15 +153,14 @@ static struct next send_commit(struct call *call)
         return reply_close(call);
     }
     call_fetch(call,
-               &(struct request){call->tool->route, .with_args = true, .body = buf_str(body), .view = &view_commit,
-                                 .optional = true},
+               &(struct request){call->tool->endpoint, .with_args = true, .body = buf_str(body), .optional = true},
                &commit->written);
     return then(check_written);
 }
 
 static struct next work_out(struct call *call)
 {
-    struct commit *commit = call->state;
+    struct commit *commit = STATE_OF(call, struct commit);
     const struct outcome *outcome = &commit->branch.outcome;
     bool is_first = outcome->status == HTTP_STATUS_NOT_FOUND && json_get_bool(commit->repository.json, "empty");
     if (outcome->error && !is_first)
@@ -195,14 +181,13 @@ static struct next work_out(struct call *call)
 
 static void read_branch(struct call *call, struct commit *commit)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, BRANCH_ROUTE}, .view = &view_branch, .optional = true},
-               &commit->branch);
+    call_fetch(call, &(struct request){ENDPOINT_BRANCH, .optional = true}, &commit->branch);
 }
 
 static struct next read_default_branch(struct call *call)
 {
-    json_set(call->args, "branch", json_new_str(call->arena, str_of(default_branch(call->state))));
-    read_branch(call, call->state);
+    json_set(call->args, "branch", json_new_str(call->arena, str_of(default_branch(STATE_OF(call, struct commit)))));
+    read_branch(call, STATE_OF(call, struct commit));
     return then(work_out);
 }
 
@@ -215,11 +200,11 @@ static struct next commit_files(struct call *call, const struct json *files)
         return done();
     if (!change_set_read(call, &commit->set, files))
         return done();
-    call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &commit->repository);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &commit->repository);
     if (arg(call, "new_branch"))
         call_fetch(call,
-                   &(struct request){
-                       {HTTP_GET, "~/branches/{new_branch}"}, .view = &view_branch, .tolerate = HTTP_STATUS_NOT_FOUND},
+                   &(struct request){ENDPOINT_BRANCH, VARS({"branch", arg_cstr(call, "new_branch")}),
+                                     .tolerate = HTTP_STATUS_NOT_FOUND},
                    &commit->new_branch);
     if (!arg(call, "branch"))
         return then(read_default_branch);
@@ -268,13 +253,12 @@ static const char *check_changed_path(struct arena *arena, struct str *text)
 /* The forge's own limit. */
 enum { MAX_PATH_BYTES = 500 };
 
-static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path,
-                                        .place = PLACE_LOCAL};
+static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path, .local = true};
 static const struct param param_from_path = {"from_path", .max = MAX_PATH_BYTES, .check = check_changed_path,
-                                             .place = PLACE_LOCAL};
-static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .place = PLACE_LOCAL};
-static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .place = PLACE_LOCAL};
-static const struct param param_sha = {"sha", .description = "From get_file_content", .place = PLACE_LOCAL};
+                                             .local = true};
+static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .local = true};
+static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .local = true};
+static const struct param param_sha = {"sha", .description = "From get_file_content", .local = true};
 static const struct param param_operation = {"operation", .choices = operation_names};
 static const struct param param_old_text = {"old_text", PARAM_TEXT};
 static const struct param param_new_text = {"new_text", PARAM_TEXT, .may_be_empty = true};
@@ -286,13 +270,13 @@ static const struct param param_files = {
     .list = true,
     .required = PARAMS(&param_path),
     .optional = PARAMS(&param_operation, &param_edits, &param_content, &param_encoding, &param_from_path, &param_sha),
-    .place = PLACE_LOCAL};
+    .local = true};
 static const struct param param_message = {"message", PARAM_TEXT};
 static const struct param param_new_branch = {"new_branch", .check = check_branch_name};
 static const struct param param_signoff = {"signoff", PARAM_BOOLEAN};
-static const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, .place = PLACE_LOCAL};
-static const struct param param_pr_title = {"pr_title", .max = 255, .place = PLACE_LOCAL};
-static const struct param param_pr_body = {"pr_body", PARAM_TEXT, .place = PLACE_LOCAL};
+static const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, .local = true};
+static const struct param param_pr_title = {"pr_title", .max = 255, .local = true};
+static const struct param param_pr_body = {"pr_body", PARAM_TEXT, .local = true};
 
 #define COMMIT_PARAMS &param_branch, &param_new_branch, &param_signoff
 
@@ -305,8 +289,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_message, &param_files),
         .optional = PARAMS(COMMIT_PARAMS, &param_dry_run, &param_pr_title, &param_pr_body),
-        .route = {HTTP_POST, COMMIT_ROUTE},
-        .view = &view_commit,
+        .endpoint = ENDPOINT_COMMIT_FILES,
         .start = commit_changes,
     },
     {
@@ -315,8 +298,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_path, &param_content),
         .optional = PARAMS(&param_encoding, &param_message, COMMIT_PARAMS),
-        .route = {HTTP_POST, COMMIT_ROUTE},
-        .view = &view_commit,
+        .endpoint = ENDPOINT_COMMIT_FILES,
         .start = create_file,
     },
     {
@@ -325,8 +307,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_path, &param_content, &param_sha),
         .optional = PARAMS(&param_encoding, &param_from_path, &param_message, COMMIT_PARAMS),
-        .route = {HTTP_POST, COMMIT_ROUTE},
-        .view = &view_commit,
+        .endpoint = ENDPOINT_COMMIT_FILES,
         .start = update_file,
     },
     {
@@ -335,8 +316,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_DESTRUCTIVE,
         .required = PARAMS(&param_path, &param_sha),
         .optional = PARAMS(&param_message, COMMIT_PARAMS),
-        .route = {HTTP_POST, COMMIT_ROUTE},
-        .view = &view_commit,
+        .endpoint = ENDPOINT_COMMIT_FILES,
         .start = delete_file,
     },
 };

@@ -1,21 +1,12 @@
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "engine/reply.h"
-#include "forge/native.h"
 #include "ops/refs.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 
 /* Of a message that shares its reply with a diff. */
 enum { MAX_MESSAGE_BYTES = 2000 };
-
-static const struct view view_changed_file = VIEW({"filename"}, {"status"});
-static const struct view view_commit =
-    VIEW({"sha", FIELD_ID}, {"commit.message", FIELD_BRIEF, .as = "message"},
-         {"commit.author.name", FIELD_BRIEF, .as = "author"}, {"commit.author.date", FIELD_BRIEF, .as = "date"},
-         {"author.login", FIELD_BRIEF, .as = "user"}, {"parents.sha", FIELD_BRIEF},
-         {"commit.verification.verified", .as = "verified"}, {"html_url"}, {"stats.additions", .as = "additions"},
-         {"stats.deletions", .as = "deletions"}, {"files", .view = &view_changed_file});
 
 struct commit {
     struct response response;
@@ -25,20 +16,18 @@ struct commit {
 
 static void read_diff(struct call *call, const char *sha)
 {
-    struct commit *commit = call->state;
+    struct commit *commit = STATE_OF(call, struct commit);
     commit->diff_of = sha;
     commit->window = call_diff_window(call);
     call_fetch(call,
-               &(struct request){{HTTP_GET, "~/git/commits/{sha}.diff"},
-                                 VARS({"sha", sha}),
-                                 .sink = &diff_window_sink,
+               &(struct request){ENDPOINT_COMMIT_DIFF, VARS({"sha", sha}), .sink = &diff_window_sink,
                                  .context = commit->window},
                NULL);
 }
 
 static struct next answer_with_diff(struct call *call)
 {
-    const struct commit *commit = call->state;
+    const struct commit *commit = STATE_OF(call, struct commit);
     const char *sha = json_get_cstr(commit->response.json, "sha");
     if (!is_full_sha(str_of(sha)))
         return call_fail(call, "The forge's reply does not name a commit.");
@@ -58,7 +47,7 @@ static struct next answer_with_diff(struct call *call)
 
 static struct next answer_alone(struct call *call)
 {
-    const struct commit *commit = call->state;
+    const struct commit *commit = STATE_OF(call, struct commit);
     json_add(&call->reply->head, commit->response.json);
     /* Should the engine cut the reply, `next` stays on this commit. */
     json_set(call->args, "sha", json_new_str(call->arena, json_get_str(commit->response.json, "sha")));
@@ -68,16 +57,16 @@ static struct next answer_alone(struct call *call)
 static struct next get_commit(struct call *call)
 {
     struct commit *commit = CALL_STATE(call, struct commit);
-    bool continues = arg(call, param_diff_offset.name) || arg_bool(call, param_diff_generated.name);
+    bool continues = arg(call, param_diff_offset.name) || call->cursor.fingerprint || call->cursor.generated;
     if (!arg_bool(call, "diff") && !arg(call, param_paths.name) && !continues) {
-        call_fetch(call, &(struct request){call->tool->route, .view = &view_commit}, &commit->response);
+        call_fetch(call, &(struct request){call->tool->endpoint}, &commit->response);
         return then(answer_alone);
     }
-    call_fetch(call,
-               &(struct request){{HTTP_GET, "~/git/commits/{sha}?" NATIVE_BARE_COMMIT},
-                                 .view = &view_commit,
-                                 .fields = view_fields_with(&view_commit, FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
-               &commit->response);
+    call_fetch(
+        call,
+        &(struct request){ENDPOINT_COMMIT_HEADER,
+                          .fields = view_fields_with(tool_view(call->tool), FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
+        &commit->response);
     /* The diff is read beside the message, and leaves room for it. */
     json_set(call->defaults, param_max_bytes.name,
              json_new_int(call->arena, (int64_t)DEFAULT_BUDGET - 2 * MAX_MESSAGE_BYTES));
@@ -88,12 +77,12 @@ static struct next get_commit(struct call *call)
 
 static struct next prepare_commit(struct call *call)
 {
-    const struct preparation *preparation = call->state;
+    const struct preparation *preparation = STATE_OF(call, struct preparation);
     return ref_ends_like_a_format(preparation->value->text) ? prepare_ref(call) : done();
 }
 
 static const struct param param_commit = {"sha", .description = "Commit, branch or tag", .prepare = prepare_commit};
-static const struct param param_diff = {"diff", PARAM_BOOLEAN, .place = PLACE_LOCAL};
+static const struct param param_diff = {"diff", PARAM_BOOLEAN, .local = true};
 
 static const struct tool tools[] = {
     {
@@ -102,8 +91,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_commit),
         .optional = PARAMS(&param_diff, DIFF_WINDOW_PARAMS, &param_max_bytes),
-        .route = {HTTP_GET, "~/git/commits/{sha}"},
-        .view = &view_commit,
+        .endpoint = ENDPOINT_COMMIT,
         .start = get_commit,
     },
 };

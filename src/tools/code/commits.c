@@ -1,25 +1,16 @@
-#include "tools/code/commits.h"
 
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "forge/native.h"
 #include "ops/refs.h"
 #include "ops/trees.h"
 #include "tools/catalog.h"
-
-#define COMMITS_ROUTE "~/commits?" NATIVE_BARE_COMMIT
-
-const struct view view_commit_row =
-    VIEW({"sha", FIELD_ID}, {"commit.message", FIELD_BRIEF, .as = "message", .convert = convert_first_line},
-         {"commit.author.name", FIELD_BRIEF, .as = "author"}, {"commit.author.date", FIELD_BRIEF, .as = "date"},
-         {"author.login", .as = "user"}, {"parents.sha"}, {"html_url"});
 
 static struct next list_commits(struct call *call)
 {
     struct listing listing = rest_listing(call);
     if (arg_str(call, "path").len > 0)
-        listing.request.route.paging = (struct paging){.fixed = true, .empty_status = HTTP_STATUS_NOT_FOUND};
+        listing.request.endpoint = ENDPOINT_COMMITS_OF_PATH;
     return rest_list(call, &listing);
 }
 
@@ -29,7 +20,7 @@ struct comparison {
 
 static struct next answer_comparison(struct call *call)
 {
-    const struct comparison *comparison = call->state;
+    const struct comparison *comparison = STATE_OF(call, struct comparison);
     struct buf *out = reply_open(call);
     json_put_cstr(out, "base_sha", ref_commit(call, "base"));
     json_put_cstr(out, "head_sha", ref_commit(call, "head"));
@@ -39,7 +30,6 @@ static struct next answer_comparison(struct call *call)
     return reply_close(call);
 }
 
-/* The compare route is unpaged and works out every commit's files; the commit list does neither. */
 static struct next compare_refs(struct call *call)
 {
     struct comparison *comparison = CALL_STATE(call, struct comparison);
@@ -61,18 +51,14 @@ static const struct tool tools[] = {
         .summary = "List the history of a branch or path, newest first.",
         .listed = true,
         .optional = PARAMS(&param_start, &param_touching),
-        .route = {HTTP_GET, COMMITS_ROUTE, {.empty_status = HTTP_STATUS_CONFLICT}},
-        .reply = REPLY_PAGED,
-        .view = &view_commit_row,
+        .endpoint = ENDPOINT_COMMITS,
         .start = list_commits,
     },
     {
         .name = "compare_refs",
         .summary = "List the commits that head has and base lacks, newest first; behind_by counts the reverse.",
         .required = PARAMS(&param_base, &param_head),
-        .route = {HTTP_GET, COMMITS_ROUTE "&sha={head}&not={base}"},
-        .reply = REPLY_PAGED,
-        .view = &view_commit_row,
+        .endpoint = ENDPOINT_COMMITS_BETWEEN,
         .start = compare_refs,
     },
 };

@@ -5,16 +5,6 @@
 #include "ops/refs.h"
 #include "ops/trees.h"
 #include "tools/catalog.h"
-#include "tools/code/branches.h"
-
-static struct str convert_mode(struct str mode, struct buf *scratch)
-{
-    (void)scratch;
-    return str_of(entry_kind_name(entry_kind_of(mode)));
-}
-
-static const struct view view_entry = VIEW(
-    {"path", FIELD_ID}, {"mode", FIELD_BRIEF, .as = "type", .convert = convert_mode}, {"size", FIELD_BRIEF}, {"sha"});
 
 struct directory_listing {
     const char *commit;
@@ -27,7 +17,7 @@ struct directory_listing {
 /* A tree names its entries from itself, and other tools take paths from the root. */
 static void prefix_paths(struct call *call, struct rows *rows, struct str directory)
 {
-    const struct json *entries = rows_json(call, rows);
+    const struct json *entries = rows->json;
     json_each (entry, entries) {
         struct json *path = json_get(entry, "path");
         if (json_is(path, JSON_STRING))
@@ -39,7 +29,7 @@ static void prefix_paths(struct call *call, struct rows *rows, struct str direct
 
 static struct next answer_entries(struct call *call)
 {
-    struct directory_listing *state = call->state;
+    struct directory_listing *state = STATE_OF(call, struct directory_listing);
     if (state->directory.path.len > 0)
         prefix_paths(call, &state->rows, state->directory.path);
     json_put_cstr(reply_open(call), "commit", state->commit);
@@ -49,7 +39,7 @@ static struct next answer_entries(struct call *call)
 
 static struct next list_entries(struct call *call)
 {
-    struct directory_listing *state = call->state;
+    struct directory_listing *state = STATE_OF(call, struct directory_listing);
     const struct tree_entry *directory = &state->directory;
     if (directory->kind == ENTRY_ABSENT)
         return call_fail(call, "%s has no directory %s at %s. List its parent to see what there is.",
@@ -66,7 +56,7 @@ static struct next list_entries(struct call *call)
 
 static struct next find_directory(struct call *call)
 {
-    struct directory_listing *state = call->state;
+    struct directory_listing *state = STATE_OF(call, struct directory_listing);
     state->directory.path = arg_str(call, "path");
     call_find_entries(call, state->commit, &state->directory, 1);
     return then(list_entries);
@@ -74,7 +64,7 @@ static struct next find_directory(struct call *call)
 
 static struct next answer_if_empty(struct call *call)
 {
-    struct directory_listing *state = call->state;
+    struct directory_listing *state = STATE_OF(call, struct directory_listing);
     if (!json_get_bool(state->repository.json, "empty") || arg(call, "ref") || arg_str(call, "path").len > 0)
         return call_fail_with(call, &state->resolution);
     json_put_cstr(reply_open(call), "note", "The repository is empty.");
@@ -84,17 +74,17 @@ static struct next answer_if_empty(struct call *call)
 
 static struct next check_commit(struct call *call)
 {
-    struct directory_listing *state = call->state;
+    struct directory_listing *state = STATE_OF(call, struct directory_listing);
     if (!state->resolution.error)
         return then(find_directory);
     if (!state->resolution.retryable)
-        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, &state->repository);
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &state->repository);
     return then(answer_if_empty);
 }
 
 static struct next resolve_commit(struct call *call)
 {
-    struct directory_listing *state = call->state;
+    struct directory_listing *state = STATE_OF(call, struct directory_listing);
     call_resolve_ref(call, arg_cstr(call, "ref"), &state->commit);
     return done();
 }
@@ -106,8 +96,8 @@ static struct next list_directory(struct call *call)
     return then(check_commit);
 }
 
-static const struct param param_directory = {"path", .check = check_tree_path, .place = PLACE_LOCAL};
-static const struct param param_at = {"ref", .place = PLACE_LOCAL};
+static const struct param param_directory = {"path", .check = check_tree_path, .local = true};
+static const struct param param_at = {"ref", .local = true};
 static const struct param param_recursive = {"recursive", PARAM_BOOLEAN};
 
 static const struct tool tools[] = {
@@ -116,9 +106,7 @@ static const struct tool tools[] = {
         .summary = "List a directory, or with recursive everything below it.",
         .listed = true,
         .optional = PARAMS(&param_directory, &param_at, &param_recursive),
-        .route = TREE_ROUTE,
-        .reply = REPLY_PAGED,
-        .view = &view_entry,
+        .endpoint = ENDPOINT_DIRECTORY,
         .start = list_directory,
     },
 };

@@ -64,15 +64,15 @@ static bool on_data(void *context, struct str bytes)
     return wants_lines || file->start->len < START_BYTES || (is_image && may_fit);
 }
 
-static void read_file(struct call *call, const char *commit, struct route route)
+static void read_file(struct call *call, const char *commit, enum endpoint_id endpoint)
 {
     static const struct sink sink = {on_head, on_data};
-    struct file *file = call->state;
+    struct file *file = STATE_OF(call, struct file);
     file->read_at = commit;
     file->window = call_line_window(call);
     file->start->len = 0;
     call_fetch(call,
-               &(struct request){route, VARS({"ref", commit}), .sink = &sink, .context = file,
+               &(struct request){endpoint, VARS({"ref", commit}), .sink = &sink, .context = file,
                                  .tolerate = HTTP_STATUS_NOT_FOUND},
                &file->response);
 }
@@ -84,7 +84,7 @@ static bool was_found(const struct file *file)
 
 static struct buf *open_header(struct call *call)
 {
-    const struct file *file = call->state;
+    const struct file *file = STATE_OF(call, struct file);
     struct buf *out = reply_open(call);
     json_put_str(out, "path", file->entry.path);
     json_put_cstr(out, "sha", file->entry.sha);
@@ -93,7 +93,7 @@ static struct buf *open_header(struct call *call)
 
 static struct next answer_image(struct call *call, const char *type)
 {
-    const struct file *file = call->state;
+    const struct file *file = STATE_OF(call, struct file);
     struct buf *out = &call->reply->head;
     json_put_cstr(out, "media_type", type);
     if (file->entry.size <= file->image_budget) {
@@ -111,7 +111,7 @@ static struct next answer_image(struct call *call, const char *type)
 
 static struct next answer_content(struct call *call)
 {
-    const struct file *file = call->state;
+    const struct file *file = STATE_OF(call, struct file);
     struct str start = buf_str(file->start);
     if (!was_found(file) || is_lfs_pointer(start))
         return call_fail(call, "%s is kept in Git LFS, and the forge does not have its content.",
@@ -126,7 +126,7 @@ static struct next answer_content(struct call *call)
 
 static struct next read_from_lfs(struct call *call)
 {
-    struct file *file = call->state;
+    struct file *file = STATE_OF(call, struct file);
     int64_t size = 0;
     for (struct str lines = buf_str(file->start); lines.len > 0;) {
         struct str line = str_cut(&lines, '\n');
@@ -135,13 +135,13 @@ static struct next read_from_lfs(struct call *call)
     }
     file->entry.size = (size_t)MAX(size, 0);
     file->in_lfs = true;
-    read_file(call, file->commit, (struct route){HTTP_GET, "~/media/{+path}?ref={ref}"});
+    read_file(call, file->commit, ENDPOINT_MEDIA_FILE);
     return then(answer_content);
 }
 
 static struct next answer_entry(struct call *call)
 {
-    const struct file *file = call->state;
+    const struct file *file = STATE_OF(call, struct file);
     enum entry_kind kind = file->entry.kind;
     const char *path = quoted(call->arena, file->entry.path);
     if (kind == ENTRY_DIRECTORY)
@@ -163,9 +163,9 @@ static struct next answer_entry(struct call *call)
 
 static struct next complete_entry(struct call *call)
 {
-    struct file *file = call->state;
+    struct file *file = STATE_OF(call, struct file);
     if (!file->read_at || strcmp(file->read_at, file->commit) != 0) {
-        read_file(call, file->commit, call->tool->route);
+        read_file(call, file->commit, call->tool->endpoint);
         return then(complete_entry);
     }
     if (!file->window->stopped)
@@ -185,7 +185,7 @@ static struct next get_file_content(struct call *call)
     call_resolve_ref(call, arg_cstr(call, "ref"), &file->commit);
     /* What looks like a commit's SHA is read at once, and kept if it turns out to be one. */
     if (is_full_sha(arg_str(call, "ref")))
-        read_file(call, arg_cstr(call, "ref"), call->tool->route);
+        read_file(call, arg_cstr(call, "ref"), call->tool->endpoint);
     return then(complete_entry);
 }
 
@@ -198,7 +198,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_file_path),
         .optional = PARAMS(&param_at, LINE_WINDOW_PARAMS, &param_max_bytes),
-        .route = {HTTP_GET, "~/raw/{+path}?ref={ref}"},
+        .endpoint = ENDPOINT_RAW_FILE,
         .start = get_file_content,
     },
 };

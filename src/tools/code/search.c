@@ -175,7 +175,7 @@ static const char *why_nothing_was_found(const struct search *search)
 
 static struct next answer_matches(struct call *call)
 {
-    struct search *search = call->state;
+    struct search *search = STATE_OF(call, struct search);
     struct str *left_out = &search->archive.facts.left_out;
     for (int i = 0; i < PATHS_PER_SLICE && left_out->len > 0; i++) {
         struct str path = str_cut(left_out, '\0');
@@ -205,7 +205,7 @@ static struct next answer_matches(struct call *call)
 
 static struct next read_archive(struct call *call)
 {
-    call_read_archive(call, &((struct search *)call->state)->archive);
+    call_read_archive(call, &STATE_OF(call, struct search)->archive);
     return then(answer_matches);
 }
 
@@ -226,10 +226,10 @@ static struct next search_code(struct call *call)
     return then(read_archive);
 }
 
-static const struct param param_pattern = {"query", PARAM_TEXT, .max = 4096};
-static const struct param param_regex = {"regex", PARAM_BOOLEAN};
-static const struct param param_ignore_case = {"ignore_case", PARAM_BOOLEAN};
-static const struct param param_context = {"context", PARAM_INTEGER, .max = 50};
+static const struct param param_pattern = {"query", PARAM_TEXT, .max = 4096, .local = true};
+static const struct param param_regex = {"regex", PARAM_BOOLEAN, .local = true};
+static const struct param param_ignore_case = {"ignore_case", PARAM_BOOLEAN, .local = true};
+static const struct param param_context = {"context", PARAM_INTEGER, .max = 50, .local = true};
 
 static const struct tool tools[] = {
     {
@@ -238,7 +238,8 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_pattern),
         .optional = PARAMS(&param_ref, &param_regex, &param_ignore_case, &param_paths, &param_context),
-        .reply = REPLY_PAGED,
+        .endpoint = ENDPOINT_ARCHIVE,
+        .paged = true,
         .start = search_code,
     },
 };

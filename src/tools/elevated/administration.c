@@ -2,24 +2,15 @@
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "ops/access.h"
+#include "ops/branches.h"
 #include "ops/edit.h"
 #include "ops/names.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/code/branches.h"
-
-static const struct view view_deleted_ref = VIEW({"name"}, {"commit.id", .as = "sha"});
-static const struct view view_deleted_tag = VIEW({"name"}, {"commit.sha", .as = "sha"});
-static const struct view view_deleted_release = VIEW({"id"}, {"name"}, {"tag_name"});
-static const struct view view_deleted_label = VIEW({"id"}, {"name"}, {"color"});
-static const struct view view_deleted_repository = VIEW({"full_name"});
-static const struct view view_repository =
-    VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"private", FIELD_ID | FIELD_ZERO}, {"description"},
-         {"website"}, {"default_branch"}, {"archived"}, {"has_issues"}, {"has_wiki"});
 
 static struct next answer_deleted(struct call *call)
 {
-    const struct response *doomed = call->state;
+    const struct response *doomed = STATE_OF(call, struct response);
     struct buf *out = reply_open(call);
     json_put_bool(out, "deleted", true);
     json_add_members(out, doomed->json);
@@ -28,14 +19,27 @@ static struct next answer_deleted(struct call *call)
 
 static struct next send_deletion(struct call *call)
 {
-    call_fetch(call, &(struct request){call->tool->route}, NULL);
+    call_fetch(call, &(struct request){call->tool->endpoint}, NULL);
     return then(answer_deleted);
 }
 
 /* Reads the thing first, to say what went: a branch or tag can be restored from its SHA. */
 static struct next delete_existing(struct call *call)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, call->tool->route.path}, .view = call->tool->view},
+    static const struct {
+        enum endpoint_id deletion, reading;
+        const char *fields[4];
+    } things[] = {
+        {ENDPOINT_DELETE_BRANCH, ENDPOINT_BRANCH, {"name", "sha"}},
+        {ENDPOINT_DELETE_TAG, ENDPOINT_TAG, {"name", "sha"}},
+        {ENDPOINT_DELETE_RELEASE, ENDPOINT_RELEASE, {"id", "name", "tag_name"}},
+        {ENDPOINT_DELETE_LABEL, ENDPOINT_LABEL, {"id", "name", "color"}},
+        {ENDPOINT_DELETE_REPOSITORY, ENDPOINT_REPOSITORY, {"full_name"}},
+    };
+    size_t i = 0;
+    while (things[i].deletion != call->tool->endpoint)
+        i++;
+    call_fetch(call, &(struct request){things[i].reading, .fields = fields_named(things[i].reading, things[i].fields)},
                CALL_STATE(call, struct response));
     return then(send_deletion);
 }
@@ -52,7 +56,7 @@ static struct next send_new_repository(struct call *call)
 {
     struct request request = rest_request(call);
     if (arg(call, "organization"))
-        request.route.path = "/orgs/{organization}/repos";
+        request.endpoint = ENDPOINT_CREATE_ORG_REPOSITORY;
     return rest_send(call, &request);
 }
 
@@ -65,7 +69,7 @@ static struct next create_repository(struct call *call)
 static const struct param param_tag = {"tag"};
 static const struct param param_name = {"name", .check = check_forge_name};
 static const struct param param_organization = {"organization", .description = "Default: your own account",
-                                                .check = check_forge_name, .place = PLACE_LOCAL};
+                                                .check = check_forge_name, .local = true};
 static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
                                                .clear_with = "\"description\":\"\""};
 static const struct param param_website = {"website", .confirm = "website", .clear_with = "\"website\":\"\""};
@@ -79,7 +83,7 @@ static const struct param param_default_branch = {"default_branch", .check = che
 static const struct param param_archived = {"archived", PARAM_BOOLEAN, .confirm = "archived"};
 static const struct param param_has_issues = {"has_issues", PARAM_BOOLEAN, .confirm = "has_issues"};
 static const struct param param_has_wiki = {"has_wiki", PARAM_BOOLEAN, .confirm = "has_wiki"};
-static const struct param param_confirm = {"confirm", .description = "Exactly owner/repo", .place = PLACE_LOCAL};
+static const struct param param_confirm = {"confirm", .description = "Exactly owner/repo", .local = true};
 
 static const struct tool tools[] = {
     {
@@ -87,8 +91,7 @@ static const struct tool tools[] = {
         .summary = "Delete a branch, merged or not; its open pull requests are closed. Answers with its last SHA.",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_branch),
-        .route = {HTTP_DELETE, BRANCH_ROUTE},
-        .view = &view_deleted_ref,
+        .endpoint = ENDPOINT_DELETE_BRANCH,
         .start = delete_existing,
     },
     {
@@ -96,8 +99,7 @@ static const struct tool tools[] = {
         .summary = "Delete a tag. If it has a release, delete that first.",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_tag),
-        .route = {HTTP_DELETE, "~/tags/{tag}"},
-        .view = &view_deleted_tag,
+        .endpoint = ENDPOINT_DELETE_TAG,
         .start = delete_existing,
     },
     {
@@ -105,8 +107,7 @@ static const struct tool tools[] = {
         .summary = "Delete a release and its attachments. Its tag stays.",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_id),
-        .route = {HTTP_DELETE, "~/releases/{id}"},
-        .view = &view_deleted_release,
+        .endpoint = ENDPOINT_DELETE_RELEASE,
         .start = delete_existing,
     },
     {
@@ -114,8 +115,7 @@ static const struct tool tools[] = {
         .summary = "Delete a label, which takes it off every issue and pull request.",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_label_id),
-        .route = {HTTP_DELETE, "~/labels/{id}"},
-        .view = &view_deleted_label,
+        .endpoint = ENDPOINT_DELETE_LABEL,
         .start = delete_existing,
     },
     {
@@ -126,8 +126,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_name),
         .optional = PARAMS(&param_organization, &param_description, &param_starts_private, &param_auto_init,
                            &param_first_branch),
-        .route = {HTTP_POST, "/user/repos"},
-        .view = &view_repository,
+        .endpoint = ENDPOINT_CREATE_REPOSITORY,
         .start = create_repository,
     },
     {
@@ -138,8 +137,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .optional = PARAMS(&param_description, &param_website, &param_private, &param_default_branch, &param_archived,
                            &param_has_issues, &param_has_wiki, &param_clear),
-        .route = {HTTP_PATCH, "~"},
-        .view = &view_repository,
+        .endpoint = ENDPOINT_EDIT_REPOSITORY,
         .start = edit_run,
     },
     {
@@ -148,8 +146,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_ELEVATED,
         .no_workspace = true,
         .required = PARAMS(&param_confirm),
-        .route = {HTTP_DELETE, "~"},
-        .view = &view_deleted_repository,
+        .endpoint = ENDPOINT_DELETE_REPOSITORY,
         .start = delete_repository,
     },
 };

@@ -3,12 +3,9 @@
 #include "ops/params.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
-#include "tools/pulls/pulls.h"
 
 /* "Try again later" stands both for a conflict check that is running and for a conflict that it found. */
 enum { MAX_ATTEMPTS = 6, RETRY_MS = 1000 };
-
-static const struct view view_merge_style = VIEW({"default_merge_style"});
 
 struct merge {
     struct response pull, repository, result;
@@ -32,7 +29,7 @@ static struct next refuse_moved_head(struct call *call)
 
 static struct next explain_refusal(struct call *call)
 {
-    struct merge *merge = call->state;
+    struct merge *merge = STATE_OF(call, struct merge);
     const struct outcome *outcome = &merge->result.outcome;
     if (!head_is_pinned(call, merge->pull.json))
         return refuse_moved_head(call);
@@ -42,7 +39,7 @@ static struct next explain_refusal(struct call *call)
     if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && arg_is(call, "style", "fast-forward-only"))
         return call_fail(call, "Not merged: the forge failed, as it does when the branches have diverged and cannot "
                                "be fast-forwarded. Choose another style.");
-    bool unsettled = outcome->status == HTTP_STATUS_METHOD_NOT_ALLOWED && strstr(outcome->error, "try again later");
+    bool unsettled = outcome->status == HTTP_STATUS_METHOD_NOT_ALLOWED && outcome->cause == CAUSE_MERGE_LATER;
     if (unsettled && merge->attempts < MAX_ATTEMPTS) {
         call_sleep(call, RETRY_MS);
         return then(send_merge);
@@ -56,7 +53,7 @@ static struct next explain_refusal(struct call *call)
 
 static struct next conclude(struct call *call)
 {
-    const struct merge *merge = call->state;
+    const struct merge *merge = STATE_OF(call, struct merge);
     const struct json *pull = merge->pull.json;
     const struct outcome *outcome = &merge->result.outcome;
     if (!pull && outcome->error)
@@ -81,23 +78,22 @@ static struct next conclude(struct call *call)
 /* Success has no body, and Forgejo can answer with an error after merging, so the pull request has the last word. */
 static struct next read_back(struct call *call)
 {
-    struct merge *merge = call->state;
-    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_standing, .optional = true},
-               &merge->pull);
+    struct merge *merge = STATE_OF(call, struct merge);
+    call_fetch(call, &(struct request){ENDPOINT_PULL, .optional = true}, &merge->pull);
     return then(conclude);
 }
 
 static struct next send_merge(struct call *call)
 {
-    struct merge *merge = call->state;
+    struct merge *merge = STATE_OF(call, struct merge);
     merge->attempts++;
-    call_fetch(call, &(struct request){call->tool->route, .with_args = true, .optional = true}, &merge->result);
+    call_fetch(call, &(struct request){call->tool->endpoint, .with_args = true, .optional = true}, &merge->result);
     return then(read_back);
 }
 
 static struct next check_pull(struct call *call)
 {
-    const struct merge *merge = call->state;
+    const struct merge *merge = STATE_OF(call, struct merge);
     const struct json *pull = merge->pull.json;
     if (!str_is(json_get_str(pull, "state"), "open"))
         return call_fail(call, "Pull request %s is %s. Nothing was done.", arg_cstr(call, "index"),
@@ -114,9 +110,9 @@ static struct next check_pull(struct call *call)
 static struct next merge_pull(struct call *call)
 {
     struct merge *merge = CALL_STATE(call, struct merge);
-    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_standing}, &merge->pull);
+    call_fetch(call, &(struct request){ENDPOINT_PULL}, &merge->pull);
     if (!arg(call, "style"))
-        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_merge_style}, &merge->repository);
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &merge->repository);
     return then(check_pull);
 }
 
@@ -144,7 +140,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_index, &param_head_commit),
         .optional = PARAMS(&param_style, &param_merge_title, &param_merge_message, &param_delete_branch),
-        .route = {HTTP_POST, PULL_ROUTE "/merge"},
+        .endpoint = ENDPOINT_MERGE_PULL,
         .start = merge_pull,
     },
 };

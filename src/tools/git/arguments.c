@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/suggest.h"
-#include "engine/target.h"
+#include "engine/checkout.h"
 #include "ops/windows.h"
 
 const struct param param_git_path = {"path", PARAM_TEXT, .max = PATH_MAX};

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/suggest.h"
+#include "engine/checkout.h"
 #include "engine/child.h"
 #include "engine/reply.h"
-#include "engine/target.h"
 #include "ops/windows.h"
 #include "tools/git/arguments.h"
 #include "tools/git/steps.h"
@@ -28,7 +28,7 @@ static bool on_blame(void *context, struct str bytes)
 
 static struct next report_blame(struct call *call)
 {
-    const struct blame *blame = call->state;
+    const struct blame *blame = STATE_OF(call, struct blame);
     /* The end of a range is not known to be the file's. */
     blame->window->stopped |= blame->window->range.end_line > 0;
     reply_open(call);

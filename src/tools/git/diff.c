@@ -84,7 +84,7 @@ static void list_files(struct call *call, struct diff *diff, const char *const *
 
 static struct next report(struct call *call)
 {
-    const struct diff *diff = call->state;
+    const struct diff *diff = STATE_OF(call, struct diff);
     struct buf *out = reply_open(call);
     reply_add_worktree_notes(call, &diff->unfiltered);
     if (diff->window)
@@ -122,7 +122,7 @@ static void run(struct call *call, struct diff *diff)
 
 static struct next compare_with_nothing(struct call *call)
 {
-    struct diff *diff = call->state;
+    struct diff *diff = STATE_OF(call, struct diff);
     if (diff->head.status == 0)
         return call_fail(call, "git diff failed: %s", diff->fields.git.errors);
     diff->base = child_text(call, &diff->empty_tree);
@@ -134,7 +134,7 @@ static struct next compare_with_nothing(struct call *call)
 /* Before the first commit there is no HEAD to compare with. */
 static struct next check_head(struct call *call)
 {
-    struct diff *diff = call->state;
+    struct diff *diff = STATE_OF(call, struct diff);
     if (diff->fields.git.status == 0)
         return then(report);
     diff->head.optional = true;

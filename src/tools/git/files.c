@@ -52,7 +52,7 @@ static bool on_object(void *context, struct str bytes)
 
 static struct next report_file(struct call *call)
 {
-    const struct file *file = call->state;
+    const struct file *file = STATE_OF(call, struct file);
     const char *path = quoted(call->arena, arg_str(call, param_git_path.name));
     const char *revision = quoted(call->arena, str_of(file->revision));
     bool has_commit = file->commit.output && file->commit.status == 0;
@@ -76,7 +76,7 @@ static struct next report_file(struct call *call)
 /* The commit matters only to explain a miss, and to keep the next page on the same content. */
 static struct next resolve_if_needed(struct call *call)
 {
-    struct file *file = call->state;
+    struct file *file = STATE_OF(call, struct file);
     struct str kept = buf_str(file->window->kept);
     file->commit.optional = true;
     if (!str_is(file->type, "blob") || escape_fit(kept, file->window->range.budget).len < kept.len)

@@ -45,7 +45,7 @@ static bool on_log_field(struct fields *fields, struct str text)
 
 static struct next report_log(struct call *call)
 {
-    const struct log *log = call->state;
+    const struct log *log = STATE_OF(call, struct log);
     struct str revision = arg_str(call, "rev");
     /* Git passes over a file or a folder without a word. */
     if (log->rows.seen == 0 && revision.len > 0 && !str_contains(revision, "..") &&
@@ -93,7 +93,7 @@ static void read_show_field(struct show *show, struct str text)
 {
     struct call *call = show->call;
     struct buf *out = &call->reply->head;
-    bool first_page = !arg(call, param_diff_fingerprint.name) && !arg(call, param_diff_offset.name);
+    bool first_page = !diff_is_continued(call);
     if (show->field == SHA)
         show->pins = pin_argument(call, param_git_revision.name, text.data);
     if (show->field == SHA || (first_page && show->field < PARENTS))
@@ -124,7 +124,7 @@ static bool on_show_output(void *context, struct str bytes)
 
 static struct next report_show(struct call *call)
 {
-    const struct show *show = call->state;
+    const struct show *show = STATE_OF(call, struct show);
     if (!show->window)
         return call_fail(call, "%s is not a commit. To read a file, use git_show_file.",
                          quoted(call->arena, arg_str(call, param_git_revision.name)));

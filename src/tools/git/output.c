@@ -1,7 +1,6 @@
 #include "tools/git/output.h"
 
 #include "base/json_write.h"
-#include "engine/params.h"
 #include "engine/reply.h"
 
 /* For the members beside the rows. */
@@ -40,7 +39,7 @@ void call_git_fields(struct call *call, const char *const *arguments, struct fie
 void row_window_init(struct call *call, struct row_window *window)
 {
     size_t budget = call_budget(call, call->engine->config->max_diff_bytes);
-    *window = (struct row_window){arena_buf(call->arena), arena_buf(call->arena), arg_int(call, param_resume_at.name),
+    *window = (struct row_window){arena_buf(call->arena), arena_buf(call->arena), (int64_t)call->cursor.position,
                                   .budget = budget - budget / HEADER_SHARE};
     json_open(window->row, '{');
 }
@@ -66,10 +65,7 @@ struct next reply_rows(struct call *call, const struct row_window *window)
     json_open_at(out, "items", '[');
     buf_add(out, buf_str(window->kept));
     json_close(out, ']');
-    if (window->full && call->tool->effect == EFFECT_READ) {
-        struct json *changes = json_new(call->arena, JSON_OBJECT);
-        json_set(changes, param_resume_at.name, json_new_int(call->arena, window->skip + window->count));
-        reply_next(call, out, changes);
-    }
+    if (window->full && call->tool->effect == EFFECT_READ)
+        reply_next(call, NULL, &(struct cursor){(uint64_t)(window->skip + window->count)});
     return reply_close(call);
 }

@@ -20,7 +20,7 @@ void call_git_fields(struct call *call, const char *const *arguments, struct fie
 /* Moves the start of `bytes` into a field, and says whether that is now whole. */
 bool field_gather(struct buf *field, struct str *bytes);
 
-/* Rows from the call's resume_at on. */
+/* Rows from the call's cursor on. */
 struct row_window {
     struct buf *kept; /* JSON objects joined by commas */
     struct buf *row;  /* the caller writes the next row's members here */

@@ -11,7 +11,6 @@ static const struct param param_base = {"base", .description = "Compare with thi
                                         .check = check_revision_or_range};
 static const struct param param_range = {"rev", .description = "Commit or range (main..HEAD)",
                                          .check = check_revision_or_range};
-static const struct param param_hidden_offset = {"offset", PARAM_INTEGER, .hidden = true};
 
 static const struct tool tools[] = {
     {
@@ -43,7 +42,7 @@ static const struct tool tools[] = {
         .summary = "Read a local commit (default HEAD): its message, and its diff against its first parent.",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
-        .optional = PARAMS(&param_git_revision, &param_hidden_offset, DIFF_WINDOW_PARAMS),
+        .optional = PARAMS(&param_git_revision, &param_paths),
         .start = git_show_start,
     },
     {

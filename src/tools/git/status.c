@@ -95,7 +95,7 @@ static bool on_entry(struct fields *fields, struct str entry)
 static struct next report(struct call *call)
 {
     static const char *const names[COUNTS] = {"staged", "unstaged", "conflicts", "untracked"};
-    const struct status *status = call->state;
+    const struct status *status = STATE_OF(call, struct status);
     json_put_flag(status->out, "upstream_gone", status->has_upstream && !status->has_distance);
     reply_add_worktree_notes(call, &status->unfiltered);
     json_put_bool(status->out, "clean", status->rows.seen == 0);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/json_write.h"
-#include "engine/target.h"
+#include "engine/checkout.h"
 
 enum { MAX_UNFILTERED_BYTES = 500 };
 

@@ -4,12 +4,12 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "engine/child.h"
+#include "engine/lock.h"
 #include "engine/reply.h"
 #include "text/lines.h"
 #include "tools/catalog.h"
 #include "tools/git/arguments.h"
 #include "tools/git/output.h"
-#include "tools/git/write_lock.h"
 
 enum { MAX_QUOTED_OUTPUT = 4000 };
 
@@ -49,7 +49,7 @@ struct change {
 
 static struct next report_added(struct call *call)
 {
-    const struct child *git = &((struct change *)call->state)->git;
+    const struct child *git = &STATE_OF(call, struct change)->git;
     struct row_window rows;
     row_window_init(call, &rows);
     /* Each line is add 'PATH' or remove 'PATH', with the path as it is, line breaks and all. */
@@ -86,7 +86,7 @@ static struct next add(struct call *call)
 
 static struct next report_commit(struct call *call)
 {
-    const struct change *change = call->state;
+    const struct change *change = STATE_OF(call, struct change);
     struct buf *out = reply_open(call);
     struct str ref = str_trim(buf_str(change->commit.output));
     json_put_str(out, "sha", str_cut(&ref, '\n'));
@@ -99,7 +99,7 @@ static struct next report_commit(struct call *call)
 
 static struct next read_commit(struct call *call)
 {
-    struct change *change = call->state;
+    struct change *change = STATE_OF(call, struct change);
     /* Hooks write to standard error; "nothing to commit" comes on standard output. */
     struct str output = str_trim(buf_str(change->git.output)), shown = utf8_head_lines(output, MAX_QUOTED_OUTPUT);
     if (change->git.status != 0)
@@ -140,7 +140,7 @@ static void read_tip(struct call *call, struct change *change)
 
 static struct next report_branch(struct call *call)
 {
-    const struct change *change = call->state;
+    const struct change *change = STATE_OF(call, struct change);
     struct buf *out = reply_open(call);
     json_put_str(out, arg_is(call, param_operation.name, "create") ? "created" : "deleted",
                  arg_str(call, param_name.name));
@@ -151,13 +151,13 @@ static struct next report_branch(struct call *call)
 
 static struct next read_created(struct call *call)
 {
-    read_tip(call, call->state);
+    read_tip(call, STATE_OF(call, struct change));
     return then(report_branch);
 }
 
 static struct next create_branch(struct call *call)
 {
-    struct change *change = call->state;
+    struct change *change = STATE_OF(call, struct change);
     const char *name = arg_cstr(call, param_name.name), *start = arg_cstr(call, param_start_point.name);
     if (change->stranded.output && change->stranded.output->len > 0)
         return call_fail(call,
@@ -176,7 +176,7 @@ static struct next create_branch(struct call *call)
 /* Commits made on a detached HEAD are lost to sight once it moves. */
 static struct next find_stranded(struct call *call)
 {
-    struct change *change = call->state;
+    struct change *change = STATE_OF(call, struct change);
     const char *start = arg_cstr(call, param_start_point.name);
     if (start && arg_bool(call, param_checkout.name))
         call_git(call, GIT_READ,
@@ -188,7 +188,7 @@ static struct next find_stranded(struct call *call)
 
 static struct next delete_if_merged(struct call *call)
 {
-    struct change *change = call->state;
+    struct change *change = STATE_OF(call, struct change);
     const char *name = arg_cstr(call, param_name.name);
     if (change->commit.status != 0)
         return call_fail(call, "There is no local branch %s.", quoted(call->arena, str_of(name)));
@@ -213,19 +213,26 @@ static struct next change_branch(struct call *call)
     return then(delete_if_merged);
 }
 
+/* Git fails, rather than waits, when another process holds its index. */
+static struct next in_turn(struct call *call, step *successor)
+{
+    call_lock(call, "git");
+    return then(successor);
+}
+
 static struct next start_add(struct call *call)
 {
-    return write_lock_acquire(call, add);
+    return in_turn(call, add);
 }
 
 static struct next start_commit(struct call *call)
 {
-    return write_lock_acquire(call, commit);
+    return in_turn(call, commit);
 }
 
 static struct next start_branch(struct call *call)
 {
-    return write_lock_acquire(call, change_branch);
+    return in_turn(call, change_branch);
 }
 
 static const struct tool tools[] = {

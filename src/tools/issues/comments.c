@@ -3,11 +3,6 @@
 #include "ops/params.h"
 #include "tools/catalog.h"
 
-static const struct view view_comment =
-    VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF}, {"created_at", FIELD_BRIEF},
-         {"assets.browser_download_url", FIELD_BRIEF}, {"updated_at"}, {"html_url"});
-static const struct view view_written_comment = VIEW({"id", FIELD_ID}, {"html_url", FIELD_ID});
-
 /* Given the id of an event or a review's comment, the forge may answer 204 and do nothing. */
 static struct next refuse_other_kind(struct call *call)
 {
@@ -19,11 +14,11 @@ static struct next refuse_other_kind(struct call *call)
 
 static struct next answer_edit(struct call *call)
 {
-    const struct response *response = call->state;
+    const struct response *response = STATE_OF(call, struct response);
     if (!response->json)
         return refuse_other_kind(call);
     reply_open(call);
-    rest_add_written(call, call->tool->view, response->json);
+    rest_add_written(call, call->tool->endpoint, response->json);
     return reply_close(call);
 }
 
@@ -36,14 +31,13 @@ static struct next edit_comment(struct call *call)
 
 static struct next delete_if_comment(struct call *call)
 {
-    const struct response *response = call->state;
+    const struct response *response = STATE_OF(call, struct response);
     return response->json ? rest_run(call) : refuse_other_kind(call);
 }
 
 static struct next delete_comment(struct call *call)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, "~/issues/comments/{id}"}, .view = &view_written_comment},
-               CALL_STATE(call, struct response));
+    call_fetch(call, &(struct request){ENDPOINT_COMMENT}, CALL_STATE(call, struct response));
     return then(delete_if_comment);
 }
 
@@ -54,7 +48,7 @@ struct attempt {
 
 static struct next explain_failure(struct call *call)
 {
-    const struct attempt *attempt = call->state;
+    const struct attempt *attempt = STATE_OF(call, struct attempt);
     bool is_missing = attempt->issue.outcome.status == HTTP_STATUS_NOT_FOUND;
     return call_fail_with(call, is_missing ? &attempt->issue.outcome : &attempt->outcome);
 }
@@ -62,9 +56,9 @@ static struct next explain_failure(struct call *call)
 /* These routes answer for a missing issue with a 500 and no reason. */
 static struct next look_for_issue(struct call *call)
 {
-    struct attempt *attempt = call->state;
+    struct attempt *attempt = STATE_OF(call, struct attempt);
     if (attempt->outcome.status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
-        call_fetch(call, &(struct request){{HTTP_GET, "~/issues/{index}"}, .optional = true}, &attempt->issue);
+        call_fetch(call, &(struct request){ENDPOINT_ISSUE, .optional = true}, &attempt->issue);
     return attempt->outcome.error ? then(explain_failure) : done();
 }
 
@@ -81,9 +75,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_since, &param_before),
-        .route = {HTTP_GET, "~/issues/{index}/comments", {.unpaged = true}},
-        .reply = REPLY_PAGED,
-        .view = &view_comment,
+        .endpoint = ENDPOINT_COMMENTS,
         .start = run_on_issue,
     },
     {
@@ -92,8 +84,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_index, &param_body),
-        .route = {HTTP_POST, "~/issues/{index}/comments"},
-        .view = &view_written_comment,
+        .endpoint = ENDPOINT_CREATE_COMMENT,
         .start = run_on_issue,
     },
     {
@@ -102,8 +93,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_id, &param_body),
-        .route = {HTTP_PATCH, "~/issues/comments/{id}"},
-        .view = &view_written_comment,
+        .endpoint = ENDPOINT_EDIT_COMMENT,
         .start = edit_comment,
     },
     {
@@ -112,7 +102,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_id),
-        .route = {HTTP_DELETE, "~/issues/comments/{id}"},
+        .endpoint = ENDPOINT_DELETE_COMMENT,
         .start = delete_comment,
     },
 };

@@ -7,9 +7,6 @@
 #include "ops/params.h"
 #include "tools/catalog.h"
 
-static const struct view view_dependency =
-    VIEW({"repository.full_name", FIELD_ID}, {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF});
-
 struct dependency {
     struct str owner, repo;
     int64_t index;
@@ -33,7 +30,7 @@ static bool parse_dependency(struct call *call, struct dependency *dependency)
 
 static bool is_adding(const struct call *call)
 {
-    return call->tool->route.method == HTTP_POST;
+    return call->tool->endpoint == ENDPOINT_ADD_DEPENDENCY;
 }
 
 static bool is_issue(const struct dependency *dependency, struct str repository, int64_t index)
@@ -43,7 +40,7 @@ static bool is_issue(const struct dependency *dependency, struct str repository,
 
 static struct next answer_dependency(struct call *call)
 {
-    const struct dependency *dependency = call->state;
+    const struct dependency *dependency = STATE_OF(call, struct dependency);
     const struct outcome *outcome = &dependency->response.outcome;
     if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && is_adding(call))
         return call_fail(call,
@@ -60,9 +57,9 @@ static struct next answer_dependency(struct call *call)
 /* Adding one twice, or removing one that is not there, gets a 500 without a reason. */
 static struct next send_dependency(struct call *call)
 {
-    struct dependency *dependency = call->state;
+    struct dependency *dependency = STATE_OF(call, struct dependency);
     bool exists = false;
-    json_each (row, rows_json(call, &dependency->existing))
+    json_each (row, dependency->existing.json)
         exists |= is_issue(dependency, json_get_str(row, "repository"), json_get_int(row, "number"));
     if (exists && is_adding(call))
         return then(answer_dependency);
@@ -77,7 +74,7 @@ static struct next send_dependency(struct call *call)
     json_close(body, '}');
     call_fetch(
         call,
-        &(struct request){call->tool->route, .body = buf_str(body), .subject = dependency->name, .optional = true},
+        &(struct request){call->tool->endpoint, .body = buf_str(body), .subject = dependency->name, .optional = true},
         &dependency->response);
     return then(answer_dependency);
 }
@@ -92,57 +89,39 @@ static struct next change_dependency(struct call *call)
         return done();
     if (is_adding(call) && is_issue(dependency, str_of(call_repository(call)), arg_int(call, "index")))
         return call_fail(call, "An issue cannot depend on itself: it could never be closed.");
-    call_list(call, &(struct listing){{{HTTP_GET, "~/issues/{index}/dependencies"}, .view = &view_dependency}},
-              &dependency->existing);
+    call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &dependency->existing);
     return then(send_dependency);
-}
-
-struct blockers {
-    struct rows rows;
-    bool some_withheld;
-};
-
-static bool keep_blocker(struct call *call, void *context, const struct json *row)
-{
-    bool allowed = forge_allows(call->forge, json_get_cstr(row, "repository"));
-    ((struct blockers *)context)->some_withheld |= !allowed;
-    return allowed;
 }
 
 /* An empty list would pass for an issue that nothing blocks. */
 static struct next answer_blockers(struct call *call)
 {
-    const struct blockers *blockers = call->state;
+    const struct rows *blockers = STATE_OF(call, struct rows);
     json_put_cstr(reply_open(call), "withheld",
-                  blockers->some_withheld
+                  blockers->withheld > 0
                       ? "It also depends on issues outside the repositories that the connection allows."
                       : NULL);
-    reply_add_page(call, &blockers->rows);
+    reply_add_page(call, blockers);
     return reply_close(call);
 }
 
 static struct next list_blockers(struct call *call)
 {
-    struct blockers *blockers = CALL_STATE(call, struct blockers);
+
     struct listing listing = rest_listing(call);
-    listing.keep = listing.keep ? keep_blocker : NULL;
-    listing.context = blockers;
-    call_list(call, &listing, &blockers->rows);
+    call_list(call, &listing, CALL_STATE(call, struct rows));
     return then(answer_blockers);
 }
 
 static const struct param param_depends_on = {"depends_on", .description = "The blocking issue: 12 or owner/repo#12",
-                                              .numbered = true, .place = PLACE_LOCAL};
+                                              .numbered = true, .local = true};
 
 static const struct tool tools[] = {
     {
         .name = "list_issue_dependencies",
         .summary = "List the issues that block an issue or pull request.",
         .required = PARAMS(&param_index),
-        .route = {HTTP_GET, "~/issues/{index}/dependencies"},
-        .reply = REPLY_PAGED,
-        .view = &view_dependency,
-        .repository_field = "repository",
+        .endpoint = ENDPOINT_DEPENDENCIES,
         .start = list_blockers,
     },
     {
@@ -151,7 +130,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_depends_on),
-        .route = {HTTP_POST, "~/issues/{index}/dependencies"},
+        .endpoint = ENDPOINT_ADD_DEPENDENCY,
         .start = change_dependency,
     },
     {
@@ -160,7 +139,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_depends_on),
-        .route = {HTTP_DELETE, "~/issues/{index}/dependencies"},
+        .endpoint = ENDPOINT_REMOVE_DEPENDENCY,
         .start = change_dependency,
     },
 };

@@ -5,24 +5,6 @@
 #include "tools/catalog.h"
 #include "tools/issues/queries.h"
 
-/* Only a pull request has this member. */
-static const struct view view_pull = VIEW({"merged", FIELD_ZERO}, {"draft"});
-
-#define ISSUE_FIELDS                                                                                                   \
-    {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"user.login", FIELD_BRIEF},                 \
-        {"labels.name", FIELD_BRIEF}, {"assignees.login", FIELD_BRIEF}, {"comments", FIELD_BRIEF},                     \
-        {"updated_at", FIELD_BRIEF}, {"pull_request", FIELD_BRIEF, .view = &view_pull}, {"milestone.title"}, {"body"}, \
-        {"html_url"}, {"is_locked"}, {"assets.browser_download_url"}, {"created_at"}, {"closed_at", FIELD_TIME},       \
-    {                                                                                                                  \
-        "due_date", FIELD_TIME                                                                                         \
-    }
-
-static const struct view view_issue = VIEW(ISSUE_FIELDS);
-static const struct view view_found_issue = VIEW({"repository.full_name", FIELD_ID}, ISSUE_FIELDS);
-static const struct view view_written_issue =
-    VIEW({"number", FIELD_ID}, {"state", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"labels.name"},
-         {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME});
-
 static const struct param param_type = {"type", .choices = WORDS("issues", "pulls", "all"), .fallback = "\"issues\""};
 static const struct param param_label_filter = {"labels", .description = "Has all of", .list = true, .numbered = true};
 static const struct param param_milestone_filter = {"milestones", .list = true, .numbered = true};
@@ -50,7 +32,7 @@ static struct next search_issues(struct call *call)
 
 static struct next explain_edit(struct call *call)
 {
-    const struct outcome *outcome = call->state;
+    const struct outcome *outcome = STATE_OF(call, struct outcome);
     /* The forge changes one field after another, and undoes nothing when it refuses to close the issue. */
     if (outcome->status == HTTP_STATUS_PRECONDITION_FAILED)
         return call_fail(call, "%s Any other field that was given may have changed: see get_issue.", outcome->error);
@@ -77,9 +59,7 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_state_filter, &param_label_filter, &param_type, &param_query, &param_milestone_filter,
                            &param_created_by, &param_assigned_by, &param_mentioned_by, &param_since, &param_before,
                            &param_issue_sort),
-        .route = {HTTP_GET, "~/issues"},
-        .reply = REPLY_PAGED,
-        .view = &view_issue,
+        .endpoint = ENDPOINT_ISSUES,
         .start = issues_list,
     },
     {
@@ -89,10 +69,7 @@ static const struct tool tools[] = {
         .optional =
             PARAMS(&param_query, &param_owner_filter, &param_state_filter, &param_search_type, &param_label_filter,
                    &param_assigned, &param_created, &param_mentioned, &param_review_requested),
-        .route = {HTTP_GET, "/repos/issues/search"},
-        .reply = REPLY_PAGED,
-        .view = &view_found_issue,
-        .repository_field = "repository",
+        .endpoint = ENDPOINT_SEARCH_ISSUES,
         .start = search_issues,
     },
     {
@@ -100,8 +77,7 @@ static const struct tool tools[] = {
         .summary = "Read one issue with its body.",
         .listed = true,
         .required = PARAMS(&param_index),
-        .route = {HTTP_GET, "~/issues/{index}"},
-        .view = &view_issue,
+        .endpoint = ENDPOINT_ISSUE,
     },
     {
         .name = "create_issue",
@@ -110,8 +86,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_title),
         .optional = PARAMS(&param_body, &param_labels, &param_assignees, &param_milestone, &param_due_date),
-        .route = {HTTP_POST, "~/issues"},
-        .view = &view_written_issue,
+        .endpoint = ENDPOINT_CREATE_ISSUE,
     },
     {
         .name = "edit_issue",
@@ -122,8 +97,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_assignees, &param_milestone,
                            &param_due_date, &param_clear),
-        .route = {HTTP_PATCH, "~/issues/{index}"},
-        .view = &view_written_issue,
+        .endpoint = ENDPOINT_EDIT_ISSUE,
         .start = edit_issue,
     },
     {
@@ -132,8 +106,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_state),
-        .route = {HTTP_PATCH, "~/issues/{index}"},
-        .view = &view_written_issue,
+        .endpoint = ENDPOINT_EDIT_ISSUE,
     },
 };
 

@@ -7,11 +7,9 @@
 #include "ops/params.h"
 #include "tools/catalog.h"
 
-static const struct view view_label_name = VIEW({"name"});
-
 static struct next answer_labels(struct call *call)
 {
-    const struct response *response = call->state;
+    const struct response *response = STATE_OF(call, struct response);
     struct json *names = json_new(call->arena, JSON_ARRAY), *issue = json_new(call->arena, JSON_OBJECT);
     json_each (label, response->json)
         json_append(names, json_new_str(call->arena, json_get_str(label, "name")));
@@ -20,15 +18,15 @@ static struct next answer_labels(struct call *call)
     struct buf *out = reply_open(call);
     json_put(out, "number", arg(call, "index"));
     json_put(out, "labels", names);
-    /* The view identifies nothing, so this adds only what was not applied. */
-    rest_add_written(call, &view_label_name, issue);
+    /* That view identifies nothing, so this adds only what was not applied. */
+    rest_add_written(call, call->tool->endpoint, issue);
     return reply_close(call);
 }
 
 static struct next send_labels(struct call *call)
 {
     struct request request = rest_request(call);
-    request.list = true;
+
     if (arg(call, "labels") || edit_has_change(call))
         call_fetch(call, &request, CALL_STATE(call, struct response));
     return then(answer_labels);
@@ -36,7 +34,7 @@ static struct next send_labels(struct call *call)
 
 static struct next answer_change(struct call *call)
 {
-    const struct issue_change *change = call->state;
+    const struct issue_change *change = STATE_OF(call, struct issue_change);
     if (change->outcome.error)
         return call_fail_with(call, &change->outcome);
     struct buf *out = reply_open(call);
@@ -65,7 +63,7 @@ static struct next add_assignees(struct call *call)
     return then(answer_change);
 }
 
-static const struct param param_label = {"label", .description = "Name or id", .numbered = true};
+static const struct param param_label = {"label", .description = "Name or id", .numbered = true, .local = true};
 static const struct param param_more_assignees = {"assignees", .list = true, .check = check_user_name};
 
 static const struct tool tools[] = {
@@ -75,8 +73,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_labels),
-        .route = {HTTP_POST, "~/issues/{index}/labels"},
-        .view = &view_label_name,
+        .endpoint = ENDPOINT_ADD_ISSUE_LABELS,
         .start = send_labels,
     },
     {
@@ -86,8 +83,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_labels, &param_clear),
-        .route = {HTTP_PUT, "~/issues/{index}/labels"},
-        .view = &view_label_name,
+        .endpoint = ENDPOINT_SET_ISSUE_LABELS,
         .start = send_labels,
     },
     {
@@ -96,7 +92,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_label),
-        .route = {HTTP_DELETE, "~/issues/{index}/labels/{label}"},
+        .endpoint = ENDPOINT_REMOVE_ISSUE_LABEL,
         .start = remove_label,
     },
     {
@@ -105,7 +101,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_more_assignees),
-        .route = {HTTP_PATCH, "~/issues/{index}"},
+        .endpoint = ENDPOINT_EDIT_ISSUE_IDS,
         .start = add_assignees,
     },
 };

@@ -6,15 +6,15 @@
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "engine/flavour.h"
+#include "engine/params.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "forge/quirks.h"
 #include "ops/names.h"
 
 /* The most pages that are read to filter or sort here. */
 enum { MAX_PAGES = 40 };
-
-static const struct view view_labelled = VIEW({"number"}, {"labels.name"});
 
 const struct param param_issue_sort = {"sort",
                                        .choices = WORDS("latest", "oldest", "recentupdate", "leastupdate",
@@ -52,10 +52,9 @@ static void start_listing(struct call *call, struct query *query)
 static void filter_here(struct call *call, struct query *query,
                         bool (*keep)(struct call *, void *, const struct json *))
 {
-    query->listing.keep = keep;
-    query->listing.context = query;
+    query->listing.filter = (struct row_filter){keep, query};
     query->listing.max_pages = MAX_PAGES;
-    query->listing.request.fields |= view_field_named(call->tool->view, STR("labels"));
+    query->listing.request.fields |= view_field_named(tool_view(call->tool), STR("labels"));
 }
 
 static void send_labels(struct call *call, struct json *labels)
@@ -129,13 +128,13 @@ static struct ranked rank(const struct order *order, struct json *issue)
 
 static struct next answer_sorted(struct call *call)
 {
-    const struct query *query = call->state;
+    const struct query *query = STATE_OF(call, struct query);
     if (query->rows.stopped)
         return call_fail(call,
                          "This server cannot sort issues, and more than %" PRId64
                          " pages of them are too many to sort here. Narrow the filters, or leave out \"sort\".",
                          query->rows.stopped);
-    const struct json *issues = rows_json(call, &query->rows);
+    const struct json *issues = query->rows.json;
     struct ranked *ranked = ARENA_ARRAY(call->arena, struct ranked, issues->count + 1);
     size_t count = 0;
     json_each (issue, issues)
@@ -159,7 +158,7 @@ static struct next sort_here(struct call *call, struct query *query)
     while (!arg_is(call, "sort", param_issue_sort.choices[choice]))
         choice++;
     query->order = &orders[choice];
-    field_set field = view_field_named(call->tool->view, str_of(query->order->field));
+    field_set field = view_field_named(tool_view(call->tool), str_of(query->order->field));
     query->shows_sort_field = listing->request.fields & field;
     listing->request.fields |= field;
     listing->skip = listing->take = 0;
@@ -177,7 +176,7 @@ static bool wants_other_order(const struct call *call)
 
 static struct next list_resolved(struct call *call)
 {
-    struct query *query = call->state;
+    struct query *query = STATE_OF(call, struct query);
     start_listing(call, query);
     if (query->labels.rows)
         choose_labels(call, query, arg(call, "labels"));
@@ -185,8 +184,10 @@ static struct next list_resolved(struct call *call)
         choose_milestones(call, &query->milestones, arg(call, "milestones"));
     if (call->outcome.error)
         return done();
-    bool forge_sorts = call->forge->kind == FORGE_FORGEJO && forge_at_least(call->forge, (struct forge_version){11});
-    return wants_other_order(call) && !forge_sorts ? sort_here(call, query) : rest_list(call, &query->listing);
+
+    return wants_other_order(call) && forge_has_quirk(call->forge, QUIRK_CANNOT_SORT_ISSUES)
+               ? sort_here(call, query)
+               : rest_list(call, &query->listing);
 }
 
 struct next issues_list(struct call *call)
@@ -204,8 +205,6 @@ struct next issues_list(struct call *call)
 static bool keep_found(struct call *call, void *context, const struct json *issue)
 {
     struct query *query = context;
-    if (!forge_allows(call->forge, json_get_cstr(issue, call->tool->repository_field)))
-        return false;
 
     json_each (label, json_get(issue, "labels"))
         if (!name_among(query->labels_seen, label->text, str_equal))
@@ -215,10 +214,10 @@ static bool keep_found(struct call *call, void *context, const struct json *issu
 
 static struct next answer_found(struct call *call)
 {
-    const struct query *query = call->state;
+    const struct query *query = STATE_OF(call, struct query);
     const struct rows *probe = query->probes;
     json_each (label, probe ? arg(call, "labels") : NULL) {
-        const struct json *witness = rows_json(call, probe++)->first;
+        const struct json *witness = json_first(probe++->json);
         struct suggestion suggestion = {.given = label->text};
         json_each (seen, query->labels_seen)
             suggest_offer(&suggestion, seen->text);
@@ -238,16 +237,15 @@ static struct next answer_found(struct call *call)
  * alone finds an issue without it. */
 static struct next probe_labels(struct call *call)
 {
-    struct query *query = call->state;
+    struct query *query = STATE_OF(call, struct query);
     const struct json *labels = arg(call, "labels");
     if (!labels || query->rows.count > 0)
         return then(answer_found);
     struct rows *probe = query->probes = ARENA_ARRAY(call->arena, struct rows, labels->count);
     json_each (label, labels)
         call_list(call,
-                  &(struct listing){{{HTTP_GET, "/repos/issues/search?state=all&labels={label}"},
-                                     VARS({"label", label->text.data}),
-                                     .view = &view_labelled},
+                  &(struct listing){{ENDPOINT_SEARCH_BY_LABEL, VARS({"label", label->text.data}),
+                                     .fields = fields_named(ENDPOINT_SEARCH_BY_LABEL, WORDS("labels"))},
                                     .take = 1},
                   probe++);
     return then(answer_found);

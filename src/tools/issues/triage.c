@@ -2,9 +2,13 @@
 #include "engine/reply.h"
 #include "ops/access.h"
 #include "ops/issue_changes.h"
-#include "ops/names.h"
 #include "ops/params.h"
+#include "ops/users.h"
 #include "tools/catalog.h"
+
+struct triage {
+    struct issue_change *changes;
+};
 
 static bool is_complete(const struct issue_change *change)
 {
@@ -41,7 +45,7 @@ static void add_result(struct buf *out, const struct issue_change *changes, cons
 
 static struct next report(struct call *call)
 {
-    const struct issue_change *changes = call->state;
+    const struct issue_change *changes = STATE_OF(call, struct triage)->changes;
     size_t count = json_count(arg(call, "changes")), complete = 0, untouched = 0;
     for (size_t i = 0; i < count; i++) {
         complete += is_complete(&changes[i]);
@@ -61,7 +65,8 @@ static struct next report(struct call *call)
 static struct next triage(struct call *call)
 {
     const struct json *list = arg(call, "changes");
-    struct issue_change *changes = call->state = ARENA_ARRAY(call->arena, struct issue_change, list->count);
+    struct issue_change *changes = ARENA_ARRAY(call->arena, struct issue_change, list->count);
+    CALL_STATE(call, struct triage)->changes = changes;
     size_t count = 0;
     json_each (asked, list) {
         const char *index = json_get_cstr(asked, "index");
@@ -84,15 +89,15 @@ static const struct param param_add_assignees = {"add_assignees", .list = true, 
 static const struct param param_remove_assignees = {"remove_assignees", .list = true, .check = check_user_name};
 static const struct param param_new_milestone = {"milestone", .numbered = true};
 static const struct param param_comment = {"comment", PARAM_TEXT};
-static const struct param param_changes = {
-    "changes",
-    PARAM_OBJECT,
-    .list = true,
-    .max_items = 50,
-    .required = PARAMS(&param_index),
-    .optional = PARAMS(&param_add_labels, &param_remove_labels, &param_add_assignees, &param_remove_assignees,
-                       &param_new_milestone, &param_state, &param_comment),
-};
+static const struct param param_changes = {"changes",
+                                           PARAM_OBJECT,
+                                           .list = true,
+                                           .max_items = 50,
+                                           .required = PARAMS(&param_index),
+                                           .optional = PARAMS(&param_add_labels, &param_remove_labels,
+                                                              &param_add_assignees, &param_remove_assignees,
+                                                              &param_new_milestone, &param_state, &param_comment),
+                                           .local = true};
 
 static const struct tool tools[] = {
     {
@@ -101,6 +106,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_changes),
+        .endpoint = ENDPOINT_EDIT_ISSUE_IDS,
         .start = triage,
     },
 };

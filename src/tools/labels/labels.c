@@ -8,7 +8,7 @@
 
 static struct next answer_labels(struct call *call)
 {
-    const struct names *labels = call->state;
+    const struct names *labels = STATE_OF(call, struct names);
     struct buf *out = reply_open(call);
     json_put_cstr(out, "incomplete", labels->unread);
     reply_add_page_of(call, json_to_lines(call->arena, labels->rows));
@@ -23,7 +23,7 @@ static struct next list_labels(struct call *call)
 
 static struct next answer_label(struct call *call)
 {
-    const struct json *label = names_find(call, call->state, arg_str(call, "id"));
+    const struct json *label = names_find(call, STATE_OF(call, struct names), arg_str(call, "id"));
     if (label)
         json_add(&call->reply->head, label);
     return done();
@@ -38,7 +38,7 @@ static struct next get_label(struct call *call)
 /* The forge allows two labels of one name, and its own filters then find neither. */
 static struct next write_unless_taken(struct call *call)
 {
-    const struct names *labels = call->state;
+    const struct names *labels = STATE_OF(call, struct names);
     const struct json *edited = arg(call, "id") ? names_find_own(call, labels, arg_str(call, "id")) : NULL;
     if (call->outcome.error)
         return done();
@@ -59,7 +59,7 @@ static struct next write_label(struct call *call)
     return then(write_unless_taken);
 }
 
-static const struct param param_label = {"id", .description = "Name or id", .numbered = true};
+static const struct param param_label = {"id", .description = "Name or id", .numbered = true, .local = true};
 static const struct param param_name = {"name", .confirm = "name"};
 static const struct param param_color = {"color", .description = "Hexadecimal, such as #00aabb"};
 static const struct param param_description = {"description", .confirm = "description",
@@ -73,17 +73,14 @@ static const struct tool tools[] = {
         .name = "list_labels",
         .summary = "List a repository's labels, its organisation's included.",
         .listed = true,
-        .route = {HTTP_GET, "~/labels"},
-        .reply = REPLY_PAGED,
-        .view = &view_label,
+        .endpoint = ENDPOINT_LABELS,
         .start = list_labels,
     },
     {
         .name = "get_label",
         .summary = "Read one label of a repository or of its organisation.",
         .required = PARAMS(&param_label),
-        .route = {HTTP_GET, "~/labels/{id}"},
-        .view = &view_label,
+        .endpoint = ENDPOINT_LABEL,
         .start = get_label,
     },
     {
@@ -92,8 +89,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_name, &param_color),
         .optional = PARAMS(&param_description, &param_exclusive),
-        .route = {HTTP_POST, "~/labels"},
-        .view = &view_label,
+        .endpoint = ENDPOINT_CREATE_LABEL,
         .start = write_label,
     },
     {
@@ -103,8 +99,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_label),
         .optional = PARAMS(&param_name, &param_color, &param_description, &param_exclusive, &param_clear),
-        .route = {HTTP_PATCH, "~/labels/{id}"},
-        .view = &view_label,
+        .endpoint = ENDPOINT_EDIT_LABEL,
         .start = write_label,
     },
 };

@@ -1,14 +1,8 @@
 #include "base/suggest.h"
-#include "engine/flavour.h"
 #include "ops/edit.h"
 #include "ops/names.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
-
-static const struct view view_milestone =
-    VIEW({"id", FIELD_ID}, {"title", FIELD_ID}, {"state", FIELD_ID}, {"open_issues", FIELD_BRIEF | FIELD_ZERO},
-         {"closed_issues", FIELD_BRIEF | FIELD_ZERO}, {"due_on", FIELD_BRIEF | FIELD_TIME}, {"description"},
-         {"created_at"}, {"updated_at", FIELD_TIME}, {"closed_at", FIELD_TIME});
 
 static const struct param param_name = {"name", .description = "Part of the title"};
 static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
@@ -20,7 +14,7 @@ static const struct param param_due_on = {"due_on", PARAM_TIME, .confirm = "due_
 static struct next refuse_taken_title(struct call *call)
 {
     struct str title = arg_str(call, "title");
-    if (names_count(call->state, title) == 0)
+    if (names_count(STATE_OF(call, struct names), title) == 0)
         return done();
     return call_fail(call, "%s already has a milestone %s, open or closed: see get_milestone. Nothing was changed.",
                      call_repository(call), quoted(call->arena, title));
@@ -38,25 +32,12 @@ static struct next create_milestone(struct call *call)
     return then(rest_run);
 }
 
-/* Forgejo, and Gitea before 1.23, store "no due date" as the year 9999. */
-static void clear_due_date_as_far_future(struct call *call)
-{
-    json_each (cleared, arg(call, param_clear.name))
-        if (str_is(cleared->text, param_due_on.name))
-            cleared->text = STR("");
-    json_set(call->wire, param_due_on.name, json_new_str(call->arena, STR("9999-12-31T23:59:59Z")));
-}
-
 static struct next send_edit(struct call *call)
 {
-    const struct response *current = call->state;
+    const struct response *current = STATE_OF(call, struct response);
     const struct json *due_on = json_get(current->json, "due_on");
-    if (arg_cleared(call, param_due_on.name)) {
-        if (call->forge->kind == FORGE_FORGEJO || !forge_at_least(call->forge, (struct forge_version){1, 23}))
-            clear_due_date_as_far_future(call);
-    } else if (due_on) {
+    if (due_on)
         json_set(call->wire, param_due_on.name, json_copy(call->arena, due_on));
-    }
     return rest_run(call);
 }
 
@@ -69,10 +50,8 @@ static struct next edit_milestone(struct call *call)
     if (arg(call, "title") && !str_equal_nocase(arg_str(call, "title"), arg_str(call, "id")))
         call_spawn(call, check_title_is_free, NULL, NULL);
     /* Gitea erases the due date in an edit that does not repeat it. */
-    if (arg_cleared(call, param_due_on.name))
-        call_learn_flavour(call);
-    else if (!arg(call, param_due_on.name))
-        call_fetch(call, &(struct request){{HTTP_GET, "~/milestones/{id}"}, .view = &view_milestone}, current);
+    if (!arg_cleared(call, param_due_on.name) && !arg(call, param_due_on.name))
+        call_fetch(call, &(struct request){ENDPOINT_MILESTONE}, current);
     return then(send_edit);
 }
 
@@ -81,16 +60,13 @@ static const struct tool tools[] = {
         .name = "list_milestones",
         .summary = "List a repository's milestones, with their due dates and issue counts.",
         .optional = PARAMS(&param_state_filter, &param_name),
-        .route = {HTTP_GET, "~/milestones"},
-        .reply = REPLY_PAGED,
-        .view = &view_milestone,
+        .endpoint = ENDPOINT_MILESTONES,
     },
     {
         .name = "get_milestone",
         .summary = "Read one milestone with its description.",
         .required = PARAMS(&param_milestone_id),
-        .route = {HTTP_GET, "~/milestones/{id}"},
-        .view = &view_milestone,
+        .endpoint = ENDPOINT_MILESTONE,
     },
     {
         .name = "create_milestone",
@@ -98,8 +74,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_title),
         .optional = PARAMS(&param_description, &param_due_on, &param_state),
-        .route = {HTTP_POST, "~/milestones"},
-        .view = &view_milestone,
+        .endpoint = ENDPOINT_CREATE_MILESTONE,
         .start = create_milestone,
     },
     {
@@ -109,8 +84,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_milestone_id),
         .optional = PARAMS(&param_title, &param_description, &param_due_on, &param_state, &param_clear),
-        .route = {HTTP_PATCH, "~/milestones/{id}"},
-        .view = &view_milestone,
+        .endpoint = ENDPOINT_EDIT_MILESTONE,
         .start = edit_milestone,
     },
     {
@@ -119,7 +93,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_milestone_id),
-        .route = {HTTP_DELETE, "~/milestones/{id}"},
+        .endpoint = ENDPOINT_DELETE_MILESTONE,
     },
 };
 

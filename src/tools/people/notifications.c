@@ -1,20 +1,9 @@
 #include "base/json_write.h"
+#include "engine/fan_out.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
-
-static const struct view view_notification =
-    VIEW({"id", FIELD_ID}, {"repository.full_name", FIELD_ID}, {"subject.type", FIELD_BRIEF, "type"},
-         {"subject.title", FIELD_BRIEF, "title"}, {"subject.state", FIELD_BRIEF, "state"},
-         {"subject.html_url", FIELD_BRIEF, "html_url"}, {"unread", FIELD_BRIEF}, {"pinned", FIELD_BRIEF},
-         {"updated_at", FIELD_BRIEF});
-
-struct marking {
-    struct response thread;
-    struct rows unread;
-    const struct json *next_thread;
-};
 
 static struct next answer_marked(struct call *call)
 {
@@ -22,32 +11,19 @@ static struct next answer_marked(struct call *call)
     return reply_close(call);
 }
 
-static struct next mark_next_thread(struct call *call)
+static void mark_thread(struct call *worker, void *ids, size_t index)
 {
-    struct marking *marking = call->state;
-    const struct json *thread = marking->next_thread;
-    if (!thread)
-        return then(answer_marked);
-    marking->next_thread = thread->next;
-    if (forge_allows(call->forge, json_get_cstr(thread, "repository")))
-        call_fetch(call, &(struct request){call->tool->route, VARS({"id", json_get_cstr(thread, "id")})}, NULL);
-    return then(mark_next_thread);
+    call_fetch(worker, &(struct request){ENDPOINT_MARK_NOTIFICATION, VARS({"id", ((const char **)ids)[index]})}, NULL);
 }
 
 static struct next mark_unread_threads(struct call *call)
 {
-    struct marking *marking = call->state;
-    marking->next_thread = rows_json(call, &marking->unread)->first;
-    return then(mark_next_thread);
-}
-
-static struct next mark_if_allowed(struct call *call)
-{
-    const struct marking *marking = call->state;
-    if (forge_allows(call->forge, json_get_cstr(marking->thread.json, "repository")))
-        return rest_run(call);
-    return call_fail(call, "mark_notifications_read was refused: that notification is from outside the repositories "
-                           "that the connection allows. Nothing was done.");
+    const struct json *unread = STATE_OF(call, struct rows)->json;
+    const char **ids = ARENA_ARRAY(call->arena, const char *, unread->count + 1), **end = ids;
+    json_each (thread, unread)
+        *end++ = json_get_cstr(thread, "id");
+    call_fan_out(call, unread->count, FAN_OUT_WIDTH, mark_thread, (void *)ids);
+    return then(answer_marked);
 }
 
 static struct next mark_read(struct call *call)
@@ -55,23 +31,19 @@ static struct next mark_read(struct call *call)
     if ((arg(call, "id") != NULL) == arg_bool(call, "all"))
         return call_fail(call, "mark_notifications_read needs either \"id\" or \"all\": true.");
     if (!call->forge->connection->repositories)
-        return arg(call, "id") ? rest_run(call) : rest_send(call, &(struct request){{HTTP_PUT, "/notifications"}});
-    struct marking *marking = CALL_STATE(call, struct marking);
+        return arg(call, "id") ? rest_run(call) : rest_send(call, &(struct request){ENDPOINT_MARK_ALL_NOTIFICATIONS});
+    /* Reading them first applies the allow-list. */
     if (arg(call, "id")) {
-        call_fetch(call, &(struct request){{HTTP_GET, "/notifications/threads/{id}"}, .view = &view_notification},
-                   &marking->thread);
-        return then(mark_if_allowed);
+        call_fetch(call, &(struct request){ENDPOINT_NOTIFICATION}, CALL_STATE(call, struct response));
+        return then(rest_run);
     }
-    call_list(call,
-              &(struct listing){{{HTTP_GET, "/notifications?status-types=unread"},
-                                 .view = &view_notification,
-                                 .fields = view_fields_with(&view_notification, FIELD_ID)}},
-              &marking->unread);
+    call_list(call, &(struct listing){{ENDPOINT_NOTIFICATIONS, VARS({"status", "unread"})}},
+              CALL_STATE(call, struct rows));
     return then(mark_unread_threads);
 }
 
 static const struct param param_with_read = {"all", PARAM_BOOLEAN, "Include those already read"};
-static const struct param param_every = {"all", PARAM_BOOLEAN, "Every unread one", .place = PLACE_LOCAL};
+static const struct param param_every = {"all", PARAM_BOOLEAN, "Every unread one", .local = true};
 
 static const struct tool tools[] = {
     {
@@ -79,10 +51,7 @@ static const struct tool tools[] = {
         .summary = "List your unread notifications, across repositories.",
         .scope = SCOPE_FORGE,
         .optional = PARAMS(&param_with_read, &param_since),
-        .route = {HTTP_GET, "/notifications"},
-        .reply = REPLY_PAGED,
-        .view = &view_notification,
-        .repository_field = "repository",
+        .endpoint = ENDPOINT_NOTIFICATIONS,
     },
     {
         .name = "mark_notifications_read",
@@ -91,7 +60,7 @@ static const struct tool tools[] = {
         .scope = SCOPE_FORGE,
         .idempotent = true,
         .optional = PARAMS(&param_id, &param_every),
-        .route = {HTTP_PATCH, "/notifications/threads/{id}"},
+        .endpoint = ENDPOINT_MARK_NOTIFICATION,
         .start = mark_read,
     },
 };

@@ -21,7 +21,8 @@ struct context {
     struct ci_target target;
     size_t budget;
     struct ci_status ci;
-    struct found pull, notes, files;
+    struct response pull, notes;
+    struct rows files;
     struct buf *diff_start;
     struct response diff;
     struct diff_window *window;
@@ -41,7 +42,7 @@ struct part {
 
 static struct context *context_of(const struct call *call)
 {
-    return call->state;
+    return STATE_OF(call, struct context);
 }
 
 static bool add_file(struct buf *out, const struct json *file, size_t body_limit)
@@ -160,26 +161,25 @@ static void add_verdicts(struct arena *arena, struct buf *out, const struct json
         json_put_size(out, "reviewers", latest->count);
 }
 
-/* Notes which call goes on with a part. Returns its arguments, or NULL if they are complete. On GitHub and GitLab no
- * other tool works, so it is this one with a larger budget, and after the largest only the page is left. */
-static struct json *continue_with(struct call *call, const char *part, const char *tool)
+/* Notes which call goes on with a part, from `cursor`. Where the forge does not serve that tool, it is this one with a
+ * larger budget, and after the largest only the page is left. */
+static void continue_with(struct call *call, const char *part, const char *tool, const struct cursor *cursor)
 {
     struct context *context = context_of(call);
-    struct json *next = json_new(call->arena, JSON_OBJECT), *arguments = json_copy(call->arena, call->args);
-    bool native = forge_is_native(call->forge);
+    struct json *next = json_new(call->arena, JSON_OBJECT), *arguments = next_arguments(call, cursor);
+    bool is_served = forge_may_serve(call->forge, engine_tool(call->engine, str_of(tool))->endpoint);
     size_t larger = MIN(context->budget * 4, call->engine->config->max_diff_bytes);
     json_set(context->more, part, next);
-    if (!native && larger <= context->budget) {
+    if (!is_served && larger <= context->budget) {
         row_set(call->arena, next, "url", json_get_cstr(context->ci.pull, "html_url"));
-        return NULL;
+        return;
     }
     json_set(arguments, "index", json_new_int(call->arena, context->target.index));
     json_remove(arguments, param_max_bytes.name);
-    if (!native)
+    if (!is_served)
         json_set(arguments, param_max_bytes.name, json_new_int(call->arena, (int64_t)larger));
-    row_set(call->arena, next, "tool", native ? tool : call->tool->name);
+    row_set(call->arena, next, "tool", is_served ? tool : call->tool->name);
     json_set(next, "arguments", arguments);
-    return native ? arguments : NULL;
 }
 
 static void add_part(struct call *call, struct buf *out, const struct part *part)
@@ -202,9 +202,9 @@ static void add_part(struct call *call, struct buf *out, const struct part *part
         written[shown++] = arena_str(call->arena, buf_str(scratch));
     }
     if (cut)
-        continue_with(call, part->key, part->continued_by);
+        continue_with(call, part->key, part->continued_by, &(struct cursor){0});
     if (review_cut)
-        continue_with(call, "reviews", "list_pull_request_reviews");
+        continue_with(call, "reviews", "list_pull_request_reviews", &(struct cursor){0});
     if (shown < count && part->add != add_file)
         json_put_size(out, arena_printf(call->arena, "%s_left_out", part->key), count - shown);
     if (shown == 0)
@@ -242,7 +242,7 @@ static void add_parts(struct call *call, struct buf *out, const struct json *pul
         {"body", "get_pull_request"},
         {"threads", "list_review_comments", add_thread, threads_of(call->arena, context->notes.json)},
         {"conversation", "list_issue_comments", add_remark, conversation_of(call->arena, context->notes.json), true},
-        {"files", "get_pull_request_files", add_file, context->files.json, .has_more = context->files.page.more},
+        {"files", "get_pull_request_files", add_file, context->files.json, .has_more = context->files.more},
     };
     struct buf *scratch = arena_buf(call->arena);
     row_put_body(scratch, pull, SIZE_MAX);
@@ -257,7 +257,7 @@ static void add_parts(struct call *call, struct buf *out, const struct json *pul
     size_t room = less(context->budget, out->len + CONTINUATION_BYTES);
     share_out(parts, COUNT_OF(parts), room - MIN(context->diff_start->len, room / 2));
     if (row_put_body(out, pull, parts[0].room))
-        continue_with(call, parts[0].key, parts[0].continued_by);
+        continue_with(call, parts[0].key, parts[0].continued_by, &(struct cursor){0});
     for (size_t i = 1; i < COUNT_OF(parts); i++)
         add_part(call, out, &parts[i]);
 }
@@ -270,9 +270,9 @@ static struct next add_diff(struct call *call)
     reply_body(call);
     if (!context->diff.outcome.error) {
         const struct diff_page *page = diff_window_finish(context->window);
-        struct json *arguments = page->more ? continue_with(call, "diff", "get_pull_request_diff") : NULL;
-        if (arguments)
-            diff_position_set(call->arena, arguments, &page->next);
+        struct cursor rest = diff_cursor(&page->next, NULL);
+        if (page->more)
+            continue_with(call, "diff", "get_pull_request_diff", &rest);
         reply_add_text(call, page->text);
     }
     if (context->more->count > 0)
@@ -283,12 +283,10 @@ static struct next add_diff(struct call *call)
 static void fetch_diff(struct call *call, const struct sink *sink, void *into)
 {
     struct context *context = context_of(call);
-    struct request request =
-        source_request(call, &call_adapter(call)->pulls->diff, VARS({"index", var_int(call, context->target.index)}));
-    request.sink = sink;
-    request.context = into;
-    request.optional = true;
-    call_fetch(call, &request, &context->diff);
+    call_fetch(call,
+               &(struct request){ENDPOINT_PULL_DIFF, VARS({"index", var_int(call, context->target.index)}),
+                                 .sink = sink, .context = into, .optional = true},
+               &context->diff);
 }
 
 static bool wants_more_diff(const struct context *context)
@@ -325,6 +323,7 @@ static struct next write_header(struct call *call)
     struct json *pull = json_copy(call->arena, context->ci.pull);
     const struct verdict *verdict = &context->ci.verdict;
     struct buf *out = reply_open(call);
+    row_set(call->arena, pull, "state", pull_state(pull));
     row_compact_body(call->arena, pull);
     pull_row_set_head(call->arena, pull, context->ci.sha);
     row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "head_sha", "base"));
@@ -367,11 +366,11 @@ static struct next read_everything(struct call *call)
     struct context *context = context_of(call);
     call_spawn(call, read_head_first, context, NULL);
     call_read_notes(call, context->target.index, true, &context->notes);
-    call_read_rows(call,
-                   &(struct reading){&call_adapter(call)->pulls->files,
-                                     VARS({"index", var_int(call, context->target.index)}), .optional = true,
-                                     .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
-                   &context->files);
+    call_list(call,
+              &(struct listing){
+                  {ENDPOINT_PULL_FILES, VARS({"index", var_int(call, context->target.index)}), .optional = true},
+                  .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
+              &context->files);
     return then(write_header);
 }
 
@@ -393,9 +392,8 @@ static const struct tool tools[] = {
                    "threads, conversation, files and diff.",
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_max_bytes),
-        .route = {HTTP_GET, "~/pulls/{index}"},
+        .endpoint = ENDPOINT_PULL,
         .start = start,
-        .any_forge = true,
     },
 };
 

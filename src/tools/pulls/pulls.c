@@ -1,8 +1,9 @@
-#include "tools/pulls/pulls.h"
 
 #include "base/suggest.h"
 #include "engine/reply.h"
+#include "forge/quirks.h"
 #include "ops/access.h"
+#include "ops/branches.h"
 #include "ops/ci_target.h"
 #include "ops/edit.h"
 #include "ops/names.h"
@@ -10,48 +11,20 @@
 #include "ops/reassign.h"
 #include "ops/rows.h"
 #include "tools/catalog.h"
-#include "tools/code/branches.h"
-#include "tools/code/commits.h"
-#include "tools/pulls/adapted_list.h"
 
-/* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. */
-static const struct view view_pull =
-    VIEW({"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"draft", FIELD_BRIEF},
-         {"merged", FIELD_BRIEF}, {"user.login", FIELD_BRIEF}, {"head.label", FIELD_BRIEF}, {"base.label", FIELD_BRIEF},
-         {"labels.name", FIELD_BRIEF}, {"updated_at", FIELD_BRIEF}, {"head.sha", .as = "head_sha"},
-         {"head.repo.full_name", .as = "head_repo"}, {"merge_base"}, {"mergeable", FIELD_ZERO}, {"body"},
-         {"assignees.login"}, {"requested_reviewers.login"}, {"requested_reviewers_teams.name"}, {"milestone.title"},
-         {"comments"}, {"review_comments"}, {"additions"}, {"deletions"}, {"changed_files"}, {"allow_maintainer_edit"},
-         {"is_locked"}, {"merge_commit_sha"}, {"merged_by.login"}, {"merged_at", FIELD_TIME}, {"created_at"},
-         {"closed_at", FIELD_TIME}, {"due_date", FIELD_TIME}, {"html_url"});
+/* A filter that is applied here reads at most this many of the forge's pages. */
+enum { MAX_FILTERED_PAGES = 20 };
 
-const struct view view_pull_standing =
-    VIEW({"state"}, {"merged"}, {"mergeable"}, {"draft"}, {"head.label"}, {"head.ref", .as = "head_ref"},
-         {"head.sha", .as = "head_sha"}, {"merge_commit_sha"});
-
-const struct view view_pull_written =
-    VIEW({"number", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"body"}, {"state"}, {"draft"}, {"base.label"},
-         {"labels.name"}, {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME}, {"allow_maintainer_edit"},
-         {"requested_reviewers.login"}, {"requested_reviewers_teams.name"});
-
-static struct str convert_file_status(struct str text, struct buf *scratch)
+static bool passes_filters(struct call *call, void *context, const struct json *pull)
 {
-    (void)scratch;
-    return str_is(text, "changed") ? STR("modified") : text;
-}
-
-static const struct view view_changed_file = VIEW({"filename", FIELD_ID}, {"previous_filename", FIELD_BRIEF},
-                                                  {"status", FIELD_BRIEF, .convert = convert_file_status},
-                                                  {"additions", FIELD_BRIEF}, {"deletions", FIELD_BRIEF});
-
-static struct next prepare_milestone(struct call *call)
-{
-    return forge_is_native(call->forge) ? prepare_milestone_ids(call) : done();
-}
-
-static bool passes_filters(struct call *call, void *context, const struct json *row)
-{
-    return has_every_label(call, context, row) && (!arg_is(call, "state", "merged") || json_get_bool(row, "merged"));
+    const struct json *me = json_get(call->wire, "poster");
+    struct str poster = me ? me->text : arg_str(call, "poster"), user = json_get_str(pull, "user");
+    /* A user name cannot hold brackets, so GitHub's apps are asked for without theirs. */
+    str_take_suffix(&user, "[bot]");
+    return has_every_label(call, context, pull) && (poster.len == 0 || str_equal_nocase(user, poster)) &&
+           (!arg(call, "milestone") || str_equal(json_get_str(pull, "milestone"), arg_str(call, "milestone"))) &&
+           (arg_is(call, "state", "all") || arg_is(call, "state", json_get_str(pull, "state").data) ||
+            arg_is(call, "state", pull_state(pull)));
 }
 
 /* Given several ids, the forge lists a pull request once for each that it has, so it is given one at most. Returns
@@ -73,25 +46,25 @@ static bool send_one_label(struct call *call, const struct names *known, struct 
 static struct next list_filtered(struct call *call)
 {
     struct listing listing = rest_listing(call);
-    field_set filtered = 0;
-    if (arg_is(call, "state", "merged")) {
-        json_set(call->wire, "state", json_new_str(call->arena, STR("closed")));
-        filtered |= view_field_named(&view_pull, STR("merged"));
+    struct json *labels = arg(call, "labels");
+    bool filters = arg_is(call, "state", forge_has_quirk(call->forge, QUIRK_CLOSED_OMITS_MERGED) ? "closed" : "merged");
+    filters |= labels && !send_one_label(call, STATE_OF(call, struct names), labels);
+    if (forge_has_quirk(call->forge, QUIRK_FEW_PULL_FILTERS)) {
+        filters |= labels || arg(call, "milestone") || arg(call, "poster");
+        json_set(call->wire, "labels", json_new(call->arena, JSON_NULL));
+        json_set(call->wire, "milestone", json_new(call->arena, JSON_NULL));
     }
-    if (arg(call, "labels") && (!send_one_label(call, call->state, arg(call, "labels")) || filtered))
-        filtered |= view_field_named(&view_pull, STR("labels"));
-    if (filtered) {
-        listing.request.fields |= filtered;
-        listing.keep = passes_filters;
-        listing.max_pages = MAX_FILTERED_PULL_PAGES;
+    if (filters) {
+        field_set fields = fields_named(ENDPOINT_PULLS, WORDS("state", "merged", "labels", "user", "milestone"));
+        listing.filter = (struct row_filter){passes_filters, .fields = fields};
+        listing.max_pages = MAX_FILTERED_PAGES;
     }
     return call->outcome.error ? done() : rest_list(call, &listing);
 }
 
 static struct next list_pulls(struct call *call)
 {
-    if (!forge_is_native(call->forge))
-        return adapted_list_pulls(call);
+
     if (arg(call, "labels"))
         call_read_labels(call, CALL_STATE(call, struct names));
     return then(list_filtered);
@@ -104,7 +77,7 @@ struct pull_reading {
 
 static struct next answer_pull(struct call *call)
 {
-    const struct pull_reading *reading = call->state;
+    const struct pull_reading *reading = STATE_OF(call, struct pull_reading);
     pull_row_set_head(call->arena, reading->pull.json, reading->head);
     json_add_members(reply_open(call), reading->pull.json);
     return reply_close(call);
@@ -112,9 +85,8 @@ static struct next answer_pull(struct call *call)
 
 static struct next read_head(struct call *call)
 {
-    struct pull_reading *reading = call->state;
-    if (!reading->pull.json)
-        return call_fail(call, "The forge's reply was empty.");
+    struct pull_reading *reading = STATE_OF(call, struct pull_reading);
+
     call_read_pull_head(call, reading->pull.json, &reading->head);
     return then(answer_pull);
 }
@@ -128,19 +100,19 @@ static struct next get_pull(struct call *call)
 
 static struct next answer_written(struct call *call)
 {
-    const struct response *pull = call->state;
+    const struct response *pull = STATE_OF(call, struct response);
     reply_open(call);
-    rest_add_written(call, &view_pull_written, pull->json);
+    rest_add_written(call, ENDPOINT_CREATE_PULL, pull->json);
     return reply_close(call);
 }
 
 /* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
 static struct next check_new_pull(struct call *call)
 {
-    const struct outcome *outcome = &((const struct response *)call->state)->outcome;
+    const struct outcome *outcome = &STATE_OF(call, struct response)->outcome;
     if (!outcome->error)
         return then(answer_written);
-    struct str number = str_of(strstr(outcome->error, "issue_id: "));
+    struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
     if (outcome->status != HTTP_STATUS_CONFLICT || !str_take_prefix(&number, "issue_id: "))
         return call_fail_with(call, outcome);
     number = str_cut(&number, ',');
@@ -150,7 +122,7 @@ static struct next check_new_pull(struct call *call)
 
 static struct next send_new_pull(struct call *call)
 {
-    const struct response *repository = call->state;
+    const struct response *repository = STATE_OF(call, struct response);
     if (repository->json)
         json_set(call->args, "base", json_new_str(call->arena, json_get_str(repository->json, "default_branch")));
     struct request request = rest_request(call);
@@ -173,13 +145,13 @@ static struct next create_pull(struct call *call)
                  json_new_str(call->arena, str_of(arena_printf(call->arena, "WIP: %s", title.data))));
     struct response *repository = CALL_STATE(call, struct response);
     if (!arg(call, "base"))
-        call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_default_branch}, repository);
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, repository);
     return then(send_new_pull);
 }
 
 static struct next check_read_back(struct call *call)
 {
-    const char *error = ((const struct response *)call->state)->outcome.error;
+    const char *error = STATE_OF(call, struct response)->outcome.error;
     if (error)
         return call_fail(call, "The forge accepted the change, but it could not be read back: %s", error);
     return then(answer_written);
@@ -188,8 +160,7 @@ static struct next check_read_back(struct call *call)
 /* The reply to these writes does not show all that they did. */
 static struct next read_back(struct call *call)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_written, .optional = true},
-               CALL_STATE(call, struct response));
+    call_fetch(call, &(struct request){ENDPOINT_PULL, .optional = true}, CALL_STATE(call, struct response));
     return then(check_read_back);
 }
 
@@ -197,16 +168,14 @@ static struct next write_and_read_back(struct call *call, step *successor)
 {
     if (!edit_has_change(call))
         return done();
-    call_fetch(call, &(struct request){call->tool->route, .with_args = true}, NULL);
+    call_fetch(call, &(struct request){call->tool->endpoint, .with_args = true}, NULL);
     return then(successor);
 }
 
 /* Only the issue route takes a milestone away. A failure shows as not_applied. */
 static struct next clear_milestone(struct call *call)
 {
-    call_fetch(call,
-               &(struct request){{HTTP_PATCH, "~/issues/{index}"}, .body = STR("{\"milestone\":0}"), .optional = true},
-               NULL);
+    call_fetch(call, &(struct request){ENDPOINT_EDIT_ISSUE, .body = STR("{\"milestone\":0}"), .optional = true}, NULL);
     return then(read_back);
 }
 
@@ -232,7 +201,7 @@ static const struct param param_pull_state = {"state", .description = "Default o
 static const struct param param_sort = {
     "sort", .choices = WORDS("oldest", "recentupdate", "leastupdate", "mostcomment", "leastcomment", "priority")};
 static const struct param param_label_filter = {"labels", .list = true, .numbered = true};
-static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone};
+static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone_ids};
 static const struct param param_poster = {"poster", .description = "Username or me", .check = check_user_name,
                                           .prepare = prepare_me};
 static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork",
@@ -241,7 +210,7 @@ static const struct param param_base = {"base", .confirm = "base"};
 /* The forge applies an edit field by field, so a base that it would refuse is caught first. */
 static const struct param param_new_base = {"base", .description = "Target branch", .prepare = prepare_branch,
                                             .confirm = "base"};
-static const struct param param_draft = {"draft", PARAM_BOOLEAN, .place = PLACE_LOCAL, .confirm = "draft"};
+static const struct param param_draft = {"draft", PARAM_BOOLEAN, .local = true, .confirm = "draft"};
 static const struct param param_maintainer_edit = {"allow_maintainer_edit", PARAM_BOOLEAN,
                                                    .confirm = "allow_maintainer_edit"};
 static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name,
@@ -255,36 +224,28 @@ static const struct tool tools[] = {
         .summary = "List pull requests, newest first, without bodies.",
         .listed = true,
         .optional = PARAMS(&param_pull_state, &param_sort, &param_milestone_filter, &param_label_filter, &param_poster),
-        .route = {HTTP_GET, "~/pulls"},
-        .reply = REPLY_PAGED,
-        .view = &view_pull,
+        .endpoint = ENDPOINT_PULLS,
         .start = list_pulls,
-        .any_forge = true,
     },
     {
         .name = "get_pull_request",
         .summary = "Read one pull request: body, branches, head_sha, mergeability.",
         .listed = true,
         .required = PARAMS(&param_index),
-        .route = {HTTP_GET, PULL_ROUTE},
-        .view = &view_pull,
+        .endpoint = ENDPOINT_PULL,
         .start = get_pull,
     },
     {
         .name = "get_pull_request_files",
         .summary = "List the files that a pull request changes, with counts of added and deleted lines.",
         .required = PARAMS(&param_index),
-        .route = {HTTP_GET, PULL_ROUTE "/files"},
-        .reply = REPLY_PAGED,
-        .view = &view_changed_file,
+        .endpoint = ENDPOINT_PULL_FILES,
     },
     {
         .name = "list_pull_request_commits",
         .summary = "List a pull request's commits, newest first.",
         .required = PARAMS(&param_index),
-        .route = {HTTP_GET, PULL_ROUTE "/commits?verification=false&files=false"},
-        .reply = REPLY_PAGED,
-        .view = &view_commit_row,
+        .endpoint = ENDPOINT_PULL_COMMITS,
     },
     {
         .name = "create_pull_request",
@@ -294,8 +255,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_title, &param_head),
         .optional = PARAMS(&param_base, &param_body, &param_draft, &param_labels, &param_assignees, &param_milestone,
                            &param_due_date),
-        .route = {HTTP_POST, "~/pulls"},
-        .view = &view_pull_written,
+        .endpoint = ENDPOINT_CREATE_PULL,
         .start = create_pull,
     },
     {
@@ -307,8 +267,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_base, &param_new_assignees,
                            &param_labels, &param_milestone, &param_due_date, &param_maintainer_edit, &param_clear),
-        .route = {HTTP_PATCH, PULL_ROUTE},
-        .view = &view_pull_written,
+        .endpoint = ENDPOINT_EDIT_PULL,
         .start = edit_pull,
     },
     {
@@ -318,7 +277,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_reviewers, &param_team_reviewers),
-        .route = {HTTP_POST, PULL_ROUTE "/requested_reviewers"},
+        .endpoint = ENDPOINT_REQUEST_REVIEWERS,
         .start = request_reviewers,
     },
 };

@@ -1,27 +1,15 @@
 #include <stdlib.h>
 
+#include "engine/fan_out.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
-#include "tools/pulls/pulls.h"
-
-static const struct view view_review =
-    VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"team.name", FIELD_BRIEF}, {"state", FIELD_BRIEF},
-         {"body", FIELD_BRIEF}, {"comments_count", FIELD_BRIEF}, {"stale", FIELD_BRIEF}, {"dismissed", FIELD_BRIEF},
-         {"submitted_at", FIELD_BRIEF | FIELD_TIME}, {"commit_id"}, {"official"}, {"html_url"});
-
-static const struct view view_review_size = VIEW({"id"}, {"comments_count"});
-
-static const struct view view_review_comment =
-    VIEW({"id", FIELD_ID}, {"pull_request_review_id", FIELD_BRIEF}, {"user.login", FIELD_BRIEF}, {"path", FIELD_BRIEF},
-         {"position", FIELD_BRIEF}, {"original_position", FIELD_BRIEF}, {"body", FIELD_BRIEF},
-         {"resolver.login", FIELD_BRIEF}, {"created_at", FIELD_BRIEF}, {"commit_id"}, {"diff_hunk"}, {"updated_at"},
-         {"html_url"});
 
 struct gathering {
     struct rows reviews;
-    struct rows *comments; /* one for each review that was read */
+    const char **ids; /* of the reviews whose comments are read */
+    struct rows *comments;
     size_t count;
 };
 
@@ -39,14 +27,14 @@ static int compare_ids(const void *a, const void *b)
 /* The forge gives a review's comments in a different order each time, which would make pages overlap. */
 static struct next answer_comments(struct call *call)
 {
-    const struct gathering *gathering = call->state;
+    const struct gathering *gathering = STATE_OF(call, struct gathering);
     size_t count = 0;
     for (size_t i = 0; i < gathering->count; i++)
         count += (size_t)gathering->comments[i].count;
     struct comment_row *rows = ARENA_ARRAY(call->arena, struct comment_row, count), *row = rows;
     for (size_t i = 0; i < gathering->count; i++) {
         struct str lines = buf_str(gathering->comments[i].text);
-        json_each (comment, rows_json(call, &gathering->comments[i]))
+        json_each (comment, gathering->comments[i].json)
             *row++ = (struct comment_row){json_get_int(comment, "id"), str_cut(&lines, '\n')};
     }
     qsort(rows, count, sizeof(*rows), compare_ids);
@@ -58,25 +46,25 @@ static struct next answer_comments(struct call *call)
     return reply_close(call);
 }
 
-static void read_comments(struct call *call, int64_t review_id)
+static void read_comments(struct call *worker, void *context, size_t index)
 {
-    struct gathering *gathering = call->state;
-    struct listing listing = {rest_listing(call).request};
-    listing.request.vars = VARS({"review_id", var_int(call, review_id)});
-    call_list(call, &listing, &gathering->comments[gathering->count++]);
+    struct gathering *gathering = context;
+    struct listing listing = {rest_listing(worker).request};
+    listing.request.vars = VARS({"review_id", gathering->ids[index]});
+    call_list(worker, &listing, &gathering->comments[index]);
 }
 
 static struct next read_all_comments(struct call *call)
 {
-    struct gathering *gathering = call->state;
+    struct gathering *gathering = STATE_OF(call, struct gathering);
     gathering->comments = ARENA_ARRAY(call->arena, struct rows, (size_t)gathering->reviews.count + 1);
-    if (arg(call, "review_id")) {
-        read_comments(call, arg_int(call, "review_id"));
-        return then(answer_comments);
-    }
-    json_each (review, rows_json(call, &gathering->reviews))
+    gathering->ids = ARENA_ARRAY(call->arena, const char *, (size_t)gathering->reviews.count + 1);
+    if (arg(call, "review_id"))
+        gathering->ids[gathering->count++] = arg_cstr(call, "review_id");
+    json_each (review, gathering->reviews.json)
         if (json_get_int(review, "comments_count") > 0)
-            read_comments(call, json_get_int(review, "id"));
+            gathering->ids[gathering->count++] = json_get_cstr(review, "id");
+    call_fan_out(call, gathering->count, FAN_OUT_WIDTH, read_comments, gathering);
     return then(answer_comments);
 }
 
@@ -84,7 +72,9 @@ static struct next list_review_comments(struct call *call)
 {
     struct gathering *gathering = CALL_STATE(call, struct gathering);
     if (!arg(call, "review_id"))
-        call_list(call, &(struct listing){{{HTTP_GET, PULL_ROUTE "/reviews"}, .view = &view_review_size}},
+        call_list(call,
+                  &(struct listing){
+                      {ENDPOINT_REVIEWS, .fields = fields_named(ENDPOINT_REVIEWS, WORDS("id", "comments_count"))}},
                   &gathering->reviews);
     return then(read_all_comments);
 }
@@ -96,9 +86,7 @@ static const struct tool tools[] = {
         .name = "list_pull_request_reviews",
         .summary = "List a pull request's reviews and requests for review, oldest first.",
         .required = PARAMS(&param_index),
-        .route = {HTTP_GET, PULL_ROUTE "/reviews"},
-        .reply = REPLY_PAGED,
-        .view = &view_review,
+        .endpoint = ENDPOINT_REVIEWS,
     },
     {
         .name = "list_review_comments",
@@ -106,9 +94,7 @@ static const struct tool tools[] = {
                    "original_position of the old; a resolver means that the thread is resolved.",
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_review_id),
-        .route = {HTTP_GET, PULL_ROUTE "/reviews/{review_id}/comments", {.unpaged = true}},
-        .reply = REPLY_PAGED,
-        .view = &view_review_comment,
+        .endpoint = ENDPOINT_REVIEW_COMMENTS,
         .start = list_review_comments,
     },
 };

@@ -1,16 +1,10 @@
 #include "base/json_write.h"
 #include "engine/rest.h"
-#include "forge/adapter.h"
 #include "ops/params.h"
 #include "ops/refs.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 #include "tools/pulls/anchors.h"
-#include "tools/pulls/pulls.h"
-
-static const struct view view_submitted = VIEW({"id", FIELD_ID}, {"state", FIELD_ID}, {"comments_count", FIELD_ID},
-                                               {"stale", FIELD_ID}, {"html_url", FIELD_ID});
-static const struct view view_draft = VIEW({"state"}, {"comments_count"}, {"user.login"});
 
 struct review {
     struct response pull, user;
@@ -22,7 +16,7 @@ struct review {
 
 static void read_pull(struct call *call, struct review *review)
 {
-    call_fetch(call, &(struct request){{HTTP_GET, PULL_ROUTE}, .view = &view_pull_standing}, &review->pull);
+    call_fetch(call, &(struct request){ENDPOINT_PULL}, &review->pull);
 }
 
 static struct next refuse_moved_head(struct call *call)
@@ -33,7 +27,7 @@ static struct next refuse_moved_head(struct call *call)
 
 static struct next submit(struct call *call)
 {
-    const struct review *review = call->state;
+    const struct review *review = STATE_OF(call, struct review);
     if (!str_is(json_get_str(review->pull.json, "head_sha"), review->head))
         return refuse_moved_head(call);
     if (!arg(call, "commit_id"))
@@ -45,7 +39,7 @@ static struct next submit(struct call *call)
 
 static struct next check_comments(struct call *call)
 {
-    struct review *review = call->state;
+    struct review *review = STATE_OF(call, struct review);
     json_open(review->body, '{');
     json_open_at(review->body, "comments", '[');
     const char *problems = anchors_finish(review->anchors, review->body);
@@ -60,9 +54,9 @@ static struct next check_comments(struct call *call)
 
 static struct next read_diff(struct call *call)
 {
-    struct review *review = call->state;
+    struct review *review = STATE_OF(call, struct review);
     /* The forge would publish the user's draft comments along with this review. An administrator sees others' too. */
-    json_each (draft, rows_json(call, &review->drafts))
+    json_each (draft, review->drafts.json)
         if (!review->user.json || str_equal(json_get_str(draft, "user"), json_get_str(review->user.json, "login")))
             return call_fail(
                 call, "This user has a pending review here, whose unpublished comments would go out too. Submit or "
@@ -72,21 +66,19 @@ static struct next read_diff(struct call *call)
     if (arg(call, "commit_id") && !str_is(str_of(review->head), ref_commit(call, "commit_id")))
         return refuse_moved_head(call);
     review->anchors = anchors_new(call->arena, arg(call, "comments"));
-    call_fetch(call,
-               &(struct request){{HTTP_GET, PULL_ROUTE ".diff"}, .sink = &anchors_sink, .context = review->anchors},
-               NULL);
+    call_fetch(call, &(struct request){ENDPOINT_PULL_DIFF, .sink = &anchors_sink, .context = review->anchors}, NULL);
     return then(check_comments);
 }
 
 static struct next check_pull(struct call *call)
 {
-    struct review *review = call->state;
+    struct review *review = STATE_OF(call, struct review);
     /* The forge refuses this only after it has saved the comments as a pending review. */
     if (!arg_is(call, "event", "COMMENT") && !str_is(json_get_str(review->pull.json, "state"), "open"))
         return call_fail(call, "The pull request is closed, and takes only the event COMMENT. Nothing was posted.");
     review->head = json_get_str(review->pull.json, "head_sha").data;
     if (review->drafts.count > 0)
-        call_fetch(call, &(struct request){{HTTP_GET, "/user"}, .view = &view_self, .optional = true}, &review->user);
+        call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &review->user);
     return then(read_diff);
 }
 
@@ -102,8 +94,7 @@ static struct next create_review(struct call *call)
     struct review *review = CALL_STATE(call, struct review);
     review->body = arena_buf(call->arena);
     read_pull(call, review);
-    call_list(call, &(struct listing){{{HTTP_GET, PULL_ROUTE "/reviews"}, .view = &view_draft}, .keep = is_draft},
-              &review->drafts);
+    call_list(call, &(struct listing){{ENDPOINT_REVIEWS}, .filter = {is_draft}}, &review->drafts);
     return then(check_pull);
 }
 
@@ -118,7 +109,7 @@ static const struct param param_comments = {"comments",
                                             .list = true,
                                             .required = PARAMS(&param_file_path, &param_body),
                                             .optional = PARAMS(&param_quote, &param_new_position, &param_old_position),
-                                            .place = PLACE_LOCAL};
+                                            .local = true};
 
 static const struct tool tools[] = {
     {
@@ -129,8 +120,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_index, &param_event),
         .optional = PARAMS(&param_body, &param_commit, &param_comments),
-        .route = {HTTP_POST, PULL_ROUTE "/reviews"},
-        .view = &view_submitted,
+        .endpoint = ENDPOINT_CREATE_REVIEW,
         .start = create_review,
     },
 };

@@ -1,21 +1,9 @@
 #include "base/suggest.h"
+#include "ops/branches.h"
 #include "ops/edit.h"
 #include "ops/params.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
-#include "tools/code/branches.h"
-
-static const struct view view_asset = VIEW({"name"}, {"size"}, {"download_count"}, {"browser_download_url"});
-static const struct view view_release = VIEW(
-    {"id", FIELD_ID}, {"tag_name", FIELD_ID}, {"name", FIELD_BRIEF, .convert = convert_first_line},
-    {"draft", FIELD_BRIEF}, {"prerelease", FIELD_BRIEF}, {"published_at", FIELD_BRIEF | FIELD_TIME}, {"author.login"},
-    {"target_commitish"}, {"body"}, {"assets", .view = &view_asset}, {"html_url"}, {"tarball_url"});
-static const struct view view_written_release =
-    VIEW({"id", FIELD_ID}, {"tag_name", FIELD_ID}, {"draft", FIELD_ID}, {"html_url", FIELD_ID}, {"prerelease"},
-         {"name", .convert = convert_first_line});
-static const struct view view_tag =
-    VIEW({"name", FIELD_ID}, {"commit.sha", FIELD_ID, "sha"}, {"commit.created", FIELD_BRIEF | FIELD_TIME, "created"},
-         {"message"}, {"tarball_url"});
 
 static struct next get_release_described(struct call *call)
 {
@@ -35,7 +23,7 @@ struct targeting {
 /* The forge's words for this are "Release is has no Tag". */
 static struct next explain_conflict(struct call *call)
 {
-    const struct outcome *outcome = call->state;
+    const struct outcome *outcome = STATE_OF(call, struct outcome);
     if (outcome->status == HTTP_STATUS_CONFLICT)
         return call_fail(
             call, "The tag %s already has a release: see get_release_by_tag and edit_release. Nothing was changed.",
@@ -51,7 +39,7 @@ static struct next send_release(struct call *call)
 
 static struct next write_if_on_target(struct call *call)
 {
-    const struct targeting *targeting = call->state;
+    const struct targeting *targeting = STATE_OF(call, struct targeting);
     const struct json *tag = targeting->tag.json;
     if (!tag || str_is(json_get_str(tag, "sha"), targeting->sha))
         return send_release(call);
@@ -64,14 +52,11 @@ static struct next write_if_on_target(struct call *call)
 
 static struct next read_tag(struct call *call)
 {
-    struct targeting *targeting = call->state;
+    struct targeting *targeting = STATE_OF(call, struct targeting);
     const char *name = json_get_cstr(arg(call, "tag_name") ? call->args : targeting->release.json, "tag_name");
     call_resolve_ref(call, arg_cstr(call, "target_commitish"), &targeting->sha);
-    call_fetch(
-        call,
-        &(struct request){
-            {HTTP_GET, "~/tags/{tag}"}, VARS({"tag", name}), .view = &view_tag, .tolerate = HTTP_STATUS_NOT_FOUND},
-        &targeting->tag);
+    call_fetch(call, &(struct request){ENDPOINT_TAG, VARS({"tag", name}), .tolerate = HTTP_STATUS_NOT_FOUND},
+               &targeting->tag);
     return then(write_if_on_target);
 }
 
@@ -81,8 +66,7 @@ static struct next write_release(struct call *call)
         return send_release(call);
     struct targeting *targeting = CALL_STATE(call, struct targeting);
     if (!arg(call, "tag_name"))
-        call_fetch(call, &(struct request){{HTTP_GET, "~/releases/{id}"}, .view = &view_written_release},
-                   &targeting->release);
+        call_fetch(call, &(struct request){ENDPOINT_RELEASE}, &targeting->release);
     return then(read_tag);
 }
 
@@ -113,30 +97,25 @@ static const struct tool tools[] = {
     {
         .name = "list_releases",
         .summary = "List a repository's releases, newest first.",
-        .route = {HTTP_GET, "~/releases"},
-        .reply = REPLY_PAGED,
-        .view = &view_release,
+        .endpoint = ENDPOINT_RELEASES,
     },
     {
         .name = "get_release",
         .summary = "Read a release by its id, with its notes and assets.",
         .required = PARAMS(&param_id),
-        .route = {HTTP_GET, "~/releases/{id}"},
-        .view = &view_release,
+        .endpoint = ENDPOINT_RELEASE,
     },
     {
         .name = "get_release_by_tag",
         .summary = "Read the release of a tag, with its notes and assets.",
         .required = PARAMS(&param_tag),
-        .route = {HTTP_GET, "~/releases/tags/{tag}"},
-        .view = &view_release,
+        .endpoint = ENDPOINT_RELEASE_BY_TAG,
         .start = get_release_described,
     },
     {
         .name = "get_latest_release",
         .summary = "Read the newest release that is neither a draft nor a pre-release.",
-        .route = {HTTP_GET, "~/releases/latest"},
-        .view = &view_release,
+        .endpoint = ENDPOINT_LATEST_RELEASE,
         .start = get_release_described,
     },
     {
@@ -145,8 +124,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_tag_name),
         .optional = PARAMS(&param_commitish, &param_name, &param_notes, &param_draft, &param_prerelease),
-        .route = {HTTP_POST, "~/releases"},
-        .view = &view_written_release,
+        .endpoint = ENDPOINT_CREATE_RELEASE,
         .start = write_release,
     },
     {
@@ -157,23 +135,19 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_id),
         .optional = PARAMS(&param_tag_name, &param_commitish, &param_name, &param_notes, &param_draft,
                            &param_prerelease, &param_clear),
-        .route = {HTTP_PATCH, "~/releases/{id}"},
-        .view = &view_written_release,
+        .endpoint = ENDPOINT_EDIT_RELEASE,
         .start = write_release,
     },
     {
         .name = "list_tags",
         .summary = "List a repository's tags, newest first, with their commits.",
-        .route = {HTTP_GET, "~/tags"},
-        .reply = REPLY_PAGED,
-        .view = &view_tag,
+        .endpoint = ENDPOINT_TAGS,
     },
     {
         .name = "get_tag",
         .summary = "Read a tag's commit and message.",
         .required = PARAMS(&param_tag),
-        .route = {HTTP_GET, "~/tags/{tag}"},
-        .view = &view_tag,
+        .endpoint = ENDPOINT_TAG,
     },
     {
         .name = "create_tag",
@@ -181,8 +155,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_tag_name),
         .optional = PARAMS(&param_target, &param_message),
-        .route = {HTTP_POST, "~/tags"},
-        .view = &view_tag,
+        .endpoint = ENDPOINT_CREATE_TAG,
     },
 };
 

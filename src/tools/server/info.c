@@ -1,10 +1,10 @@
 #include "base/json_write.h"
 #include "base/version.h"
 #include "engine/flavour.h"
+#include "engine/login.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/target.h"
-#include "ops/sources.h"
 #include "tools/catalog.h"
 
 /* A forge that hangs must not hide the state of the others for long. */
@@ -17,16 +17,18 @@ struct inquiry {
     struct response user;
 };
 
+struct survey {
+    struct inquiry *first;
+};
+
 static struct next ask_forge(struct call *call)
 {
-    struct inquiry *inquiry = call->state;
+    struct inquiry *inquiry = STATE_OF(call, struct inquiry);
     if (call->forge->connection->problem && !call->caller->forge_token)
         return call_fail(call, "The connection cannot be used: %s.", call->forge->connection->problem);
     call_spawn(call, flavour_detect, NULL, NULL);
-    if (policy_token(call) || !forge_is_native(call->forge))
-        call_fetch(call,
-                   &(struct request){{HTTP_GET, "/user"}, .view = call_adapter(call)->self.view, .optional = true},
-                   &inquiry->user);
+    if (policy_token(call) || login_applies(call))
+        call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &inquiry->user);
     return done();
 }
 
@@ -45,7 +47,7 @@ static void add_connection(struct call *call, struct buf *out, const struct inqu
     if (connection->repositories)
         json_put_words(out, "repositories", connection->repositories);
     if (!inquiry->outcome.error) {
-        json_put_cstr(out, "flavour", forge_kind_names[forge->kind]);
+        json_put_cstr(out, "flavour", forge_flavour_name(forge));
         json_put_cstr(out, "version", forge->version_text);
         json_put_cstr(out, "user", json_get_cstr(inquiry->user.json, "login"));
         json_put_flag(out, "anonymous", !user->status && !user->error);
@@ -82,23 +84,24 @@ static void add_workspace(struct call *call, struct buf *out, const struct check
 
 static struct next report(struct call *call)
 {
+    const struct inquiry *first = STATE_OF(call, struct survey)->first;
     struct buf *out = reply_open(call);
     json_put_cstr(out, "server", PROGRAM_NAME " " PROGRAM_VERSION);
     json_open_at(out, "connections", '[');
-    for (const struct inquiry *inquiry = call->state; inquiry; inquiry = inquiry->next)
+    for (const struct inquiry *inquiry = first; inquiry; inquiry = inquiry->next)
         add_connection(call, out, inquiry);
     json_close(out, ']');
     const struct checkout *checkout = target_checkout(call->engine, call->caller);
     if (checkout)
         add_workspace(call, out, checkout);
-    if (!call->state)
+    if (!first)
         json_put_cstr(out, "note", target_how_to_configure);
     return reply_close(call);
 }
 
 static struct next ask_all(struct call *call)
 {
-    struct inquiry *first = NULL, **slot = &first;
+    struct inquiry **slot = &CALL_STATE(call, struct survey)->first;
     for (struct forge *forge = NULL; (forge = engine_next_forge(call->engine, call->caller, forge));
          slot = &(*slot)->next) {
         *slot = ARENA_NEW(call->arena, struct inquiry);
@@ -107,7 +110,7 @@ static struct next ask_all(struct call *call)
         branch->forge = forge;
         call_give_up_after(branch, PATIENCE_MS);
     }
-    call->state = first;
+
     return then(report);
 }
 

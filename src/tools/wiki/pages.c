@@ -7,24 +7,9 @@
 #include "ops/windows.h"
 #include "tools/catalog.h"
 
-#define PAGES_ROUTE                                                                                                    \
-    {                                                                                                                  \
-        HTTP_GET, "~/wiki/pages",                                                                                      \
-        {                                                                                                              \
-            .empty_status = HTTP_STATUS_NOT_FOUND                                                                      \
-        }                                                                                                              \
-    }
 #define EMPTY_OR_WITHHELD "is empty, or larger than the forge's API serves (10 MiB unless configured)"
 
-static const struct view view_page_row =
-    VIEW({"title", FIELD_ID}, {"last_commit.author.date", FIELD_BRIEF, "updated_at"},
-         {"last_commit.author.name", .as = "author"}, {"sub_url"}, {"html_url"});
-static const struct view view_page =
-    VIEW({"title"}, {"sub_url"}, {"html_url"}, {"content_base64"}, {"last_commit.author.date", .as = "updated_at"});
-static const struct view view_written_page = VIEW({"title", FIELD_ID}, {"html_url", FIELD_ID});
-static const struct view view_features = VIEW({"has_wiki"}, {"external_wiki.external_wiki_url"});
-
-static const struct listing all_pages = {{PAGES_ROUTE, .view = &view_page_row}};
+static const struct listing all_pages = {{ENDPOINT_WIKI_PAGES}};
 
 struct wiki {
     const char *address; /* the page's sub_url: already encoded, and one segment */
@@ -58,23 +43,16 @@ static const char *address_of(struct arena *arena, struct str title)
     return buf_cstr(address);
 }
 
-/* An address goes into the route as it is: the forge does not find one that is encoded again. */
-static struct route page_route(struct call *call, http_method method, const char *address)
-{
-    return (struct route){method, arena_printf(call->arena, "~/wiki/page/%s", address)};
-}
-
 static void fetch_page(struct call *call, const char *address, struct response *page)
 {
-    call_fetch(
-        call,
-        &(struct request){page_route(call, HTTP_GET, address), .view = &view_page, .tolerate = HTTP_STATUS_NOT_FOUND},
-        page);
+    call_fetch(call,
+               &(struct request){ENDPOINT_WIKI_PAGE, VARS({"address", address}), .tolerate = HTTP_STATUS_NOT_FOUND},
+               page);
 }
 
 static struct next require_wiki(struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     const struct json *repository = wiki->repository.json;
     if (json_get(repository, "external_wiki"))
         return call_fail(call, "The wiki of %s is not on the forge, but at %s.", call_repository(call),
@@ -87,16 +65,16 @@ static struct next require_wiki(struct call *call)
 /* An unused wiki and one that is switched off give the same 404. */
 static struct next explain_no_pages(struct call *call)
 {
-    struct wiki *wiki = call->state;
+    struct wiki *wiki = STATE_OF(call, struct wiki);
     if (wiki->pages.total != 0)
         return then(wiki->with_pages);
-    call_fetch(call, &(struct request){{HTTP_GET, "~"}, .view = &view_features}, &wiki->repository);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &wiki->repository);
     return then(require_wiki);
 }
 
 static struct next read_pages(struct call *call, const struct listing *listing, step *with_pages)
 {
-    struct wiki *wiki = call->state;
+    struct wiki *wiki = STATE_OF(call, struct wiki);
     wiki->with_pages = with_pages;
     call_list(call, listing, &wiki->pages);
     return then(explain_no_pages);
@@ -104,7 +82,7 @@ static struct next read_pages(struct call *call, const struct listing *listing, 
 
 static struct next answer_pages(struct call *call)
 {
-    struct wiki *wiki = call->state;
+    struct wiki *wiki = STATE_OF(call, struct wiki);
     /* The forge's total counts images and folders too. */
     wiki->pages.total = arg_int(call, param_page.name) == 1 && !wiki->pages.more ? wiki->pages.count : -1;
     reply_open(call);
@@ -121,7 +99,7 @@ static struct next list_pages(struct call *call)
 
 static struct next require_page(struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     if (wiki->page.json)
         return then(wiki->with_page);
     return call_fail(call, "The forge lists the wiki page %s, but its API does not serve it.",
@@ -131,7 +109,7 @@ static struct next require_page(struct call *call)
 /* A pushed page whose file name has spaces or accents is not at its sub_url, and an edit there would make a twin. */
 static struct next try_file_name(struct call *call)
 {
-    struct wiki *wiki = call->state;
+    struct wiki *wiki = STATE_OF(call, struct wiki);
     if (!wiki->page.json) {
         struct buf *address = arena_buf(call->arena);
         url_encode(address, wiki->listed_title, "");
@@ -151,10 +129,10 @@ static bool is_plain_address(struct arena *arena, struct str address)
 /* For a page that was pushed with git, or is asked for in other letters or by its address. */
 static struct next choose_listed_page(struct call *call)
 {
-    struct wiki *wiki = call->state;
+    struct wiki *wiki = STATE_OF(call, struct wiki);
     struct suggestion suggestion = {.given = arg_str(call, "title")};
     size_t matches = 0;
-    json_each (page, rows_json(call, &wiki->pages)) {
+    json_each (page, wiki->pages.json) {
         struct str title = json_get_str(page, "title"), address = json_get_str(page, "sub_url");
         if ((str_equal_nocase(title, suggestion.given) || str_equal(address, suggestion.given)) &&
             is_plain_address(call->arena, address)) {
@@ -174,7 +152,7 @@ static struct next choose_listed_page(struct call *call)
 
 static struct next search_unless_found(struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     if (wiki->page.json)
         return then(wiki->with_page);
     return read_pages(call, &all_pages, choose_listed_page);
@@ -191,7 +169,7 @@ static struct next find_page(struct call *call, step *with_page)
 
 static struct next answer_page(struct call *call)
 {
-    const struct json *page = ((const struct wiki *)call->state)->page.json;
+    const struct json *page = STATE_OF(call, struct wiki)->page.json;
     struct buf *content = arena_buf(call->arena);
     if (!base64_decode(content, json_get_str(page, "content_base64")))
         return call_fail(call, "The forge sent the wiki page as something other than base64.");
@@ -209,7 +187,7 @@ static struct next get_page(struct call *call)
 }
 
 /* Both the title and the content are always sent: the forge erases whichever is missing. */
-static struct next write_page(struct call *call, struct route route, struct str title, struct str kept_base64)
+static struct next write_page(struct call *call, const char *address, struct str title, struct str kept_base64)
 {
     struct buf *body = arena_buf(call->arena), *encoded = arena_buf(call->arena);
     base64_encode(encoded, arg_str(call, "content"));
@@ -218,15 +196,15 @@ static struct next write_page(struct call *call, struct route route, struct str 
     json_put_text(body, "content_base64", arg(call, "content") ? buf_str(encoded) : kept_base64);
     json_put(body, "message", arg(call, "message"));
     json_close(body, '}');
-    return rest_send(call, &(struct request){route, .body = buf_str(body), .view = &view_written_page});
+    return rest_send(call, &(struct request){call->tool->endpoint, VARS({"address", address}), .body = buf_str(body)});
 }
 
 /* By the list, which also has the pushed pages: the forge would make a twin of one, and renames over any other. */
 static bool is_taken(struct call *call, struct str title)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     const char *address = address_of(call->arena, title);
-    json_each (page, rows_json(call, &wiki->pages))
+    json_each (page, wiki->pages.json)
         if (str_equal(json_get_str(page, "title"), title) || str_is(json_get_str(page, "sub_url"), address))
             return true;
     return false;
@@ -237,7 +215,7 @@ static struct next send_new_page(struct call *call)
     if (is_taken(call, arg_str(call, "title")))
         return call_fail(call, "The wiki already has a page %s: change it with edit_wiki_page. Nothing was changed.",
                          quoted(call->arena, arg_str(call, "title")));
-    return write_page(call, call->tool->route, arg_str(call, "title"), STR(""));
+    return write_page(call, NULL, arg_str(call, "title"), STR(""));
 }
 
 static struct next create_page(struct call *call)
@@ -248,13 +226,13 @@ static struct next create_page(struct call *call)
 
 static bool is_renamed(const struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     return arg(call, "new_title") && !str_equal(arg_str(call, "new_title"), json_get_str(wiki->page.json, "title"));
 }
 
 static struct next send_edit(struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     const struct json *page = wiki->page.json;
     struct str content = json_get_str(page, "content_base64");
     if (is_renamed(call) && is_taken(call, arg_str(call, "new_title")))
@@ -264,12 +242,12 @@ static struct next send_edit(struct call *call)
         return call_fail(call,
                          "The page " EMPTY_OR_WITHHELD ", so a rename could lose its text. Give \"content\" too.");
     struct str title = arg(call, "new_title") ? arg_str(call, "new_title") : json_get_str(page, "title");
-    return write_page(call, page_route(call, HTTP_PATCH, wiki->address), title, content);
+    return write_page(call, wiki->address, title, content);
 }
 
 static struct next check_new_title(struct call *call)
 {
-    const struct wiki *wiki = call->state;
+    const struct wiki *wiki = STATE_OF(call, struct wiki);
     return is_renamed(call) && !wiki->pages.text ? read_pages(call, &all_pages, send_edit) : send_edit(call);
 }
 
@@ -280,7 +258,7 @@ static struct next edit_page(struct call *call)
     return find_page(call, check_new_title);
 }
 
-static const struct param param_page_title = {"title", .check = check_page_title};
+static const struct param param_page_title = {"title", .check = check_page_title, .local = true};
 static const struct param param_new_title = {"new_title", .check = check_page_title, .wire = "title"};
 static const struct param param_content = {"content", PARAM_TEXT, "The whole page, in Markdown",
                                            .wire = "content_base64"};
@@ -290,9 +268,7 @@ static const struct tool tools[] = {
     {
         .name = "list_wiki_pages",
         .summary = "List the pages of a repository's wiki.",
-        .route = PAGES_ROUTE,
-        .reply = REPLY_PAGED,
-        .view = &view_page_row,
+        .endpoint = ENDPOINT_WIKI_PAGES,
         .start = list_pages,
     },
     {
@@ -300,8 +276,7 @@ static const struct tool tools[] = {
         .summary = "Read a wiki page's Markdown, or a range of its lines.",
         .required = PARAMS(&param_page_title),
         .optional = PARAMS(LINE_WINDOW_PARAMS),
-        .route = {HTTP_GET, "~/wiki/page/{title}"},
-        .view = &view_page,
+        .endpoint = ENDPOINT_WIKI_PAGE,
         .start = get_page,
     },
     {
@@ -310,8 +285,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_page_title, &param_content),
         .optional = PARAMS(&param_message),
-        .route = {HTTP_POST, "~/wiki/new"},
-        .view = &view_written_page,
+        .endpoint = ENDPOINT_CREATE_WIKI_PAGE,
         .start = create_page,
     },
     {
@@ -320,8 +294,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_page_title),
         .optional = PARAMS(&param_content, &param_new_title, &param_message),
-        .route = {HTTP_PATCH, "~/wiki/page/{title}"},
-        .view = &view_written_page,
+        .endpoint = ENDPOINT_EDIT_WIKI_PAGE,
         .start = edit_page,
     },
 };

@@ -1,0 +1,103 @@
+#include "engine/checkout.h"
+
+#include "engine/params.h"
+
+static struct forge *forge_of(const struct engine *engine, const struct connection *connection)
+{
+    list_each (link, &engine->forges)
+        if (CONTAINER_OF(link, struct forge, link)->connection == connection)
+            return CONTAINER_OF(link, struct forge, link);
+    return NULL;
+}
+
+static void join_forges(void *context)
+{
+    struct engine *engine = context;
+    list_each (link, &engine->forges) {
+        struct forge *forge = CONTAINER_OF(link, struct forge, link);
+        forge->retired = forge->from_workspace;
+    }
+    const struct checkout *checkout = engine->workspace->checkout;
+    for (const struct remote *remote = checkout ? checkout->remotes : NULL; remote; remote = remote->next) {
+        if (!remote->connection)
+            continue;
+        struct forge *forge = forge_of(engine, remote->connection);
+        if (!forge) {
+            forge = forge_new(remote->connection);
+            forge->from_workspace = true;
+            list_append(&engine->forges, &forge->link);
+        }
+        forge->retired = false;
+    }
+}
+
+void target_open_workspace(struct engine *engine)
+{
+    if (engine->config->workspace)
+        engine->workspace = workspace_new(engine->config, join_forges, engine);
+}
+
+const struct remote *checkout_first_remote(const struct checkout *checkout, const struct connection *connection)
+{
+    const struct remote *remote = checkout ? checkout->remotes : NULL;
+    while (remote && (!remote->connection || (connection && remote->connection != connection)))
+        remote = remote->next;
+    return remote;
+}
+
+const struct checkout *target_checkout(const struct engine *engine, const struct caller *caller)
+{
+    const struct checkout *checkout = engine->workspace && !caller->forge_token ? engine->workspace->checkout : NULL;
+    if (!caller->connections)
+        return checkout;
+    const struct remote *remote = checkout_first_remote(checkout, NULL);
+    return remote && words_contain(caller->connections, remote->connection->name) ? checkout : NULL;
+}
+
+const struct remote *target_remote(const struct engine *engine, const struct caller *caller)
+{
+    return checkout_first_remote(target_checkout(engine, caller), NULL);
+}
+
+const struct remote *target_remote_named(const struct call *call)
+{
+    const struct checkout *checkout = target_checkout(call->engine, call->caller);
+    const char *repo = arg_cstr(call, param_repo.name);
+    struct str full_name = str_of(repo && strchr(repo, '/') ? repo : call_repository(call));
+    const struct remote *remote = checkout ? checkout->remotes : NULL;
+    for (; remote; remote = remote->next)
+        if (remote->connection && (!call->forge || call->forge->connection == remote->connection) &&
+            str_is_nocase(full_name, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo)))
+            break;
+    return remote;
+}
+
+bool target_is_workspace(const struct call *call)
+{
+    return target_remote_named(call) != NULL;
+}
+
+struct awaiting {
+    struct op op;
+    struct workspace_waiter waiter;
+};
+
+static void cancel_awaiting(struct op *op)
+{
+    workspace_cancel_wait(&CONTAINER_OF(op, struct awaiting, op)->waiter);
+}
+
+static void on_current(void *op)
+{
+    op_end(op);
+}
+
+struct next target_await(struct call *call, step *successor)
+{
+    if (!call->engine->workspace)
+        return then(successor);
+    struct awaiting *awaiting = ARENA_NEW(call->arena, struct awaiting);
+    if (!workspace_await(call->engine->workspace, &awaiting->waiter, on_current, &awaiting->op))
+        op_begin(call, &awaiting->op, cancel_awaiting);
+    return then(successor);
+}

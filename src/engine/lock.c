@@ -1,0 +1,45 @@
+#include "engine/lock.h"
+
+struct lock {
+    struct list link; /* in the runtime's list, where the first with a key holds it and the others wait */
+    struct list *all;
+    const char *key;
+    struct op wait;
+};
+
+static struct lock *first_with_key(const struct lock *lock)
+{
+    list_each (link, lock->all)
+        if (strcmp(CONTAINER_OF(link, struct lock, link)->key, lock->key) == 0)
+            return CONTAINER_OF(link, struct lock, link);
+    return NULL;
+}
+
+void lock_release(struct lock *lock)
+{
+    list_remove(&lock->link);
+    struct lock *next = first_with_key(lock);
+    if (next && next->wait.link.next)
+        op_end(&next->wait);
+}
+
+static void on_free(void *lock)
+{
+    lock_release(lock);
+}
+
+static void cancel(struct op *op)
+{
+    lock_release(CONTAINER_OF(op, struct lock, wait));
+}
+
+struct lock *call_lock(struct call *call, const char *key)
+{
+    struct lock *lock = ARENA_MAKE(call->arena, struct lock, .all = &call->engine->runtime->locks,
+                                   .key = arena_cstr(call->arena, str_of(key)));
+    if (first_with_key(lock))
+        op_begin(call, &lock->wait, cancel);
+    list_append(lock->all, &lock->link);
+    arena_on_free(call->arena, on_free, lock);
+    return lock;
+}

@@ -1,0 +1,10 @@
+/* Makes the calls of this process that write to one thing take turns, in the order in which they asked. */
+#pragma once
+
+#include "engine/call.h"
+
+/* An operation that ends once every earlier holder of the key has let go. The lock is held until it is released, or
+ * the call's arena is freed. A call that takes two must take them in the same order as every other call does. */
+struct lock *call_lock(struct call *call, const char *key);
+/* Harmless a second time. */
+void lock_release(struct lock *lock);

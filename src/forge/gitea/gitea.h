@@ -1,0 +1,15 @@
+/* The parts of Gitea's tables that other dialects use too. */
+#pragma once
+
+#include "forge/dialect.h"
+
+/* A query that spares the forge the costly parts of a commit. */
+#define BARE_COMMIT "stat=false&files=false&verification=false"
+
+extern const struct view gitea_view_sha, gitea_view_commit_row, gitea_view_comment_note;
+
+void gitea_adapt_comment_note(struct arena *arena, struct json *row, struct json *out);
+/* For rows whose status is one word: unknown, waiting, blocked, running, or a conclusion. */
+void gitea_adapt_state(struct arena *arena, struct json *row, struct json *out);
+/* That word for one of the model's, or NULL. */
+const char *gitea_state_word(const char *word);

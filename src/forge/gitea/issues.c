@@ -1,0 +1,59 @@
+#include "forge/gitea/gitea.h"
+
+/* Only a pull request has this member. */
+static const struct view view_pull = VIEW({"merged", FIELD_ZERO}, {"draft"});
+#define ISSUE_FIELDS                                                                                                   \
+    {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"user.login", FIELD_BRIEF},                 \
+        {"labels.name", FIELD_BRIEF}, {"assignees.login", FIELD_BRIEF}, {"comments", FIELD_BRIEF},                     \
+        {"updated_at", FIELD_BRIEF}, {"pull_request", FIELD_BRIEF, .view = &view_pull}, {"milestone.title"}, {"body"}, \
+        {"html_url"}, {"is_locked"}, {"assets.browser_download_url"}, {"created_at"}, {"closed_at", FIELD_TIME},       \
+    {                                                                                                                  \
+        "due_date", FIELD_TIME                                                                                         \
+    }
+static const struct view view_issue = VIEW(ISSUE_FIELDS);
+static const struct view view_found_issue = VIEW({"repository.full_name", FIELD_ID}, ISSUE_FIELDS);
+static const struct view view_written_issue =
+    VIEW({"number", FIELD_ID}, {"state", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"labels.name"},
+         {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME});
+static const struct view view_issue_ids = VIEW({"labels.id"}, {"assignees.login"}, {"milestone.id"}, {"state"});
+static const struct view view_comment =
+    VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF}, {"created_at", FIELD_BRIEF},
+         {"assets.browser_download_url", FIELD_BRIEF}, {"updated_at"}, {"html_url"});
+static const struct view view_written_comment = VIEW({"id", FIELD_ID}, {"html_url", FIELD_ID});
+static const struct view view_dependency =
+    VIEW({"repository.full_name", FIELD_ID}, {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF});
+static const struct view view_time = VIEW({"id", FIELD_ID}, {"issue.number", FIELD_ID}, {"time", FIELD_ID},
+                                          {"user_name", FIELD_BRIEF}, {"created", FIELD_BRIEF});
+static const struct view view_login = VIEW({"login"});
+static const struct view view_label_name = VIEW({"id"}, {"name"});
+
+const struct endpoint gitea_issues[] = {
+    {ENDPOINT_ISSUES, HTTP_GET, "~/issues?assigned_by={assignee}", &view_issue, LIST()},
+    {ENDPOINT_SEARCH_ISSUES, HTTP_GET, "/repos/issues/search", &view_found_issue, LIST(),
+     .repository_field = "repository"},
+    {ENDPOINT_SEARCH_BY_LABEL, HTTP_GET, "/repos/issues/search?state=all&labels={label}", &view_found_issue, LIST(),
+     .repository_field = NO_REPOSITORY},
+    {ENDPOINT_ISSUE, HTTP_GET, "~/issues/{index}", &view_issue},
+    {ENDPOINT_CREATE_ISSUE, HTTP_POST, "~/issues", &view_written_issue},
+    {ENDPOINT_EDIT_ISSUE, HTTP_PATCH, "~/issues/{index}", &view_written_issue},
+    /* The same two routes, for those who need the ids of the labels and the milestone. */
+    {ENDPOINT_ISSUE_IDS, HTTP_GET, "~/issues/{index}", &view_issue_ids},
+    {ENDPOINT_EDIT_ISSUE_IDS, HTTP_PATCH, "~/issues/{index}", &view_issue_ids},
+    {ENDPOINT_ASSIGNEES, HTTP_GET, "~/assignees", &view_login, LIST(.unpaged = true)},
+    {ENDPOINT_ADD_ISSUE_LABELS, HTTP_POST, "~/issues/{index}/labels", &view_label_name, LIST()},
+    {ENDPOINT_SET_ISSUE_LABELS, HTTP_PUT, "~/issues/{index}/labels", &view_label_name, LIST()},
+    {ENDPOINT_REMOVE_ISSUE_LABEL, HTTP_DELETE, "~/issues/{index}/labels/{id}"},
+    {ENDPOINT_COMMENTS, HTTP_GET, "~/issues/{index}/comments", &view_comment, LIST(.unpaged = true)},
+    {ENDPOINT_COMMENT, HTTP_GET, "~/issues/comments/{id}", &view_comment, .may_be_empty = true},
+    {ENDPOINT_CREATE_COMMENT, HTTP_POST, "~/issues/{index}/comments", &view_written_comment},
+    {ENDPOINT_EDIT_COMMENT, HTTP_PATCH, "~/issues/comments/{id}", &view_written_comment},
+    {ENDPOINT_DELETE_COMMENT, HTTP_DELETE, "~/issues/comments/{id}"},
+    {ENDPOINT_DEPENDENCIES, HTTP_GET, "~/issues/{index}/dependencies", &view_dependency, LIST(),
+     .repository_field = "repository"},
+    {ENDPOINT_ADD_DEPENDENCY, HTTP_POST, "~/issues/{index}/dependencies"},
+    {ENDPOINT_REMOVE_DEPENDENCY, HTTP_DELETE, "~/issues/{index}/dependencies"},
+    {ENDPOINT_TIMES, HTTP_GET, "~/times", &view_time, LIST()},
+    {ENDPOINT_ISSUE_TIMES, HTTP_GET, "~/issues/{index}/times", &view_time, LIST()},
+    {ENDPOINT_ADD_TIME, HTTP_POST, "~/issues/{index}/times", &view_time},
+    {0},
+};

@@ -1,0 +1,58 @@
+#include "forge/gitea/gitea.h"
+
+static const struct view view_version = VIEW({"version"});
+static const struct view view_settings = VIEW({"max_response_items"});
+
+/* The rest of a webhook's address is often its secret. */
+static struct str convert_host(struct str text, struct buf *scratch)
+{
+    struct arena arena = {0};
+    struct url url;
+    if (url_parse(&arena, text, &url))
+        buf_add_cstr(scratch, url.host);
+    arena_free(&arena);
+    return buf_str(scratch);
+}
+
+static const struct view view_permissions = VIEW({"admin"}, {"push"}, {"pull"});
+static const struct view view_repository =
+    VIEW({"full_name", FIELD_ID}, {"description", FIELD_BRIEF}, {"private", FIELD_BRIEF}, {"fork", FIELD_BRIEF},
+         {"archived", FIELD_BRIEF}, {"language", FIELD_BRIEF}, {"default_branch", FIELD_BRIEF},
+         {"updated_at", FIELD_BRIEF}, {"parent.full_name"}, {"empty"}, {"mirror"}, {"template"}, {"size"}, {"html_url"},
+         {"clone_url"}, {"ssh_url"}, {"website"}, {"topics"}, {"stars_count"}, {"forks_count"},
+         {"open_issues_count", FIELD_ZERO}, {"open_pr_counter", FIELD_ZERO}, {"release_counter"},
+         {"permissions", .view = &view_permissions}, {"has_issues", FIELD_ZERO}, {"has_pull_requests", FIELD_ZERO},
+         {"has_wiki", FIELD_ZERO}, {"has_actions", FIELD_ZERO}, {"default_merge_style"}, {"created_at"},
+         {"internal", FIELD_INTERNAL}, {"external_wiki.external_wiki_url", FIELD_INTERNAL});
+static const struct view view_fork = VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"clone_url", FIELD_ID});
+static const struct view view_webhook =
+    VIEW({"id", FIELD_ID}, {"type", FIELD_BRIEF}, {"config.url", FIELD_BRIEF, "host", .convert = convert_host},
+         {"events", FIELD_BRIEF}, {"active", FIELD_BRIEF | FIELD_ZERO});
+static const struct view view_written_repository =
+    VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"private", FIELD_ID | FIELD_ZERO}, {"description"},
+         {"website"}, {"default_branch"}, {"archived"}, {"has_issues"}, {"has_wiki"});
+
+const struct endpoint gitea_repos[] = {
+    {ENDPOINT_VERSION, HTTP_GET, "/version", &view_version, .repository_field = NO_REPOSITORY},
+    /* Gitea answers this with a 404, which is how it is told from a Forgejo whose version has no suffix. */
+    {ENDPOINT_FORGEJO_VERSION, HTTP_GET, "^/api/forgejo/v1/version", &view_version, .repository_field = NO_REPOSITORY},
+    {ENDPOINT_API_SETTINGS, HTTP_GET, "/settings/api", &view_settings, .repository_field = NO_REPOSITORY},
+    {ENDPOINT_REPOSITORY, HTTP_GET, "~", &view_repository},
+    {ENDPOINT_MY_REPOSITORIES, HTTP_GET, "/user/repos", &view_repository, LIST(), .repository_field = "full_name"},
+    {ENDPOINT_USER_REPOSITORIES, HTTP_GET, "/users/{username}/repos", &view_repository, LIST(),
+     .repository_field = "full_name"},
+    /* For forges where the row above serves no organisations, or only public repositories. */
+    {ENDPOINT_GROUP_REPOSITORIES, .view = &view_repository, LIST(), .repository_field = "full_name"},
+    {ENDPOINT_OWNED_REPOSITORIES, .view = &view_repository, LIST(), .repository_field = "full_name"},
+    {ENDPOINT_SEARCH_REPOSITORIES, HTTP_GET, "/repos/search?includeDesc=true", &view_repository, LIST("data"),
+     .repository_field = "full_name"},
+    {ENDPOINT_WEBHOOKS, HTTP_GET, "~/hooks", &view_webhook, LIST()},
+    {ENDPOINT_FORK_NAMES, HTTP_GET, "~/forks", &view_fork, LIST()},
+    {ENDPOINT_CREATE_FORK, HTTP_POST, "~/forks", &view_fork},
+    {ENDPOINT_CREATE_REPOSITORY, HTTP_POST, "/user/repos", &view_written_repository, .repository_field = NO_REPOSITORY},
+    {ENDPOINT_CREATE_ORG_REPOSITORY, HTTP_POST, "/orgs/{organization}/repos", &view_written_repository,
+     .repository_field = NO_REPOSITORY},
+    {ENDPOINT_EDIT_REPOSITORY, HTTP_PATCH, "~", &view_written_repository},
+    {ENDPOINT_DELETE_REPOSITORY, HTTP_DELETE, "~"},
+    {0},
+};

@@ -1,0 +1,17 @@
+#include "forge/gitea/gitea.h"
+
+static const struct view view_page_row =
+    VIEW({"title", FIELD_ID}, {"last_commit.author.date", FIELD_BRIEF, "updated_at"},
+         {"last_commit.author.name", .as = "author"}, {"sub_url"}, {"html_url"});
+static const struct view view_page =
+    VIEW({"title"}, {"sub_url"}, {"html_url"}, {"content_base64"}, {"last_commit.author.date", .as = "updated_at"});
+static const struct view view_written_page = VIEW({"title", FIELD_ID}, {"html_url", FIELD_ID});
+
+const struct endpoint gitea_wiki[] = {
+    {ENDPOINT_WIKI_PAGES, HTTP_GET, "~/wiki/pages", &view_page_row, LIST(.empty_status = HTTP_STATUS_NOT_FOUND)},
+    /* An address goes into the path as it is: the forge does not find one that is encoded again. */
+    {ENDPOINT_WIKI_PAGE, HTTP_GET, "~/wiki/page/{=address}", &view_page},
+    {ENDPOINT_CREATE_WIKI_PAGE, HTTP_POST, "~/wiki/new", &view_written_page},
+    {ENDPOINT_EDIT_WIKI_PAGE, HTTP_PATCH, "~/wiki/page/{=address}", &view_written_page},
+    {0},
+};

@@ -1,0 +1,36 @@
+#include "forge/quirks.h"
+
+#include <assert.h>
+
+static const struct {
+    enum quirk quirk;
+    enum forge_kind kind;
+    struct forge_version since, until;
+} quirks[] = {
+    /* The list of issues ignores "sort". */
+    {QUIRK_CANNOT_SORT_ISSUES, FORGE_GITEA},
+    {QUIRK_CANNOT_SORT_ISSUES, FORGE_FORGEJO, .until = {11}},
+    /* The state "closed" leaves out what was merged, and "merged" is a state of its own. */
+    {QUIRK_CLOSED_OMITS_MERGED, FORGE_GITLAB},
+    /* The list of pull requests cannot be relied on to filter by label, milestone or author. */
+    {QUIRK_FEW_PULL_FILTERS, FORGE_GITHUB},
+    {QUIRK_FEW_PULL_FILTERS, FORGE_GITLAB},
+    /* A running job's log is not served. */
+    {QUIRK_LOG_ONLY_WHEN_FINISHED, FORGE_GITHUB},
+    /* An owner may be "group/subgroup". */
+    {QUIRK_NESTED_OWNERS, FORGE_GITLAB},
+    /* A comment can arrive without any change to the pull request's own fields. */
+    {QUIRK_SILENT_NOTES, FORGE_GITLAB},
+};
+
+bool forge_has_quirk(const struct forge *forge, enum quirk quirk)
+{
+    for (size_t i = 0; i < COUNT_OF(quirks); i++) {
+        if (quirks[i].quirk != quirk)
+            continue;
+        assert(forge_knows_flavour(forge) || (quirks[i].kind != FORGE_GITEA && quirks[i].kind != FORGE_FORGEJO));
+        if (quirks[i].kind == forge->kind && version_within(forge->version, quirks[i].since, quirks[i].until))
+            return true;
+    }
+    return false;
+}

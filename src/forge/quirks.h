@@ -1,0 +1,16 @@
+/* Ways in which a forge behaves that no endpoint's row can express. quirks.c says which forges and versions do so. */
+#pragma once
+
+#include "forge/forge.h"
+
+enum quirk {
+    QUIRK_CANNOT_SORT_ISSUES,
+    QUIRK_CLOSED_OMITS_MERGED,
+    QUIRK_FEW_PULL_FILTERS,
+    QUIRK_LOG_ONLY_WHEN_FINISHED,
+    QUIRK_NESTED_OWNERS,
+    QUIRK_SILENT_NOTES,
+};
+
+/* If Gitea or Forgejo has the quirk in any version, the forge's flavour must have been learnt first. */
+bool forge_has_quirk(const struct forge *forge, enum quirk quirk);

@@ -1,0 +1,88 @@
+#include "ops/current_branch.h"
+
+#include "engine/checkout.h"
+#include "engine/child.h"
+
+struct lookup {
+    struct current_branch *branch;
+    const char *remote, *upstream;
+    struct child git;
+};
+
+/* The branch tracks one of another name. That is its own only if it was not merely started from there. */
+static struct next judge_upstream(struct call *call)
+{
+    struct lookup *lookup = STATE_OF(call, struct lookup);
+    const char *trunk = arena_printf(call->arena, "refs/remotes/%s/%s", lookup->remote, lookup->upstream);
+    for (struct str lines = buf_str(lookup->git.output); lines.len > 0;) {
+        struct str points_to = str_cut(&lines, '\n');
+        if (points_to.len == 0 || str_is(points_to, trunk))
+            return done();
+    }
+    if (!words_contain(WORDS("main", "master"), lookup->upstream))
+        lookup->branch->name = lookup->upstream;
+    return done();
+}
+
+static const char *owner_of(struct call *call, const struct checkout *checkout, const char *remote_name)
+{
+    const struct remote *remote = checkout->remotes;
+    while (remote && strcmp(remote->name, remote_name) != 0)
+        remote = remote->next;
+    return remote && remote->connection == call->forge->connection ? arena_cstr(call->arena, str_of(remote->owner))
+                                                                   : arg_cstr(call, "owner");
+}
+
+static struct next name_on_remote(struct call *call)
+{
+    struct lookup *lookup = STATE_OF(call, struct lookup);
+    struct arena *arena = call->arena;
+    const struct checkout *checkout = target_checkout(call->engine, call->caller);
+    struct str ref = str_of(child_text(call, &lookup->git));
+    if (!checkout || !str_take_prefix(&ref, "refs/heads/")) {
+        lookup->branch->why_not = *lookup->git.errors ? lookup->git.errors : "the checkout is on no branch";
+        return done();
+    }
+    const char *name = ref.data, *tracked = checkout_setting(checkout, "branch", name, "remote");
+    const char *remotes[] = {checkout_setting(checkout, "branch", name, "pushremote"),
+                             checkout_setting(checkout, "remote", NULL, "pushdefault"), tracked, "origin"};
+    for (size_t i = 0; !lookup->remote; i++)
+        lookup->remote = remotes[i] ? arena_cstr(arena, str_of(remotes[i])) : NULL;
+    *lookup->branch = (struct current_branch){name, owner_of(call, checkout, lookup->remote)};
+
+    struct str upstream = str_of(checkout_setting(checkout, "branch", name, "merge"));
+    if (!str_is(str_of(tracked), lookup->remote) || !str_take_prefix(&upstream, "refs/heads/") ||
+        str_is(upstream, name))
+        return done();
+    lookup->upstream = arena_cstr(arena, upstream);
+    if (str_is(str_of(checkout_setting(checkout, "push", NULL, "default")), "upstream")) {
+        lookup->branch->name = lookup->upstream;
+        return done();
+    }
+    /* Either of the first two shows as an empty line; the last names the remote's default branch. */
+    call_git(call, GIT_READ,
+             WORDS("for-each-ref", "--format=%(symref)",
+                   arena_printf(arena, "refs/remotes/%s/%s", lookup->remote, name),
+                   arena_printf(arena, "refs/heads/%s", lookup->upstream),
+                   arena_printf(arena, "refs/remotes/%s/HEAD", lookup->remote)),
+             STR(""), &lookup->git);
+    return then(judge_upstream);
+}
+
+static struct next ask_git(struct call *call)
+{
+    struct lookup *lookup = STATE_OF(call, struct lookup);
+    lookup->git.optional = true;
+    call_git(call, GIT_READ, WORDS("symbolic-ref", "--quiet", "HEAD"), STR(""), &lookup->git);
+    return then(name_on_remote);
+}
+
+void call_current_branch(struct call *call, struct current_branch *branch)
+{
+    *branch = (struct current_branch){0};
+    if (!target_is_workspace(call)) {
+        branch->why_not = "the server is not running in a checkout of this repository";
+        return;
+    }
+    call_spawn(call, ask_git, ARENA_MAKE(call->arena, struct lookup, .branch = branch), NULL);
+}
