@@ -10,7 +10,7 @@ struct lock {
 static struct lock *first_with_key(const struct lock *lock)
 {
     list_each (link, lock->all)
-        if (strcmp(CONTAINER_OF(link, struct lock, link)->key, lock->key) == 0)
+        if (str_is_nocase(str_of(CONTAINER_OF(link, struct lock, link)->key), lock->key))
             return CONTAINER_OF(link, struct lock, link);
     return NULL;
 }
@@ -42,4 +42,10 @@ struct lock *call_lock(struct call *call, const char *key)
     list_append(lock->all, &lock->link);
     arena_on_free(call->arena, on_free, lock);
     return lock;
+}
+
+struct lock *call_lock_in_repository(struct call *call, const char *kind, const char *name)
+{
+    return call_lock(call, arena_printf(call->arena, "%s%s %s %s %s", url_origin(call->arena, &call->forge->api),
+                                        call->forge->api.target, call_repository(call), kind, name));
 }

@@ -3,8 +3,11 @@
 
 #include "engine/call.h"
 
-/* An operation that ends once every earlier holder of the key has let go. The lock is held until it is released, or
- * the call's arena is freed. A call that takes two must take them in the same order as every other call does. */
+/* An operation that ends once every earlier holder of the key, in any letter case, has let go. The lock is held until
+ * it is released, or the call's arena is freed. A call that takes two must take them in the same order as every other
+ * call does. */
 struct lock *call_lock(struct call *call, const char *key);
+/* The same for a thing in the call's repository, such as ("issue", "12") or ("branch", "main"). */
+struct lock *call_lock_in_repository(struct call *call, const char *kind, const char *name);
 /* Harmless a second time. */
 void lock_release(struct lock *lock);

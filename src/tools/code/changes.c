@@ -4,6 +4,7 @@
 #include "engine/reply.h"
 #include "ops/access.h"
 #include "ops/branches.h"
+#include "ops/text_edits.h"
 #include "tools/catalog.h"
 #include "tools/code/change_report.h"
 
@@ -260,10 +261,6 @@ static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty 
 static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .local = true};
 static const struct param param_sha = {"sha", .description = "From get_file_content", .local = true};
 static const struct param param_operation = {"operation", .choices = operation_names};
-static const struct param param_old_text = {"old_text", PARAM_TEXT};
-static const struct param param_new_text = {"new_text", PARAM_TEXT, .may_be_empty = true};
-static const struct param param_edits = {"edits", PARAM_OBJECT, .list = true,
-                                         .required = PARAMS(&param_old_text, &param_new_text)};
 static const struct param param_files = {
     "files",
     PARAM_OBJECT,
