@@ -1,4 +1,4 @@
-// Runs the suites in bench/suites, prints their tables and then the targets, and keeps the results for report.js.
+// Runs the suites in bench/suites, prints their tables and then the targets, and keeps the results as JSON.
 // It fails if a suite does. A missed target is reported, and is no failure: figures depend on the machine.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,10 +9,12 @@ import { SUITES, markdown, readResults, resultsFile, targetTable } from './suppo
 
 const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, Linux ${os.release().split('-')[0]}, Node ${process.version}`;
 
+const keepInfinity = (_, value) => (value === Infinity ? 'failed' : value);
+
 async function runSuite(name) {
   const tables = await (await import(`./suites/${name}.js`)).default();
   fs.mkdirSync(path.dirname(resultsFile(name)), { recursive: true });
-  fs.writeFileSync(resultsFile(name), JSON.stringify({ machine, load: os.loadavg()[0], tables }, null, 1));
+  fs.writeFileSync(resultsFile(name), JSON.stringify({ machine, load: os.loadavg()[0], tables }, keepInfinity, 1));
   return 0;
 }
 
@@ -33,7 +35,9 @@ async function runSuites(names) {
     process.on('exit', stop);
     const [code] = await once(child, 'exit');
     process.off('exit', stop);
-    console.log(`\n## ${name}: ${code === 0 ? 'done' : 'FAILED'} after ${Math.round((Date.now() - started) / 1000)} s`);
+    console.log(
+      `\n## ${name}: ${code === 0 ? 'done' : 'FAILED'} after ${Math.round((Date.now() - started) / 1000)} s, at a load average of ${os.loadavg()[0].toFixed(1)}`,
+    );
     if (code !== 0) failed.push(name);
     for (const table of code === 0 ? readResults(name).tables : []) {
       tables.push(table);

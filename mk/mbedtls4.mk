@@ -10,5 +10,5 @@ test-mbedtls4: tests/node_modules/.package-lock.json
 	test -n "$$prefix" || { echo 'This needs micromamba, mamba or conda.' >&2; exit 1; }; \
 	PKG_CONFIG_PATH=$$prefix/lib/pkgconfig $(MAKE) --no-print-directory BUILD=$(MBEDTLS4) DEPS=$(MBEDTLS4)/deps \
 	    LINK=shared CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS="-Wl,-rpath,$$prefix/lib" WERROR=-Werror all && \
-	grep -qF "$$prefix/lib" $(MBEDTLS4)/deps/flags.mk
+	grep -qF "$$(realpath $$prefix)/lib" $(MBEDTLS4)/deps/flags.mk
 	FORGEJO_MCP=$(MBEDTLS4)/forgejo-mcp node tests/run.js $(TLS_TESTS)

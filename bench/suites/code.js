@@ -3,12 +3,12 @@ import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { createUser, git } from '../../tests/support/forge.js';
-import { startGitea } from '../../tests/support/gitea.js';
 import { pushSourceTree } from '../../tests/support/source-tree.js';
 import { SHA, codeLines, sourceText } from '../support/bodies.js';
 import { startStdio } from '../support/drivers.js';
 import { startForge } from '../support/forge.js';
 import { cost, median, peakMiB, percentile, repeat, residentMiB } from '../support/measure.js';
+import { startRealForge } from '../support/real-forge.js';
 import { atMost } from '../support/tables.js';
 
 const GIB = 2 ** 30;
@@ -116,7 +116,7 @@ async function waits(user, repository, large) {
 
 export default async function code() {
   const forge = await startForge({ routesModule: import.meta.url });
-  const instance = await startGitea();
+  const instance = await startRealForge();
   const user = await createUser(instance);
   const repository = await pushSourceTree(user);
   const fileCount = git(repository.clone, 'ls-files').split('\n').length - 1;
@@ -132,7 +132,7 @@ export default async function code() {
       targets: [atMost('Memory on a 1 GiB file or diff', 8, Math.max(...reads.map((row) => row[1])), 'MiB over idle')],
     },
     {
-      title: `Searching ${fileCount} files on Gitea`,
+      title: `Searching ${fileCount} files on ${instance.title}`,
       columns: [
         'Query',
         'Download alone, ms',
@@ -143,7 +143,7 @@ export default async function code() {
         'Peak memory, MiB',
       ],
       rows: searchRows,
-      note: 'Medians of three. Gitea compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
+      note: 'Medians of three. The forge compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
     },
     {
       title: '`get_issue` during large reads',

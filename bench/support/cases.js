@@ -3,7 +3,8 @@
 import { git, writeFiles } from '../../tests/support/forge.js';
 import { eventually } from '../../tests/support/programs.js';
 import { PROSE } from './bodies.js';
-import { range, sourcePath } from './project.js';
+import { range } from './measure.js';
+import { sourcePath } from './project.js';
 
 const all = (names, args = {}) => Object.fromEntries(names.split(' ').map((name) => [name, () => args]));
 
@@ -132,16 +133,10 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
 }
 
 /** A watch goes on polling, which would be counted against the calls after it. */
-export const onGitea = (project) => ({
+export const onForge = (project) => ({
   ...reads(project),
   ...writes(project),
   pr_watch: () => ({ index: 1, wait_secs: 0 }),
-});
-
-/** Gitea 1.25 has no API for these. */
-export const onForgejoStandIn = () => ({
-  ...all('cancel_action_run rerun_action_run', { run_id: 102 }),
-  rerun_action_job: () => ({ job_id: 12 }),
 });
 
 export function inCheckout({ repository: { clone } }) {

@@ -26,7 +26,7 @@ export function chart(targets) {
       ),
     ];
   });
-  const heading = 'Times cheaper than the better Node server';
+  const heading = 'Times less than goern/forgejo-mcp';
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${bottom + 28}" viewBox="0 0 ${WIDTH} ${bottom + 28}" role="img">`,
     `<title>${heading}</title><style>${STYLE}</style><rect class="page" width="100%" height="100%" rx="6"/>`,

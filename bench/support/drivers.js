@@ -1,5 +1,5 @@
 // Thin JSON-RPC drivers for the three ways in. Their options are those of the tests, {env, args, config, cwd}, and
-// `command` for a program other than ours. A session is {pid, request, call, close}; `call` throws on a tool error.
+// `command` for a program other than ours. A session is {pid, request, call, measure, close}; `call` throws on a tool error.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
@@ -7,10 +7,11 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { freePort, send } from '../../tests/support/http.js';
 import { launchOptions } from '../../tests/support/process.js';
-import { eventually, program } from '../../tests/support/programs.js';
+import { eventually, program, root } from '../../tests/support/programs.js';
 import { onLines } from '../../tests/support/rpc.js';
+import { cost } from './measure.js';
 
-export const benchFolder = path.join(path.dirname(program), 'bench');
+export const benchFolder = path.resolve(root, process.env.BENCH_FOLDER ?? 'build/bench');
 const HELLO = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '0' } };
 
 const running = new Set();
@@ -41,7 +42,8 @@ function session({ child, exited }, exchange) {
     child.kill('SIGKILL');
     await exited;
   };
-  return { pid: child.pid, request, call, close };
+  const measure = (name, args) => cost(child.pid, () => call(name, args));
+  return { pid: child.pid, request, call, measure, close };
 }
 
 /** A server on stdio, after its handshake. */
@@ -66,14 +68,11 @@ export async function startStdio(options = {}) {
 
 /**
  * A daemon on loopback, after its handshake, reached over at most `connections` kept-alive connections; the session also has its `url`.
- * Another `command` gets HOST:PORT as its last argument.
  */
 export async function startHttp({ connections = 1, args = [], ...options } = {}) {
   const address = `127.0.0.1:${await freePort()}`;
   const url = `http://${address}/mcp`;
-  const all = options.command
-    ? [...args, address]
-    : ['serve', '--no-auth', '--log-level', 'error', '--listen', address, ...args];
+  const all = ['serve', '--no-auth', '--log-level', 'error', '--listen', address, ...args];
   const server = launch({ ...options, args: all }, ['ignore', 'ignore', options.stderr ?? 'inherit']);
   const agent = new http.Agent({ keepAlive: true, maxSockets: connections });
   const headers = {
@@ -84,7 +83,6 @@ export async function startHttp({ connections = 1, args = [], ...options } = {})
   const exchange = async (message) => {
     const reply = await send(url, { method: 'POST', agent, headers, body: JSON.stringify(message) });
     if (reply.status !== 200) throw new Error(`HTTP ${reply.status}: ${reply.text}`);
-    if (reply.headers['mcp-session-id']) headers['mcp-session-id'] = reply.headers['mcp-session-id'];
     return JSON.parse(
       reply.headers['content-type'].includes('event-stream')
         ? reply.text
@@ -116,3 +114,14 @@ export async function callOnce(name, args = {}, options = {}) {
   const [microseconds, kibibytes] = usage.split(' ').map(Number);
   return { stdout, cpuMs: microseconds / 1000, peakMiB: kibibytes / 1024, wallMs: performance.now() - started };
 }
+
+/** A session in which each call is a process of its own. */
+function startCommandLine(options) {
+  const measure = async (name, args) => {
+    const { stdout, ...spent } = await callOnce(name, args, options);
+    return { result: [stdout], ...spent };
+  };
+  return { measure, call: async (name, args) => (await measure(name, args)).result, close() {} };
+}
+
+export const WAYS_IN = { stdio: startStdio, HTTP: startHttp, 'Command line': startCommandLine };

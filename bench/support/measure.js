@@ -16,6 +16,8 @@ export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 export const median = (values) => percentile(values, 0.5);
 
+export const range = (count) => Array.from({ length: count }, (_, n) => n);
+
 /** The results of `action(i)`, run `count` times, one after another. */
 export async function repeat(count, action) {
   const results = [];

@@ -1,5 +1,5 @@
-// A project of a chosen size on a private Gitea. The API would take minutes to make thousands of rows, so history comes
-// from git fast-import, and plain rows go straight into Gitea's SQLite file.
+// A project of a chosen size on a private Gitea or Forgejo. The API would take minutes to make thousands of rows, so history comes
+// from git fast-import, and plain rows go straight into the forge's SQLite file.
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { bury, captured } from '../../tests/support/failure-logs.js';
@@ -7,12 +7,13 @@ import { createRepository, createUser, git, unique } from '../../tests/support/f
 import { eventually } from '../../tests/support/programs.js';
 import { createRunner, workflow } from '../../tests/support/runner.js';
 import { PROSE, codeLines } from './bodies.js';
+import { range } from './measure.js';
 
 /** Branches that are one commit ahead of main, for tools that use one up. */
 const SPARE_BRANCHES = 3;
 const EPOCH = 1_700_000_000;
 
-export const range = (count) => Array.from({ length: count }, (_, n) => n);
+export const DEEP_FOLDER = 'a/b/c/d/e/f/g/h';
 export const sourcePath = (n) => `src/part${n % 20}/file${n}.c`;
 const source = (n, version = 0) => `int compute_${n}(void)\n{\n${codeLines(30)}    return ${version};\n}\n`;
 
@@ -33,7 +34,14 @@ function pushCode(repository, { rows, some }) {
   const sources = (count, version) => Object.fromEntries(range(count).map((n) => [sourcePath(n), source(n, version)]));
   const on = { push: { branches: ['topic'] }, workflow_dispatch: {} };
   importHistory(repository.clone, [
-    ['main', { ...sources(rows), '.gitea/workflows/ci.yml': workflow(['build'], { on }) }],
+    [
+      'main',
+      {
+        ...sources(rows),
+        [`${DEEP_FOLDER}/deep.c`]: source('deep'),
+        '.gitea/workflows/ci.yml': workflow(['build'], { on }),
+      },
+    ],
     ...range(some).map((n) => ['main', { 'CHANGES.md': codeLines(n + 1) }]),
     ...range(some).map((n) => ['topic', { 'NOTES.md': codeLines(n + 1) }]),
     ['topic', sources(rows / 2, 1)],
@@ -51,21 +59,35 @@ function insertRows(instance, tables, afterwards) {
     `WITH RECURSIVE each(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM each WHERE n < ${count})
      INSERT INTO "${table}" ("${Object.keys(values).join('", "')}") SELECT ${Object.values(values).join(', ')} FROM each;`;
   const input = ['.timeout 30000', 'BEGIN IMMEDIATE;', ...tables.map(insert), afterwards, 'COMMIT;'].join('\n');
-  execFileSync('sqlite3', ['-bail', path.join(instance.folder, 'data/gitea.db')], { input });
+  execFileSync('sqlite3', ['-bail', path.join(instance.folder, `data/${instance.kind}.db`)], { input });
 }
 
 /** Pull request 1 exists already. Issue 2 gets the comments, dependencies and times. */
-function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some }) {
+function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some, labels = rows / 2, checks }) {
   const created_unix = `${EPOCH} + n`;
   const times = { created_unix, updated_unix: created_unix };
   const content = `'${PROSE.replaceAll("'", "''")}'`;
   const issue = (index) => `(SELECT id FROM issue WHERE repo_id = ${repo_id} AND "index" = ${index})`;
   const nth = (table, offset) => `(SELECT min(id) FROM ${table} WHERE repo_id = ${repo_id}) + ${offset}`;
   const review_id = `(SELECT min(id) FROM review WHERE issue_id = ${issue(1)}) + n % ${some / 5}`;
+  const statuses = (count, sha) => [
+    'commit_status',
+    count,
+    {
+      index: 'n + 100',
+      repo_id,
+      state: "'success'",
+      sha: `'${sha}'`,
+      context: "'check-' || n",
+      context_hash: 'n',
+      creator_id: other,
+      ...times,
+    },
+  ];
   const tables = [
     [
       'label',
-      rows / 2,
+      labels,
       {
         repo_id,
         org_id: 0,
@@ -128,22 +150,10 @@ function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some 
     [
       'notification',
       rows,
-      { user_id: me, repo_id, status: 1, source: 1, issue_id: issue('n + 1'), updated_by: other, ...times },
+      { user_id: me, repo_id, status: 1, source: 1, issue_id: issue('n + 1'), ...(instance.kind === 'gitea' && { updated_by: other }), ...times },
     ],
-    [
-      'commit_status',
-      some,
-      {
-        index: 'n + 100',
-        repo_id,
-        state: "'success'",
-        sha: `'${head}'`,
-        context: "'check-' || n",
-        context_hash: 'n',
-        creator_id: other,
-        ...times,
-      },
-    ],
+    statuses(some, head),
+    ...(checks ? [statuses(checks, main)] : []),
     [
       'webhook',
       some,
@@ -193,7 +203,10 @@ function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some 
   insertRows(instance, tables, `UPDATE issue_index SET max_index = ${rows + 1} WHERE group_id = ${repo_id};`);
 }
 
-/** `size` is {rows, some, logs}: how many there are of the most numerous things, of the others, and of builds' worth of log. */
+/**
+ * `size` is {rows, some, logs}: how many there are of the most numerous things, of the others, and of builds' worth of
+ * log. It may add {labels, checks}: how many labels there are, and statuses on main.
+ */
 export async function createProject(instance, size) {
   const [user, reviewer] = await Promise.all([createUser(instance), createUser(instance)]);
   const repository = await createRepository(user);
@@ -216,7 +229,7 @@ export async function createProject(instance, size) {
   );
   await eventually(async () => (await repository.api('GET', '/pulls/1')).mergeable, 'the pull request to be checked');
 
-  const stored = path.join(instance.folder, 'data/gitea-repositories', repository.fullName);
+  const stored = path.join(instance.folder, `data/${instance.kind}-repositories`, repository.fullName);
   const refs = range(size.some).map(
     (n) => `create refs/heads/branch-${n + 1} ${main}\ncreate refs/tags/v${n + 1} ${main}\n`,
   );

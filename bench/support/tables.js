@@ -4,8 +4,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { benchFolder } from './drivers.js';
 
-/** In the order of the documentation. */
-export const SUITES = ['peers', 'tools', 'basics', 'daemon', 'code', 'logs', 'git'];
+export const SUITES = [
+  'peer',
+  'round-trips',
+  'load',
+  'tools',
+  'tools-large',
+  'basics',
+  'daemon',
+  'code',
+  'logs',
+  'git',
+];
 export const resultsFile = (suite) => path.join(benchFolder, 'results', `${suite}.json`);
 export const readResults = (suite) => JSON.parse(fs.readFileSync(resultsFile(suite), 'utf8'));
 
@@ -34,12 +44,9 @@ export const cell = (value) =>
     : (value ?? '');
 const line = (cells) => `| ${cells.map(cell).join(' | ')} |`;
 
-export function markdown({ title, columns, rows, note, folded }) {
+export function markdown({ title, columns, rows, note }) {
   const table = [line(columns), line(columns.map(() => '---')), ...rows.map(line)].join('\n');
-  const parts = folded
-    ? [`<details><summary>${title}</summary>`, table, '</details>']
-    : [title && `### ${title}`, table, note];
-  return parts.filter(Boolean).join('\n\n');
+  return [title && `### ${title}`, table, note].filter(Boolean).join('\n\n');
 }
 
 export const targetsOf = (tables) => tables.flatMap(({ targets = [] }) => targets);
