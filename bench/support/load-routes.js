@@ -92,15 +92,23 @@ function tarHeader(name, size) {
   return header;
 }
 
+const [ARCHIVED_FILES, ARCHIVED_BYTES] = [360, 512 * 1024];
 let downloads = 0;
 
-/** 360 files of 512 KiB. Members of a gzip file follow one another, so the content is compressed only once. */
+function hugeTree() {
+  const entry = (n) => ({ path: `file${n}.c`, mode: '100644', type: 'blob', size: ARCHIVED_BYTES, sha: SHA });
+  return { sha: SHA, tree: range(ARCHIVED_FILES).map(entry), truncated: false, total_count: ARCHIVED_FILES };
+}
+
+/** Members of a gzip file follow one another, so the content is compressed only once. */
 function hugeArchive() {
   downloads++;
   return onlyOnce('archive', () => {
-    const size = 512 * 1024;
-    const content = gzipSync(Buffer.alloc(size, codeLines(8000)));
-    const members = range(360).flatMap((n) => [gzipSync(tarHeader(`app/file${n}.c`, size)), content]);
+    const content = gzipSync(Buffer.alloc(ARCHIVED_BYTES, codeLines(8000)));
+    const members = range(ARCHIVED_FILES).flatMap((n) => [
+      gzipSync(tarHeader(`app/file${n}.c`, ARCHIVED_BYTES)),
+      content,
+    ]);
     return Buffer.concat([...members, gzipSync(Buffer.alloc(1024))]);
   });
 }
@@ -127,5 +135,6 @@ export const routes = [
   [new RegExp(`^~/git/commits/${ownCommit}$`), commit],
   [new RegExp(`^~/git/commits/${ownCommit}\\.diff$`), commitDiff],
   [new RegExp(`^~/archive/${COMMITS.hugeArchive}`), hugeArchive],
+  [new RegExp(`^~/git/trees/${COMMITS.hugeArchive}`), hugeTree],
   [/./, passOn],
 ];

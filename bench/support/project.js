@@ -121,7 +121,7 @@ function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some,
         ...times,
       },
     ],
-    ['issue_label', rows, { issue_id: issue('n + 1'), label_id: nth('label', `n % ${rows / 2}`) }],
+    ['issue_label', rows, { issue_id: issue('n + 1'), label_id: nth('label', `n % ${labels}`) }],
     ['comment', rows, { type: 0, poster_id: other, issue_id: issue(2), content, ...times }],
     ['comment', some, { type: 0, poster_id: other, issue_id: issue(1), content, ...times }],
     [
@@ -150,7 +150,15 @@ function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some,
     [
       'notification',
       rows,
-      { user_id: me, repo_id, status: 1, source: 1, issue_id: issue('n + 1'), ...(instance.kind === 'gitea' && { updated_by: other }), ...times },
+      {
+        user_id: me,
+        repo_id,
+        status: 1,
+        source: 1,
+        issue_id: issue('n + 1'),
+        ...(instance.kind === 'gitea' && { updated_by: other }),
+        ...times,
+      },
     ],
     statuses(some, head),
     ...(checks ? [statuses(checks, main)] : []),
@@ -207,8 +215,8 @@ function fillTracker(instance, { repo_id, me, other, main, head }, { rows, some,
  * `size` is {rows, some, logs}: how many there are of the most numerous things, of the others, and of builds' worth of
  * log. It may add {labels, checks}: how many labels there are, and statuses on main.
  */
-export async function createProject(instance, size) {
-  const [user, reviewer] = await Promise.all([createUser(instance), createUser(instance)]);
+export async function createProject(instance, size, owner) {
+  const [user, reviewer] = await Promise.all([owner ?? createUser(instance), createUser(instance)]);
   const repository = await createRepository(user);
   const organization = (await user.api('POST', '/orgs', { username: unique('org') })).username;
   pushCode(repository, size);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void buf_grow(struct buf *buf, size_t extra)
@@ -79,6 +80,10 @@ int buf_read_file(struct buf *buf, const char *path, size_t limit)
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return errno;
+    /* Growing step by step would touch twice the memory. A pipe has no size, and still has to. */
+    struct stat status;
+    if (fstat(file, &status) == 0)
+        buf_reserve(buf, MIN((size_t)status.st_size, limit) + 16 * KIB);
     size_t start = buf->len;
     ssize_t got;
     while ((got = read(file, buf_reserve(buf, 16 * KIB), 16 * KIB)) > 0 && buf->len - start <= limit)

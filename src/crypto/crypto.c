@@ -1,6 +1,5 @@
 #include "crypto/crypto.h"
 
-#include <mbedtls/base64.h>
 #include <mbedtls/constant_time.h>
 #include <psa/crypto.h>
 #include <stdlib.h>
@@ -59,22 +58,4 @@ void hex_encode(struct buf *out, const unsigned char *bytes, size_t len)
         buf_add_char(out, digits[bytes[i] >> 4]);
         buf_add_char(out, digits[bytes[i] & 0xF]);
     }
-}
-
-void base64_encode(struct buf *out, struct str data)
-{
-    size_t room = (data.len + 2) / 3 * 4 + 1, len = 0;
-    mbedtls_base64_encode((unsigned char *)buf_reserve(out, room), room, &len, (const unsigned char *)data.data,
-                          data.len);
-    out->len += len;
-}
-
-bool base64_decode(struct buf *out, struct str text)
-{
-    size_t room = text.len / 4 * 3 + 3, len = 0;
-    if (mbedtls_base64_decode((unsigned char *)buf_reserve(out, room), room, &len, (const unsigned char *)text.data,
-                              text.len) != 0)
-        return false;
-    out->len += len;
-    return true;
 }

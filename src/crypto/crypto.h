@@ -1,4 +1,4 @@
-/* Hashes, randomness and base64, from Mbed TLS. */
+/* Hashes and randomness from Mbed TLS, and bytes as text. */
 #pragma once
 
 #include "base/buf.h"

@@ -16,6 +16,8 @@ enum {
     /* The unwanted rest of a reply is read, to save the connection, when it is this little and this quick. */
     DRAIN_BYTES = 64 * 1024,
     DRAIN_MS = 250,
+    /* A request's body goes out in slices, so that a large one is neither copied whole nor encrypted in one step. */
+    SLICE_BYTES = 256 * 1024,
 };
 
 struct http_connection {
@@ -27,7 +29,9 @@ struct http_connection {
     struct http_reply_parser parser;
     struct timer timer;
     uint64_t idle_since;
-    size_t unsent; /* when the timer was started */
+    struct deferred sending;
+    size_t unwritten; /* of the request's body */
+    size_t unsent;    /* what the stream had queued when the timer was started */
     int64_t body_bytes, drain_until;
     bool reused, answered, paused;
 };
@@ -63,6 +67,7 @@ static void close_connection(struct http_connection *connection)
     list_remove(&connection->link);
     list_remove(&connection->idle_link);
     timer_free(&connection->timer);
+    deferred_cancel(&connection->sending);
     http_reply_parser_free(&connection->parser);
     free(connection);
     pool->connection_count--;
@@ -129,7 +134,7 @@ static void complete(struct http_connection *connection)
 {
     struct http_attempt *attempt = detach(connection);
     connection->reused = true;
-    if (connection->parser.reusable && stream_queued(connection->stream) == 0)
+    if (connection->parser.reusable && connection->unwritten == 0 && stream_queued(connection->stream) == 0)
         become_idle(connection);
     else
         close_connection(connection);
@@ -211,6 +216,26 @@ static size_t count_startable(const struct http_pool *pool)
     return MAX(usual, assured);
 }
 
+static void write_more(void *context);
+
+static void write_slice(struct http_connection *connection, struct str head)
+{
+    struct str body = connection->attempt->body;
+    struct str slice = str_head(str_skip(body, body.len - connection->unwritten), SLICE_BYTES);
+    connection->unwritten -= slice.len;
+    stream_write_pair(connection->stream, head, slice);
+    watch(connection);
+    if (connection->unwritten > 0 && stream_queued(connection->stream) == 0)
+        loop_yield(&connection->sending, write_more, connection);
+}
+
+static void write_more(void *context)
+{
+    struct http_connection *connection = context;
+    if (connection->attempt && connection->unwritten > 0)
+        write_slice(connection, STR(""));
+}
+
 static void begin(struct http_connection *connection, struct http_attempt *attempt)
 {
     fair_entry_start(&attempt->entry);
@@ -221,13 +246,13 @@ static void begin(struct http_connection *connection, struct http_attempt *attem
     connection->body_bytes = 0;
     http_reply_parser_reset(&connection->parser);
     stream_background(connection->stream, false);
-    stream_write_pair(connection->stream, attempt->head, attempt->body);
-    watch(connection);
+    connection->unwritten = attempt->body.len;
+    write_slice(connection, attempt->head);
 }
 
 static void on_dialed(void *context, struct stream *stream, const struct net_failure *failure)
 {
-    static const struct stream_handler handler = {.on_data = on_data, .on_end = on_end};
+    static const struct stream_handler handler = {.on_data = on_data, .on_drained = write_more, .on_end = on_end};
     struct http_connection *connection = context;
     struct http_pool *pool = connection->pool;
     connection->dial = NULL;

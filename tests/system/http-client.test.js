@@ -1,5 +1,8 @@
 // How requests reach a forge: connections, bodies, redirects, retries and time-outs.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
@@ -291,6 +294,22 @@ describe('redirects', { concurrency: true }, () => {
     assert.match(await rpc.failRead(), /too many redirects/);
     assert.equal(forge.requests.length, 7);
   });
+});
+
+test('a large write arrives whole, and one that is refused early does not spoil the next', async (t) => {
+  const body = Array.from({ length: 1 << 20 }, (_, n) => n).join();
+  const received = [];
+  const forge = http.createServer(async (request, response) => {
+    if (received.push('') === 1) return replyJson(response, { message: 'That is too much' }, 413);
+    received[1] = (await json(request)).body;
+    replyIssue(request, response);
+  });
+  await once(forge.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => forge.close());
+  const rpc = startAgainst(t, `http://127.0.0.1:${forge.address().port}`);
+  assert.match(await rpc.fail('create_issue_comment', { ...READ, body }), /413|too much/);
+  await rpc.call('create_issue_comment', { ...READ, body });
+  assert.ok(received[1] === body, 'the body was changed');
 });
 
 test('a token that the forge quotes reaches neither an error nor the log', async (t) => {
