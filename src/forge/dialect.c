@@ -10,13 +10,19 @@
 static const struct dialect dialect_gitea = {
     "Gitea",
     GITEA_DIALECT_MEMBERS,
+    .workflow_folders = WORDS(".gitea/workflows", ".github/workflows"),
     .tables = TABLES(gitea_people, gitea_repos, gitea_code, gitea_issues, gitea_labels, gitea_pulls, gitea_ci,
                      gitea_releases, gitea_wiki),
 };
 
 /* Its tables hold only what differs from Gitea 1.22, the last version that it merged. */
 static const struct dialect dialect_forgejo = {
-    "Forgejo", GITEA_DIALECT_MEMBERS, .tables = TABLES(forgejo_ci), .base = &dialect_gitea, .base_version = {1, 22},
+    "Forgejo",
+    GITEA_DIALECT_MEMBERS,
+    .tables = TABLES(forgejo_ci),
+    .base = &dialect_gitea,
+    .base_version = {1, 22},
+    .workflow_folders = WORDS(".forgejo/workflows", ".gitea/workflows", ".github/workflows"),
 };
 
 static const struct dialect dialect_github = {"GitHub",

@@ -16,6 +16,7 @@ struct dialect {
     const struct dialect *base;
     struct forge_version base_version;
 
+    const char *const *workflow_folders; /* of which the first that exists counts */
     const char *const *unchecked_events; /* runs that these start leave no checks */
     /* Where checks can be judged only with the commit's runs: returns those that count. `checks` is used up. */
     struct json *(*join_runs)(struct arena *arena, struct json *checks, const struct json *runs);

@@ -21,6 +21,8 @@ static const struct {
     {QUIRK_NESTED_OWNERS, FORGE_GITLAB},
     /* A comment can arrive without any change to the pull request's own fields. */
     {QUIRK_SILENT_NOTES, FORGE_GITLAB},
+    /* A boolean input of a dispatch is true only if it is "on", as from a web form's box. "true" becomes false. */
+    {QUIRK_TRUE_INPUT_IS_ON, FORGE_FORGEJO, .until = {14}},
 };
 
 bool forge_has_quirk(const struct forge *forge, enum quirk quirk)

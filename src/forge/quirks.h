@@ -10,6 +10,7 @@ enum quirk {
     QUIRK_LOG_ONLY_WHEN_FINISHED,
     QUIRK_NESTED_OWNERS,
     QUIRK_SILENT_NOTES,
+    QUIRK_TRUE_INPUT_IS_ON,
 };
 
 /* If Gitea or Forgejo has the quirk in any version, the forge's flavour must have been learnt first. */

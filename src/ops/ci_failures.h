@@ -1,7 +1,7 @@
 /* From a pull request, ref or run to what failed, and where each log is. */
 #pragma once
 
-#include "ops/ci_target.h"
+#include "ops/ci_status.h"
 
 struct failure {
     const struct json *check; /* name, description, html_url, and for a job also job_id and run_id */

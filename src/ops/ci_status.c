@@ -1,5 +1,5 @@
+#include "ops/ci_status.h"
 #include "engine/flavour.h"
-#include "ops/ci_target.h"
 #include "ops/refs.h"
 #include "ops/rows.h"
 

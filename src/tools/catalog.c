@@ -25,6 +25,7 @@ const struct tool_group *const catalog[] = {
     &tools_submit_review,
     &tools_statuses,
     &tools_actions,
+    &tools_workflows,
     &tools_logs,
     &tools_explain,
     &tools_builds,

@@ -5,7 +5,7 @@
 #include "base/secrets.h"
 #include "base/timestamp.h"
 #include "forge/quirks.h"
-#include "ops/ci_target.h"
+#include "ops/ci_status.h"
 #include "ops/notes.h"
 #include "ops/rows.h"
 #include "watch/watch.h"

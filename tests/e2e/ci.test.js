@@ -116,6 +116,15 @@ test('statuses are posted and listed, and the latest of a context counts', async
 });
 
 test('a dispatched run is found, and keeps its commit from being green though it posts no status', async (t) => {
+  assert.deepEqual((await mcp.call('list_workflows')).items, [
+    {
+      workflow: 'ci.yml',
+      path: '.gitea/workflows/ci.yml',
+      name: 'ci',
+      on: ['push', 'workflow_dispatch'],
+      inputs: [{ name: 'level' }],
+    },
+  ]);
   const started = await mcp.call('dispatch_workflow', { workflow: '.gitea/workflows/ci.yml', inputs: { level: 3 } });
   await t.test('while it is queued', { skip: lacks('GET ~/actions/runs') }, async () => {
     const status = await mcp.call('build_status');

@@ -104,6 +104,7 @@ export async function prepareEveryCall() {
     ['pr_build_wait', { index: 1, timeout_secs: 0 }],
     ['pr_watch', { index: 1, wait_secs: 0 }],
     ['create_commit_status', { sha: 'main', state: 'success', context: 'lint' }],
+    ['list_workflows', {}],
     ['dispatch_workflow', { workflow: 'ci.yml' }],
     ['create_issue', { title: 'Five', ...fields }],
     ['edit_issue', { index, title: 'Third', milestone: 'v1', assignees: [other.name] }],

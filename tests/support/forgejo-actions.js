@@ -2,6 +2,7 @@
 import { replyJson, serve } from './http.js';
 
 export const SHA = 'a'.repeat(40);
+const WORKFLOW = 'on:\n  workflow_dispatch:\n    inputs:\n      level:\n      dry_run: {type: boolean}\n';
 const NEVER = '1970-01-01T00:00:00Z';
 
 /** `exchanges` holds {request, reply, status} for each JSON request that had a route. */
@@ -45,6 +46,10 @@ export async function forgejoActions(version) {
   };
   const routes = {
     'GET ': () => [{ default_branch: 'main' }],
+    'GET /git/trees/(.+)': (_, tree) =>
+      tree.endsWith('.forgejo%2Fworkflows')
+        ? [{ tree: [{ path: 'ci.yml', type: 'blob' }], total_count: 1 }]
+        : [{}, 400],
     'GET /git/commits/(.+)': () => [{ sha: SHA }],
     'GET /commits/(.+)/status': () => [{ statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')] }],
     'GET /actions/tasks': () => [
@@ -75,6 +80,7 @@ export async function forgejoActions(version) {
       return replyJson(response, { version: `${version}+gitea-1.22.0` });
     if (request.path === '/api/v1/settings/api') return replyJson(response, { max_response_items: 50 });
     if (request.path.endsWith('/actions/jobs/12/logs')) return response.end('main.c:1:1: error: no such type\n');
+    if (request.path.endsWith('/raw/.forgejo/workflows/ci.yml')) return response.end(WORKFLOW);
     for (const [pattern, handler] of Object.entries(routes)) {
       const match = `${request.method} ${request.path.replace('/api/v1/repos/acme/app', '')}`.match(`^${pattern}$`);
       if (!match) continue;

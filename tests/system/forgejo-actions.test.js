@@ -59,7 +59,11 @@ test("Forgejo 16's runs, jobs and artifacts come in the common vocabulary", asyn
   assert.match(text, /no such type/);
 
   assert.equal((await mcp.call('dispatch_workflow', { workflow: 'ci.yml', inputs: { level: 3 } })).run_id, 103);
-  assert.deepEqual(forge.requests.at(-1).json, { ref: 'main', inputs: { level: '3' }, return_run_info: true });
+  assert.deepEqual(forge.requests.at(-1).json, {
+    ref: 'refs/heads/main',
+    inputs: { level: '3' },
+    return_run_info: true,
+  });
   assert.match(
     await mcp.fail('dispatch_workflow', { workflow: 'ci.yml', inputs: { level: [3] } }),
     /input "level" must be/,
@@ -98,4 +102,15 @@ test('Forgejo 11 lists started jobs in place of runs, and says so', async (t) =>
   assert.equal((await mcp.call('build_status', { ref: 'main' })).conclusion, 'failure');
   await mcp.call('dispatch_workflow', { workflow: 'ci.yml', ref: 'main' });
   await conforms();
+});
+
+test('a true boolean input is sent as "on" only to the versions that need it', async (t) => {
+  for (const [version, sent] of [
+    ['11.0.3', 'on'],
+    ['15.0.3', 'true'],
+  ]) {
+    const { forge, mcp } = await start(t, version);
+    await mcp.call('dispatch_workflow', { workflow: 'ci.yml', inputs: { dry_run: true, level: true } });
+    assert.deepEqual(forge.requests.at(-1).json.inputs, { dry_run: sent, level: 'true' });
+  }
 });

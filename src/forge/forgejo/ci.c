@@ -51,6 +51,7 @@ const struct endpoint forgejo_ci[] = {
     {ENDPOINT_PAGE_LOG, HTTP_GET, "^/{owner}/{repo}/actions/runs/{page_run}/jobs/{page_job}/logs", .until = {13}},
     {ENDPOINT_ARTIFACTS, HTTP_GET, "~/actions/artifacts", &view_artifact, LIST(), .since = {16}},
     {ENDPOINT_RUN_ARTIFACTS, HTTP_GET, "~/actions/runs/{run_id}/artifacts", &view_artifact, LIST(), .since = {16}},
+    {ENDPOINT_ARTIFACT_ZIP, HTTP_GET, "~/actions/artifacts/{id}/zip", .since = {16}},
     {ENDPOINT_DISPATCH, HTTP_POST, "~/actions/workflows/{workflow}/dispatches", &view_dispatched,
      .encode = encode_dispatch},
     {ENDPOINT_CANCEL_RUN, HTTP_POST, "~/actions/runs/{run_id}/cancel", .since = {16}},

@@ -31,6 +31,7 @@ static const struct view view_check = VIEW({"id"}, {"context", .as = "name"}, {"
 static const struct view view_task =
     VIEW({"name"}, {"run_number"}, {"display_title"}, {"workflow_id", .as = "workflow"}, {"event"}, {"status"},
          {"head_branch"}, {"head_sha"}, {"run_started_at", FIELD_TIME, "started_at"}, {"url", .as = "html_url"});
+static const struct view view_workflow_file = VIEW({"path"}, {"type"});
 static const char *const state_words[][2] = {
     {"waiting", "queued"}, {"blocked", "waiting"}, {"running", "in_progress"}, {"unknown", "queued"}, {0}};
 
@@ -102,6 +103,11 @@ const struct endpoint gitea_ci[] = {
      .action = "list artifacts"},
     {ENDPOINT_RUN_ARTIFACTS, HTTP_GET, "~/actions/runs/{run_id}/artifacts", &view_artifact, LIST("artifacts"),
      .since = {1, 24}, .action = "list artifacts"},
+    {ENDPOINT_ARTIFACT_ZIP, HTTP_GET, "~/actions/artifacts/{id}/zip", .since = {1, 24},
+     .action = "download an artifact"},
+    /* {tree} is "ref:folder". A folder that does not exist is a 400. */
+    {ENDPOINT_WORKFLOW_FILES, HTTP_GET, "~/git/trees/{tree}?recursive=true", &view_workflow_file,
+     LIST("tree", "per_page", 1000, .empty_status = HTTP_STATUS_BAD_REQUEST)},
     {ENDPOINT_DISPATCH, HTTP_POST, "~/actions/workflows/{workflow}/dispatches", .since = {1, 24},
      .action = "start a workflow"},
     {ENDPOINT_CANCEL_RUN, HTTP_POST, "~/actions/runs/{run_id}/cancel", .since = {1, 27}, .action = "cancel a run"},

@@ -1,41 +1,25 @@
 #include <inttypes.h>
 
 #include "base/json_write.h"
-#include "base/suggest.h"
 #include "engine/flavour.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/branches.h"
-#include "ops/ci_target.h"
+#include "ops/ci_status.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
-
-enum { RUNS_AROUND_DISPATCH = 10 };
-
-static const char *check_workflow(struct arena *arena, struct str *text)
-{
-    (void)arena;
-    if (str_take_prefix(text, ".forgejo/") || str_take_prefix(text, ".gitea/") || str_take_prefix(text, ".github/"))
-        str_take_prefix(text, "workflows/");
-    return str_ends(*text, ".yml") || str_ends(*text, ".yaml") ? NULL : "a workflow's file name, such as ci.yml";
-}
 
 static const struct param param_status = {"status", .choices = WORDS("queued", "waiting", "in_progress", "completed",
                                                                      "success", "failure", "cancelled", "skipped")};
 static const struct param param_event = {"event", .description = "Such as push or pull_request"};
 static const struct param param_run_branch = {"branch"};
 static const struct param param_head_sha = {"head_sha", .prepare = prepare_ref};
-static const struct param param_workflow = {"workflow", .description = "File name, such as ci.yml",
-                                            .check = check_workflow};
-static const struct param param_dispatch_ref = {"ref", .description = "Branch or tag; default: the default branch"};
-static const struct param param_inputs = {"inputs", PARAM_OBJECT};
 
 struct action {
     struct runs runs; /* or other rows */
     struct response row;
     struct ci_status ci;
     struct response response;
-    int64_t newest_run;
 };
 
 static struct next answer_rows(struct call *call)
@@ -83,91 +67,6 @@ static void post(struct call *call, const struct var *vars, struct str body)
 {
     call_fetch(call, &(struct request){call->tool->endpoint, vars, .body = body},
                &STATE_OF(call, struct action)->response);
-}
-
-/* Gitea does not say which run a dispatch started, so the runs before and after it are compared. */
-static void read_dispatched_runs(struct call *call)
-{
-    if (!forge_endpoint(call->forge, ENDPOINT_DISPATCH)->view)
-        call_list(call,
-                  &(struct listing){{ENDPOINT_RUNS, VARS({"event", "workflow_dispatch"}), .optional = true},
-                                    .take = RUNS_AROUND_DISPATCH},
-                  &STATE_OF(call, struct action)->runs.rows);
-}
-
-static struct next answer_dispatch(struct call *call)
-{
-    const struct action *action = STATE_OF(call, struct action);
-    const struct json *started = NULL;
-    size_t count = 0;
-    json_each (run, action->runs.rows.json) {
-        if (json_get_int(run, "id") > action->newest_run &&
-            str_equal(json_get_str(run, "workflow"), arg_str(call, param_workflow.name))) {
-            started = run;
-            count++;
-        }
-    }
-    struct buf *out = reply_open(call);
-    json_put_bool(out, "ok", true);
-    json_put(out, "ref", arg(call, param_dispatch_ref.name));
-    if (action->response.json) {
-        json_add_members(out, action->response.json);
-    } else if (count == 1) {
-        json_put(out, "run_id", json_get(started, "id"));
-        json_put(out, "run_number", json_get(started, "run_number"));
-    } else if (action->runs.rows.outcome.error) {
-        json_put_cstr(out, "note",
-                      arena_printf(call->arena, "It was started; do not repeat it. Its run could not be looked up: %s",
-                                   action->runs.rows.outcome.error));
-    }
-    return reply_close(call);
-}
-
-static struct next find_dispatched(struct call *call)
-{
-    if (STATE_OF(call, struct action)->runs.rows.json)
-        read_dispatched_runs(call);
-    return then(answer_dispatch);
-}
-
-static struct next send_dispatch(struct call *call)
-{
-    struct action *action = STATE_OF(call, struct action);
-
-    action->newest_run = json_get_int(json_first(action->runs.rows.json), "id");
-    if (action->response.json)
-        row_set(call->arena, call->args, param_dispatch_ref.name,
-                json_get_cstr(action->response.json, "default_branch"));
-    struct buf *body = arena_buf(call->arena);
-    json_open(body, '{');
-    json_put(body, "ref", arg(call, param_dispatch_ref.name));
-    json_open_at(body, "inputs", '{');
-    json_each (input, arg(call, param_inputs.name)) {
-        if (input->type == JSON_ARRAY || input->type == JSON_OBJECT)
-            return call_fail(call, "The input %s must be a string, number or boolean. Nothing was started.",
-                             quoted(call->arena, input->key));
-        /* The forge takes only strings. */
-        if (input->type != JSON_NULL) {
-            json_key_escaped(body, input->key);
-            json_add_str(body, input->text);
-        }
-    }
-    json_close(body, '}');
-
-    json_close(body, '}');
-    post(call, NULL, buf_str(body));
-    return then(find_dispatched);
-}
-
-static struct next dispatch(struct call *call)
-{
-    struct action *action = CALL_STATE(call, struct action);
-    if (!require_endpoint(call, ENDPOINT_DISPATCH))
-        return done();
-    if (!arg(call, param_dispatch_ref.name))
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &action->response);
-    read_dispatched_runs(call);
-    return then(send_dispatch);
 }
 
 static struct next answer_accepted(struct call *call)
@@ -254,15 +153,6 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_ARTIFACTS,
         .start = list_of_run,
-    },
-    {
-        .name = "dispatch_workflow",
-        .summary = "Start an Actions workflow that has a workflow_dispatch trigger. Follow it with build_watch.",
-        .effect = EFFECT_WRITE,
-        .required = PARAMS(&param_workflow),
-        .optional = PARAMS(&param_dispatch_ref, &param_inputs),
-        .endpoint = ENDPOINT_DISPATCH,
-        .start = dispatch,
     },
     {
         .name = "cancel_action_run",

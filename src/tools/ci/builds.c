@@ -3,7 +3,7 @@
 #include "engine/etag_cache.h"
 #include "engine/invocation.h"
 #include "engine/reply.h"
-#include "ops/ci_target.h"
+#include "ops/ci_status.h"
 #include "ops/pacing.h"
 #include "ops/rows.h"
 #include "ops/waiting.h"

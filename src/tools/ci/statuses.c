@@ -1,5 +1,5 @@
 #include "engine/reply.h"
-#include "ops/ci_target.h"
+#include "ops/ci_status.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
 

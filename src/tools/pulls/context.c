@@ -1,6 +1,6 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
-#include "ops/ci_target.h"
+#include "ops/ci_status.h"
 #include "ops/notes.h"
 #include "ops/rows.h"
 #include "ops/windows.h"

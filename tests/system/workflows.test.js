@@ -1,0 +1,89 @@
+// Listing and starting workflows on a real forge.
+import assert from 'node:assert/strict';
+import { after, before, test } from 'node:test';
+import { createRepository, createUser, git } from '../support/forge.js';
+import { connect } from '../support/mcp.js';
+import { createRunner, workflow } from '../support/runner.js';
+
+const inputs = {
+  dry_run: { type: 'boolean', default: false },
+  note: { type: 'string' },
+  target: { type: 'choice', required: true, options: ['staging', 'live'] },
+};
+// With ":.gitea/workflows" after it, this name is as long as a SHA.
+const BRANCH = 'b'.repeat(23);
+let mcp, repository, runner, head;
+
+before(async () => {
+  const owner = await createUser();
+  repository = await createRepository(owner);
+  repository.commit({ 'README.md': 'Hello\n' });
+  git(repository.clone, 'tag', 'main');
+  head = repository.commit({
+    '.gitea/workflows/deploy.yml': workflow(['deploy'], { on: { workflow_dispatch: { inputs } } }),
+    '.gitea/workflows/release.yml': workflow(['release'], { on: 'release' }),
+    '.github/workflows/ignored.yml': workflow(['ignored'], { on: 'workflow_dispatch' }),
+  });
+  git(repository.clone, 'switch', '-q', '-c', BRANCH);
+  repository.commit(
+    {
+      '.gitea/workflows/broken.yml': `on: ${'['.repeat(100)}`,
+      '.gitea/workflows/more/alias.yaml': 'env: &when {release: {}}\non: *when\n',
+    },
+    { branch: BRANCH },
+  );
+  repository.push();
+  repository.push('refs/tags/main');
+  runner = await createRunner(owner, repository);
+  mcp = await connect({ env: owner.env, defaults: { repo: repository.fullName } });
+});
+after(() => mcp.close());
+
+test('only the workflows that the forge would run are listed, with their inputs', async () => {
+  const [deploy, ...rest] = await mcp.all('list_workflows', { limit: 1 });
+  assert.deepEqual(deploy.inputs, [
+    { name: 'dry_run', type: 'boolean', default: 'false' },
+    { name: 'note', type: 'string' },
+    { name: 'target', ...inputs.target },
+  ]);
+  assert.deepEqual(
+    rest.map((each) => [each.workflow, each.on]),
+    [['release.yml', ['release']]],
+  );
+  const { items } = await mcp.call('list_workflows', { ref: BRANCH });
+  assert.match(items[0].unreadable, /nested too deeply/);
+  assert.deepEqual([items[2].workflow, items[2].on], ['more/alias.yaml', ['release']]);
+  assert.match(await mcp.fail('list_workflows', { ref: 'nosuch' }), /nosuch/);
+});
+
+test('a mistake in a dispatch is named, and starts nothing', async () => {
+  for (const [args, message] of [
+    [{ workflow: 'deplyo.yml' }, /no workflow "deplyo.yml".*Did you mean "deploy.yml"/],
+    [{ workflow: 'ignored.yml' }, /no workflow "ignored.yml" in \.gitea/],
+    [{ workflow: 'release.yml' }, /no workflow_dispatch trigger/],
+    [{ ref: 'nosuch' }, /nosuch/],
+    [{}, /needs the input "target"/],
+    [{ inputs: { target: 'lvie' } }, /must be one of staging, live/],
+    [{ inputs: { target: 'live', dryrun: true } }, /"dryrun" is not one of.*Did you mean "dry_run"/],
+    [{ inputs: { target: 'live', dry_run: 'maybe' } }, /must be true or false/],
+  ])
+    assert.match(await mcp.fail('dispatch_workflow', { workflow: 'deploy.yml', ...args }), message);
+  assert.equal((await mcp.call('list_action_runs')).count, 0);
+});
+
+test('a job gets each boolean input as it was meant, on the default branch and not a tag of its name', async () => {
+  for (const [given, meant] of [
+    [true, 'true'],
+    ['True', 'true'],
+    [false, 'false'],
+  ]) {
+    await mcp.call('dispatch_workflow', {
+      workflow: 'deploy.yml',
+      inputs: { target: 'live', dry_run: given, note: true },
+    });
+    const job = await runner.take();
+    const { dry_run, note } = job.payload.inputs;
+    assert.deepEqual([`${dry_run}`, note, job.sha], [meant, 'true', head]);
+    await job.finish('success');
+  }
+});
