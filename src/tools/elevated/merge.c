@@ -10,6 +10,7 @@ enum { MAX_ATTEMPTS = 6, RETRY_MS = 1000 };
 struct merge {
     struct response pull, repository, result;
     int attempts;
+    bool deletes_branch;
 };
 
 static struct next send_merge(struct call *call);
@@ -63,7 +64,7 @@ static struct next conclude(struct call *call)
     struct buf *out = reply_open(call);
     json_put_bool(out, "merged", true);
     json_put(out, "merge_commit_sha", json_get(pull, "merge_commit_sha"));
-    if (pull && arg_bool(call, "delete_branch_after_merge"))
+    if (pull && merge->deletes_branch)
         json_put_bool(out, "branch_deleted", str_starts(json_get_str(pull, "head_ref"), "refs/pull/"));
     if (outcome->error)
         json_put_cstr(out, "note",
@@ -93,7 +94,7 @@ static struct next send_merge(struct call *call)
 
 static struct next check_pull(struct call *call)
 {
-    const struct merge *merge = STATE_OF(call, struct merge);
+    struct merge *merge = STATE_OF(call, struct merge);
     const struct json *pull = merge->pull.json;
     if (!str_is(json_get_str(pull, "state"), "open"))
         return call_fail(call, "Pull request %s is %s. Nothing was done.", arg_cstr(call, "index"),
@@ -104,6 +105,9 @@ static struct next check_pull(struct call *call)
         struct str usual = json_get_str(merge->repository.json, "default_merge_style");
         json_set(call->args, "style", json_new_str(call->arena, usual.len > 0 ? usual : STR("merge")));
     }
+    /* An AGit pull request has no branch. Asked to delete it, Forgejo deletes any branch that is named USER/TOPIC. */
+    merge->deletes_branch = arg_bool(call, "delete_branch_after_merge") && json_get(pull, "head");
+    json_set(call->wire, "delete_branch_after_merge", json_new_bool(call->arena, merge->deletes_branch));
     return then(send_merge);
 }
 
