@@ -143,7 +143,7 @@ export default async function code() {
         'Peak memory, MiB',
       ],
       rows: searchRows,
-      note: 'Medians of three. The forge compresses the archive anew for each download, which sets the pace of the pipe and of a first search.',
+      note: 'Medians of three. Gitea compresses the archive anew for each download, which then sets the pace of the pipe and of a first search; Forgejo keeps it.',
     },
     {
       title: '`get_issue` during large reads',

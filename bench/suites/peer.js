@@ -1,5 +1,7 @@
 // CPU and memory beside the peer: over stdio, against a real forge on HTTPS.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { rootCertificates } from 'node:tls';
@@ -78,6 +80,16 @@ async function cpuPerCall(env, call, calls) {
   return medians();
 }
 
+/** Part of what a start costs is the system's and this driver's, whatever the program. */
+async function cpuOfStartingCat() {
+  const cat = spawn('cat');
+  cat.stdin.write('\n');
+  await once(cat.stdout, 'data');
+  const cpu = cpuMs(cat.pid);
+  cat.stdin.end();
+  return cpu;
+}
+
 /** A bundle like a system's, with the forge's certificate last. */
 function withPublicRoots(caFile) {
   const file = path.join(scratch(), 'roots.pem');
@@ -99,6 +111,7 @@ export default async function besideThePeer() {
     ['Memory after the first answer', 'MiB', 6, allRoots(({ memory }) => memory)],
   ];
   await forge.stop();
+  const floor = median(await repeat(STARTS, cpuOfStartingCat));
   return [
     {
       title: 'CPU and memory beside the peer',
@@ -107,7 +120,7 @@ export default async function besideThePeer() {
       targets: measures
         .filter(() => hasPeer)
         .map(([measure, , goal, [own, peer]]) => atLeast(measure, goal, peer / own, 'times less')),
-      note: `Medians, over stdio, against ${forge.title} on its own HTTPS with an RSA certificate. The first answer is that of \`get_issue\`, after \`initialize\` and \`tools/list\`. Memory is the resident set, with the public roots.${WITHOUT_PEER}`,
+      note: `Medians, over stdio, against ${forge.title} on its own HTTPS with an RSA certificate. The first answer is that of \`get_issue\`, after \`initialize\` and \`tools/list\`. Starting \`cat\` in the same way takes ${floor.toFixed(2)} ms. Memory is the resident set, with the public roots.${WITHOUT_PEER}`,
     },
   ];
 }

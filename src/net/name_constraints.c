@@ -136,9 +136,11 @@ bool name_constraints_allow_host(const mbedtls_x509_crt *authority, const char *
 
 bool name_constraints_allow_certificate(const mbedtls_x509_crt *authority, const mbedtls_x509_crt *issued)
 {
+    struct str subject = der_bytes(&issued->subject_raw);
+    if (content_of(subject).len > 0 && !allows(authority, (struct value){TAG_DIRECTORY, subject}))
+        return false;
     for (const mbedtls_x509_sequence *name = &issued->subject_alt_names; name; name = name->next)
         if (!allows(authority, (struct value){name->buf.tag, der_bytes(&name->buf)}))
             return false;
-    struct str subject = der_bytes(&issued->subject_raw);
-    return content_of(subject).len == 0 || allows(authority, (struct value){TAG_DIRECTORY, subject});
+    return true;
 }

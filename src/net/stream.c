@@ -172,7 +172,8 @@ static void run_next_handshake(void *unused)
 static void queue_handshake(struct stream *stream, struct str input)
 {
     buf_add(&stream->handshake_input, input);
-    list_append(&waiting_handshakes, &stream->handshake_link);
+    /* Our own connections go first, so that a flood of strangers cannot hold up calls that were let in. */
+    list_append(tls_is_client(stream->tls) ? waiting_handshakes.next : &waiting_handshakes, &stream->handshake_link);
     update_reading(stream);
     if (!deferred_is_pending(&next_handshake))
         loop_soon(&next_handshake, run_next_handshake, NULL);

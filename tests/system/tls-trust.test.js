@@ -184,7 +184,7 @@ test('a server that changes its certificate is checked again', async (t) => {
   assert.match(await rpc.failRead(), /not trusted/);
   forge.server.setSecureContext(root.issue());
   await rpc.read();
-  assert.deepEqual(forge.requests.length, 3);
+  assert.equal(forge.requests.length, 3);
 });
 
 test('an untrusted TLS 1.3 server is not shown the client certificate', async (t) => {
