@@ -22,6 +22,7 @@ struct connection {
     int64_t timeout_seconds;
     bool read_only;
     const char *const *repositories; /* owner/repo patterns; NULL allows all */
+    struct connection *ci;           /* the Woodpecker server that runs its CI, or NULL */
     const char *problem;             /* why it cannot be used, such as a token file that is missing */
 };
 

@@ -49,6 +49,35 @@ static bool is_ambiguous(const struct secret_source *source)
     return (source->value != NULL) + (source->file != NULL) + (source->variable != NULL) > 1;
 }
 
+/* A token that cannot be had leaves the CI server readable for public repositories, and the forge usable. */
+static bool read_ci(const struct settings_file *file, const struct json *entry, struct connection *connection)
+{
+    struct arena *arena = &file->config->arena;
+    struct secret_source token = {0};
+    const char *url = NULL, *ca_file = NULL, *problem = NULL;
+    const struct setting table[] = {
+        {"url", SETTING_STRING, &url},
+        {"tokenFile", SETTING_PATH, &token.file},
+        {"tokenEnv", SETTING_STRING, &token.variable},
+        {"caFile", SETTING_PATH, &ca_file},
+        {0},
+    };
+    if (!settings_read(file, entry, table))
+        return false;
+    struct connection *ci = connection_new(arena, arena_printf(arena, "%s.ci", connection->name), url, &problem);
+    if (!ci)
+        return settings_fail(file, entry, "\"url\" in \"ci\" %s", problem);
+    if (is_ambiguous(&token))
+        return settings_fail(file, entry, "\"ci\" gives a token in more than one way; keep one");
+    ci->tls.ca_file = ca_file;
+    ci->timeout_seconds = connection->timeout_seconds;
+    ci->token = config_secret(file->config, &token, "CI token", &problem);
+    if (problem)
+        log_warn("connection \"%s\": %s", connection->name, problem);
+    connection->ci = ci;
+    return true;
+}
+
 bool file_read_connection(const struct settings_file *file, const struct json *entry)
 {
     struct config *config = file->config;
@@ -61,7 +90,7 @@ bool file_read_connection(const struct settings_file *file, const struct json *e
         return settings_fail(file, url ? url : entry, "\"baseUrl\" of the connection %s %s", name, problem);
 
     struct secret_source token = {0}, elevated = {0};
-    const struct json *headers = NULL;
+    const struct json *headers = NULL, *ci = NULL;
     const char *base_url, *kind = NULL;
     const struct setting table[] = {
         {"baseUrl", SETTING_STRING, &base_url},
@@ -77,13 +106,15 @@ bool file_read_connection(const struct settings_file *file, const struct json *e
         {"clientCertFile", SETTING_PATH, &connection->tls.cert_file},
         {"clientKeyFile", SETTING_PATH, &connection->tls.key_file},
         {"headers", SETTING_OBJECT, &headers},
+        {"ci", SETTING_OBJECT, &ci},
         {"timeoutSeconds", SETTING_COUNT, &connection->timeout_seconds},
         {"readOnly", SETTING_FLAG, &connection->read_only, .restricts = true},
         {"repositories", SETTING_WORDS, &connection->repositories, .restricts = true},
         {0},
     };
     if (!settings_read(file, entry, table) || !read_kind(file, entry, kind, connection) ||
-        !read_headers(file, headers, connection) || !check_repositories(file, entry, connection->repositories))
+        !read_headers(file, headers, connection) || !check_repositories(file, entry, connection->repositories) ||
+        (ci && !read_ci(file, ci, connection)))
         return false;
     if (is_ambiguous(&token) || is_ambiguous(&elevated))
         return settings_fail(file, entry, "the connection %s gives a token in more than one way; keep one", name);

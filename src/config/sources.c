@@ -120,6 +120,8 @@ struct connection *connection_new(struct arena *arena, const char *name, const c
     base->target = arena_cstr(arena, path);
     connection->name = name;
     connection->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
+    if (base->secure && strcmp(base->authority, "codeberg.org") == 0)
+        connection->ci = connection_new(arena, "ci.codeberg.org", "https://ci.codeberg.org", problem);
     return connection;
 }
 

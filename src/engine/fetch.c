@@ -11,6 +11,7 @@
 #include "engine/login.h"
 #include "engine/policy.h"
 #include "engine/refusal.h"
+#include "forge/quirks.h"
 
 #define MAX_ERROR_BODY (16 * KIB)
 /* Of what a view keeps of one reply, and of a reply that is read for a view or for nothing. */
@@ -222,7 +223,8 @@ static bool send_first(struct fetch *fetch)
     }
     struct built_request built;
     const char *error = request_build(call, endpoint, request, &built);
-    fetch->attempt = (struct forge_attempt){call->forge, endpoint->method != HTTP_GET, .subject = built.subject};
+    fetch->attempt = (struct forge_attempt){call->forge, endpoint->method != HTTP_GET && !endpoint->only_reads,
+                                            .subject = built.subject};
     if (fetch->attempt.is_write &&
         (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
         error = "A write was refused in a call that may only read.";
@@ -242,6 +244,7 @@ static bool send_first(struct fetch *fetch)
     fetch->http = (struct http_request){endpoint->method, call->forge->api, buf_str(headers), .body = built.body,
                                         .restartable = !request->sink};
     fetch->http.url.target = built.target;
+    fetch->http.no_early_retry = forge_has_quirk(call->forge, QUIRK_RATE_LIMIT_LASTS_A_MINUTE);
     send_with_token(fetch);
     return true;
 }

@@ -177,6 +177,8 @@ static struct next request_pages(struct lister *lister)
     int64_t last = lister->next_page;
     if (lister->forge_total >= 0)
         last = (lister->forge_total - 1) / lister->page_size + 1;
+    else if (lister->listing.reads_ahead && lister->pages_read > 0)
+        last += PAGES_AT_ONCE - 1;
     if (can_seek(lister) && lister->listing.take) {
         int64_t window_last = (window_end(lister) - 1) / lister->page_size + 1;
         last = lister->forge_total >= 0 ? MIN(last, window_last) : MIN(window_last, lister->next_page + 1);
@@ -224,6 +226,7 @@ static struct next read_pages(struct call *call)
         return then(start_reading);
     for (size_t i = 0; i < lister->page_count && !lister->at_end; i++, lister->pages_read++)
         take_page(lister, &lister->pages[i], lister->next_page++);
+    lister->rows->more |= !lister->at_end && lister->listing.has_enough && *lister->listing.has_enough;
     if (lister->at_end || lister->rows->more || lister->rows->text->len > MAX_ROWS_BYTES)
         return conclude(lister);
     if (lister->pages_read < max_pages(lister))

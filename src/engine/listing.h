@@ -11,9 +11,11 @@ struct listing {
     int64_t skip, take;       /* take 0 is everything */
     struct row_filter filter; /* skipping and counting apply to the rows that pass it */
     int64_t max_pages;
-    bool may_stop;    /* reaching max_pages sets `stopped`, instead of being an error */
-    size_t max_bytes; /* stop once the rows are larger than this; 0 for no such limit */
-    bool text_only;   /* leave `json` out */
+    bool may_stop;          /* reaching max_pages sets `stopped`, instead of being an error */
+    size_t max_bytes;       /* stop once the rows are larger than this; 0 for no such limit */
+    bool text_only;         /* leave `json` out */
+    bool reads_ahead;       /* after a full page of a list with no total, ask for several at once */
+    const bool *has_enough; /* optional: once the filter sets this, no further page is asked for */
 };
 
 struct rows {

@@ -9,7 +9,8 @@ enum { PATIENCE_MS = 20000 };
 
 bool login_applies(const struct call *call)
 {
-    return !forge_is_native(call->forge) && !call->forge->connection->token && !call->caller->forge_token;
+    return !forge_is_native(call->forge) && !call->forge->parent && !call->forge->connection->token &&
+           !call->caller->forge_token;
 }
 
 static struct next keep_token(struct call *call)

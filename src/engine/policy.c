@@ -12,6 +12,8 @@ enum tier tool_tier(const struct tool *tool)
 /* `forge` is NULL for what involves none. */
 static const char *write_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
+    if (forge && forge->parent)
+        forge = forge->parent;
     if (engine->config->read_only)
         return "the server runs read-only";
     if (caller->tier < TIER_WRITE)
@@ -137,6 +139,8 @@ const char *policy_target_denial(const struct call *call)
 
 const char *policy_redirect_denial(const struct call *call, const struct url *to)
 {
+    if (call->forge->parent)
+        return url_same_origin(to, &call->forge->api) ? NULL : "it leads away from the connection's CI server";
     const char *repository = forge_repository_at(call->arena, call->forge, to);
     if (repository && call->tool->scope == SCOPE_REPOSITORY && !forge_allows(call->forge, repository))
         return "it leads outside the repositories that the connection allows; the repository may have been renamed or "
@@ -149,6 +153,9 @@ const char *policy_redirect_denial(const struct call *call, const struct url *to
 
 const char *policy_token(const struct call *call)
 {
+    /* The CI server never sees a token of the forge, and a caller with their own does not get the operator's. */
+    if (call->forge->parent)
+        return call->caller->forge_token ? NULL : call->forge->connection->token;
     if (call->caller->forge_token)
         return call->caller->forge_token;
     const struct connection *connection = call->forge->connection;

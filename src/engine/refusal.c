@@ -1,6 +1,7 @@
 #include "engine/refusal.h"
 
 #include "engine/fetch.h"
+#include "forge/quirks.h"
 
 struct inquiry {
     struct refusal refusal;
@@ -19,6 +20,12 @@ static struct next explain(struct call *call)
     }
     outcome->message = forge_message(call->arena, refusal->body);
     outcome->cause = forge_cause(outcome->message);
+    bool is_limited = outcome->status == HTTP_STATUS_TOO_MANY_REQUESTS || outcome->cause == CAUSE_SECONDARY_RATE_LIMIT;
+    if (is_limited && outcome->retry_after < 0 && forge_has_quirk(call->forge, QUIRK_RATE_LIMIT_LASTS_A_MINUTE)) {
+        outcome->retry_after = 60;
+        if (call->etag_cache)
+            call->etag_cache->pause_seconds = MAX(call->etag_cache->pause_seconds, outcome->retry_after);
+    }
     outcome->retryable = outcome->status == HTTP_STATUS_TOO_MANY_REQUESTS ||
                          outcome->status >= HTTP_STATUS_INTERNAL_SERVER_ERROR ||
                          (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->retry_after >= 0);

@@ -42,6 +42,9 @@ static const struct dialect dialect_gitlab = {"GitLab",
                                               100,
                                               TABLES(gitlab_repos, gitlab_pulls, gitlab_ci)};
 
+const struct dialect dialect_woodpecker = {"Woodpecker", "/api", "/repos/{ci_repository}", "Bearer",
+                                           "perPage",    50,     TABLES(woodpecker_ci)};
+
 const struct dialect *dialect_of(enum forge_kind kind)
 {
     static const struct dialect *const dialects[] = {
@@ -53,7 +56,7 @@ const struct dialect *dialect_of(enum forge_kind kind)
 
 static bool is_before(struct forge_version a, struct forge_version b)
 {
-    return a.major != b.major ? a.major < b.major : a.minor < b.minor;
+    return a.major != b.major ? a.major < b.major : a.minor != b.minor ? a.minor < b.minor : a.released < b.released;
 }
 
 bool version_within(struct forge_version version, struct forge_version since, struct forge_version until)

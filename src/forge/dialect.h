@@ -31,6 +31,8 @@ extern const struct endpoint gitea_people[], gitea_repos[], gitea_code[], gitea_
     gitea_ci[], gitea_releases[], gitea_wiki[];
 extern const struct endpoint forgejo_ci[];
 extern const struct endpoint github_repos[], github_pulls[], github_ci[];
+extern const struct endpoint woodpecker_ci[];
+extern const struct dialect dialect_woodpecker;
 extern const struct endpoint gitlab_repos[], gitlab_pulls[], gitlab_ci[];
 struct json *github_join_runs(struct arena *arena, struct json *checks, const struct json *runs);
 

@@ -11,6 +11,7 @@
 
 struct forge_version {
     int64_t major, minor;
+    bool released; /* not a development build, which comes before the release of its number */
 };
 
 /* How a list pages. */
@@ -46,6 +47,7 @@ struct endpoint {
     /* Rewrites the model's query and body (NULL without one) for this forge. Returns why it cannot, or NULL. */
     const char *(*encode)(struct arena *arena, struct json *query, struct json *body);
     const char *accept; /* a media type, instead of JSON */
+    bool only_reads;    /* although its method is not GET */
     bool may_be_empty;  /* a read that is answered with no body has found nothing, which is no fault */
 
     /* Only the model's rows have these. */

@@ -68,6 +68,7 @@ enum cause forge_cause(const char *message)
     static const char *const phrases[] = {
         [CAUSE_MISSING_SCOPE] = "scope",
         [CAUSE_NO_SUCH_USER] = "user does not exist",
+        [CAUSE_SECONDARY_RATE_LIMIT] = "secondary rate limit",
         [CAUSE_STALE_FILE] = "sha does not match",
         [CAUSE_MERGE_LATER] = "try again later",
     };

@@ -9,6 +9,7 @@ enum cause {
     CAUSE_UNSUPPORTED,   /* this forge or version lacks the endpoint */
     CAUSE_MISSING_SCOPE, /* of the token */
     CAUSE_NO_SUCH_USER,
+    CAUSE_SECONDARY_RATE_LIMIT,
     CAUSE_STALE_FILE,  /* a commit named a file's blob that is no longer the present one */
     CAUSE_MERGE_LATER, /* a conflict check is running, or has found a conflict */
 };

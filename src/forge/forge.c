@@ -8,7 +8,7 @@
 
 #include "base/loop.h"
 
-static struct url api_of(struct arena *arena, const struct connection *connection)
+static struct url api_of(struct arena *arena, const struct connection *connection, const struct dialect *dialect)
 {
     struct url api = connection->base;
     /* GitHub's own hosting has its API on a host apart; only its self-hosted server uses a path. */
@@ -16,7 +16,7 @@ static struct url api_of(struct arena *arena, const struct connection *connectio
                   (strcmp(api.host, "github.com") == 0 || strcmp(api.host, "api.github.com") == 0 ||
                    str_ends(str_of(api.host), ".ghe.com"));
     if (!hosted) {
-        api.target = arena_printf(arena, "%s%s", api.target, dialect_of(connection->kind)->api_root);
+        api.target = arena_printf(arena, "%s%s", api.target, dialect->api_root);
     } else if (!str_starts(str_of(api.host), "api.")) {
         api.host = arena_printf(arena, "api.%s", api.host);
         api.authority = arena_printf(arena, "api.%s", api.authority);
@@ -26,25 +26,35 @@ static struct url api_of(struct arena *arena, const struct connection *connectio
 
 static void select_endpoints(struct forge *forge)
 {
-    forge->dialect = dialect_of(forge->kind);
+    forge->dialect = forge->parent ? &dialect_woodpecker : dialect_of(forge->kind);
     dialect_select(forge->dialect, forge->version, forge->endpoints);
 }
 
-struct forge *forge_new(const struct connection *connection)
+static struct forge *open_connection(const struct connection *connection, const struct forge *parent)
 {
     struct forge *forge = NEW(struct forge);
+    forge->parent = parent;
     forge->connection = connection;
     forge->kind = connection->kind;
     select_endpoints(forge);
     forge->page_cap = forge->dialect->page_cap;
-    forge->api = api_of(&forge->arena, connection);
+    forge->api = api_of(&forge->arena, connection, forge->dialect);
     forge->http = http_client_new(
         &(struct http_client_options){forge->api, connection->tls, (uint64_t)connection->timeout_seconds * 1000});
     return forge;
 }
 
+struct forge *forge_new(const struct connection *connection)
+{
+    struct forge *forge = open_connection(connection, NULL);
+    forge->ci = connection->ci ? open_connection(connection->ci, forge) : NULL;
+    return forge;
+}
+
 void forge_free(struct forge *forge)
 {
+    if (forge->ci)
+        forge_free(forge->ci);
     list_remove(&forge->link);
     http_client_free(forge->http);
     arena_free(&forge->arena);
@@ -53,7 +63,7 @@ void forge_free(struct forge *forge)
 
 bool forge_is_native(const struct forge *forge)
 {
-    return forge->kind != FORGE_GITHUB && forge->kind != FORGE_GITLAB;
+    return !forge->parent && forge->kind != FORGE_GITHUB && forge->kind != FORGE_GITLAB;
 }
 
 void forge_add_credentials(const struct forge *forge, const char *token, struct buf *lines)
@@ -69,6 +79,7 @@ void forge_learn_version(struct forge *forge, struct str text)
     char *rest = forge->version_text + (forge->version_text[0] == 'v');
     forge->version.major = strtoll(rest, &rest, 10);
     forge->version.minor = *rest == '.' ? strtoll(rest + 1, NULL, 10) : 0;
+    forge->version.released = !str_contains(text, "-dev");
     forge->version_valid_until = loop_now() + FORGE_FACTS_MS;
     if (forge->connection->kind == FORGE_UNKNOWN && str_contains(text, "+gitea-"))
         forge->kind = FORGE_FORGEJO;
@@ -108,6 +119,8 @@ const char *forge_endpoint_denial(struct arena *arena, const struct forge *forge
 bool forge_may_serve(const struct forge *forge, enum endpoint_id id)
 {
     enum forge_kind kind = forge->connection->kind;
+    if (forge->ci && forge->ci->endpoints[id])
+        return true;
     if (!forge_is_native(forge) || !endpoint_varies(id))
         return forge->endpoints[id];
     return dialect_first(dialect_of(kind), id) ||

@@ -18,6 +18,8 @@ struct forge {
     uint64_t version_valid_until;
     int64_t page_cap; /* the most rows that a page holds */
     uint64_t page_cap_valid_until;
+    struct forge *ci;           /* the Woodpecker server that runs its CI, or NULL */
+    const struct forge *parent; /* in that server's struct: the forge whose CI it runs, and whose policy applies */
     bool from_workspace;        /* found through a remote, not configured */
     bool retired;               /* no remote leads to it now; it stays for the calls that still use it */
     const char *borrowed_token; /* from gh or glab: see engine/login.h */

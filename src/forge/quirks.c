@@ -19,6 +19,8 @@ static const struct {
     {QUIRK_LOG_ONLY_WHEN_FINISHED, FORGE_GITHUB},
     /* An owner may be "group/subgroup". */
     {QUIRK_NESTED_OWNERS, FORGE_GITLAB},
+    /* A secondary rate limit is a 403 or 429, often with no Retry-After. GitHub asks for a minute's rest then. */
+    {QUIRK_RATE_LIMIT_LASTS_A_MINUTE, FORGE_GITHUB},
     /* A comment can arrive without any change to the pull request's own fields. */
     {QUIRK_SILENT_NOTES, FORGE_GITLAB},
     /* A boolean input of a dispatch is true only if it is "on", as from a web form's box. "true" becomes false. */

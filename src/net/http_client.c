@@ -247,7 +247,10 @@ static bool on_head(struct http_attempt *attempt, struct http_response *response
         follow(exchange, status, location);
         return false;
     }
-    if ((status == 429 || (status >= 502 && status <= 504)) && retry(exchange, http_retry_after(&response->headers)))
+    int64_t after_seconds = http_retry_after(&response->headers);
+    bool may_pass =
+        status == 429 ? after_seconds >= 0 || !exchange->request.no_early_retry : status >= 502 && status <= 504;
+    if (may_pass && retry(exchange, after_seconds))
         return false;
     struct str encoding = http_header(&response->headers, "content-encoding");
     exchange->gzipped = str_is_nocase(encoding, "gzip");

@@ -28,9 +28,10 @@ struct http_request {
     struct str headers;
     struct str home_headers; /* credentials: sent to the home origin only */
     struct str body;
-    const char *owner; /* who asks, or NULL: owners share the connections fairly */
-    bool restartable;  /* a read may be tried again after some of its body was delivered; on_head then runs again */
-    bool no_redirects; /* a redirect is delivered like any other reply */
+    const char *owner;   /* who asks, or NULL: owners share the connections fairly */
+    bool restartable;    /* a read may be tried again after some of its body was delivered; on_head then runs again */
+    bool no_early_retry; /* a 429 is tried again only if it says when */
+    bool no_redirects;   /* a redirect is delivered like any other reply */
 };
 
 struct http_handler {
