@@ -98,7 +98,7 @@ static struct json *read_string(struct reader *reader, const struct param *param
     if (given->type != JSON_STRING && given->type != JSON_NUMBER)
         return mismatch(reader, name, given, "a string");
     bool verbatim = param->type == PARAM_TEXT;
-    struct str text = verbatim ? given->text : str_trim(given->text);
+    struct str text = verbatim || param->exact ? given->text : str_trim(given->text);
     size_t most = param->max ? (size_t)param->max : verbatim ? SIZE_MAX : USUAL_MAX_NAME;
     if (text.len > most)
         return refuse(reader, "The argument \"%s\" has %zu bytes, and may have %zu at most.", name, text.len, most);

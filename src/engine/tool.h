@@ -39,6 +39,7 @@ struct param {
     size_t max_items;  /* 0 for 100 */
     bool from_zero;    /* otherwise integers start at 1, and an optional 0 is absent */
     bool numbered;     /* "#12" is 12 */
+    bool exact;        /* a name that may begin or end with a space, such as a path: it is not trimmed */
     bool may_be_empty; /* "" is a value, not a placeholder; NUL bytes are allowed too */
 
     /* Checks a string and may rewrite it. Returns what it "must be", or NULL. */

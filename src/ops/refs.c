@@ -1,6 +1,7 @@
 #include "ops/refs.h"
 
 #include "base/suggest.h"
+#include "forge/quirks.h"
 
 const struct param param_ref = {"ref", .prepare = prepare_ref, .local = true};
 
@@ -8,6 +9,7 @@ struct resolution {
     const char *ref;
     const char **sha;
     struct response commit;
+    struct response hidden; /* the branch or tag that the bare name would not reach if both existed */
 };
 
 bool is_full_sha(struct str text)
@@ -18,44 +20,96 @@ bool is_full_sha(struct str text)
     return digits == text.len && (digits == 40 || digits == 64);
 }
 
-bool ref_ends_like_a_format(struct str ref)
+bool ref_is_plain(struct str ref)
 {
-    return str_ends(ref, ".patch") || str_ends(ref, ".diff");
+    return !str_ends(ref, ".patch") && !str_ends(ref, ".diff") && !str_contains(ref, "~") && !str_contains(ref, "^");
+}
+
+const char *branch_ref(struct arena *arena, const char *branch)
+{
+    return branch ? arena_printf(arena, "refs/heads/%s", branch) : NULL;
+}
+
+static const char *describe(struct arena *arena, const char *ref)
+{
+    struct str name = str_of(ref);
+    const char *kind = str_take_prefix(&name, "refs/heads/")  ? "branch"
+                       : str_take_prefix(&name, "refs/tags/") ? "tag"
+                                                              : "branch, tag or commit";
+    return arena_printf(arena, "%s %s", kind, quoted(arena, name));
+}
+
+static const char *sha_in(const struct response *response)
+{
+    const struct json *found = response->json;
+    return json_get_cstr(json_is(found, JSON_ARRAY) ? found->first : found, "sha");
+}
+
+/* The status 422 only says that git allows no such name. */
+static bool has_failed(const struct response *response)
+{
+    return response->outcome.error && response->outcome.status != HTTP_STATUS_UNPROCESSABLE_ENTITY;
 }
 
 static struct next record(struct call *call)
 {
-    struct resolution *resolution = STATE_OF(call, struct resolution);
-    const struct outcome *outcome = &resolution->commit.outcome;
-    if (outcome->error && outcome->status != HTTP_STATUS_UNPROCESSABLE_ENTITY)
-        return call_fail_with(call, outcome);
-    const struct json *found = resolution->commit.json;
-    *resolution->sha = json_get_cstr(json_is(found, JSON_ARRAY) ? found->first : found, "sha");
-    if (!is_full_sha(str_of(*resolution->sha)))
-        return call_fail(call, "%s has no branch, tag or commit %s.", call_repository(call),
-                         quoted(call->arena, str_of(resolution->ref)));
+    const struct resolution *resolution = STATE_OF(call, struct resolution);
+    const char *ref = resolution->ref, *sha = sha_in(&resolution->commit), *hidden = sha_in(&resolution->hidden);
+    if (has_failed(&resolution->commit))
+        return call_fail_with(call, &resolution->commit.outcome);
+    if (!is_full_sha(str_of(sha)))
+        return call_fail(call, "%s has no %s.", call_repository(call), describe(call->arena, ref ? ref : "HEAD"));
+    if (has_failed(&resolution->hidden))
+        return call_fail_with(call, &resolution->hidden.outcome);
+    if (hidden && strcmp(hidden, sha) != 0)
+        return call_fail(call,
+                         "%s is both a branch and a tag of %s, at different commits. Give \"refs/heads/%s\" for the "
+                         "branch, or \"refs/tags/%s\" for the tag.",
+                         quoted(call->arena, str_of(ref)), call_repository(call), ref, ref);
+    *resolution->sha = sha;
     return done();
+}
+
+static bool may_be_branch_or_tag(const char *ref)
+{
+    struct str name = {ref, ref ? strcspn(ref, "~^") : 0};
+    return name.len > 0 && !is_full_sha(name) && !str_is(name, "HEAD") && !str_starts(name, "refs/");
 }
 
 static struct next ask(struct call *call)
 {
     struct resolution *resolution = STATE_OF(call, struct resolution);
-    struct request request = {ENDPOINT_RESOLVE_REF, VARS({"ref", resolution->ref ? resolution->ref : "HEAD"}),
-                              .subject = resolution->ref ? NULL : "any commit (the repository is empty)",
+    const char *ref = resolution->ref;
+    struct request request = {ENDPOINT_RESOLVE_REF, VARS({"ref", ref ? ref : "HEAD"}),
+                              .subject = ref ? describe(call->arena, ref) : "any commit (the repository is empty)",
                               .optional = true};
-    if (ref_ends_like_a_format(str_of(resolution->ref)) &&
-        forge_endpoint(call->forge, ENDPOINT_RESOLVE_REF_IN_HISTORY)) {
+    if (!ref_is_plain(str_of(ref)) && forge_endpoint(call->forge, ENDPOINT_RESOLVE_REF_IN_HISTORY))
         request.endpoint = ENDPOINT_RESOLVE_REF_IN_HISTORY;
-        request.subject =
-            arena_printf(call->arena, "the branch or tag %s", quoted(call->arena, str_of(resolution->ref)));
-    }
     call_fetch(call, &request, &resolution->commit);
+    if (may_be_branch_or_tag(ref)) {
+        const char *kind = forge_has_quirk(call->forge, QUIRK_BRANCH_HIDES_TAG) ? "tags" : "heads";
+        call_fetch(call,
+                   &(struct request){request.endpoint,
+                                     VARS({"ref", arena_printf(call->arena, "refs/%s/%s", kind, ref)}),
+                                     .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
+                   &resolution->hidden);
+    }
     return then(record);
+}
+
+void call_try_resolve_ref(struct call *call, const char *ref, const char **sha, struct outcome *outcome)
+{
+    call_spawn(call, ask, ARENA_MAKE(call->arena, struct resolution, ref, sha), outcome);
 }
 
 void call_resolve_ref(struct call *call, const char *ref, const char **sha)
 {
-    call_spawn(call, ask, ARENA_MAKE(call->arena, struct resolution, ref, sha), NULL);
+    call_try_resolve_ref(call, ref, sha, NULL);
+}
+
+void call_resolve_branch(struct call *call, const char *branch, const char **sha)
+{
+    call_resolve_ref(call, branch_ref(call->arena, branch), sha);
 }
 
 static struct next send_sha(struct call *call)

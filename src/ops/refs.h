@@ -1,5 +1,4 @@
-/* Refs resolved to commits. The raw routes serve the default branch for a ref that they do not recognise, so nothing
- * is read by ref. */
+/* Refs resolved to commits. */
 #pragma once
 
 #include "engine/fetch.h"
@@ -7,12 +6,21 @@
 /* Stays as it was given in the arguments; as {ref} in a route, and through ref_commit, it is the full SHA. */
 extern const struct param param_ref;
 
-/* An operation: sets `sha` to the full SHA of a branch, tag or commit, or of the default branch when `ref` is NULL. */
+/* An operation of one round trip: sets `sha` to the full SHA of a branch, tag or commit, or of the default branch when
+ * `ref` is NULL. Ancestors such as "main~1" are understood. It fails for a name that is both a branch and a tag, unless
+ * the two are at one commit. */
 void call_resolve_ref(struct call *call, const char *ref, const char **sha);
+/* The same, leaving a failure in `outcome`. */
+void call_try_resolve_ref(struct call *call, const char *ref, const char **sha, struct outcome *outcome);
+/* The same for a name that is known to be a branch's, which no tag can then hide. */
+void call_resolve_branch(struct call *call, const char *branch, const char **sha);
+/* "refs/heads/" and the name; NULL for NULL. */
+const char *branch_ref(struct arena *arena, const char *branch);
+
 /* The first step of a preparation that sends the full SHA in a ref's place. */
 struct next prepare_ref(struct call *call);
 /* The full SHA that a prepared ref argument stands for, or NULL when it was not given. */
 const char *ref_commit(const struct call *call, const char *name);
 bool is_full_sha(struct str text);
-/* The route of one commit takes a final ".patch" or ".diff" for a format, so such a ref must be resolved first. */
-bool ref_ends_like_a_format(struct str ref);
+/* Whether the route of one commit takes the ref. It refuses "main~1", and takes a final ".diff" for a format. */
+bool ref_is_plain(struct str ref);

@@ -16,9 +16,9 @@ static const char *check_file_path(struct arena *arena, struct str *text)
     return expected || text->len > 0 ? expected : "the path of a file, not the repository's root";
 }
 
-const struct param param_file_path = {"path", .check = check_file_path};
-const struct param param_paths = {"paths", .description = "Globs; !glob excludes", .list = true, .max = 1024,
-                                  .local = true};
+const struct param param_file_path = {"path", .exact = true, .check = check_file_path};
+const struct param param_paths = {
+    "paths", .description = "Globs; !glob excludes", .list = true, .max = 1024, .exact = true, .local = true};
 const struct param param_start_line = {"start_line", PARAM_INTEGER, .local = true};
 const struct param param_end_line = {"end_line", PARAM_INTEGER, .local = true};
 

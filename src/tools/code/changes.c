@@ -254,9 +254,10 @@ static const char *check_changed_path(struct arena *arena, struct str *text)
 /* The forge's own limit. */
 enum { MAX_PATH_BYTES = 500 };
 
-static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .check = check_changed_path, .local = true};
-static const struct param param_from_path = {"from_path", .max = MAX_PATH_BYTES, .check = check_changed_path,
-                                             .local = true};
+static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .exact = true, .check = check_changed_path,
+                                        .local = true};
+static const struct param param_from_path = {"from_path", .max = MAX_PATH_BYTES, .exact = true,
+                                             .check = check_changed_path, .local = true};
 static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .local = true};
 static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .local = true};
 static const struct param param_sha = {"sha", .description = "From get_file_content", .local = true};

@@ -78,7 +78,7 @@ static struct next get_commit(struct call *call)
 static struct next prepare_commit(struct call *call)
 {
     const struct preparation *preparation = STATE_OF(call, struct preparation);
-    return ref_ends_like_a_format(preparation->value->text) ? prepare_ref(call) : done();
+    return is_full_sha(preparation->value->text) ? done() : prepare_ref(call);
 }
 
 static const struct param param_commit = {"sha", .description = "Commit, branch or tag", .prepare = prepare_commit};

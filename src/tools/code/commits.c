@@ -41,7 +41,7 @@ static struct next compare_refs(struct call *call)
 }
 
 static const struct param param_start = {"sha", .description = "Branch, tag or commit", .prepare = prepare_ref};
-static const struct param param_touching = {"path", .check = check_tree_path};
+static const struct param param_touching = {"path", .exact = true, .check = check_tree_path};
 static const struct param param_base = {"base", .description = "Branch, tag or commit", .prepare = prepare_ref};
 static const struct param param_head = {"head", .description = "Branch, tag or commit", .prepare = prepare_ref};
 
