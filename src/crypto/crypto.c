@@ -29,6 +29,18 @@ void crypto_sha256(struct str data, unsigned char digest[SHA256_SIZE])
     require(psa_hash_compute(PSA_ALG_SHA_256, (const uint8_t *)data.data, data.len, digest, SHA256_SIZE, &len));
 }
 
+void crypto_add_object_hash(struct buf *out, size_t size, struct str header, struct str content)
+{
+    unsigned char digest[SHA256_SIZE];
+    psa_hash_operation_t hash = psa_hash_operation_init();
+    crypto_start();
+    require(psa_hash_setup(&hash, size == SHA256_SIZE ? PSA_ALG_SHA_256 : PSA_ALG_SHA_1));
+    require(psa_hash_update(&hash, (const uint8_t *)header.data, header.len));
+    require(psa_hash_update(&hash, (const uint8_t *)content.data, content.len));
+    require(psa_hash_finish(&hash, digest, sizeof digest, &size));
+    hex_encode(out, digest, size);
+}
+
 void crypto_random(void *bytes, size_t len)
 {
     crypto_start();

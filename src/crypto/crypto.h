@@ -8,6 +8,8 @@
 /* Starts the library. The functions here and in tls.h call it themselves. */
 void crypto_start(void);
 void crypto_sha256(struct str data, unsigned char digest[SHA256_SIZE]);
+/* Appends in hexadecimal the hash by which git names an object: SHA-256 if that has `size` bytes, and else SHA-1. */
+void crypto_add_object_hash(struct buf *out, size_t size, struct str header, struct str content);
 void crypto_random(void *bytes, size_t len);
 /* Appends 2 * `len` hexadecimal digits of randomness. */
 void crypto_add_random_hex(struct buf *out, size_t len);

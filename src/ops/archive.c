@@ -7,6 +7,7 @@
 
 #include "base/gzip.h"
 #include "engine/listing.h"
+#include "text/lines.h"
 
 enum { SLICE_NS = 400 * 1000, MAX_NAMED_ENTRIES = 50 * 1000 };
 #define PIECE_BYTES (64 * KIB)
@@ -35,15 +36,6 @@ struct reader {
     struct rows tree;
 };
 
-/* FNV-1a */
-static uint64_t hash_of(struct str path)
-{
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    for (size_t i = 0; i < path.len; i++)
-        hash = (hash ^ (unsigned char)path.data[i]) * UINT64_C(0x100000001B3);
-    return hash;
-}
-
 static bool on_entry(void *context, struct str path, enum tar_kind kind)
 {
     struct reader *reader = context;
@@ -58,7 +50,7 @@ static bool on_entry(void *context, struct str path, enum tar_kind kind)
         return false;
     path = str_skip(path, reader->folder.len);
     if (!reader->cached && reader->entry_count++ < MAX_NAMED_ENTRIES)
-        buf_add(reader->path_hashes, (struct str){(const char *)&(uint64_t){hash_of(path)}, sizeof(uint64_t)});
+        buf_add(reader->path_hashes, (struct str){(const char *)&(uint64_t){hash_text(path)}, sizeof(uint64_t)});
     reader->file_count += kind != TAR_DIRECTORY;
     reader->last_path->len = 0;
     buf_add(reader->last_path, path);
@@ -143,7 +135,7 @@ static int compare_hashes(const void *a, const void *b)
 
 static bool has_seen(const struct reader *reader, struct str path)
 {
-    uint64_t hash = hash_of(path);
+    uint64_t hash = hash_text(path);
     struct str hashes = buf_str(reader->path_hashes);
     return bsearch(&hash, hashes.data, hashes.len / sizeof hash, sizeof hash, compare_hashes);
 }

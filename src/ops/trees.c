@@ -1,15 +1,21 @@
 #include "ops/trees.h"
 
+#include <stdlib.h>
+
+#include "engine/fan_out.h"
+
+/* The names that are sought in one directory, in order. */
 struct directory {
-    const char *sha;
-    struct rows rows;
+    struct tree_entry *sought;
+    size_t count;
 };
 
-struct walk {
+struct lookup {
+    const char *ref;
     struct tree_entry *entries;
     size_t count;
-    struct directory *directories; /* those of the level being read */
-    size_t directory_count;
+    struct directory all; /* the entries and their parents, each once, ordered by directory and then by name */
+    struct directory *directories;
 };
 
 const char *check_tree_path(struct arena *arena, struct str *text)
@@ -28,87 +34,127 @@ bool is_at_or_below(struct str path, struct str directory)
            (path.len == directory.len || path.data[directory.len] == '/');
 }
 
-static bool is_walking(const struct tree_entry *entry)
+struct str path_directory(struct str path)
 {
-    return entry->kind == ENTRY_DIRECTORY && entry->walked < entry->path.len;
+    const char *slash = memrchr(path.data, '/', path.len);
+    return str_head(path, slash ? (size_t)(slash - path.data) : 0);
 }
 
-static struct str next_name(const struct tree_entry *entry)
+struct str path_name(struct str path)
 {
-    struct str rest = str_skip(entry->path, entry->walked);
-    return str_cut(&rest, '/');
+    size_t len = path_directory(path).len;
+    return str_skip(path, len + (len > 0));
 }
 
-static bool is_on_the_way(struct call *call, void *context, const struct json *row)
+int path_compare(struct str a, struct str b)
 {
-    (void)call;
-    const struct walk *walk = context;
-    struct str name = json_get_str(row, "path");
-    for (size_t i = 0; i < walk->count; i++)
-        if (is_walking(&walk->entries[i]) && str_equal(next_name(&walk->entries[i]), name))
-            return true;
+    int order = memcmp(a.data, b.data, MIN(a.len, b.len));
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+void tree_entry_read(struct arena *arena, struct tree_entry *entry, const struct json *row)
+{
+    entry->kind = entry_kind_of(json_get_str(row, "mode"));
+    entry->sha = arena_cstr(arena, json_get_str(row, "sha"));
+    entry->size = (size_t)json_get_int(row, "size");
+}
+
+bool tree_entries_equal(const struct tree_entry *a, const struct tree_entry *b)
+{
+    return a->kind == b->kind && (a->kind == ENTRY_ABSENT || strcmp(a->sha, b->sha) == 0);
+}
+
+struct request tree_request(struct call *call, enum endpoint_id endpoint, const char *ref, struct str directory)
+{
+    const char *tree = arena_printf(call->arena, "%s:%.*s", ref, STR_ARG(directory));
+    /* Gitea and Forgejo take any name that is as long as a SHA for one. To git, a final slash changes nothing. */
+    if (strlen(tree) == 40 || strlen(tree) == 64)
+        tree = arena_printf(call->arena, directory.len > 0 ? "%s:%.*s/" : "%s%.*s^{tree}", ref, STR_ARG(directory));
+    return request_copy(call->arena,
+                        &(struct request){endpoint, VARS({"tree", tree}), .tolerate = HTTP_STATUS_BAD_REQUEST});
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return path_compare(path_name(((const struct tree_entry *)a)->path),
+                        path_name(((const struct tree_entry *)b)->path));
+}
+
+static int compare_by_directory(const void *a, const void *b)
+{
+    int order = path_compare(path_directory(((const struct tree_entry *)a)->path),
+                             path_directory(((const struct tree_entry *)b)->path));
+    return order ? order : compare_names(a, b);
+}
+
+static struct tree_entry *find(const struct directory *among, struct str path,
+                               int (*compare)(const void *, const void *))
+{
+    return bsearch(&(struct tree_entry){path}, among->sought, among->count, sizeof *among->sought, compare);
+}
+
+/* Takes what it needs from each row, so that none has to be kept. */
+static bool note_row(struct call *call, void *directory, const struct json *row)
+{
+    struct tree_entry *entry = find(directory, json_get_str(row, "path"), compare_names);
+    if (entry)
+        tree_entry_read(call->arena, entry, row);
     return false;
 }
 
-static struct directory *directory_of(const struct walk *walk, const struct tree_entry *entry)
+static void read_directory(struct call *worker, void *context, size_t index)
 {
-    for (size_t i = 0; i < walk->directory_count; i++)
-        if (strcmp(walk->directories[i].sha, entry->sha) == 0)
-            return &walk->directories[i];
-    return NULL;
+    const struct lookup *lookup = context;
+    struct directory *directory = &lookup->directories[index];
+    call_list(
+        worker,
+        &(struct listing){tree_request(worker, ENDPOINT_TREE, lookup->ref, path_directory(directory->sought->path)),
+                          .filter = {note_row, directory}},
+        ARENA_NEW(worker->arena, struct rows));
 }
 
-static void descend(struct tree_entry *entry, const struct json *rows)
+static struct next fill_entries(struct call *call)
 {
-    struct str name = next_name(entry), reached = str_head(entry->path, entry->walked + name.len);
-    *entry = (struct tree_entry){entry->path, ENTRY_ABSENT, .walked = reached.len + 1};
-    json_each (row, rows) {
-        if (!str_equal(json_get_str(row, "path"), name))
-            continue;
-        enum entry_kind kind = entry_kind_of(json_get_str(row, "mode"));
-        if (kind != ENTRY_DIRECTORY && reached.len < entry->path.len) {
-            entry->blocked_by = reached;
-        } else {
-            entry->kind = kind;
-            entry->sha = json_get_str(row, "sha").data;
-            entry->size = (size_t)json_get_int(row, "size");
+    const struct lookup *lookup = STATE_OF(call, struct lookup);
+    for (struct tree_entry *entry = lookup->entries; entry < lookup->entries + lookup->count; entry++) {
+        const struct tree_entry *found = find(&lookup->all, entry->path, compare_by_directory);
+        *entry = (struct tree_entry){entry->path, entry->may_be_absent, found->kind, found->sha, found->size};
+        for (struct str above = path_directory(entry->path); above.len > 0; above = path_directory(above)) {
+            found = find(&lookup->all, above, compare_by_directory);
+            if (found && found->kind != ENTRY_ABSENT && found->kind != ENTRY_DIRECTORY)
+                entry->blocked_by = above;
         }
     }
+    return done();
 }
 
-static struct next read_level(struct call *call);
-
-static struct next take_level(struct call *call)
+static struct next read_directories(struct call *call)
 {
-    const struct walk *walk = STATE_OF(call, struct walk);
-
-    for (size_t i = 0; i < walk->count; i++)
-        if (is_walking(&walk->entries[i]))
-            descend(&walk->entries[i], directory_of(walk, &walk->entries[i])->rows.json);
-    return then(read_level);
-}
-
-static struct next read_level(struct call *call)
-{
-    struct walk *walk = STATE_OF(call, struct walk);
-    walk->directory_count = 0;
-    for (size_t i = 0; i < walk->count; i++) {
-        const struct tree_entry *entry = &walk->entries[i];
-        if (!is_walking(entry) || directory_of(walk, entry))
+    struct lookup *lookup = STATE_OF(call, struct lookup);
+    struct buf *array = arena_buf(call->arena);
+    for (const struct tree_entry *entry = lookup->entries; entry < lookup->entries + lookup->count; entry++)
+        for (struct str path = entry->path; path.len > 0; path = entry->may_be_absent ? path_directory(path) : STR(""))
+            buf_add(array, (struct str){(const char *)&(struct tree_entry){path}, sizeof *entry});
+    struct tree_entry *sought = lookup->all.sought = (void *)array->data;
+    size_t count = array->len / sizeof *sought, directory_count = 0;
+    qsort(sought, count, sizeof *sought, compare_by_directory);
+    lookup->directories = ARENA_ARRAY(call->arena, struct directory, count);
+    for (size_t i = 0; i < count; i++) {
+        struct tree_entry *next = &sought[lookup->all.count];
+        if (i > 0 && str_equal(sought[i].path, next[-1].path))
             continue;
-        struct directory *directory = &walk->directories[walk->directory_count++];
-        directory->sha = entry->sha;
-        call_list(call, &(struct listing){{ENDPOINT_TREE, VARS({"tree", entry->sha})}, .filter = {is_on_the_way, walk}},
-                  &directory->rows);
+        if (i == 0 || !str_equal(path_directory(sought[i].path), path_directory(next[-1].path)))
+            lookup->directories[directory_count++].sought = next;
+        *next = sought[i];
+        lookup->directories[directory_count - 1].count++;
+        lookup->all.count++;
     }
-    return walk->directory_count > 0 ? then(take_level) : done();
+    call_fan_out(call, directory_count, FAN_OUT_WIDTH, read_directory, lookup);
+    return then(fill_entries);
 }
 
-void call_find_entries(struct call *call, const char *commit, struct tree_entry *entries, size_t count)
+void call_find_entries(struct call *call, const char *ref, struct tree_entry *entries, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        entries[i] = (struct tree_entry){entries[i].path, ENTRY_DIRECTORY, commit};
-    struct walk *walk =
-        ARENA_MAKE(call->arena, struct walk, entries, count, ARENA_ARRAY(call->arena, struct directory, count));
-    call_spawn(call, read_level, walk, NULL);
+    if (count > 0)
+        call_spawn(call, read_directories, ARENA_MAKE(call->arena, struct lookup, ref, entries, count), NULL);
 }

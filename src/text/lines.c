@@ -14,6 +14,14 @@ bool is_lfs_pointer(struct str content)
            str_contains(content, "\noid sha256:");
 }
 
+uint64_t hash_text(struct str text)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (size_t i = 0; i < text.len; i++)
+        hash = (hash ^ (unsigned char)text.data[i]) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
 int64_t count_line_breaks(struct str text)
 {
     /* The compiler turns a loop of fixed length into vector instructions. */

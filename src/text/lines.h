@@ -11,6 +11,9 @@ bool shows_binary(struct str bytes, uint64_t position);
 /* Whether a whole file only stands for one in Git LFS. */
 bool is_lfs_pointer(struct str content);
 
+/* FNV-1a, for tables and fingerprints. It is no defence against collisions that are made on purpose. */
+uint64_t hash_text(struct str text);
+
 int64_t count_line_breaks(struct str text);
 /* Returns the first line with its line break, or everything, and leaves in `rest` what follows. */
 struct str take_line(struct str *rest);

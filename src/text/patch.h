@@ -1,12 +1,23 @@
 /* Writes the change to one file as a patch that `git apply` takes. */
 #pragma once
 
-#include "base/buf.h"
+#include "text/line_diff.h"
 
-struct file_version {
-    struct str path; /* empty where the file does not exist; without control characters */
-    struct str text; /* under 2 GiB */
+struct patch_file {
+    struct str path;
+    const char *mode; /* git's, such as "100644"; NULL where the file does not exist */
+    const char *sha;  /* of the blob; NULL if unknown */
 };
 
-/* `mode` is git's, such as "100644". */
-void patch_add(struct buf *out, const struct file_version *before, const struct file_version *after, const char *mode);
+/* All that precedes the content. One of the three below follows it, unless the content stays the same. */
+void patch_add_header(struct buf *out, const struct patch_file *before, const struct patch_file *after);
+/* The diff is finished. Adds nothing if its texts are equal. */
+void patch_add_hunks(struct buf *out, const struct patch_file *before, const struct patch_file *after,
+                     const struct line_diff *diff);
+/* The line "`subject` a/path and b/path differ". With the subject PATCH_BINARY and full SHAs in the header, git takes
+ * the new content from the repository. */
+void patch_add_difference(struct buf *out, const char *subject, const struct patch_file *before,
+                          const struct patch_file *after);
+#define PATCH_BINARY "Binary files"
+/* The whole new content, in a form that git copies byte for byte. The header needs full SHAs. */
+void patch_add_literal(struct buf *out, struct str content);

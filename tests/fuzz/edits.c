@@ -46,7 +46,12 @@ static void check_patch(struct arena *arena, struct str before, struct str after
     if (shows_binary(after, 0) || !utf8_valid(before) || !utf8_valid(after))
         return;
     struct buf *patch = arena_buf(arena);
-    patch_add(patch, &(struct file_version){STR("a b"), before}, &(struct file_version){STR("a b"), after}, "100644");
+    struct patch_file file = {STR("a b"), "100644"};
+    struct line_diff *diff = line_diff_new(arena, before, after);
+    while (line_diff_step(diff))
+        continue;
+    patch_add_header(patch, &file, &file);
+    patch_add_hunks(patch, &file, &file, diff);
     int64_t growth = 0;
     struct diff_parser *parser = diff_parser_new(arena, &handler, &growth);
     diff_parser_feed(parser, buf_str(patch));

@@ -81,8 +81,14 @@ static void a_patch_shows_only_what_differs(void **state)
 {
     (void)state;
     struct buf out = {0};
-    patch_add(&out, &(struct file_version){STR("a"), STR("1\n2\n3\n4\n5\n6\n7\n8\n9\n10")},
-              &(struct file_version){STR("a"), STR("0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n")}, "100644");
+    struct arena arena = {0};
+    struct patch_file file = {STR("a"), "100644"};
+    struct line_diff *diff =
+        line_diff_new(&arena, STR("1\n2\n3\n4\n5\n6\n7\n8\n9\n10"), STR("0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n"));
+    assert_false(line_diff_step(diff));
+    patch_add_header(&out, &file, &file);
+    patch_add_hunks(&out, &file, &file, diff);
+    arena_free(&arena);
     assert_string_equal(buf_cstr(&out), "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,4 @@\n+0\n 1\n 2\n 3\n"
                                         "@@ -7,4 +8,4 @@\n 7\n 8\n 9\n-10\n\\ No newline at end of file\n+10\n");
     buf_free(&out);

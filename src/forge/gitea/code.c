@@ -32,6 +32,17 @@ static struct str convert_mode(struct str mode, struct buf *scratch)
 static const struct view view_directory_entry = VIEW(
     {"path", FIELD_ID}, {"mode", FIELD_BRIEF, .as = "type", .convert = convert_mode}, {"size", FIELD_BRIEF}, {"sha"});
 static const struct view view_tree_entry = VIEW({"path"}, {"mode"}, {"type"}, {"sha"}, {"size"});
+static const struct view view_blob = VIEW({"content"});
+static const struct view view_pull_number = VIEW({"number"});
+static const struct view view_email_privacy = VIEW({"hide_email", FIELD_ZERO});
+
+/* Forgejo, and Gitea before 1.25, demand a "sha" with a patch and then ignore it. */
+static const char *encode_any_sha(struct arena *arena, struct json *query, struct json *body)
+{
+    (void)query;
+    row_set(arena, body, "sha", "unused");
+    return NULL;
+}
 
 const struct endpoint gitea_code[] = {
     {ENDPOINT_BRANCHES, HTTP_GET, "~/branches", &view_branch, LIST()},
@@ -60,5 +71,12 @@ const struct endpoint gitea_code[] = {
     {ENDPOINT_MEDIA_FILE, HTTP_GET, "~/media/{+path}?ref={ref}"},
     {ENDPOINT_ARCHIVE, HTTP_GET, "~/archive/{commit}.tar.gz"},
     {ENDPOINT_COMMIT_FILES, HTTP_POST, "~/contents", &view_written_commit},
+    {ENDPOINT_BLOB, HTTP_GET, "~/git/blobs/{sha}", &view_blob},
+    /* It applies the patch with git, in a three-way merge if need be, and answers 500 when that fails. */
+    {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_written_commit, .until = {1, 25}, .encode = encode_any_sha},
+    {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_written_commit, .since = {1, 25}},
+    /* It knows only the commit that merging the pull request left at the head of its base. */
+    {ENDPOINT_PULL_OF_COMMIT, HTTP_GET, "~/commits/{sha}/pull", &view_pull_number},
+    {ENDPOINT_EMAIL_PRIVACY, HTTP_GET, "/user/settings", &view_email_privacy, .repository_field = NO_REPOSITORY},
     {0},
 };

@@ -20,13 +20,17 @@ static bool add_patch(struct buf *diff, const struct change *change, size_t room
 {
     if (change->before_is_partial)
         return false;
-    enum entry_kind kind = change->source->kind;
-    struct file_version before = {change->source->path, buf_str(change->before)},
-                        after = {change->path, buf_str(change->after)};
-    before.path.len *= change->operation != OPERATION_CREATE;
-    after.path.len *= change->operation != OPERATION_DELETE;
+    const char *mode = entry_kind_mode(change->source->kind);
+    struct patch_file before = {change->source->path, mode},
+                      after = {change->path, change->operation == OPERATION_DELETE ? NULL
+                                             : mode                                ? mode
+                                                                                   : "100644"};
+    struct line_diff *lines = line_diff_new(change->set->call->arena, buf_str(change->before), buf_str(change->after));
+    while (line_diff_step(lines))
+        continue;
     size_t start = diff->len;
-    patch_add(diff, &before, &after, kind == ENTRY_EXECUTABLE ? "100755" : kind == ENTRY_SYMLINK ? "120000" : "100644");
+    patch_add_header(diff, &before, &after);
+    patch_add_hunks(diff, &before, &after, lines);
     struct str patch = str_skip(buf_str(diff), start);
     bool shown = diff->len <= room && utf8_valid(patch) && !memchr(patch.data, '\0', patch.len);
     if (!shown)

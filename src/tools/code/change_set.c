@@ -42,7 +42,7 @@ static const char *check_shape(const struct change *change)
 
 static struct tree_entry *add_entry(struct change_set *set, struct str path)
 {
-    set->entries[set->entry_count].path = path;
+    set->entries[set->entry_count] = (struct tree_entry){path, .may_be_absent = true};
     return &set->entries[set->entry_count++];
 }
 

@@ -58,7 +58,9 @@ static struct next find_directory(struct call *call)
 {
     struct directory_listing *state = STATE_OF(call, struct directory_listing);
     state->directory.path = arg_str(call, "path");
-    call_find_entries(call, state->commit, &state->directory, 1);
+    state->directory.kind = ENTRY_DIRECTORY;
+    state->directory.sha = state->commit;
+    call_find_entries(call, state->commit, &state->directory, state->directory.path.len > 0);
     return then(list_entries);
 }
 
@@ -96,7 +98,7 @@ static struct next list_directory(struct call *call)
     return then(check_commit);
 }
 
-static const struct param param_directory = {"path", .check = check_tree_path, .local = true};
+static const struct param param_directory = {"path", .exact = true, .check = check_tree_path, .local = true};
 static const struct param param_at = {"ref", .local = true};
 static const struct param param_recursive = {"recursive", PARAM_BOOLEAN};
 

@@ -180,7 +180,8 @@ static struct next complete_entry(struct call *call)
 static struct next get_file_content(struct call *call)
 {
     struct file *file = CALL_STATE(call, struct file);
-    *file = (struct file){call->arena, .entry = {arg_str(call, "path")}, .start = arena_buf(call->arena),
+    *file = (struct file){call->arena, .entry = {arg_str(call, "path"), .may_be_absent = true},
+                          .start = arena_buf(call->arena),
                           .image_budget = call_budget(call, call->engine->config->max_file_bytes)};
     call_resolve_ref(call, arg_cstr(call, "ref"), &file->commit);
     /* What looks like a commit's SHA is read at once, and kept if it turns out to be one. */

@@ -1,0 +1,52 @@
+#include "ops/blobs.h"
+
+#include "base/suggest.h"
+#include "crypto/crypto.h"
+
+struct blob_reading {
+    const struct tree_entry *entry;
+    struct buf *bytes;
+    struct str *content;
+    struct response response;
+};
+
+static struct next decode(struct call *call)
+{
+    const struct blob_reading *reading = STATE_OF(call, struct blob_reading);
+    if (!base64_decode(reading->bytes, json_get_str(reading->response.json, "content")) ||
+        reading->bytes->len != reading->entry->size)
+        return call_fail(call, "The forge did not send all of %s. Its limit on the size of a blob may be low.",
+                         quoted(call->arena, reading->entry->path));
+    *reading->content = buf_str(reading->bytes);
+    return done();
+}
+
+static struct next fetch_blob(struct call *call)
+{
+    struct blob_reading *reading = STATE_OF(call, struct blob_reading);
+    call_fetch(call, &(struct request){ENDPOINT_BLOB, VARS({"sha", reading->entry->sha})}, &reading->response);
+    return then(decode);
+}
+
+void call_read_blob(struct call *call, const struct tree_entry *entry, struct str *content)
+{
+    *content = STR("");
+    if (entry->kind == ENTRY_SUBMODULE)
+        *content = str_of(arena_printf(call->arena, "Subproject commit %s\n", entry->sha));
+    else if (entry->size > 0)
+        call_round(call, fetch_blob,
+                   ARENA_MAKE(call->arena, struct blob_reading, entry, arena_buf(call->arena), content), NULL);
+}
+
+struct patch_file patch_file_of(const struct tree_entry *entry)
+{
+    return (struct patch_file){entry->path, entry_kind_mode(entry->kind), entry->sha};
+}
+
+const char *blob_sha(struct arena *arena, struct str content, const char *any_sha)
+{
+    struct buf *digits = arena_buf(arena);
+    const char *header = arena_printf(arena, "blob %zu", content.len);
+    crypto_add_object_hash(digits, strlen(any_sha) / 2, (struct str){header, strlen(header) + 1}, content);
+    return buf_cstr(digits);
+}

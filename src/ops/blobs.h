@@ -1,0 +1,15 @@
+/* The content of files as git stores it, by SHA. Git LFS is not followed. */
+#pragma once
+
+#include "ops/trees.h"
+#include "text/patch.h"
+
+/* The most that is compared or merged line by line. */
+#define BLOB_MAX_BYTES (2 * MIB)
+
+/* An operation: sets `content`, in the call's arena. That of a submodule is the line by which a diff shows it, and that
+ * of an absent entry is empty. The entry has at most BLOB_MAX_BYTES. */
+void call_read_blob(struct call *call, const struct tree_entry *entry, struct str *content);
+struct patch_file patch_file_of(const struct tree_entry *entry);
+/* The SHA that git gives this content, in a repository whose SHAs are as long as `any_sha`. */
+const char *blob_sha(struct arena *arena, struct str content, const char *any_sha);

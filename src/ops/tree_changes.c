@@ -1,0 +1,184 @@
+#include "ops/tree_changes.h"
+
+#include <stdlib.h>
+
+#include "engine/fan_out.h"
+
+enum { MAX_DIRECTORIES = 2000 };
+
+/* Two trees at one path, of which one may be absent. */
+struct directory {
+    struct comparison *comparison;
+    const char *prefix; /* the path and a slash; empty for the root */
+    const char *shas[2];
+    bool recursive;
+    struct rows rows[2];
+};
+
+struct comparison {
+    struct arena *arena;
+    struct tree_changes *result;
+    struct buf *changes;            /* an array of struct tree_change */
+    struct buf *level, *next_level; /* arrays of struct directory */
+    size_t directories_read;
+};
+
+static void add_directory(struct comparison *comparison, struct directory directory)
+{
+    buf_add(comparison->next_level, (struct str){(const char *)&directory, sizeof directory});
+}
+
+static void add_change(struct comparison *comparison, struct tree_change change)
+{
+    buf_add(comparison->changes, (struct str){(const char *)&change, sizeof change});
+}
+
+static void add_difference(const struct directory *directory, struct tree_entry sides[2])
+{
+    struct comparison *comparison = directory->comparison;
+    const char *path = arena_printf(comparison->arena, "%s%s", directory->prefix, sides[!sides[0].kind].path.data);
+    struct directory below = {comparison, arena_printf(comparison->arena, "%s/", path)};
+    for (int i = 0; i < 2; i++) {
+        sides[i].path = str_of(path);
+        sides[i].sha = arena_cstr(comparison->arena, str_of(sides[i].sha));
+        if (sides[i].kind == ENTRY_DIRECTORY) {
+            below.shas[i] = sides[i].sha;
+            sides[i] = (struct tree_entry){str_of(path)};
+        }
+    }
+    below.recursive = !below.shas[0] || !below.shas[1];
+    if (!directory->recursive && (below.shas[0] || below.shas[1]))
+        add_directory(comparison, below);
+    if (sides[0].kind || sides[1].kind)
+        add_change(comparison, (struct tree_change){sides[0], sides[1]});
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return path_compare(((const struct tree_entry *)a)->path, ((const struct tree_entry *)b)->path);
+}
+
+static struct tree_entry *sorted_entries(struct arena *arena, const struct json *rows)
+{
+    struct tree_entry *entries = ARENA_ARRAY(arena, struct tree_entry, json_count(rows) + 1), *entry = entries;
+    json_each (row, rows) {
+        entry->path = json_get_str(row, "path");
+        tree_entry_read(arena, entry++, row);
+    }
+    qsort(entries, json_count(rows), sizeof *entries, compare_entries);
+    return entries;
+}
+
+static struct next compare_rows(struct call *call)
+{
+    const struct directory *directory = STATE_OF(call, struct directory);
+    struct comparison *comparison = directory->comparison;
+    if (directory->rows[0].stopped || directory->rows[1].stopped) {
+        add_directory(comparison, (struct directory){comparison, "", {directory->shas[0], directory->shas[1]}});
+        return done();
+    }
+    const struct tree_entry *old = sorted_entries(call->arena, directory->rows[0].json),
+                            *new = sorted_entries(call->arena, directory->rows[1].json);
+    while (old->kind || new->kind) {
+        int order = !old->kind ? 1 : !new->kind ? -1 : compare_entries(old, new);
+        struct tree_entry sides[2] = {0};
+        if (order <= 0)
+            sides[0] = *old++;
+        if (order >= 0)
+            sides[1] = *new ++;
+        if (!tree_entries_equal(&sides[0], &sides[1]))
+            add_difference(directory, sides);
+    }
+    if (comparison->changes->len > TREE_CHANGES_MAX * sizeof(struct tree_change))
+        return call_fail(call, "The commits differ in more than %d files. Compare them with git.", TREE_CHANGES_MAX);
+    return done();
+}
+
+/* The whole of both commits is asked for first, and given up if it has more than one page. */
+static struct next list_both(struct call *call)
+{
+    struct directory *directory = STATE_OF(call, struct directory);
+    bool is_trial = directory->recursive && !*directory->prefix;
+    for (int i = 0; i < 2; i++)
+        if (directory->shas[i])
+            call_list(call,
+                      &(struct listing){{ENDPOINT_TREE, VARS({"tree", directory->shas[i]},
+                                                             {"whole", directory->recursive ? "true" : NULL})},
+                                        .max_pages = is_trial ? 1 : TREE_CHANGES_MAX / 1000 * 2,
+                                        .may_stop = is_trial},
+                      &directory->rows[i]);
+    return then(compare_rows);
+}
+
+static void compare_directory(struct call *worker, void *directories, size_t index)
+{
+    call_round(worker, list_both, (struct directory *)directories + index, NULL);
+}
+
+static const struct tree_entry *present_side(const struct tree_change *change)
+{
+    return change->after.kind ? &change->after : &change->before;
+}
+
+/* Puts the deletions of each content before its additions. */
+static int compare_by_content(const void *left, const void *right)
+{
+    const struct tree_change *a = left, *b = right;
+    int order = strcmp(present_side(a)->sha, present_side(b)->sha);
+    order = order ? order : (a->after.kind != ENTRY_ABSENT) - (b->after.kind != ENTRY_ABSENT);
+    order = order ? order : (a->before.kind != ENTRY_ABSENT) - (b->before.kind != ENTRY_ABSENT);
+    return order ? order : compare_entries(&a->after, &b->after);
+}
+
+static int compare_by_path(const void *a, const void *b)
+{
+    return compare_entries(&((const struct tree_change *)a)->after, &((const struct tree_change *)b)->after);
+}
+
+static struct next pair_moves(struct call *call)
+{
+    const struct comparison *comparison = STATE_OF(call, struct comparison);
+    struct tree_change *items = (void *)buf_reserve(comparison->changes, 0);
+    size_t count = comparison->changes->len / sizeof *items, kept = 0;
+    items -= count;
+    qsort(items, count, sizeof *items, compare_by_content);
+    for (size_t i = 0, deletion = 0; i < count; i++) {
+        while (deletion < kept &&
+               (items[deletion].after.kind || strcmp(items[deletion].before.sha, present_side(&items[i])->sha) != 0))
+            deletion++;
+        if (deletion < kept && !items[i].before.kind && items[i].after.size > 0)
+            items[deletion].after = items[i].after;
+        else
+            items[kept++] = items[i];
+    }
+    qsort(items, kept, sizeof *items, compare_by_path);
+    *comparison->result = (struct tree_changes){items, kept};
+    return done();
+}
+
+static struct next read_level(struct call *call)
+{
+    struct comparison *comparison = STATE_OF(call, struct comparison);
+    size_t count = comparison->next_level->len / sizeof(struct directory);
+    if (count == 0)
+        return call_yield(call, pair_moves);
+    if ((comparison->directories_read += count) > MAX_DIRECTORIES)
+        return call_fail(call, "The commits differ in more than %d directories. Compare them with git.",
+                         MAX_DIRECTORIES);
+    struct buf *level = comparison->next_level;
+    comparison->next_level = comparison->level;
+    comparison->next_level->len = 0;
+    comparison->level = level;
+    call_fan_out(call, count, FAN_OUT_WIDTH / 2, compare_directory, level->data);
+    return then(read_level);
+}
+
+void call_compare_trees(struct call *call, const char *base, const char *head, struct tree_changes *changes)
+{
+    struct arena *arena = call->arena;
+    struct comparison *comparison =
+        ARENA_MAKE(arena, struct comparison, arena, changes, arena_buf(arena), arena_buf(arena), arena_buf(arena));
+    if (strcmp(base, head) != 0)
+        add_directory(comparison, (struct directory){comparison, "", {base, head}, .recursive = true});
+    call_spawn(call, read_level, comparison, NULL);
+}
