@@ -3,6 +3,20 @@
 #include <ctype.h>
 #include <time.h>
 
+/* Reads nothing, Z, or an offset such as +02, +0230 or +02:30. Only glibc's strptime does that with %z. */
+static const char *read_zone(const char *text, long *zone)
+{
+    text += strspn(text, " ");
+    if (*text != '+' && *text != '-')
+        return text + (*text == 'Z');
+    struct tm offset = {0};
+    const char *rest = strspn(text + 1, "0123456789") >= 2 ? strptime(text + 1, "%H", &offset) : NULL;
+    if (rest && *rest)
+        rest = strptime(rest + (*rest == ':'), "%M", &offset);
+    *zone = (*text == '-' ? -60L : 60L) * (offset.tm_hour * 60 + offset.tm_min);
+    return rest;
+}
+
 static bool read_clock(const char **at, struct tm *fields, long *zone)
 {
     const char *rest = strptime(*at, "%H:%M", fields);
@@ -12,9 +26,7 @@ static bool read_clock(const char **at, struct tm *fields, long *zone)
         return false;
     if (*rest == '.')
         rest += 1 + strspn(rest + 1, "0123456789");
-    struct tm offset = {0};
-    *at = *rest ? strptime(rest, "%z", &offset) : rest;
-    *zone = offset.tm_gmtoff;
+    *at = read_zone(rest, zone);
     return *at != NULL;
 }
 
@@ -43,9 +55,10 @@ const char *timestamp_format(struct arena *arena, int64_t seconds)
 {
     time_t moment = seconds;
     struct tm fields;
-    char text[48];
-    size_t len = gmtime_r(&moment, &fields) ? strftime(text, sizeof text, "%04Y-%m-%dT%H:%M:%SZ", &fields) : 0;
-    return arena_cstr(arena, (struct str){text, len});
+    if (!gmtime_r(&moment, &fields))
+        return "";
+    return arena_printf(arena, "%04d-%02d-%02dT%02d:%02d:%02dZ", fields.tm_year + 1900, fields.tm_mon + 1,
+                        fields.tm_mday, fields.tm_hour, fields.tm_min, fields.tm_sec);
 }
 
 int64_t timestamp_now(void)

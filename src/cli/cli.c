@@ -11,9 +11,9 @@
 
 enum { MAX_OPTIONS = 48 };
 
-const struct command *const cli_commands[] = {&command_stdio, &command_serve,    &command_call,
-                                              &command_tools, &command_doctor,   &command_setup,
-                                              &command_token, &command_complete, NULL};
+const struct command *const cli_commands[] = {
+    &command_stdio, &command_serve, &command_call,  &command_tools,    &command_doctor,
+    &command_login, &command_setup, &command_token, &command_complete, NULL};
 
 const struct cli_option cli_common_options[] = {
     {"config", "FILE", "the configuration file"},
@@ -46,7 +46,8 @@ enum exit_code cli_usage_error(const char *format, ...)
 
 struct engine *cli_engine(const struct command_line *command_line)
 {
-    struct engine *engine = engine_new(config_load(&command_line->flags), catalog);
+    struct engine *engine =
+        engine_new(command_line->config ? command_line->config : config_load(&command_line->flags), catalog);
     if (!engine->config->error)
         return engine;
     log_error("%s", engine->config->error);
@@ -82,7 +83,7 @@ static enum exit_code print_help(struct arena *arena)
     }
     printf("\nOptions for every command:\n");
     print_options(arena, cli_common_options, 2);
-    printf("\nThe quickest configuration is FORGEJO_BASE_URL with FORGEJO_TOKEN or FORGEJO_TOKEN_FILE.\n");
+    printf("\nTo begin, run `" PROGRAM_NAME " login URL`, then `" PROGRAM_NAME " setup CLIENT`.\n");
     return EXIT_OK;
 }
 

@@ -16,8 +16,9 @@ struct command_line {
     struct arena arena;
     const struct command *command;
     struct config_flags flags;
-    struct json *options; /* by name; a switch has "" as its value */
-    char **operands;      /* what follows the command's name */
+    struct config *config; /* for cli_engine to take over in place of loading one; usually NULL */
+    struct json *options;  /* by name; a switch has "" as its value */
+    char **operands;       /* what follows the command's name */
     int operand_count;
 };
 
@@ -29,7 +30,7 @@ struct command {
 };
 
 extern const struct command command_stdio, command_serve, command_call, command_tools, command_doctor, command_setup,
-    command_token, command_complete;
+    command_login, command_token, command_complete;
 /* NULL-terminated; the first is the one without a name. */
 extern const struct command *const cli_commands[];
 extern const struct cli_option cli_common_options[];

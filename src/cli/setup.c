@@ -1,56 +1,104 @@
+/* Prints the entry that makes an MCP client start this program, or connect to a daemon. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <uv.h>
 
 #include "base/suggest.h"
 #include "base/version.h"
 #include "cli/cli.h"
 #include "config/clients.h"
 #include "config/sources.h"
+#include "process/process.h"
 
 /* A client starts the server in another folder. */
 static const char *absolute(struct arena *arena, const char *path)
 {
-    char *resolved = path ? realpath(path, NULL) : NULL;
-    if (resolved)
-        arena_on_free(arena, free, resolved);
-    return resolved ? resolved : path;
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_cstr(arena, str_of(resolved)) : path;
 }
 
-/* The options given to setup, which the entry passes on. */
-static const char *const *arguments_of(struct command_line *command_line, const struct config *config)
+/* The npm package's launcher says how to start it again, because npx keeps the program itself only in a cache. */
+static void add_program(struct config *config, struct buf *words)
+{
+    const char *launcher = config_variable(config, "FORGEJO_MCP_LAUNCHER");
+    const char *const *launcher_words = arena_words(&config->arena, str_of(launcher));
+    char path[PATH_MAX];
+    size_t len = sizeof path;
+    if (words_count(launcher_words) > 0)
+        argv_add(words, launcher_words);
+    else
+        argv_add(words, WORDS(uv_exepath(path, &len) == 0 ? absolute(&config->arena, path) : PROGRAM_NAME));
+}
+
+/* The options that were given to setup are passed on. */
+static void add_options(struct command_line *command_line, struct config *config, const struct mcp_client *client,
+                        struct buf *words)
 {
     struct arena *arena = &command_line->arena;
-    const char **arguments = ARENA_ARRAY(arena, const char *, 2 * command_line->options->count + 3), **end = arguments;
-    if (config->path) {
-        *end++ = "--config";
-        *end++ = absolute(arena, config->path);
-    }
+    if (config->path)
+        argv_add(words, WORDS("--config", absolute(arena, config->path)));
+    const char *toolsets = command_line->flags.toolsets;
+    if (!toolsets)
+        toolsets = config_variable(config, "FORGEJO_MCP_TOOLSETS");
+    if (toolsets || client->searches_tools)
+        argv_add(words, WORDS("--toolsets", toolsets ? toolsets : "all"));
     json_each (option, command_line->options) {
-        if (str_is(option->key, "config"))
+        if (str_is(option->key, "config") || str_is(option->key, "toolsets"))
             continue;
-        *end++ = arena_printf(arena, "--%s", option->key.data);
+        argv_add(words, WORDS(arena_printf(arena, "--%s", option->key.data)));
         if (!str_is(option->key, "read-only"))
-            *end++ = str_is(option->key, "workspace") ? absolute(arena, option->text.data) : option->text.data;
+            argv_add(words,
+                     WORDS(str_is(option->key, "workspace") ? absolute(arena, option->text.data) : option->text.data));
     }
-    return arguments;
 }
 
-static void describe_command(struct command_line *command_line, struct config *config, struct client_target *target)
+static const char *const *environment_of(struct config *config)
 {
-    struct arena *arena = &command_line->arena;
-    const char *base_url = config_variable(config, "FORGEJO_BASE_URL"),
-               *token_file = config_variable(config, "FORGEJO_TOKEN_FILE");
-    const char **environment = ARENA_ARRAY(arena, const char *, 5);
-    *target =
-        (struct client_target){absolute(arena, "/proc/self/exe"), arguments_of(command_line, config), environment};
-    if (config->connections && !base_url)
-        return;
-    environment[0] = "FORGEJO_BASE_URL";
-    environment[1] = base_url ? base_url : "https://git.example.com";
-    environment[2] = "FORGEJO_TOKEN_FILE";
-    environment[3] = token_file ? absolute(arena, token_file) : "~/.config/" PROGRAM_NAME "/token";
-    if (!token_file)
-        (void)fprintf(stderr, "Save your forge token in %s, readable only by you.\n", environment[3]);
+    struct buf *pairs = arena_buf(&config->arena);
+    const char *base_url = config_variable(config, "FORGEJO_BASE_URL");
+    const char *token_file = config_variable(config, "FORGEJO_TOKEN_FILE");
+    const char *roots_file = config_variable(config, "SSL_CERT_FILE");
+    if (base_url)
+        argv_add(pairs, WORDS("FORGEJO_BASE_URL", base_url));
+    if (base_url && token_file)
+        argv_add(pairs, WORDS("FORGEJO_TOKEN_FILE", absolute(&config->arena, token_file)));
+    if (roots_file)
+        argv_add(pairs, WORDS("SSL_CERT_FILE", absolute(&config->arena, roots_file)));
+    return argv_of(pairs);
+}
+
+static const char *const *secrets_of(struct config *config)
+{
+    struct buf *names = config->secret_variables ? config->secret_variables : arena_buf(&config->arena);
+    for (const char *const *name = WORDS("FORGEJO_TOKEN", "FORGEJO_MCP_ELEVATED_TOKEN"); *name; name++)
+        if (config_variable(config, *name))
+            buf_join(names, ",", str_of(*name));
+    return arena_words(&config->arena, buf_str(names));
+}
+
+static struct client_target describe_command(struct command_line *command_line, struct config *config,
+                                             const struct mcp_client *client)
+{
+    struct buf *words = arena_buf(&config->arena);
+    add_program(config, words);
+    add_options(command_line, config, client, words);
+    struct client_target target = {argv_of(words)[0], argv_of(words) + 1, environment_of(config), secrets_of(config)};
+    if (!config->connections)
+        (void)fprintf(stderr, "No forge is configured yet: run `" PROGRAM_NAME " login URL`.\n");
+    if (words_count(target.secrets) > 0 && !client->reference && client->syntax != CLIENT_CODEX)
+        (void)fprintf(stderr, "%s may not see %s. Save the token with `" PROGRAM_NAME " login URL` instead.\n",
+                      client->title, words_joined(&config->arena, target.secrets));
+    return target;
+}
+
+/* The table's empty last row when there is none. */
+static const struct mcp_client *client_named(struct str name)
+{
+    const struct mcp_client *client = mcp_clients;
+    while (client->name && !str_is_nocase(name, client->name) && !str_is_nocase(name, client->title))
+        client++;
+    return client;
 }
 
 static enum exit_code print_entry(struct command_line *command_line, const struct mcp_client *client)
@@ -59,17 +107,20 @@ static enum exit_code print_entry(struct command_line *command_line, const struc
     struct url url;
     if (target.url && !url_parse(&command_line->arena, str_of(target.url), &url))
         return cli_usage_error("--url must be the daemon's address, such as https://mcp.example.com/mcp.");
+    const char *title = client->title;
+    if (target.url && client->remote_client)
+        client = client_named(str_of(client->remote_client));
     if (client->syntax == CLIENT_HOSTED && !(target.url && url.secure))
         return cli_usage_error(
-            "%s connects from its vendor's network: give the daemon's public https address with --url.", client->title);
+            "%s connects from its vendor's network: give the daemon's public https address with --url.", title);
     struct engine *engine = target.url ? NULL : cli_engine(command_line);
     if (!target.url && !engine)
         return EXIT_USAGE;
     if (engine)
-        describe_command(command_line, engine->config, &target);
+        target = describe_command(command_line, engine->config, client);
     struct buf *entry = arena_buf(&command_line->arena);
     client_add_entry(&command_line->arena, entry, client, &target);
-    (void)fprintf(stderr, "For %s, put this in %s:\n", client->title, client->place);
+    (void)fprintf(stderr, "For %s, put this in %s:\n", title, client->place);
     cli_print(buf_str(entry));
     if (engine)
         engine_release(engine);
@@ -80,10 +131,11 @@ static enum exit_code run(struct command_line *command_line)
 {
     struct suggestion suggestion = {.given =
                                         str_of(command_line->operand_count == 1 ? command_line->operands[0] : NULL)};
+    const struct mcp_client *client = client_named(suggestion.given);
+    if (client->name)
+        return print_entry(command_line, client);
     struct buf *names = arena_buf(&command_line->arena);
-    for (const struct mcp_client *client = mcp_clients; client->name; client++) {
-        if (str_is_nocase(suggestion.given, client->name) || str_is_nocase(suggestion.given, client->title))
-            return print_entry(command_line, client);
+    for (client = mcp_clients; client->name; client++) {
         suggest_offer(&suggestion, str_of(client->name));
         buf_join(names, ", ", str_of(client->name));
     }

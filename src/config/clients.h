@@ -8,6 +8,7 @@ struct client_target {
     const char *command;
     const char *const *arguments;   /* NULL-terminated, or NULL */
     const char *const *environment; /* names and values in turn, NULL-terminated, or NULL */
+    const char *const *secrets;     /* variables that hold tokens, passed on by name; NULL-terminated, or NULL */
     const char *url;
     const char *token; /* for the URL. NULL: read from FORGEJO_MCP_TOKEN where the client can, else a placeholder */
 };
@@ -19,8 +20,10 @@ struct mcp_client {
     const char *place; /* where the entry goes */
     enum client_syntax syntax;
     const char *section, *url_key;
-    const char *token_reference; /* how its file names the variable, or NULL */
+    const char *reference; /* how its file refers to a variable, up to the name; NULL when it cannot */
     bool states_type;
+    bool searches_tools;       /* it has a tool search of its own, so a long list costs its model nothing */
+    const char *remote_client; /* the row to use for a daemon, when its file can only start programs */
 };
 
 /* Ends with an empty row. */

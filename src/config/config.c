@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/log.h"
+#include "config/saved_logins.h"
 #include "config/sources.h"
-#include "config/tea.h"
 
 const char *const forge_kind_names[] = {"unknown", "forgejo", "gitea", "github", "gitlab", NULL};
 
@@ -34,12 +33,10 @@ static const char *find_file(struct config *config, const char *flag)
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (named[i])
             return config_path(config, named[i], NULL);
-    const char *usual[] = {config_xdg_path(config, "XDG_CONFIG_HOME", ".config", "forgejo-mcp/config.json"),
-                           config_path(config, "~/.gitea-api-mcp.json", NULL)};
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (usual[i] && usual[i][0] == '/' && access(usual[i], F_OK) == 0)
-            return usual[i];
-    return NULL;
+    const char *usual[] = {config_user_path(config, FOLDER_CONFIG, "forgejo-mcp/config.json"),
+                           config_xdg_path(config, "XDG_CONFIG_HOME", ".config", "forgejo-mcp/config.json"),
+                           config_home_path(config, ".gitea-api-mcp.json")};
+    return config_first_file(usual, COUNT_OF(usual), NULL);
 }
 
 static struct secret_source secret_variables(struct config *config, const char *name)
@@ -91,13 +88,6 @@ static void read_elevated_flag(struct config *config)
         log_warn("the elevated tier is off: FORGEJO_MCP_ELEVATED must be exactly 1");
 }
 
-static void read_tea_logins(struct config *config)
-{
-    for (const struct tea_login *login = tea_logins(config, tea_path(config)); login; login = login->next)
-        if (!config_connection(config, login->connection->name))
-            config_add_connection(config, login->connection);
-}
-
 static const char *find_workspace(struct config *config, const char *flag)
 {
     char path[PATH_MAX];
@@ -117,8 +107,8 @@ struct config *config_load(const struct config_flags *flags)
     if (config->path && !config_read_file(config))
         return config;
     read_connection_variables(config);
-    if (!config->connections && !config->error)
-        read_tea_logins(config);
+    if (!config->error)
+        saved_logins_apply(config);
     if (!config->default_connection && config->connections)
         config->default_connection = config->connections->name;
 

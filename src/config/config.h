@@ -11,6 +11,9 @@ extern const char *const forge_kind_names[];
 /* In any letter case; FORGE_UNKNOWN for another name. */
 enum forge_kind forge_kind_named(struct str name);
 
+/* A command-line program whose login can be borrowed: see workspace/cli_token.h. */
+enum token_program { PROGRAM_NONE, PROGRAM_GH, PROGRAM_GLAB, PROGRAM_TEA, PROGRAM_FJ };
+
 struct connection {
     struct connection *next;
     const char *name;
@@ -24,6 +27,8 @@ struct connection {
     const char *const *repositories; /* owner/repo patterns; NULL allows all */
     struct connection *ci;           /* the Woodpecker server that runs its CI, or NULL */
     const char *problem;             /* why it cannot be used, such as a token file that is missing */
+    enum token_program renewer;      /* tea or fj, for a login of theirs that expires; `token` is then NULL */
+    const char *login_name;          /* what that program calls the login */
 };
 
 /* From the command line. NULL and false mean "not given". */
@@ -44,6 +49,7 @@ struct config {
     const char *const *excluded_tools;
     const char *workspace;
     size_t max_file_bytes, max_diff_bytes;
+    struct buf *secret_variables; /* the names of those that the file takes secrets from, between commas; or NULL */
     struct daemon_config *daemon;
     const char *error; /* the first thing that was wrong */
 };

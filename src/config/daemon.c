@@ -181,7 +181,7 @@ const char *daemon_state_dir(struct config *config)
     if (named)
         daemon->state_dir = config_path(config, named, NULL);
     else if (!daemon->state_dir)
-        daemon->state_dir = config_xdg_path(config, "XDG_STATE_HOME", ".local/state", "forgejo-mcp");
+        daemon->state_dir = config_user_path(config, FOLDER_STATE, "forgejo-mcp");
     return daemon->state_dir;
 }
 

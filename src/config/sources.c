@@ -1,7 +1,9 @@
 #include "config/sources.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/secrets.h"
 #include "base/suggest.h"
@@ -47,23 +49,43 @@ bool config_variable_int(struct config *config, const char *name, int64_t least,
                        quoted(&config->arena, str_of(text)));
 }
 
+const char *config_home_path(struct config *config, const char *rest)
+{
+    const char *home = config_variable(config, platform_home_variable);
+    return home ? arena_printf(&config->arena, "%s/%s", home, rest) : NULL;
+}
+
 const char *config_xdg_path(struct config *config, const char *variable, const char *fallback, const char *rest)
 {
-    const char *base = config_variable(config, variable), *home = config_variable(config, "HOME");
-    if (base && base[0] == '/')
+    const char *base = config_variable(config, variable);
+    if (base && path_is_absolute(base))
         return arena_printf(&config->arena, "%s/%s", base, rest);
-    return home ? arena_printf(&config->arena, "%s/%s/%s", home, fallback, rest) : NULL;
+    return config_home_path(config, arena_printf(&config->arena, "%s/%s", fallback, rest));
+}
+
+const char *config_user_path(struct config *config, enum user_folder folder, const char *rest)
+{
+    const struct user_folder_place *place = &platform_user_folders[folder];
+    return config_xdg_path(config, place->variable, place->below_home, rest);
 }
 
 const char *config_path(struct config *config, const char *path, const char *beside)
 {
-    const char *home = config_variable(config, "HOME");
-    const char *folder_end = beside ? strrchr(beside, '/') : NULL;
-    if (home && str_starts(str_of(path), "~/"))
-        return arena_printf(&config->arena, "%s%s", home, path + 1);
-    if (path && path[0] != '/' && folder_end)
-        return arena_printf(&config->arena, "%.*s/%s", (int)(folder_end - beside), beside, path);
+    const char *in_home = str_starts(str_of(path), "~/") ? config_home_path(config, path + 2) : NULL;
+    if (in_home)
+        return in_home;
+    const char *folder = beside ? dirname((char *)arena_cstr(&config->arena, str_of(beside))) : ".";
+    if (path && !path_is_absolute(path) && strcmp(folder, ".") != 0)
+        return arena_printf(&config->arena, "%s/%s", folder, path);
     return path;
+}
+
+const char *config_first_file(const char *const *paths, size_t count, const char *otherwise)
+{
+    for (size_t i = 0; i < count; i++)
+        if (paths[i] && path_is_absolute(paths[i]) && access(paths[i], F_OK) == 0)
+            return paths[i];
+    return otherwise;
 }
 
 const char *config_secret(struct config *config, const struct secret_source *source, const char *what,
@@ -84,6 +106,9 @@ const char *config_secret(struct config *config, const struct secret_source *sou
     } else if (source->value == NULL) {
         if (!source->variable)
             return NULL;
+        if (!config->secret_variables)
+            config->secret_variables = arena_buf(arena);
+        buf_join(config->secret_variables, ",", str_of(source->variable));
         secret = str_of(getenv(source->variable));
         origin = arena_printf(arena, "the variable %s", source->variable);
     }
@@ -123,6 +148,11 @@ struct connection *connection_new(struct arena *arena, const char *name, const c
     if (base->secure && strcmp(base->authority, "codeberg.org") == 0)
         connection->ci = connection_new(arena, "ci.codeberg.org", "https://ci.codeberg.org", problem);
     return connection;
+}
+
+bool connection_same_server(const struct connection *a, const struct connection *b)
+{
+    return url_same_origin(&a->base, &b->base) && strcmp(a->base.target, b->base.target) == 0;
 }
 
 void config_add_connection(struct config *config, struct connection *connection)

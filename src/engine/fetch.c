@@ -280,11 +280,16 @@ static struct next send_if_ready(struct call *call)
     return done();
 }
 
-/* Only GitHub and GitLab borrow a token, and only Gitea and Forgejo have a flavour to learn. */
+static bool needs_flavour(const struct call *call, const struct fetch *fetch)
+{
+    return fetch->body_use != BODY_ERROR && endpoint_varies(fetch->request.endpoint) && flavour_is_due(call);
+}
+
+/* When both are needed, learning the flavour borrows the token on its way. */
 static struct next meet_prerequisite(struct call *call)
 {
     struct fetch *fetch = STATE_OF(call, struct fetch);
-    fetch->asked_for_token = login_applies(call);
+    fetch->asked_for_token = login_applies(call) && !needs_flavour(call, fetch);
     call_spawn(call, fetch->asked_for_token ? login_ask : flavour_detect, NULL, &fetch->prerequisite);
     return then(send_if_ready);
 }
@@ -315,7 +320,7 @@ static struct fetch *start(struct call *call, const struct request *request, str
     fetch->decoder.output = output;
     *response = (struct response){0};
     op_begin(call, &fetch->op, cancel);
-    if ((login_applies(call) && !policy_token(call)) || (endpoint_varies(request->endpoint) && flavour_is_due(call)))
+    if ((login_applies(call) && !policy_token(call)) || needs_flavour(call, fetch))
         call_spawn(call, meet_prerequisite, fetch, NULL);
     else
         send_first(fetch);

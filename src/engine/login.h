@@ -1,4 +1,4 @@
-/* Borrows the token that gh or glab holds, for a GitHub or GitLab connection that has none of its own. */
+/* Borrows a token from gh, glab, tea or fj, for a connection that has none of its own. */
 #pragma once
 
 #include "engine/call.h"
@@ -6,5 +6,5 @@
 /* Whether the call's token comes from such a program. */
 bool login_applies(const struct call *call);
 /* The first step of a child call that asks the program, and sets the forge's `borrowed_token`. It fails when there is
- * no token, unless the connection is a configured one, which then reads public data. */
+ * no token, except on a configured GitHub or GitLab connection, which then reads public data. */
 struct next login_ask(struct call *call);

@@ -5,7 +5,7 @@
 #include "forge/quirks.h"
 
 const char target_how_to_configure[] =
-    "No forge is configured. Log in with `tea login add`, or set FORGEJO_BASE_URL (such as https://codeberg.org) and "
+    "No forge is configured. Run `forgejo-mcp login URL`, or set FORGEJO_BASE_URL (such as https://codeberg.org) and "
     "FORGEJO_TOKEN or FORGEJO_TOKEN_FILE in this server's environment, or write ~/.config/forgejo-mcp/config.json, "
     "then restart it. `forgejo-mcp doctor` checks the result.";
 

@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "crypto/crypto.h"
+#include "platform/platform.h"
 
 #define MAX_FILE (16 * MIB)
 
@@ -65,9 +66,14 @@ bool certificates_take_unreadable(void)
     return unreadable;
 }
 
+static void add_pem(void *content, const char *pem)
+{
+    buf_add_cstr(content, pem);
+}
+
 static bool read_file(struct buf *content, const char *path, struct net_failure *failure)
 {
-    if (buf_read_file(content, path, MAX_FILE) == 0)
+    if (platform_read_root_store(path, add_pem, content) || buf_read_file(content, path, MAX_FILE) == 0)
         return true;
     buf_free(content);
     net_fail(failure, NET_CERTIFICATE, "%s cannot be read", path);

@@ -84,7 +84,8 @@ static void send_bytes(struct stream *stream, struct str first, struct str secon
     size_t len = first.len + second.len;
     if (len == 0)
         return;
-    uv_buf_t parts[] = {{(char *)first.data, first.len}, {(char *)second.data, second.len}};
+    uv_buf_t parts[] = {uv_buf_init((char *)first.data, (unsigned)first.len),
+                        uv_buf_init((char *)second.data, (unsigned)second.len)};
     int written = uv_try_write(&stream->uv.stream, parts, second.len > 0 ? 2 : 1);
     if (written < 0 && written != UV_EAGAIN) {
         check(stream, written);
@@ -100,7 +101,8 @@ static void send_bytes(struct stream *stream, struct str first, struct str secon
         memcpy(queued->bytes, first.data, first.len);
     if (second.len > 0)
         memcpy(queued->bytes + first.len, second.data, second.len);
-    int status = uv_write(&queued->uv, &stream->uv.stream, &(uv_buf_t){queued->bytes, len - sent}, 1, on_written);
+    uv_buf_t rest = uv_buf_init(queued->bytes, (unsigned)(len - sent));
+    int status = uv_write(&queued->uv, &stream->uv.stream, &rest, 1, on_written);
     if (status < 0)
         free(queued);
     check(stream, status);

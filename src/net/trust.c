@@ -2,11 +2,11 @@
 
 #include <mbedtls/oid.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/buf.h"
 #include "net/certificates.h"
 #include "net/name_constraints.h"
+#include "platform/platform.h"
 
 /* A server can make each certificate cost a signature check and a search of the roots. Later ones are ignored. */
 enum { MAX_CERTIFICATES = 10 };
@@ -15,15 +15,8 @@ enum { MAX_CERTIFICATES = 10 };
 
 static const char *system_roots_file(void)
 {
-    static const char *const usual[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
     const char *chosen = getenv("SSL_CERT_FILE");
-    if (chosen && *chosen)
-        return chosen;
-    for (size_t i = 1; i < COUNT_OF(usual); i++)
-        if (access(usual[0], R_OK) != 0 && access(usual[i], R_OK) == 0)
-            return usual[i];
-    return usual[0];
+    return chosen && *chosen ? chosen : platform_roots();
 }
 
 /* Appends the certificates of `sent` that `chain` lacks: those that issued `child`, or all when that is NULL. */

@@ -1,12 +1,12 @@
 #include "ops/archive_cache.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <uv.h>
 
 #include "base/log.h"
 #include "base/loop.h"
+#include "platform/files.h"
 
 /* Least recently used first. Those still being written count too. */
 static struct list archives = {&archives, &archives};
@@ -88,14 +88,11 @@ struct cached_archive *archive_cache_begin(struct arena *holder, const char *key
 {
     if (archive_count == ARCHIVE_CACHE_ENTRIES && !discard_oldest_unused())
         return NULL;
-    const char *folder = getenv("TMPDIR");
-    char *name = (char *)arena_printf(holder, "%s/forgejo-mcp-XXXXXX", folder && *folder ? folder : "/tmp");
-    int file = mkostemp(name, O_CLOEXEC);
+    int file = file_open_temporary();
     if (file < 0) {
-        log_warn("Archives are not kept between searches: %s cannot be created.", name);
+        log_warn("Archives are not kept between searches: no temporary file can be made: %s.", uv_strerror(file));
         return NULL;
     }
-    unlink(name);
     struct cached_archive *archive = NEW(struct cached_archive);
     archive->file = file;
     archive->key = arena_cstr(&archive->arena, str_of(key));

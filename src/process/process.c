@@ -1,15 +1,14 @@
 #include "process/process.h"
 
-#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
 #include "base/loop.h"
 #include "base/secrets.h"
 #include "net/stream.h"
+#include "platform/platform.h"
 
 #define MAX_ERRORS (16 * KIB)
 
@@ -18,6 +17,7 @@ enum { GRACE_MS = 2000, LAST_READS = 64, SIGNAL_STATUS = 128 };
 
 struct process {
     uv_process_t uv;
+    struct process_group group;
     const struct process_handler *handler; /* NULL once cancelled */
     void *context;
     struct stream *streams[3];
@@ -98,6 +98,7 @@ static void release(struct process *process)
     close_streams(process);
     deferred_cancel(&process->failing);
     timer_free(&process->grace);
+    process_group_close(&process->group);
     uv_close((uv_handle_t *)&process->uv, on_closed);
 }
 
@@ -105,7 +106,7 @@ static void on_grace_over(void *context)
 {
     struct process *process = context;
     timer_free(&process->grace);
-    kill(-process->uv.pid, SIGKILL);
+    process_group_end(&process->group, true);
     if (!process->running)
         release(process);
 }
@@ -117,7 +118,7 @@ void process_cancel(struct process *process)
         release(process);
         return;
     }
-    kill(-process->uv.pid, SIGTERM);
+    process_group_end(&process->group, false);
     close_streams(process);
     timer_start(&process->grace, GRACE_MS, on_grace_over, process);
 }
@@ -161,7 +162,7 @@ static void read_rest(struct process *process, int number)
 {
     char space[16 * KIB];
     for (int reads = 0; process->handler && reads < LAST_READS; reads++) {
-        ssize_t got = read(process->descriptors[number], space, sizeof space);
+        ssize_t got = pipe_read_now(process->descriptors[number], space, sizeof space);
         if (got <= 0)
             return;
         stream_handlers[number].on_data(process, (struct str){space, (size_t)got});
@@ -189,7 +190,7 @@ static void on_exited(uv_process_t *uv, int64_t code, int signal_number)
     struct process *process = CONTAINER_OF(uv, struct process, uv);
     process->running = false;
     if (!process->handler) {
-        if (!process->grace.handle || kill(-uv->pid, 0) != 0)
+        if (!process->grace.handle || process_group_is_empty(&process->group))
             release(process);
         return;
     }
@@ -208,7 +209,8 @@ static void report_not_started(void *process)
 static int open_pipe(struct process *process, int number, uv_stdio_container_t *theirs)
 {
     uv_file ends[2];
-    int status = uv_pipe(ends, 0, 0), ours = number == STDIN_FILENO;
+    int ours = number == STDIN_FILENO;
+    int status = uv_pipe(ends, ours == 0 ? UV_NONBLOCK_PIPE : 0, ours == 1 ? UV_NONBLOCK_PIPE : 0);
     if (status < 0)
         return status;
     *theirs = (uv_stdio_container_t){UV_INHERIT_FD, {.fd = ends[!ours]}};
@@ -219,11 +221,11 @@ static int open_pipe(struct process *process, int number, uv_stdio_container_t *
 
 const char *process_find(const char *name, char path[static PATH_MAX])
 {
-    for (struct str folders = str_of(getenv("PATH") ? getenv("PATH") : _PATH_DEFPATH); folders.len > 0;) {
-        struct str folder = str_cut(&folders, ':');
-        struct stat status;
-        if (str_starts(folder, "/") && snprintf(path, PATH_MAX, "%.*s/%s", STR_ARG(folder), name) < PATH_MAX &&
-            stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+    const struct program_search *search = &platform_program_search;
+    for (struct str folders = str_of(getenv("PATH") ? getenv("PATH") : search->default_path); folders.len > 0;) {
+        struct str folder = str_cut(&folders, search->separator);
+        if (folder.len > 0 && snprintf(path, PATH_MAX, "%.*s/%s%s", STR_ARG(folder), name, search->suffix) < PATH_MAX &&
+            path_is_absolute(path) && file_is_program(path))
             return path;
     }
     return NULL;
@@ -239,12 +241,13 @@ static int spawn(struct process *process, const struct process_options *options)
     add_environment(&environment, options);
     char path[PATH_MAX];
     bool can_run = pipe_status == 0 && process_find(options->argv[0], path);
-    /* Detached is a session of its own: one group to signal, and no terminal to prompt on. The empty name runs nothing
-     * and still leaves a handle to close. */
+    /* The empty name runs nothing and still leaves a handle to close. */
     int status = uv_spawn(loop_get(), &process->uv,
                           &(uv_process_options_t){on_exited, can_run ? path : "", (char **)options->argv,
                                                   (char **)argv_of(&environment), options->directory,
-                                                  UV_PROCESS_DETACHED, COUNT_OF(stdio), stdio});
+                                                  process_group_spawn_flags, COUNT_OF(stdio), stdio});
+    if (status == 0)
+        process->group = process_group_open(process->uv.pid);
     buf_free(&environment);
     for (size_t i = 0; i < COUNT_OF(stdio); i++)
         if (stdio[i].flags == UV_INHERIT_FD)

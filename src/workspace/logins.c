@@ -75,7 +75,7 @@ static void on_answered(void *context, int status, struct str errors)
 {
     struct logins *logins = context;
     struct arena arena = {0};
-    bool has_token = cli_token_parse(status, buf_str(&logins->output)).len > 0;
+    bool has_token = cli_token_result(&arena, logins->checking->connection, status, buf_str(&logins->output)).len > 0;
     conclude(logins, has_token ? NULL : cli_token_problem(&arena, logins->checking->connection, status, errors));
     arena_free(&arena);
 }

@@ -20,11 +20,6 @@ struct contest {
     bool tied; /* with a connection to another server */
 };
 
-static bool same_server(const struct connection *a, const struct connection *b)
-{
-    return url_same_origin(&a->base, &b->base) && strcmp(a->base.target, b->base.target) == 0;
-}
-
 /* Removes the connection's sub-path from the front of a remote's path. */
 static bool take_sub_path(struct str *path, const struct connection *connection)
 {
@@ -54,14 +49,14 @@ static void offer(struct contest *contest, struct connection *connection, struct
     size_t points = score(contest->address, connection, ssh_host);
     if (points > contest->score)
         *contest = (struct contest){contest->address, connection, points};
-    else if (contest->best && points == contest->score && !same_server(contest->best, connection))
+    else if (contest->best && points == contest->score && !connection_same_server(contest->best, connection))
         contest->tied = true;
 }
 
-static struct tea_login *logins(struct mapping *mapping)
+static struct saved_login *logins(struct mapping *mapping)
 {
     if (!mapping->logins_read)
-        mapping->logins = tea_logins(mapping->config, mapping->tea_path);
+        mapping->logins = saved_logins_read(mapping->config, &mapping->login_files);
     mapping->logins_read = true;
     return mapping->logins;
 }
@@ -71,10 +66,10 @@ static struct connection *adopt(struct mapping *mapping, struct connection *foun
 {
     struct config *config = mapping->config;
     struct connection *namesake = config_connection(config, found->name);
-    if (namesake && same_server(namesake, found))
+    if (namesake && connection_same_server(namesake, found))
         return namesake;
     for (struct connection *configured = config->connections; configured; configured = configured->next)
-        if (same_server(configured, found))
+        if (connection_same_server(configured, found))
             return configured;
     if (namesake)
         found->name = arena_printf(&config->arena, "%s (workspace)", found->name);
@@ -113,7 +108,7 @@ static struct connection *connection_named(struct mapping *mapping, const char *
     struct connection *configured = config_connection(mapping->config, name);
     if (configured)
         return configured;
-    for (const struct tea_login *login = logins(mapping); login; login = login->next)
+    for (const struct saved_login *login = logins(mapping); login; login = login->next)
         if (strcmp(login->connection->name, name) == 0)
             return adopt(mapping, login->connection);
     return public_connection(mapping, name);
@@ -143,13 +138,13 @@ static struct contest match_known(struct mapping *mapping, const struct remote_a
     if (contest.best && !contest.tied)
         return contest;
     /* A login's SSH host and port can also settle a tie. */
-    struct contest by_tea = {address, .score = contest.tied ? contest.score : 0};
-    for (const struct tea_login *login = logins(mapping); login; login = login->next)
-        offer(&by_tea, login->connection, login->ssh_host);
-    if (!by_tea.best)
+    struct contest by_login = {address, .score = contest.tied ? contest.score : 0};
+    for (const struct saved_login *login = logins(mapping); login; login = login->next)
+        offer(&by_login, login->connection, login->ssh_host);
+    if (!by_login.best)
         return contest;
-    by_tea.best = adopt(mapping, by_tea.best);
-    return by_tea;
+    by_login.best = adopt(mapping, by_login.best);
+    return by_login;
 }
 
 static struct connection *choose(struct mapping *mapping, struct arena *arena, struct remote *remote,
@@ -172,10 +167,11 @@ static struct connection *choose(struct mapping *mapping, struct arena *arena, s
             address->host);
         return NULL;
     }
-    remote->problem = arena_printf(arena,
-                                   "no connection serves %s; run `tea login add`, configure a connection, or map the "
-                                   "host in the configuration file, as in \"hosts\":{\"%s\":\"CONNECTION\"}",
-                                   address->authority, address->authority);
+    remote->problem =
+        arena_printf(arena,
+                     "no connection serves %s; run `forgejo-mcp login URL`, configure a connection, or map the "
+                     "host in the configuration file, as in \"hosts\":{\"%s\":\"CONNECTION\"}",
+                     address->authority, address->authority);
     if (contest.best)
         return contest.best;
     /* A remote cannot talk a token onto an unencrypted network. */

@@ -2,14 +2,14 @@
  * public ones: it never supplies the address to which a token goes. */
 #pragma once
 
-#include "config/tea.h"
+#include "config/saved_logins.h"
 #include "workspace/checkout.h"
 
 /* What it makes is in the configuration's arena. */
 struct mapping {
     struct config *config;
-    const char *tea_path;
-    struct tea_login *logins;
+    struct login_files login_files;
+    struct saved_login *logins;
     bool logins_read;         /* clear it to have them read again */
     struct connection *hosts; /* made for public hosts and for the "hosts" table */
 };

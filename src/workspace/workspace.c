@@ -30,7 +30,7 @@ static bool files_changed(const struct workspace *workspace)
     for (size_t i = 0; i < workspace->versions.len / sizeof *files; i++)
         if (file_version(files[i].path) != files[i].version)
             return true;
-    return file_version(workspace->mapping.tea_path) != workspace->tea_version;
+    return login_files_version(&workspace->mapping.login_files) != workspace->logins_version;
 }
 
 static void checkout_free(struct checkout *checkout)
@@ -152,9 +152,9 @@ static void on_impatience(void *context)
 static void discover(struct workspace *workspace, struct checkout *checkout)
 {
     static const struct process_handler handler = {on_listing, on_listed};
-    uint64_t tea_version = file_version(workspace->mapping.tea_path);
-    workspace->mapping.logins_read &= tea_version == workspace->tea_version;
-    workspace->tea_version = tea_version;
+    uint64_t logins_version = login_files_version(&workspace->mapping.login_files);
+    workspace->mapping.logins_read &= logins_version == workspace->logins_version;
+    workspace->logins_version = logins_version;
     workspace->versions.len = 0;
     watch(workspace, workspace->user_files);
     watch(workspace, checkout_own_files(&checkout->arena, checkout->root));
@@ -203,7 +203,7 @@ void workspace_cancel_wait(struct workspace_waiter *waiter)
 struct workspace *workspace_new(struct config *config, void (*on_discovery)(void *context), void *context)
 {
     struct workspace *workspace = NEW(struct workspace);
-    workspace->mapping = (struct mapping){config, tea_path(config)};
+    workspace->mapping = (struct mapping){config, login_files_find(config)};
     workspace->logins = (struct logins){&workspace->mapping, on_login_checked, workspace};
     workspace->on_discovery = on_discovery;
     workspace->context = context;

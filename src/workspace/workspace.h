@@ -20,7 +20,7 @@ struct workspace {
     struct process *git;
     struct timer patience;
     struct buf listing, versions, outline;
-    uint64_t tea_version, retry_at, retry_ms;
+    uint64_t logins_version, retry_at, retry_ms;
     bool discovered;
     struct list waiters;
 };

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "config/daemon.h"
+#include "config/saved_logins.h"
 #include "config/sources.h"
-#include "config/tea.h"
 #include "support/fuzz.h"
 
 static void check_connection(const struct connection *connection)
@@ -31,7 +31,8 @@ void fuzz_one(struct arena *arena, struct str input)
         check_connection(each);
     if (accepted)
         REQUIRE(daemon_configure(config, &(struct daemon_flags){0}) == !config->error);
-    for (const struct tea_login *login = tea_logins(config, FUZZ_PATH); login; login = login->next)
+    const struct login_files files = {{FUZZ_PATH, FUZZ_PATH, FUZZ_PATH}};
+    for (const struct saved_login *login = saved_logins_read(config, &files); login; login = login->next)
         check_connection(login->connection);
     config_free(config);
 }

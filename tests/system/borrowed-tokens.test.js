@@ -3,11 +3,13 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { createAuthority } from '../support/certificates.js';
 import { checkout, realProgram } from '../support/checkout.js';
 import { replyJson, serve } from '../support/http.js';
 import { logIn } from '../support/logins.js';
 import { connect } from '../support/mcp.js';
 import { onPath, scratch } from '../support/programs.js';
+import { renewingForge } from '../support/renewing-forge.js';
 
 const PROGRAMS = { gh: { kind: 'github', api: '/api/v3' }, glab: { kind: 'gitlab', api: '/api/v4' } };
 
@@ -67,3 +69,30 @@ for (const [name, { kind, api }] of Object.entries(PROGRAMS)) {
     assert.equal(await lists('build_status'), false);
   });
 }
+
+test('the real glab renews a browser login that has expired, at first use and again after a 401', async (t) => {
+  const glab = realProgram(t, 'glab');
+  if (!glab) return;
+  // glab always renews over HTTPS.
+  const authority = createAuthority();
+  const forge = await renewingForge({ tls: authority.issue() });
+  const home = scratch();
+  logIn('glab', home, `127.0.0.1:${forge.port}`, 'expired');
+  fs.appendFileSync(
+    path.join(home, 'glab-cli/config.yml'),
+    `    client_id: tests
+    is_oauth2: "true"
+    oauth2_refresh_token: refresh-0
+    oauth2_expiry_date: 01 Jan 20 00:00 UTC\n`,
+  );
+  const mcp = await connect({
+    t,
+    env: { PATH: path.dirname(glab), XDG_CONFIG_HOME: home, SSL_CERT_FILE: authority.caFile },
+    config: { connections: { lab: { baseUrl: forge.url, kind: 'gitlab' } } },
+  });
+  const user = async () => (await mcp.call('get_server_info')).connections[0].user;
+  assert.equal(await user(), 'me');
+  forge.expire();
+  assert.equal(await user(), 'me');
+  assert.equal(forge.renewals(), 2);
+});

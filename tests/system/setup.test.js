@@ -20,6 +20,8 @@ test('each client gets a remote entry in its own form', async () => {
     pi: { mcpServers: { forgejo: { url, headers: headers('${FORGEJO_MCP_TOKEN}') } } },
     antigravity: { mcpServers: { forgejo: { serverUrl: url, headers: headers('YOUR_TOKEN') } } },
     cursor: { mcpServers: { forgejo: { url, headers: headers('${env:FORGEJO_MCP_TOKEN}') } } },
+    gemini: { mcpServers: { forgejo: { httpUrl: url, headers: headers('${FORGEJO_MCP_TOKEN}') } } },
+    vscode: { servers: { forgejo: { type: 'http', url, headers: headers('${env:FORGEJO_MCP_TOKEN}') } } },
     zed: { context_servers: { forgejo: { url, headers: headers('YOUR_TOKEN') } } },
   };
   for (const [client, value] of Object.entries(expected)) assert.deepEqual(await entry([client, '--url', url]), value);
@@ -31,6 +33,7 @@ test('each client gets a remote entry in its own form', async () => {
     assert.equal((await run(['setup', hosted, '--url', url])).stdout, `${url}\n`);
     assert.match((await run(['setup', hosted])).stderr, /public https address/);
   }
+  assert.match((await run(['setup', 'claude-desktop', '--url', url])).stderr, /custom connector/);
 });
 
 test('a local entry starts a server that works from any folder', async () => {
@@ -51,15 +54,35 @@ test('a local entry starts a server that works from any folder', async () => {
   });
 });
 
-test('a token in the environment is never printed', async () => {
-  const { stdout, stderr } = await run(['setup', 'codex'], {
-    env: { FORGEJO_BASE_URL: 'https://git.example.com', FORGEJO_TOKEN: 'secret-token' },
-  });
-  assert.match(
-    stdout,
-    /\[mcp_servers\.forgejo\.env\]\nFORGEJO_BASE_URL = "https:\/\/git\.example\.com"\nFORGEJO_TOKEN_FILE = /,
-  );
+test('a token in the environment is passed on by name, and never printed', async () => {
+  const env = { FORGEJO_BASE_URL: 'https://git.example.com', FORGEJO_TOKEN: 'secret-token' };
+  const { stdout, stderr } = await run(['setup', 'codex'], { env });
+  assert.match(stdout, /\nenv_vars = \["FORGEJO_TOKEN",.*"HTTPS_PROXY",.*"GH_TOKEN"/);
+  assert.match(stdout, /\[mcp_servers\.forgejo\.env\]\nFORGEJO_BASE_URL = "https:\/\/git\.example\.com"\n$/);
   assert.doesNotMatch(stdout + stderr, /secret-token/);
+  assert.equal((await entry(['gemini'], { env })).mcpServers.forgejo.env.FORGEJO_TOKEN, '${FORGEJO_TOKEN}');
+  const desktop = await run(['setup', 'claude-desktop'], { env });
+  assert.deepEqual(JSON.parse(desktop.stdout).mcpServers.forgejo.env, { FORGEJO_BASE_URL: env.FORGEJO_BASE_URL });
+  assert.match(desktop.stderr, /may not see FORGEJO_TOKEN.*forgejo-mcp login/);
+});
+
+test('the variables that the configuration file takes tokens from are passed on', async () => {
+  const config = { connections: { work: { baseUrl: 'https://git.example.com', tokenEnv: 'WORK_TOKEN' } } };
+  assert.match((await run(['setup', 'codex'], { config })).stdout, /env_vars = \["WORK_TOKEN",/);
+  assert.deepEqual((await entry(['vscode'], { config })).servers.forgejo.env, { WORK_TOKEN: '${env:WORK_TOKEN}' });
+});
+
+test("Claude Code's entry lists every tool, unless toolsets were chosen", async () => {
+  const args = async (words, env) => (await entry(['claude-code', ...words], { env })).mcpServers.forgejo.args;
+  assert.deepEqual(await args([]), ['--toolsets', 'all']);
+  assert.deepEqual(await args(['--toolsets', 'wiki']), ['--toolsets', 'wiki']);
+  assert.deepEqual(await args([], { FORGEJO_MCP_TOOLSETS: 'wiki' }), ['--toolsets', 'wiki']);
+});
+
+test('with no forge configured, the entry is complete and the advice is to log in', async () => {
+  const { stdout, stderr } = await run(['setup', 'cursor']);
+  assert.deepEqual(JSON.parse(stdout), { mcpServers: { forgejo: { command: program, args: [] } } });
+  assert.match(stderr, /forgejo-mcp login URL/);
 });
 
 test('an unknown client is bad usage', async () => {

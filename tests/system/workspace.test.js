@@ -90,7 +90,7 @@ test('a host that only a remote names gets no request, and its credentials are n
   });
   const mcp = await connect({ t, cwd, env: { FORGEJO_BASE_URL: known.url, FORGEJO_TOKEN: 'known-token' } });
   const error = await mcp.fail('get_issue', { index: 1 });
-  assert.match(error, /no connection serves 127\.0\.0\.1:\d+; run `tea login add`.*"hosts"/);
+  assert.match(error, /no connection serves 127\.0\.0\.1:\d+; run `forgejo-mcp login URL`.*"hosts"/);
   assert.ok((await toolsOf(mcp)).get_issue.inputSchema.required.includes('repo'));
   const info = JSON.stringify(await mcp.call('get_server_info'));
   assert.match(mcp.log(), /the remote "origin" is not used/);
@@ -155,7 +155,7 @@ test("tea's file, as people save it", async () => {
   ]) {
     const { code, stderr } = await call(content);
     assert.equal(code, 0, stderr);
-    assert.match(stderr, /config\.yml:\d+: tea's login "broken" is ignored/);
+    assert.match(stderr, /config\.yml:\d+: the login "broken" is ignored/);
     assert.deepEqual(
       forge.requests.splice(0).map((request) => [request.path, request.headers.authorization]),
       [['/api/v1/repos/a/b/issues/1', 'token 1234567890']],
