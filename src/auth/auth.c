@@ -1,6 +1,7 @@
 #include "auth/auth.h"
 
 #include "auth/forge_token.h"
+#include "auth/oauth/account_tokens.h"
 #include "auth/oauth/accounts.h"
 #include "auth/oauth/key.h"
 #include "auth/oauth/oauth.h"
@@ -20,15 +21,17 @@ const char *auth_configure(struct auth *auth, struct engine *engine)
     const struct daemon_config *config = engine->config->daemon;
     const char *error = NULL;
     struct arena *arena = &engine->config->arena;
-    struct store *store =
-        config->auth == AUTH_TOKENS ? store_open(arena, config->state_dir, config->oauth != NULL, &error) : NULL;
+    struct store *store = NULL;
+    if (config->auth == AUTH_TOKENS)
+        store = store_is_at(auth->store, config->state_dir)
+                    ? auth->store
+                    : store_open(arena, config->state_dir, config->oauth != NULL, &error);
     if (!error && config->oauth)
         error = key_load(arena, config->oauth->key_file, &auth->key);
-    if (error) {
-        store_close(store);
+    if (store != auth->store)
+        store_close(error ? store : auth->store);
+    if (error)
         return error;
-    }
-    store_close(auth->store);
     auth->store = store;
     auth->engine = engine;
     ttl_map_free(&auth->forge_tokens);
@@ -61,15 +64,37 @@ bool auth_is_possible(struct auth *auth)
 void auth_free(struct auth *auth)
 {
     account_checks_cancel(auth);
+    account_tokens_free(auth);
     store_close(auth->store);
     ttl_map_free(&auth->oauth_requests);
     ttl_map_free(&auth->registrations);
-    ttl_map_free(&auth->sign_ins);
+    ttl_map_free(&auth->form_results);
+    ttl_map_free(&auth->recorded_uses);
     ttl_map_free(&auth->account_statuses);
     ttl_map_free(&auth->requests);
     ttl_map_free(&auth->rejections);
     ttl_map_free(&auth->creations);
     ttl_map_free(&auth->forge_tokens);
+}
+
+void auth_record_use(struct auth *auth, struct arena *arena, const char *sql, const struct json *row)
+{
+    int64_t now = timestamp_now();
+    if (now - json_get_int(row, "last_used") < MINUTE)
+        return;
+    /* The row shows the old time for as long as the write waits, and the requests until then must not each add one. */
+    const char *key = arena_printf(arena, "%s %s", json_get_str(row, "id").data, sql);
+    if (ttl_map_get(&auth->recorded_uses, str_of(key), MINUTE)->count++ > 0)
+        return;
+    struct transaction *transaction = transaction_begin(auth->store);
+    transaction_add(transaction, sql, SQL_VALUES(SQL_INT(now), SQL_INT(json_get_int(row, "id"))));
+    transaction_commit_detached(transaction);
+}
+
+void auth_respond_error(struct auth *auth, struct server_exchange *exchange, int status, const char *message)
+{
+    if (!oauth_settings(auth->engine) || !oauth_show_address_page(auth, exchange, status))
+        http_refuse(exchange, status, message);
 }
 
 void admission_grant(struct admission *admission, struct caller caller)
@@ -110,11 +135,13 @@ static void identify_personal_token(struct admission *admission)
         auth->store = store_open(arena, auth_config(auth)->state_dir, false, &error);
     if (error)
         log_error("%s", error);
-    const struct json *rows = auth->store ? tokens_use(auth->store, arena, admission->token) : NULL;
-    if (json_first(rows))
-        admission_grant(admission, token_caller(arena, json_first(rows)));
-    else
+    const struct json *rows = auth->store ? tokens_find_secret(auth->store, arena, admission->token) : NULL;
+    if (!json_first(rows)) {
         admission_miss(admission, auth->store ? rows != NULL : !error);
+        return;
+    }
+    auth_record_use(auth, arena, "UPDATE tokens SET last_used = ? WHERE id = ?", rows->first);
+    admission_grant(admission, token_caller(arena, rows->first));
 }
 
 /* "token" is how the forges spell it. */

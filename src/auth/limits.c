@@ -57,7 +57,7 @@ void auth_refuse(struct auth *auth, struct server_exchange *exchange, int status
         return;
     }
     log_info("rejected a request from %s: %s", address, message);
-    http_refuse(exchange, status, message);
+    auth_respond_error(auth, exchange, status, message);
 }
 
 const char *auth_call_denial(struct auth *auth, const struct call *call)

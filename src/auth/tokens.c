@@ -33,16 +33,16 @@ bool token_scope_parse(struct str name, enum tier *scope)
     return false;
 }
 
-struct json *tokens_add(struct store *store, struct arena *arena, const struct token_spec *spec, const char *secret)
+void tokens_add(struct transaction *transaction, struct arena *arena, const struct token_spec *spec, const char *secret)
 {
     int64_t now = timestamp_now();
     struct str connections = spec->connections ? str_of(spec->connections) : (struct str){0};
-    return store_query(store, arena,
-                       "INSERT INTO tokens (name, hash, scope, connections, created, expires) VALUES (?, ?, ?, ?, ?, ?)"
-                       " ON CONFLICT DO NOTHING RETURNING expires",
-                       SQL_VALUES(SQL_TEXT(str_of(spec->name)), SQL_TEXT(token_hash(arena, str_of(secret))),
-                                  SQL_TEXT(str_of(tier_names[spec->scope])), SQL_TEXT(connections), SQL_INT(now),
-                                  SQL_INT(now + spec->days * DAY_SECONDS)));
+    transaction_add(transaction,
+                    "INSERT INTO tokens (name, hash, scope, connections, created, expires) VALUES (?, ?, ?, ?, ?, ?)"
+                    " ON CONFLICT DO NOTHING RETURNING expires",
+                    SQL_VALUES(SQL_TEXT(str_of(spec->name)), SQL_TEXT(token_hash(arena, str_of(secret))),
+                               SQL_TEXT(str_of(tier_names[spec->scope])), SQL_TEXT(connections), SQL_INT(now),
+                               SQL_INT(now + spec->days * DAY_SECONDS)));
 }
 
 struct json *tokens_list(struct store *store, struct arena *arena)
@@ -52,10 +52,9 @@ struct json *tokens_list(struct store *store, struct arena *arena)
                        NULL);
 }
 
-struct json *tokens_revoke(struct store *store, struct arena *arena, const char *name)
+void tokens_revoke(struct transaction *transaction, const char *name)
 {
-    return store_query(store, arena, "DELETE FROM tokens WHERE name = ? RETURNING id",
-                       SQL_VALUES(SQL_TEXT(str_of(name))));
+    transaction_add(transaction, "DELETE FROM tokens WHERE name = ? RETURNING id", SQL_VALUES(SQL_TEXT(str_of(name))));
 }
 
 struct json *tokens_find(struct store *store, struct arena *arena, struct str id)
@@ -64,17 +63,11 @@ struct json *tokens_find(struct store *store, struct arena *arena, struct str id
                        SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now())));
 }
 
-struct json *tokens_use(struct store *store, struct arena *arena, struct str secret)
+struct json *tokens_find_secret(struct store *store, struct arena *arena, struct str secret)
 {
-    int64_t now = timestamp_now();
-    struct json *rows = store_query(
-        store, arena, "SELECT id, name, scope, connections, last_used FROM tokens WHERE hash = ? AND expires > ?",
-        SQL_VALUES(SQL_TEXT(token_hash(arena, secret)), SQL_INT(now)));
-    const struct json *row = json_first(rows);
-    if (row && now - json_get_int(row, "last_used") >= LAST_USE_PRECISION_SECONDS)
-        store_query(store, arena, "UPDATE tokens SET last_used = ? WHERE id = ?",
-                    SQL_VALUES(SQL_INT(now), SQL_INT(json_get_int(row, "id"))));
-    return rows;
+    return store_query(store, arena,
+                       "SELECT id, name, scope, connections, last_used FROM tokens WHERE hash = ? AND expires > ?",
+                       SQL_VALUES(SQL_TEXT(token_hash(arena, secret)), SQL_INT(timestamp_now())));
 }
 
 struct caller token_caller(struct arena *arena, const struct json *row)

@@ -3,6 +3,7 @@
 
 #include "auth/tokens.h"
 #include "base/log.h"
+#include "base/loop.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "cli/cli.h"
@@ -25,6 +26,20 @@ static bool open_store(struct token_command *command, bool create)
     if (error)
         log_error("%s", error);
     return !error;
+}
+
+static void on_written(void *result, int64_t value)
+{
+    *(int64_t *)result = value;
+}
+
+/* Waits for the transaction's result. */
+static int64_t commit(const struct token_command *command, struct transaction *transaction)
+{
+    int64_t result = STORE_FAILED;
+    transaction_commit(transaction, command->arena, on_written, &result);
+    loop_run();
+    return result;
 }
 
 static enum exit_code read_connections(const struct token_command *command, struct token_spec *spec)
@@ -69,15 +84,18 @@ static enum exit_code create(struct token_command *command)
     if (code != EXIT_OK)
         return code;
     const char *secret = token_generate(command->arena, TOKEN_PREFIX);
-    const struct json *rows =
-        open_store(command, true) ? tokens_add(command->store, command->arena, &spec, secret) : NULL;
-    if (rows && !json_first(rows))
+    if (!open_store(command, true))
+        return EXIT_FAILED;
+    struct transaction *transaction = transaction_begin(command->store);
+    tokens_add(transaction, command->arena, &spec, secret);
+    int64_t expires = commit(command, transaction);
+    if (expires == 0)
         log_error("there is already a token named \"%s\"; revoke it first, or choose another name", spec.name);
-    if (!json_first(rows))
+    if (expires <= 0)
         return EXIT_FAILED;
     cli_print(str_of(secret));
     log_info("the token \"%s\" has the scope %s and expires at %s; it is not shown again", spec.name,
-             tier_names[spec.scope], timestamp_format(command->arena, json_get_int(json_first(rows), "expires")));
+             tier_names[spec.scope], timestamp_format(command->arena, expires));
     return EXIT_OK;
 }
 
@@ -110,13 +128,16 @@ static enum exit_code revoke_named(struct token_command *command)
 {
     if (!open_store(command, false))
         return EXIT_FAILED;
-    const struct json *rows = command->store ? tokens_revoke(command->store, command->arena, command->name) : NULL;
-    if (json_first(rows))
-        return EXIT_OK;
+    int64_t revoked = 0;
+    if (command->store) {
+        struct transaction *transaction = transaction_begin(command->store);
+        tokens_revoke(transaction, command->name);
+        revoked = commit(command, transaction);
+    }
     /* The name is left out: it may be the token itself. */
-    if (rows || !command->store)
+    if (revoked == 0)
         log_error("there is no token of that name; `token list` shows the names");
-    return EXIT_FAILED;
+    return revoked > 0 ? EXIT_OK : EXIT_FAILED;
 }
 
 static enum exit_code run(struct command_line *command_line)
@@ -134,6 +155,7 @@ static enum exit_code run(struct command_line *command_line)
         log_error("%s", command.config->error);
     enum exit_code code = command.config->error ? EXIT_USAGE : act(&command);
     store_close(command.store);
+    loop_run();
     config_free(command.config);
     return code;
 }

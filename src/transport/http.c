@@ -47,7 +47,8 @@ static void on_head(void *context, struct server_exchange *exchange)
     if (str_is(path, "/mcp") || str_is(path, "/mcp/"))
         auth_admit(&transport->auth, exchange, route_mcp, transport);
     else if (!is_health && !is_metrics)
-        http_refuse(exchange, HTTP_STATUS_NOT_FOUND, "There is nothing at this path; MCP is at /mcp");
+        auth_respond_error(&transport->auth, exchange, HTTP_STATUS_NOT_FOUND,
+                           "There is nothing at this path; MCP is at /mcp");
     else if (!reads)
         refuse_method(exchange, "GET, HEAD");
     else if (is_metrics)

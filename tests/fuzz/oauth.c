@@ -1,6 +1,8 @@
 /* OAuth's forms, cookies, redirect URIs and tokens. Sections: any of these, and a second URI. */
+#include "auth/oauth/display_name.h"
 #include "auth/oauth/syntax.h"
 #include "auth/pages/html.h"
+#include "base/utf8.h"
 #include "support/fuzz.h"
 
 static void check_form(struct arena *arena, struct str text)
@@ -37,6 +39,8 @@ void fuzz_one(struct arena *arena, struct str input)
     REQUIRE(!str_contains(cookie_find(text, "session"), ";"));
     REQUIRE(!pkce_verify(arena, text, input) || pkce_is_challenge(input));
     jwt_claims(arena, text);
+    struct str name = str_of(name_for_display(arena, text, "none"));
+    REQUIRE(name.len > 0 && utf8_valid(name) && !str_has_control(name) && !name_is_too_long(name));
     const struct url public_url = {true, "mcp.invalid", 443, "mcp.invalid", "/x"};
     REQUIRE(!resource_matches(arena, &public_url, text) || str_starts_nocase(text, "https://mcp.invalid"));
     struct buf *page = arena_buf(arena);

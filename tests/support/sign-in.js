@@ -1,10 +1,10 @@
-// A daemon that signs people in through a real Gitea, and a browser made of plain requests to go through it.
+// A daemon that signs people in through a real forge, and a browser made of plain requests to go through it.
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { startDaemon } from './daemon.js';
-import { createUser, gitea, unique } from './forge.js';
+import { apiFor, createUser, gitea, unique } from './forge.js';
 import { PASSWORD } from './gitea.js';
 import { freePort, send } from './http.js';
 import { eventually, scratch } from './programs.js';
@@ -13,7 +13,7 @@ import { modern, post, toolCall } from './streamable.js';
 export const REDIRECT = 'https://assistant.example.test/callback';
 
 /** The operator registers the application and starts the daemon. `forgeUrl` may be a proxy in front of Gitea. */
-export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits, env, prepare } = {}) {
+export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits, env } = {}) {
   const operator = await createUser();
   const origin = `http://127.0.0.1:${await freePort()}`;
   const application = await operator.api('POST', '/user/applications/oauth2', {
@@ -23,10 +23,10 @@ export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits
   });
   const stateDir = scratch();
   const file = path.join(scratch(), 'config.json');
-  const configure = (changes) => {
+  const configure = (changes, connection) => {
     const config = {
       publicUrl: origin,
-      connections: { other: operator.connection, work: { baseUrl: forgeUrl, token: operator.token } },
+      connections: { other: operator.connection, work: { baseUrl: forgeUrl, token: operator.token, ...connection } },
       oauth: {
         connection: 'work',
         clientId: application.client_id,
@@ -47,11 +47,11 @@ export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits
         server,
         await startDaemon({ env, token: null, args: ['--config', file, '--listen', new URL(origin).host] }),
       ),
-    /** Changes the "oauth" settings. The daemon also forgets what the forge said of each account. */
-    async reload(changes) {
+    /** Changes the "oauth" settings and its connection. The daemon also forgets what the forge said of each account. */
+    async reload(changes, connection) {
       const reloads = () => server.log().split('reloaded the configuration').length;
       const before = reloads();
-      configure(changes);
+      configure(changes, connection);
       server.child.kill('SIGHUP');
       await eventually(() => reloads() > before, 'the reload');
     },
@@ -73,7 +73,6 @@ export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits
       }),
   };
   configure();
-  prepare?.(stateDir);
   await server.start();
   t?.after(() => server.stop());
   return server;
@@ -138,6 +137,22 @@ export async function approveAtForge(person, { location }) {
   return reply.location.href;
 }
 
+/** Comes back from the forge to `url`, and confirms the account if that is offered. Returns the last reply. */
+export async function confirmAccount(person, url, fields) {
+  const back = await person.visit(url);
+  if (back.location?.pathname !== '/oauth/continue') return back;
+  const page = await person.visit(back.location.href);
+  if (page.status !== 200) return page;
+  return person.visit(back.location.href, { ...hiddenFields(page), decision: 'continue', ...fields });
+}
+
+export const setSuspended = ({ name }, prohibit_login) =>
+  apiFor(gitea, `token ${gitea.adminToken}`)('PATCH', `/admin/users/${name}`, {
+    login_name: name,
+    source_id: 0,
+    prohibit_login,
+  });
+
 export async function revokeAtForge(person, { application }) {
   const settings = await person.visit(`${gitea.url}/user/settings/applications`);
   const [route] = settings.text.match(new RegExp(`/user/settings/applications/oauth2/${application.id}/revoke/\\d+`));
@@ -166,8 +181,9 @@ export async function beginFlow(server, changes) {
         access: 'write',
         ...fields,
       }),
-    /** The daemon's reply to the browser that comes back from the forge. */
-    signIn: async (person, fields) => person.visit(await approveAtForge(person, await flow.consent(person, fields))),
+    /** The daemon's last reply to the browser. */
+    signIn: async (person, fields) =>
+      confirmAccount(person, await approveAtForge(person, await flow.consent(person, fields))),
     code: async (person, fields) => (await flow.signIn(person, fields)).location.searchParams.get('code'),
     redeem: (code, more) =>
       server.postForm('/oauth/token', {
@@ -199,11 +215,13 @@ export async function connectApp(server, person, access = 'write', changes = {})
 /** Signs in on the account page: {page, submit, createToken}. */
 export async function openAccount(server, person) {
   const url = `${server.origin}/account`;
-  await person.visit(await approveAtForge(person, await person.visit(`${url}/sign-in`)));
+  await confirmAccount(person, await approveAtForge(person, await person.visit(`${url}/sign-in`)));
   const page = () => person.visit(url);
   const { csrf } = hiddenFields(await page());
-  const submit = (fields) => person.visit(url, { csrf, ...fields });
-  const createToken = async (name, access = 'write') =>
-    (await submit({ action: 'create', name, access })).text.match(/id="token">(\w+)</)[1];
+  const submit = (fields) => person.visit(url, { csrf, nonce: unique('nonce'), ...fields });
+  const createToken = async (name, access = 'write') => {
+    const { location } = await submit({ action: 'create', name, access });
+    return (await person.visit(location.href)).text.match(/id="token">(\w+)</)[1];
+  };
   return { page, submit, createToken };
 }

@@ -12,6 +12,7 @@ import { eventually } from '../support/programs.js';
 import {
   approveAtForge,
   beginFlow,
+  confirmAccount,
   connectApp,
   createPerson,
   hiddenFields,
@@ -129,27 +130,43 @@ test('consent needs its CSRF token, can be denied, and holds for one trip of one
   );
   assertPage(await bob.visit(await approveAtForge(bob, toForge)), 'invalid_state');
   const back = await approveAtForge(alice, toForge);
-  assert.equal((await alice.visit(back)).status, 303);
+  assert.ok((await confirmAccount(alice, back)).location.searchParams.has('code'));
   assertPage(await alice.visit(back), 'invalid_state');
 });
 
-test('refresh tokens rotate, and reusing any earlier one revokes the grant', async () => {
-  const first = await connectApp(server, alice);
-  const second = (await first.flow.refresh(first.refresh)).json;
+test('an account is confirmed only from its own page, and not by whoever goes back after a sign-out', async () => {
+  const account = await openAccount(server, alice);
+  const flow = await beginFlow(server);
+  const { href } = (await alice.visit(await approveAtForge(alice, await flow.consent(alice)))).location;
+  const fields = { ...hiddenFields(await alice.visit(href)), decision: 'continue' };
+  assertPage(await bob.visit(href), 'invalid_state');
+  assertPage(await alice.visit(href, { ...fields, csrf: undefined }), 'invalid_csrf_token', 403);
+  assert.equal((await alice.visit(href, { ...fields, login: bob.name })).location, undefined);
+  for (let click = 0; click < 2; click++)
+    assert.ok((await alice.visit(href, fields)).location.searchParams.has('code'));
+  await account.submit({ action: 'sign-out' });
+  assertPage(await alice.visit(href, fields), 'invalid_state');
+});
+
+test('a burst of refreshes, with the old token or the new, all get the same answer', async () => {
+  const app = await connectApp(server, alice);
+  const [first, ...others] = await Promise.all(Array.from({ length: 10 }, () => app.flow.refresh(app.refresh)));
+  for (const other of others) assert.deepEqual(other.json, first.json);
+  assert.equal(await server.status(first.json.access_token), 200);
+  assert.deepEqual((await app.flow.refresh(first.json.refresh_token)).json, first.json);
+  assert.deepEqual((await app.flow.refresh(app.refresh)).json, first.json);
+});
+
+test('a form for a token that is sent twice at once makes one token, which each response shows once', async () => {
+  const account = await openAccount(server, bob);
+  const fields = { action: 'create', name: '鍵'.repeat(100), access: 'read', nonce: 'same' };
+  const shown = async ({ location }) => (await bob.visit(location.href)).text.match(/id="token">(\w+)</)?.[1];
+  const replies = await Promise.all([account.submit(fields), account.submit(fields)]);
+  const token = await shown(replies[0]);
   assert.deepEqual(
-    [
-      await server.status(first.access),
-      await server.status(second.access_token),
-      await server.status(second.refresh_token),
-    ],
-    [200, 200, 401],
+    [await shown(replies[1]), await shown(replies[0]), await server.status(token)],
+    [token, undefined, 200],
   );
-  assertError(await first.flow.refresh(second.access_token), 'invalid_grant');
-  const third = (await first.flow.refresh(second.refresh_token)).json;
-  assert.equal(await server.status(third.access_token), 200);
-  assertError(await first.flow.refresh(first.refresh), 'invalid_grant');
-  assert.equal(await server.status(third.access_token), 401);
-  assertError(await first.flow.refresh(third.refresh_token), 'invalid_grant');
 });
 
 test('an access token expires, and a refresh replaces it', async (t) => {
@@ -257,7 +274,16 @@ test('the account page makes, lists and revokes only its own tokens', async () =
 
   const create = (fields) => mine.submit({ action: 'create', name: 'more', access: 'write', ...fields });
   assertPage(await create({ csrf: undefined }), 'invalid_csrf_token', 403);
-  for (const fields of [{ name: 'laptop' }, { name: ' ' }, { name: 'a\nb' }, { access: 'elevated' }, { days: '366' }]) {
+  for (const fields of [
+    { name: 'laptop' },
+    { name: ' ' },
+    { name: '\u200B\u3164' },
+    { name: 'lap\u200Btop' },
+    { name: 'é'.repeat(101) },
+    { name: 'a\nb' },
+    { access: 'elevated' },
+    { days: '366' },
+  ]) {
     assert.match((await create(fields)).text, /role="alert"/, JSON.stringify(fields));
   }
   const { text, headers } = await mine.page();
@@ -290,6 +316,7 @@ test('the account page makes, lists and revokes only its own tokens', async () =
 
 test('the store and the log hold no usable secret', async () => {
   const app = await connectApp(server, bob);
+  const renewed = (await app.flow.refresh(app.refresh)).json;
   const personal = await (await openAccount(server, bob)).createToken('kept');
   const files = fs.readdirSync(server.stateDir).map((name) => path.join(server.stateDir, name));
   const stored = files
@@ -302,6 +329,8 @@ test('the store and the log hold no usable secret', async () => {
   for (const secret of [
     app.access,
     ...app.refresh.split('.'),
+    renewed.access_token,
+    renewed.refresh_token.split('.')[1],
     personal,
     bob.cookies.get('forgejo_mcp_session'),
     key,

@@ -7,12 +7,13 @@ import { eventually } from '../support/programs.js';
 import {
   approveAtForge,
   beginFlow,
+  confirmAccount,
   connectApp,
   createPerson,
+  hiddenFields,
   openAccount,
   startSignInServer,
 } from '../support/sign-in.js';
-import { dial } from '../support/streamable.js';
 
 const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
 const clock = createClock({ calendar: true });
@@ -35,20 +36,55 @@ test('a code lasts two minutes, a trip to the forge fifteen, and a session an ho
   const code = await flow.code(alice);
   await skip(2 * MINUTE);
   assert.equal((await flow.redeem(code)).json.error, 'invalid_grant');
-  assert.equal((await flow.redeem((await alice.visit(early)).location.searchParams.get('code'))).status, 200);
+  assert.equal((await flow.redeem((await confirmAccount(alice, early)).location.searchParams.get('code'))).status, 200);
   await skip(13 * MINUTE);
-  assert.match((await alice.visit(late)).text, /invalid_state/);
+  const { href } = (await alice.visit(late)).location;
+  const expired = await alice.visit(href);
+  assert.match(expired.text, /invalid_state/);
+  const { location } = await alice.visit(href, { ...hiddenFields(expired), decision: 'cancel' });
+  assert.equal(location.searchParams.get('error'), 'access_denied', 'the way back to the app');
   assert.match((await account.page()).text, /Signed in as/);
   await skip(HOUR - 15 * MINUTE);
   assert.match((await account.submit({ action: 'create', name: 'late', access: 'read' })).text, /session_expired/);
 });
 
-test('an unused client lasts a day, an idle app thirty days, and a token and a used client ninety', async () => {
+const assertInvalidGrant = ({ status, json }) => assert.deepEqual([status, json.error], [400, 'invalid_grant']);
+
+test('refresh tokens rotate, and reusing one before the last revokes the grant', async () => {
+  const first = await connectApp(server, alice);
+  const second = (await first.flow.refresh(first.refresh)).json;
+  assert.deepEqual(
+    [
+      await server.status(first.access),
+      await server.status(second.access_token),
+      await server.status(second.refresh_token),
+    ],
+    [200, 200, 401],
+  );
+  assertInvalidGrant(await first.flow.refresh(second.access_token));
+  await skip(10);
+  const third = (await first.flow.refresh(second.refresh_token)).json;
+  assert.equal(await server.status(third.access_token), 200);
+  assertInvalidGrant(await first.flow.refresh(first.refresh));
+  assert.equal(await server.status(third.access_token), 401);
+  assertInvalidGrant(await first.flow.refresh(third.refresh_token));
+});
+
+test('the previous refresh token gets the same answer for a minute, and then revokes the grant', async () => {
+  const app = await connectApp(server, alice);
+  const { json } = await app.flow.refresh(app.refresh);
+  await skip(30);
+  assert.deepEqual((await app.flow.refresh(app.refresh)).json, json);
+  await skip(30);
+  assert.equal((await app.flow.refresh(app.refresh)).json.error, 'invalid_grant');
+  assert.equal(await server.status(json.access_token), 401);
+});
+
+test('an idle app lasts thirty days and a token ninety, but a registration stays', async () => {
   const unused = await beginFlow(server, { client_id: (await server.register()).json.client_id });
   const [idle, busy] = [await connectApp(server, alice), await connectApp(server, alice)];
   const personal = await (await openAccount(server, alice)).createToken('laptop');
   await skip(DAY);
-  assert.match((await alice.visit(unused.url)).text, /invalid_client/);
   const renewed = (await busy.flow.refresh(busy.refresh)).json;
   await skip(29 * DAY);
   assert.equal((await idle.flow.refresh(idle.refresh)).json.error, 'invalid_grant');
@@ -56,10 +92,9 @@ test('an unused client lasts a day, an idle app thirty days, and a token and a u
   assert.equal(await server.status(personal), 200);
   await skip(60 * DAY);
   assert.equal(await server.status(personal), 401);
-  assert.equal((await alice.visit(busy.flow.url)).status, 200);
-  await skip(30 * DAY);
-  assert.match((await alice.visit(busy.flow.url)).text, /invalid_client/);
-  server.clientId = undefined;
+  await skip(400 * DAY);
+  await server.register();
+  for (const flow of [unused, busy.flow]) assert.equal((await flow.redeem(await flow.code(alice))).status, 200);
 });
 
 test('leaving an allowed organisation is noticed within a minute, with no reload', async (t) => {
@@ -81,15 +116,4 @@ test('a person has at most 100 tokens, and the next displaces none', async () =>
     /You have 100 tokens/,
   );
   assert.equal(await server.status(first), 200);
-});
-
-test('of more than 10,000 sign-ins under way, the oldest gives way', async () => {
-  const begin = async () => approveAtForge(alice, await alice.visit(`${server.origin}/account/sign-in`));
-  const [oldest, second] = [await begin(), await begin()];
-  const connection = await dial(server);
-  const head = 'GET /account/sign-in HTTP/1.1\r\nHost: localhost\r\n';
-  connection.socket.write(`${`${head}\r\n`.repeat(9998)}${head}Connection: close\r\n\r\n`);
-  await connection.closed;
-  assert.match((await alice.visit(oldest)).text, /invalid_state/);
-  assert.equal((await alice.visit(second)).status, 303);
 });

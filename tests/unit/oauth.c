@@ -1,4 +1,5 @@
 /* OAuth's text formats, and the encryption of the forge's tokens. Nothing here is connected to. */
+#include "auth/oauth/display_name.h"
 #include "auth/oauth/syntax.h"
 #include "crypto/aead.h"
 #include "support/check.h"
@@ -100,6 +101,23 @@ TEST(claims_are_read_from_a_jwt_alone)
     assert_null(jwt_claims(&arena, STR("opaque")));
 }
 
+TEST(names_lose_what_cannot_be_seen_and_nothing_else)
+{
+    static const struct {
+        const char *given, *shown;
+    } cases[] = {
+        {" Work \t\u00A0laptop\n", "Work laptop"},
+        {"lap\u200Bto\u200Dp\u2060\U000E0041", "laptop"},
+        {"\u3164\u2800\u200D\uFE0F \u0301", "none"},
+        {"\xff", "none"},
+        {"a\u0301\u0301\u0301\u0301\u200B\u0301\u0301", "a\u0301\u0301\u0301\u0301"},
+        {"\U0001F469\u200D\U0001F4BB \u2764\uFE0F", "\U0001F469\u200D\U0001F4BB \u2764\uFE0F"},
+        {"\u0645\u06CC\u200C\u0631\u0648\u0645", "\u0645\u06CC\u200C\u0631\u0648\u0645"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(name_for_display(&arena, str_of(cases[i].given), "none"), cases[i].shown);
+}
+
 TEST(decryption_needs_the_key_the_label_and_every_byte)
 {
     const struct aead_key key = {{1}}, other_key = {{2}};
@@ -130,6 +148,7 @@ int main(void)
         cmocka_unit_test(redirects_match_exactly_but_for_a_loopback_port),
         cmocka_unit_test(a_resource_is_this_server_however_it_is_spelt),
         cmocka_unit_test(claims_are_read_from_a_jwt_alone),
+        cmocka_unit_test(names_lose_what_cannot_be_seen_and_nothing_else),
         cmocka_unit_test(decryption_needs_the_key_the_label_and_every_byte),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

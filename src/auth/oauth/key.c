@@ -40,3 +40,19 @@ const char *key_load(struct arena *arena, const char *path, struct aead_key *key
     crypto_sha256(secret, key->bytes);
     return NULL;
 }
+
+struct str key_encrypt(struct arena *arena, const struct aead_key *key, struct str label, struct str plain)
+{
+    struct buf *sealed = arena_buf(arena), *text = arena_buf(arena);
+    if (aead_encrypt(key, label, plain, sealed))
+        base64_encode(text, buf_str(sealed));
+    return buf_str(text);
+}
+
+bool key_decrypt(struct arena *arena, const struct aead_key *key, struct str label, struct str text, struct str *plain)
+{
+    struct buf *sealed = arena_buf(arena), *out = arena_buf(arena);
+    bool fits = base64_decode(sealed, text) && aead_decrypt(key, label, buf_str(sealed), out);
+    *plain = buf_str(out);
+    return fits;
+}

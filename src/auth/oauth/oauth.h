@@ -21,6 +21,9 @@ const char *oauth_challenge(struct arena *arena, const struct engine *engine, en
 
 /* Serves the request if its path is one of OAuth's or the account page's, and says whether it is. */
 bool oauth_route(struct auth *auth, struct server_exchange *exchange);
+/* Says which addresses there are, if a browser has opened one that does not exist (404) or is meant for apps (401).
+ * Otherwise it returns false, and the request is still to be answered. */
+bool oauth_show_address_page(struct auth *auth, struct server_exchange *exchange, int status);
 
 /* Whether it has the form of a token that acts as a person. */
 bool oauth_is_token(struct str token);

@@ -1,20 +1,20 @@
 #include "auth/oauth/registry.h"
 
+#include "auth/oauth/display_name.h"
 #include "auth/oauth/grants.h"
 #include "auth/oauth/syntax.h"
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
-#include "base/utf8.h"
 #include "forge/forge.h"
 
-enum { MAX_CLIENTS = 10000, MAX_REDIRECT_URIS = 10, REGISTRATIONS_PER_HOUR = 60 };
-enum { UNUSED_CLIENT_SECONDS = DAY_SECONDS, USED_CLIENT_SECONDS = 90 * DAY_SECONDS };
+enum { MAX_REDIRECT_URIS = 10, REGISTRATIONS_PER_HOUR = 60 };
+/* Some clients, such as ChatGPT, register once and keep their id for good, so only these limits end a registration. */
+enum { MAX_NEW_CLIENTS = 10000, MAX_AUTHORIZED_CLIENTS = 100000 };
 
-static struct str name_in(const struct json *metadata)
+static struct str display_name(struct arena *arena, struct str given)
 {
-    struct str name = utf8_head(str_trim(json_get_str(metadata, "client_name")), NAME_MAX_BYTES);
-    return name_is_valid(name) ? name : STR("An unnamed app");
+    return str_of(name_for_display(arena, given, "An unnamed app"));
 }
 
 /* NULL when there is nothing wrong with them. */
@@ -31,24 +31,33 @@ static const char *redirects_error(struct arena *arena, const struct json *uris)
     return NULL;
 }
 
+struct registration {
+    struct oauth_request *request;
+    struct buf *response;
+};
+
+static void on_registered(void *context, int64_t result)
+{
+    const struct registration *registration = context;
+    if (oauth_check_written(registration->request, result))
+        exchange_reply_json(registration->request->exchange, HTTP_STATUS_CREATED, registration->response);
+}
+
+/* Keeps the `most` clients that were last active, among those that were authorized or those that were not. */
+static void trim(struct transaction *transaction, bool authorized, int64_t most)
+{
+    transaction_add(transaction,
+                    "DELETE FROM clients WHERE rowid IN (SELECT rowid FROM clients WHERE authorized = ?"
+                    " ORDER BY last_active DESC, rowid DESC LIMIT -1 OFFSET ?)",
+                    SQL_VALUES(SQL_INT(authorized), SQL_INT(most)));
+}
+
 static void add_client(struct oauth_request *request, const struct json *uris)
 {
     struct arena *arena = request->arena;
     struct buf *uris_text = arena_buf(arena), *out = arena_buf(arena);
-    struct str id = str_of(token_generate(arena, "")), name = name_in(request->form);
+    struct str id = str_of(token_generate(arena, "")), name = display_name(arena, oauth_field(request, "client_name"));
     int64_t now = timestamp_now();
-    json_add(uris_text, uris);
-    /* Unused clients expire soonest, so a flood of them displaces only each other. */
-    store_query(request->auth->store, arena,
-                "DELETE FROM clients WHERE expires <= ? OR rowid IN"
-                " (SELECT rowid FROM clients ORDER BY expires DESC LIMIT -1 OFFSET ?)",
-                SQL_VALUES(SQL_INT(now), SQL_INT(MAX_CLIENTS - 1)));
-    if (!oauth_check_store(request,
-                           store_query(request->auth->store, arena,
-                                       "INSERT INTO clients (id, name, redirect_uris, expires) VALUES (?, ?, ?, ?)",
-                                       SQL_VALUES(SQL_TEXT(id), SQL_TEXT(name), SQL_TEXT(buf_str(uris_text)),
-                                                  SQL_INT(now + UNUSED_CLIENT_SECONDS)))))
-        return;
     json_open(out, '{');
     json_put_str(out, "client_id", id);
     json_put_int(out, "client_id_issued_at", now);
@@ -58,7 +67,16 @@ static void add_client(struct oauth_request *request, const struct json *uris)
     json_put_words(out, "grant_types", WORDS("authorization_code", "refresh_token"));
     json_put_words(out, "response_types", WORDS("code"));
     json_close(out, '}');
-    exchange_reply_json(request->exchange, HTTP_STATUS_CREATED, out);
+
+    json_add(uris_text, uris);
+    struct transaction *transaction = transaction_begin(request->auth->store);
+    trim(transaction, false, MAX_NEW_CLIENTS - 1);
+    trim(transaction, true, MAX_AUTHORIZED_CLIENTS);
+    transaction_add(transaction, "INSERT INTO clients (id, name, redirect_uris, last_active) VALUES (?, ?, ?, ?)",
+                    SQL_VALUES(SQL_TEXT(id), SQL_TEXT(name), SQL_TEXT(buf_str(uris_text)), SQL_INT(now)));
+    struct registration *registration = ARENA_NEW(arena, struct registration);
+    *registration = (struct registration){request, out};
+    transaction_commit(transaction, arena, on_registered, registration);
 }
 
 void endpoint_register(struct oauth_request *request)
@@ -91,7 +109,7 @@ static void on_document(void *context, const struct json_response *response)
     struct lookup *lookup = context;
     struct oauth_request *request = lookup->request;
     struct oauth_client *client = &lookup->client;
-    client->name = name_in(response->json);
+    client->name = display_name(request->arena, json_get_str(response->json, "client_name"));
     client->redirect_uris = json_get(response->json, "redirect_uris");
     if (response->status != HTTP_STATUS_OK)
         refuse_client(request, arena_printf(request->arena, "The app's metadata document could not be fetched: %s",
@@ -131,9 +149,8 @@ static bool names_document(struct str id)
 
 static const struct json *find_registered(struct oauth_request *request, struct str id)
 {
-    return store_query(request->auth->store, request->arena,
-                       "SELECT name, redirect_uris FROM clients WHERE id = ? AND expires > ?",
-                       SQL_VALUES(SQL_TEXT(id), SQL_INT(timestamp_now())));
+    return store_query(request->auth->store, request->arena, "SELECT name, redirect_uris FROM clients WHERE id = ?",
+                       SQL_VALUES(SQL_TEXT(id)));
 }
 
 void registry_find(struct oauth_request *request, struct str id,
@@ -147,12 +164,10 @@ void registry_find(struct oauth_request *request, struct str id,
     }
     const struct json *rows = find_registered(request, id), *row = json_first(rows);
     if (row)
-        on_found(request, &(struct oauth_client){id, json_get_str(row, "name"), NULL,
+        on_found(request, &(struct oauth_client){id, display_name(request->arena, json_get_str(row, "name")), NULL,
                                                  json_parse(request->arena, json_get_str(row, "redirect_uris"), NULL)});
     else if (oauth_check_store(request, rows))
-        refuse_client(request,
-                      "The app is not registered here, or its registration has expired. Remove this server from "
-                      "the app, and add it again");
+        refuse_client(request, "The app is not registered here. Remove this server from the app, and add it again");
 }
 
 bool registry_is_unknown(struct oauth_request *request, struct str id)
@@ -161,8 +176,8 @@ bool registry_is_unknown(struct oauth_request *request, struct str id)
     return rows && rows->count == 0;
 }
 
-void registry_keep(struct oauth_request *request, struct str id)
+void registry_mark_authorized(struct transaction *transaction, struct str id)
 {
-    store_query(request->auth->store, request->arena, "UPDATE clients SET expires = ? WHERE id = ?",
-                SQL_VALUES(SQL_INT(timestamp_now() + USED_CLIENT_SECONDS), SQL_TEXT(id)));
+    transaction_add(transaction, "UPDATE clients SET authorized = 1, last_active = ? WHERE id = ?",
+                    SQL_VALUES(SQL_INT(timestamp_now()), SQL_TEXT(id)));
 }

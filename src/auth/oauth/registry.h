@@ -15,5 +15,5 @@ void registry_find(struct oauth_request *request, struct str id,
                    void (*on_found)(struct oauth_request *request, const struct oauth_client *client));
 /* Whether the id is neither registered nor a URL, so that its holder has to register anew. */
 bool registry_is_unknown(struct oauth_request *request, struct str id);
-/* Puts off the expiry of a client that was given tokens. */
-void registry_keep(struct oauth_request *request, struct str id);
+/* Records that a client was given tokens, after which no number of new registrations displaces it. */
+void registry_mark_authorized(struct transaction *transaction, struct str id);

@@ -47,6 +47,11 @@ void oauth_redirect(struct oauth_request *request, const char *url)
     http_respond(request->exchange, HTTP_STATUS_SEE_OTHER, NULL, STR(""));
 }
 
+void oauth_redirect_to_path(struct oauth_request *request, const char *path)
+{
+    oauth_redirect(request, oauth_url(request->arena, request->engine, path));
+}
+
 static bool available(struct oauth_request *request, bool condition, const char *message)
 {
     if (!condition)
@@ -64,6 +69,12 @@ bool oauth_check_store(struct oauth_request *request, const struct json *rows)
     return available(request, rows != NULL, "The token store cannot be used; try again");
 }
 
+bool oauth_check_written(struct oauth_request *request, int64_t result)
+{
+    return available(request, result != STORE_FAILED,
+                     "The token store cannot be written, so nothing was changed; try again");
+}
+
 bool oauth_check_rate(struct oauth_request *request, struct ttl_map *map, const char *key, struct rate rate)
 {
     int64_t wait = rate_limit_spend(map, str_of(key), 1, rate);
@@ -75,6 +86,12 @@ bool oauth_check_rate(struct oauth_request *request, struct ttl_map *map, const 
     return false;
 }
 
+bool oauth_check_key_rate(struct oauth_request *request, const char *key)
+{
+    return oauth_check_rate(request, &request->auth->oauth_requests, key,
+                            (struct rate){auth_config(request->auth)->limits.requests_per_minute, MINUTE});
+}
+
 bool oauth_check_request_rate(struct oauth_request *request)
 {
     struct auth *auth = request->auth;
@@ -83,8 +100,7 @@ bool oauth_check_request_rate(struct oauth_request *request)
                           ? arena_printf(request->arena, "%s %s", grant_account_name(request->arena, request->grant),
                                          json_get_cstr(request->grant, "kind"))
                           : auth_client_address(auth, request->exchange);
-    return oauth_check_rate(request, &auth->oauth_requests, key,
-                            (struct rate){auth_config(auth)->limits.requests_per_minute, MINUTE});
+    return oauth_check_key_rate(request, key);
 }
 
 static bool is_secure(const struct oauth_request *request)
@@ -133,10 +149,11 @@ const char *csrf_token(struct arena *arena, struct str cookie)
 bool oauth_check_csrf(struct oauth_request *request, const char *cookie)
 {
     struct str value = oauth_cookie(request, cookie);
-    bool genuine = value.len > 0 &&
-                   crypto_secrets_equal(json_get_str(request->form, "csrf"), str_of(csrf_token(request->arena, value)));
+    bool genuine =
+        value.len > 0 && crypto_secrets_equal(oauth_field(request, "csrf"), str_of(csrf_token(request->arena, value)));
     if (!genuine)
         oauth_fail(request, HTTP_STATUS_FORBIDDEN, "invalid_csrf_token",
-                   "This form did not come from this server's page, or cookies are blocked. Open the page again");
+                   "Nothing was changed: the page was out of date or not this server's, or cookies are blocked. Open "
+                   "it again");
     return genuine;
 }

@@ -1,5 +1,6 @@
 #include "auth/oauth/request.h"
 #include "auth/oauth/syntax.h"
+#include "auth/pages/pages.h"
 
 #define MAX_BODY (16 * KIB)
 
@@ -21,6 +22,7 @@ static const struct oauth_route {
     {"/oauth/register", TAKES_JSON, endpoint_register},
     {"/oauth/authorize", TAKES_GET | TAKES_FORM | IS_PAGE, endpoint_authorize},
     {"/oauth/callback", TAKES_GET | IS_PAGE, endpoint_callback},
+    {"/oauth/continue", TAKES_GET | TAKES_FORM | IS_PAGE, endpoint_continue},
     {"/oauth/token", TAKES_FORM, endpoint_token},
     {"/oauth/revoke", TAKES_FORM, endpoint_revoke},
     {"/", TAKES_GET | IS_PAGE, endpoint_account},
@@ -63,6 +65,19 @@ static void on_body(void *context, struct server_exchange *exchange)
         routed->route->serve(request);
 }
 
+static bool is_from_browser(const struct http_incoming *incoming)
+{
+    return incoming->method == HTTP_GET && str_starts(http_header(&incoming->headers, "accept"), "text/html");
+}
+
+bool oauth_show_address_page(struct auth *auth, struct server_exchange *exchange, int status)
+{
+    if (!is_from_browser(exchange->request) || (status != HTTP_STATUS_NOT_FOUND && status != HTTP_STATUS_UNAUTHORIZED))
+        return false;
+    page_addresses(&(struct oauth_request){auth, auth->engine, exchange, &exchange->arena, true}, status);
+    return true;
+}
+
 bool oauth_route(struct auth *auth, struct server_exchange *exchange)
 {
     const struct http_incoming *incoming = exchange->request;
@@ -71,7 +86,8 @@ bool oauth_route(struct auth *auth, struct server_exchange *exchange)
         return false;
     struct arena *arena = &exchange->arena;
     struct routed_request *routed = ARENA_NEW(arena, struct routed_request);
-    *routed = (struct routed_request){{auth, auth_hold_engine(auth, arena), exchange, arena, route->flags & IS_PAGE,
+    *routed = (struct routed_request){{auth, auth_hold_engine(auth, arena), exchange, arena,
+                                       (route->flags & IS_PAGE) || is_from_browser(incoming),
                                        form_parse(arena, incoming->query)},
                                       route};
     /* With no-referrer, browsers would send our own forms with "Origin: null". */

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/utf8.h"
 #include "crypto/crypto.h"
 
 enum { CHALLENGE_BYTES = 43, MAX_VERIFIER_BYTES = 128 };
@@ -115,6 +114,13 @@ bool redirect_matches(struct arena *arena, struct str registered, struct str giv
     return kind != REDIRECT_INVALID && str_equal(registered, given);
 }
 
+bool redirects_share_host(struct arena *arena, struct str a, struct str b)
+{
+    struct redirect first = redirect_parse(arena, a), second = redirect_parse(arena, b);
+    return first.kind != REDIRECT_INVALID && first.kind == second.kind &&
+           (first.kind == REDIRECT_LOOPBACK || strcmp(first.place, second.place) == 0);
+}
+
 bool resource_matches(struct arena *arena, const struct url *public_url, struct str resource)
 {
     struct url url;
@@ -136,9 +142,4 @@ const struct json *jwt_claims(struct arena *arena, struct str token)
     while (text->len % 4 != 0)
         buf_add_char(text, '=');
     return base64_decode(claims, buf_str(text)) ? json_parse(arena, buf_str(claims), NULL) : NULL;
-}
-
-bool name_is_valid(struct str name)
-{
-    return name.len > 0 && name.len <= NAME_MAX_BYTES && utf8_valid(name) && !str_has_control(name);
 }

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "net/url.h"
 
-enum { FORM_MAX_FIELDS = 64, REDIRECT_MAX_BYTES = 512, NAME_MAX_BYTES = 100 };
+enum { FORM_MAX_FIELDS = 64, REDIRECT_MAX_BYTES = 512 };
 
 /* A query or a form body as an object of strings. NULL when a name is repeated, a NUL is encoded, or there are too
  * many fields. */
@@ -30,10 +30,10 @@ struct redirect {
 struct redirect redirect_parse(struct arena *arena, struct str uri);
 /* Byte for byte, except for the port of a loopback URI. */
 bool redirect_matches(struct arena *arena, struct str registered, struct str given);
+/* Whether both lead to one web host, to this device, or to one address of an app. */
+bool redirects_share_host(struct arena *arena, struct str a, struct str b);
 
 /* Whether a resource indicator means the server at `public_url`. */
 bool resource_matches(struct arena *arena, const struct url *public_url, struct str resource);
 /* The claims of a JSON Web Token, unverified; NULL for anything else. */
 const struct json *jwt_claims(struct arena *arena, struct str token);
-/* Whether it can name a client or a token: a short line of UTF-8. */
-bool name_is_valid(struct str name);

@@ -17,12 +17,12 @@ void page_consent(struct oauth_request *request, const struct oauth_client *clie
         html(out, "<small>The app’s name is published by {}.", client->publisher);
     else
         buf_add_cstr(out, "<small>The app chose its own name.");
+    buf_add_cstr(out, " Go on only if you started this yourself, and expect that address.</small></div>");
     /* With no action, the form goes to this same URL, whose query is then checked again. */
-    html(out,
-         " Go on only if you started this yourself, and expect that address.</small></div>"
-         "<form method=\"post\"><input type=\"hidden\" name=\"csrf\" value=\"{}\">",
-         csrf_token(arena, oauth_browser_id(request)));
-    html_access_choice(out, most);
+    html_open_form(out, arena, NULL, oauth_browser_id(request));
+    /* Elevated access is never preselected. */
+    html_access_choice(out, most, TIER_WRITE);
+    html_forge_scopes_note(out, request);
     html(out,
          "<div class=\"buttons\"><button class=\"primary\" name=\"decision\" value=\"allow\">Allow and sign in</button>"
          "<button name=\"decision\" value=\"deny\">Deny</button></div></form></section>"
