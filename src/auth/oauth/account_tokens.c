@@ -84,18 +84,20 @@ static struct unsaved_tokens **link_to(struct auth *auth, const struct unsaved_t
     return link;
 }
 
-static void discard(struct unsaved_tokens *unsaved)
+static void discard(struct unsaved_tokens **link)
 {
-    *link_to(unsaved->auth, unsaved) = unsaved->next;
+    struct unsaved_tokens *unsaved = *link;
+    *link = unsaved->next;
     arena_free(&unsaved->arena);
     free(unsaved);
 }
 
 /* Tokens that could not be saved, as on a full disk, serve for as long as the process runs. */
-static void on_saved(void *unsaved, int64_t account)
+static void on_saved(void *context, int64_t account)
 {
+    const struct unsaved_tokens *unsaved = context;
     if (account > 0)
-        discard(unsaved);
+        discard(link_to(unsaved->auth, unsaved));
 }
 
 void account_replace_tokens(struct auth *auth, const struct engine *engine, struct arena *arena, struct json *account,
@@ -152,5 +154,5 @@ void account_save(struct transaction *transaction, const struct auth *auth, stru
 void account_tokens_free(struct auth *auth)
 {
     while (auth->unsaved)
-        discard(auth->unsaved);
+        discard(&auth->unsaved);
 }
