@@ -61,7 +61,9 @@ test('every kind of row in a store of version 2 still works', async (t) => {
     return replyJson(response, { id: ids[login], login });
   });
   forge.close();
-  await once(forge.server.listen(20302, '127.0.0.1').unref(), 'listening');
+  // A run of this file for another forge may have the port for a moment.
+  const listen = () => once(forge.server.listen(20302, '127.0.0.1').unref(), 'listening').catch(() => undefined);
+  await eventually(listen, 'port 20302 to be free');
   const connection = { baseUrl: 'http://127.0.0.1:20302', token: 'token.of.operator' };
   const config = {
     publicUrl: 'https://mcp.example.test',
@@ -69,6 +71,7 @@ test('every kind of row in a store of version 2 still works', async (t) => {
     oauth: { connection: 'work', clientId: 'application', clientSecret: 'application-secret' },
   };
   const daemon = await startDaemon({ t, token: null, config, daemon: { stateDir } });
+  t.after(forge.close);
   const call = (token, name, args) => post(daemon, toolCall(modern, name, args), { token });
   const loginOf = async (token, args = {}) => resultOf(await call(token, 'get_user', args)).login;
   const browser = plainBrowser();
