@@ -1,164 +1,307 @@
+/* Each sign of failure is a place with a weight. The weight is settled when its step ends, since only then is it known
+ * whether the step failed and how near to its end the sign was. The end of a failed step is a place too. */
 #include "text/log_causes.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <ctype.h>
+#include <math.h>
 
-#include "text/lines.h"
+#include "text/log_excerpt.h"
 #include "text/log_quote.h"
 
 enum {
-    MAX_EXCERPTS = 32,
-    CONTEXT_WIDTH = 200,
-    /* One error often sets off others, so each further sign of a kind this near to the last counts for less. */
-    BURST_GAP = 15,
-    BURST_PENALTY = 6,
-    /* A message that keeps coming back is more likely routine than fatal. */
-    REPEAT_GAP = 200,
-    REPEAT_PENALTY = 8,
-    MAX_PENALTIES = 5,
-    VOUCHED_BONUS = 10,
-    MAX_LAG = 50,            /* behind the best excerpt, of those that are shown */
-    BYTES_PER_EXCERPT = 500, /* on average: a larger budget shows more of them */
-    QUOTE_OVERHEAD = 5,      /* around a line, beside its number: a gap, a mark and a line break */
+    MAX_PLACES = 48,
+    BURST_GAP = 15,  /* in lines, between signs of one kind */
+    SAME_REPORT = 3, /* a runner may take this many lines to report one failure */
+    MESSAGE_SLOTS = 512,
+    COMPARED_LINES = 6, /* at the likeliest place, to tell whether two jobs failed alike */
 };
 
-static const struct log_sign end_of_log = {LOG_SIGN_TELLING, 12};
+/* How fast a sign's weight falls with the signs before it: the first failure often sets off the others, and a message
+ * that keeps coming back is more likely routine than fatal. */
+static const double PER_DOUBLING = 0.4; /* of the signs of its kind in the step */
+static const double PER_BURST = 0.3;    /* for each of its kind just before it */
+static const double PER_COPY = 0.5;
+/* A job ends soon after it fails, so a sign far from the end of its step keeps only a share of its weight. */
+static const double FAR_LINES = 150;
+static const double FAR_FAILURE = 0.7;
+static const double FAR_MESSAGE = 0.3;
+/* The share of their weight that the signs of a step keep, when the runner did not report that it failed. */
+static const double ANNOTATED_STEP = 0.8;
+static const double EARLIER_STEP = 0.15;
+static const double LATER_STEP = 0.04;
+static const double PER_FAILED_STEP = 1; /* how fast that share falls with the steps that failed before */
 
-struct excerpt {
-    int64_t line; /* of the sign */
-    uint64_t signature;
-    int score, repeats;
-    bool vouched_for;
-    int wanted;         /* further lines of context */
-    int64_t first_line; /* of `text` */
-    struct buf *text;   /* clipped lines */
+static const struct log_sign end_of_step = {LOG_STEP_FAILED, 100, 14, 0};
+static const struct log_sign command_of_step = {LOG_STEP_START, 30, 0, 0};
+
+struct step {
+    int64_t first_line; /* the runner's line that opened it, or 0 */
+    bool is_annotated;
+    uint64_t failures; /* the sum of their signatures */
+    struct {
+        int64_t count, burst, last_line;
+    } kinds[LOG_SIGN_COUNT];
 };
 
 struct log_causes {
-    struct arena *arena;
     struct log_signs *signs;
-    struct log_history history;
-    int64_t last_line, collecting_until;
+    struct log_excerpt *excerpt;
+    struct str matrix_values;
+    struct buf *uncoloured;
+    int64_t last_line;
+
+    struct step step;
+    int64_t group_line; /* of an open group that may be the heading of a step, or 0 */
+    bool group_has_settings;
+    int failed_steps;
+    bool any_annotated, is_cleaning_up, is_clear;
+    uint64_t digest; /* of what failed */
+
     struct {
-        const struct log_sign *sign;
-        int64_t line;
-        int length;
-    } burst;
-    struct excerpt excerpts[MAX_EXCERPTS];
+        uint64_t signature;
+        int64_t copies;
+    } messages[MESSAGE_SLOTS];
+    struct log_place places[MAX_PLACES]; /* in no order */
     size_t count;
+    int64_t settled_line; /* places up to this line have their final weight */
 };
 
-struct log_causes *log_causes_new(struct arena *arena, struct log_signs *signs)
+struct log_causes *log_causes_new(struct arena *arena, struct log_signs *signs, struct str job_name)
 {
     struct log_causes *causes = ARENA_NEW(arena, struct log_causes);
-    causes->arena = arena;
     causes->signs = signs;
+    causes->excerpt = log_excerpt_new(arena, signs);
+    causes->uncoloured = arena_buf(arena);
+    while (job_name.len > 0 && job_name.data[0] != '(' && job_name.data[0] != '[')
+        job_name = str_skip(job_name, 1);
+    causes->matrix_values = job_name;
     return causes;
 }
 
-/* FNV-1a without the digits, which are what differs between repeats: times, counters, addresses. */
-static uint64_t signature_of(struct str line)
+/* Removes the next run of letters and digits from `text`, and returns it. It is empty at the end. */
+static struct str take_word(struct str *text)
+{
+    size_t start = 0, end;
+    while (start < text->len && (unsigned char)text->data[start] < 0x80 && !isalnum((unsigned char)text->data[start]))
+        start++;
+    for (end = start;
+         end < text->len && ((unsigned char)text->data[end] >= 0x80 || isalnum((unsigned char)text->data[end]));)
+        end++;
+    struct str word = {text->data + start, end - start};
+    *text = str_skip(*text, end);
+    return word;
+}
+
+/* Whether the word differs from run to run: a number with its unit, a hash, or one of the job's matrix values. */
+static bool is_incidental(const struct log_causes *causes, struct str word)
+{
+    enum { SHORT_HASH = 7 };
+    size_t hex = 0;
+    while (hex < word.len && isxdigit((unsigned char)word.data[hex]))
+        hex++;
+    if (isdigit((unsigned char)word.data[0]) || (hex == word.len && hex >= SHORT_HASH))
+        return true;
+    for (struct str values = causes->matrix_values; values.len > 0;)
+        if (str_equal_nocase(take_word(&values), word))
+            return true;
+    return false;
+}
+
+/* FNV-1a of the letters of a line's other words. */
+static uint64_t signature_of(const struct log_causes *causes, struct str line)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < MIN(line.len, (size_t)LOG_QUOTE_WIDTH); i++)
-        if (line.data[i] < '0' || line.data[i] > '9')
-            hash = (hash ^ (unsigned char)line.data[i]) * UINT64_C(0x100000001b3);
+    line = str_head(line, LOG_QUOTE_WIDTH);
+    for (struct str word; (word = take_word(&line)).len > 0;) {
+        if (is_incidental(causes, word))
+            continue;
+        for (size_t i = 0; i < word.len; i++)
+            if (!isdigit((unsigned char)word.data[i]))
+                hash = (hash ^ (unsigned char)word.data[i]) * UINT64_C(0x100000001b3);
+    }
     return hash;
 }
 
-static void add_line(struct excerpt *excerpt, struct str line, size_t width)
+static double share_of_failed_step(const struct log_causes *causes)
 {
-    log_add_clipped(excerpt->text, line, 0, width);
-    buf_add_char(excerpt->text, '\n');
+    return 1 / (1 + PER_FAILED_STEP * causes->failed_steps);
 }
 
-/* The output of a test that passed is no part of a failure, so context stops there. */
-static void continue_excerpts(struct log_causes *causes, struct str line)
+/* What a place weighs if its step ends at `end_line` and keeps that share. */
+static double weight_at(const struct log_causes *causes, const struct log_place *place, int64_t end_line, double share)
 {
-    bool passes = log_line_passes(causes->signs, line);
-    for (struct excerpt *excerpt = causes->excerpts; excerpt < causes->excerpts + causes->count; excerpt++) {
-        if (passes)
-            excerpt->wanted = 0;
-        if (excerpt->wanted > 0) {
-            add_line(excerpt, line, CONTEXT_WIDTH);
-            excerpt->wanted--;
+    if (place->line <= causes->settled_line)
+        return place->weight;
+    double far = place->sign->role >= LOG_FAILURE ? FAR_FAILURE : FAR_MESSAGE;
+    return place->weight * share * (far + (1 - far) * FAR_LINES / (FAR_LINES + (double)(end_line - place->line)));
+}
+
+/* When all are taken, the place that would weigh least if the step failed here gives way. */
+static void add_place(struct log_causes *causes, struct log_place place)
+{
+    if (causes->count < MAX_PLACES) {
+        causes->places[causes->count++] = place;
+        return;
+    }
+    double share = share_of_failed_step(causes), least = weight_at(causes, &place, causes->last_line, share);
+    struct log_place *lightest = NULL;
+    for (struct log_place *held = causes->places; held < causes->places + MAX_PLACES; held++) {
+        double weight = weight_at(causes, held, causes->last_line, share);
+        if (weight < least) {
+            least = weight;
+            lightest = held;
         }
     }
+    if (lightest)
+        *lightest = place;
 }
 
-static void begin_excerpt(struct log_causes *causes, struct excerpt *excerpt, const struct log_sign *sign)
+static void add_sign(struct log_causes *causes, const struct log_sign *sign, struct str line)
 {
-    const struct log_history *history = &causes->history;
-    int64_t first = excerpt->line = causes->last_line;
-    while (first > MAX(excerpt->line - sign->before, 1) &&
-           !log_line_passes(causes->signs, log_history_get(history, first - 1)))
-        first--;
-    excerpt->first_line = first;
-    excerpt->text->len = 0;
-    for (int64_t number = first; number <= excerpt->line; number++)
-        add_line(excerpt, log_history_get(history, number), number == excerpt->line ? LOG_QUOTE_WIDTH : CONTEXT_WIDTH);
-    excerpt->wanted = sign->after;
-    excerpt->vouched_for = false;
-    causes->collecting_until = MAX(causes->collecting_until, excerpt->line + sign->after);
+    uint64_t signature = signature_of(causes, line);
+    size_t slot = (signature >> 32) % MESSAGE_SLOTS, kind = log_sign_index(sign);
+    int64_t copies = causes->messages[slot].signature == signature ? causes->messages[slot].copies + 1 : 0;
+    causes->messages[slot].signature = signature;
+    causes->messages[slot].copies = copies;
+
+    struct step *step = &causes->step;
+    bool in_burst = step->kinds[kind].count > 0 && causes->last_line - step->kinds[kind].last_line <= BURST_GAP;
+    step->kinds[kind].burst = in_burst ? step->kinds[kind].burst + 1 : 0;
+    step->kinds[kind].last_line = causes->last_line;
+    step->kinds[kind].count++;
+    step->is_annotated |= sign->role == LOG_ANNOTATION;
+    step->failures += sign->role >= LOG_FAILURE ? signature : 0;
+    causes->is_clear |= sign->role > LOG_HINT;
+
+    double divisor = 1 + PER_DOUBLING * log2((double)step->kinds[kind].count) +
+                     PER_BURST * (double)step->kinds[kind].burst + PER_COPY * (double)copies;
+    add_place(causes, (struct log_place){causes->last_line, sign, sign->weight / divisor});
 }
 
-static int worth(const struct excerpt *excerpt)
+/* Gives the step's places their final weights. If it may have failed, its command and its end become places. */
+static void end_step(struct log_causes *causes, int64_t end_line, double share, bool may_have_failed)
 {
-    return excerpt->score - excerpt->repeats * REPEAT_PENALTY + (excerpt->vouched_for ? VOUCHED_BONUS : 0);
-}
-
-/* Best first. Of equals the later wins, since a job ends soon after it fails. */
-static int compare_excerpts(const void *left, const void *right)
-{
-    const struct excerpt *a = left, *b = right;
-    return worth(a) != worth(b) ? worth(b) - worth(a) : (a->line < b->line) - (a->line > b->line);
-}
-
-/* NULL when all that are held are worth more. */
-static struct excerpt *place_for(struct log_causes *causes, int score)
-{
-    if (causes->count < MAX_EXCERPTS) {
-        causes->excerpts[causes->count].text = arena_buf(causes->arena);
-        return &causes->excerpts[causes->count++];
+    for (struct log_place *place = causes->places; place < causes->places + causes->count; place++)
+        place->weight = weight_at(causes, place, end_line, share);
+    causes->settled_line = MAX(causes->settled_line, end_line);
+    if (may_have_failed && end_line > 0) {
+        add_place(causes, (struct log_place){end_line, &end_of_step, end_of_step.weight * share});
+        if (log_excerpt_line(causes->excerpt, causes->step.first_line).data)
+            add_place(causes,
+                      (struct log_place){causes->step.first_line, &command_of_step, command_of_step.weight * share});
+        causes->digest += causes->step.failures;
     }
-    struct excerpt *worst = causes->excerpts;
-    for (struct excerpt *excerpt = worst + 1; excerpt < causes->excerpts + MAX_EXCERPTS; excerpt++)
-        if (compare_excerpts(excerpt, worst) > 0)
-            worst = excerpt;
-    return score >= worth(worst) ? worst : NULL;
+    causes->any_annotated |= causes->step.is_annotated;
+    causes->step = (struct step){0};
 }
 
-static int score_in_burst(struct log_causes *causes, const struct log_sign *sign)
+static void end_unreported_step(struct log_causes *causes, int64_t end_line)
 {
-    if (sign->score < LOG_SIGN_TELLING)
-        return sign->score;
-    bool continues = causes->burst.sign == sign && causes->last_line - causes->burst.line <= BURST_GAP;
-    causes->burst.length = continues ? MIN(causes->burst.length + 1, MAX_PENALTIES) : 0;
-    causes->burst.sign = sign;
-    causes->burst.line = causes->last_line;
-    return sign->score - causes->burst.length * BURST_PENALTY;
+    if (causes->step.is_annotated)
+        end_step(causes, end_line, ANNOTATED_STEP * share_of_failed_step(causes), true);
+    else
+        end_step(causes, end_line, causes->failed_steps > 0 || causes->is_cleaning_up ? LATER_STEP : EARLIER_STEP,
+                 false);
 }
 
-static void consider(struct log_causes *causes, const struct log_sign *sign, struct str line)
+static void end_failed_step(struct log_causes *causes)
 {
-    int score = score_in_burst(causes, sign);
-    uint64_t signature = signature_of(line);
-    struct excerpt *place = NULL;
-    for (struct excerpt *excerpt = causes->excerpts; excerpt < causes->excerpts + causes->count; excerpt++) {
-        excerpt->vouched_for |= causes->last_line - excerpt->line <= sign->vouches;
-        if (excerpt->signature == signature)
-            place = excerpt;
+    causes->is_clear = true;
+    if (causes->failed_steps > 0 && causes->last_line - causes->settled_line <= SAME_REPORT && !causes->step.first_line)
+        return;
+    end_step(causes, causes->last_line, share_of_failed_step(causes), true);
+    causes->failed_steps++;
+}
+
+/* If nothing is known to have failed by the end of the job's own output, its last step did. */
+static void end_job(struct log_causes *causes, int64_t end_line)
+{
+    if (causes->failed_steps > 0 || causes->is_cleaning_up || (causes->any_annotated && !causes->step.is_annotated))
+        end_unreported_step(causes, end_line);
+    else
+        end_step(causes, end_line, 1, true);
+    causes->is_cleaning_up = true;
+}
+
+/* A script may open a group called "Run …" too, but only the runner's has settings. Nothing in that one is output. */
+static void end_group(struct log_causes *causes)
+{
+    if (causes->group_line > 0 && causes->group_has_settings) {
+        for (size_t i = causes->count; i-- > 0;)
+            if (causes->places[i].line > causes->group_line)
+                causes->places[i] = causes->places[--causes->count];
+        log_excerpt_set_routine(causes->excerpt, causes->group_line + 1);
+        int64_t end_line = causes->group_line - 1;
+        /* After a very long heading, the lines before it are no longer held. */
+        causes->step.is_annotated &= log_excerpt_line(causes->excerpt, end_line).data != NULL;
+        end_unreported_step(causes, end_line);
+        causes->step.first_line = causes->group_line;
     }
-    if (place && causes->last_line - place->line <= REPEAT_GAP)
-        return;
-    int repeats = place && !sign->vouches ? MIN(place->repeats + 1, MAX_PENALTIES) : 0;
-    if (!place)
-        place = place_for(causes, score);
-    if (!place)
-        return;
-    *place = (struct excerpt){.signature = signature, .score = score, .repeats = repeats, .text = place->text};
-    begin_excerpt(causes, place, sign);
+    causes->group_line = 0;
+}
+
+static void follow(struct log_causes *causes, const struct log_sign *sign, struct str line)
+{
+    switch (sign->role) {
+    case LOG_STEP_START:
+        end_unreported_step(causes, causes->last_line - 1);
+        causes->step.first_line = causes->last_line;
+        break;
+    case LOG_STEP_FAILED:
+        end_failed_step(causes);
+        break;
+    case LOG_JOB_END:
+        end_job(causes, causes->last_line - 1);
+        if (sign->weight > 0)
+            add_sign(causes, sign, line);
+        causes->settled_line = causes->last_line;
+        break;
+    case LOG_GROUP_START:
+        causes->group_line = causes->last_line;
+        causes->group_has_settings = false;
+        break;
+    case LOG_STEP_SETTINGS:
+        causes->group_has_settings = true;
+        break;
+    case LOG_GROUP_END:
+        end_group(causes);
+        break;
+    default:
+        add_sign(causes, sign, line);
+    }
+}
+
+/* Some tools that save logs write the escape character as "^[", which leaves the colour codes in the text. */
+static struct str without_spelt_colours(struct buf *scratch, struct str line)
+{
+    if (!memchr(line.data, '^', line.len))
+        return line;
+    scratch->len = 0;
+    while (line.len > 0 && scratch->len <= LOG_QUOTE_WIDTH) {
+        struct str rest = line;
+        bool is_code = line.data[0] == '^' && str_take_prefix(&rest, "^[[");
+        while (is_code && rest.len > 0 && (isdigit((unsigned char)rest.data[0]) || rest.data[0] == ';'))
+            rest = str_skip(rest, 1);
+        if (is_code && (str_take_prefix(&rest, "m") || str_take_prefix(&rest, "K"))) {
+            line = rest;
+        } else {
+            buf_add_char(scratch, line.data[0]);
+            line = str_skip(line, 1);
+        }
+    }
+    return buf_str(scratch);
+}
+
+static void add_line(struct log_causes *causes, int64_t number, struct str line)
+{
+    line = without_spelt_colours(causes->uncoloured, line);
+    const struct log_sign *sign = line.len > 0 ? log_sign_of(causes->signs, line) : NULL;
+    bool is_full = log_excerpt_add(causes->excerpt, number, line, sign);
+    causes->last_line = number;
+    if (sign)
+        follow(causes, sign, line);
+    if (is_full)
+        log_excerpt_trim(causes->excerpt, causes->places, causes->count);
 }
 
 bool log_causes_add(void *context, const struct log_block *block)
@@ -167,121 +310,44 @@ bool log_causes_add(void *context, const struct log_block *block)
     struct str rest = block->text;
     for (int64_t number = block->first_line; rest.len > 0; number++) {
         struct str line = str_cut(&rest, '\n');
-        if (number == causes->last_line) /* a further piece of a long line */
-            continue;
-        causes->last_line = number;
-        log_history_add(&causes->history, number, line);
-        if (number <= causes->collecting_until)
-            continue_excerpts(causes, line);
-        const struct log_sign *sign = log_sign_of(causes->signs, line);
-        if (sign)
-            consider(causes, sign, line);
+        if (number != causes->last_line) /* else it is a further piece of a long line */
+            add_line(causes, number, line);
     }
     return true;
 }
 
-/* The lines chosen for the answer. */
-struct quote {
-    int64_t number;
-    struct str text;
-    bool is_sign;
-    size_t rank; /* of the excerpt that brought it in, and later of the best in its run of lines */
-};
-
-struct selection {
-    struct quote *quotes;
-    size_t count, room;
-};
-
-/* False when there is no room for it. */
-static bool select_line(struct selection *selection, const struct excerpt *excerpt, int64_t number, size_t rank)
+/* The signatures of the lines at the weightiest sign or end of a step. They tell apart what no pattern knows, such as
+ * the values in a failed assertion. */
+static uint64_t digest_of_best(const struct log_causes *causes, bool is_end)
 {
-    struct str rest = buf_str(excerpt->text), text = {0};
-    for (int64_t at = excerpt->first_line; at <= number; at++) {
-        if (rest.len == 0)
-            return false;
-        text = str_cut(&rest, '\n');
+    const struct log_place *best = NULL;
+    for (const struct log_place *place = causes->places; place < causes->places + causes->count; place++)
+        if ((is_end ? place->sign == &end_of_step : place->sign->role <= LOG_ANNOTATION) &&
+            (!best || place->weight > best->weight))
+            best = place;
+    uint64_t digest = 0;
+    for (int64_t i = 0; best && i < COMPARED_LINES; i++) {
+        struct str line = log_excerpt_line(causes->excerpt, is_end ? best->line - i : best->line + i);
+        digest += line.data ? signature_of(causes, line) : 0;
     }
-    if (!text.data)
-        return false;
-    struct quote *quote = selection->quotes;
-    while (quote < selection->quotes + selection->count && quote->number != number)
-        quote++;
-    bool is_new = quote == selection->quotes + selection->count, is_sign = number == excerpt->line;
-    if (!is_new && !is_sign)
-        return true;
-    size_t digits = (size_t)snprintf(NULL, 0, "%" PRId64, number);
-    size_t cost = is_new ? digits + text.len + QUOTE_OVERHEAD : text.len - MIN(quote->text.len, text.len);
-    if (cost > selection->room)
-        return false;
-    selection->room -= cost;
-    selection->count += is_new;
-    *quote = (struct quote){number, text, is_sign, is_new ? rank : quote->rank};
-    return true;
+    return digest;
 }
 
-/* Works outwards from the sign, so that what does not fit is the farthest context. */
-static void select_excerpt(struct selection *selection, const struct excerpt *excerpt, size_t rank)
+bool log_causes_finish(struct log_causes *causes)
 {
-    bool down = select_line(selection, excerpt, excerpt->line, rank), up = down;
-    for (int64_t distance = 1; down || up; distance++) {
-        down = down && select_line(selection, excerpt, excerpt->line + distance, rank);
-        up = up && select_line(selection, excerpt, excerpt->line - distance, rank);
-    }
+    end_job(causes, causes->last_line);
+    if (causes->digest == 0)
+        causes->digest = digest_of_best(causes, true);
+    causes->digest += digest_of_best(causes, false);
+    return causes->is_clear;
 }
 
-static int compare_numbers(const void *left, const void *right)
+bool log_causes_alike(const struct log_causes *a, const struct log_causes *b)
 {
-    const struct quote *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    return a->is_clear && b->is_clear && a->digest == b->digest;
 }
 
-static int compare_ranks(const void *left, const void *right)
+void log_causes_write(struct log_causes *causes, size_t budget, struct buf *out)
 {
-    const struct quote *a = left, *b = right;
-    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank) : compare_numbers(a, b);
-}
-
-/* Excerpts that touch become one run of lines, which stands where its best would. */
-static void order_quotes(struct quote *quotes, size_t count)
-{
-    qsort(quotes, count, sizeof *quotes, compare_numbers);
-    for (size_t start = 0, end; start < count; start = end) {
-        size_t rank = quotes[start].rank;
-        for (end = start + 1; end < count && quotes[end].number == quotes[end - 1].number + 1; end++)
-            rank = MIN(rank, quotes[end].rank);
-        for (size_t i = start; i < end; i++)
-            quotes[i].rank = rank;
-    }
-    qsort(quotes, count, sizeof *quotes, compare_ranks);
-}
-
-bool log_causes_write(struct log_causes *causes, size_t budget, struct buf *out)
-{
-    bool is_clear = false;
-    for (size_t i = 0; i < causes->count; i++)
-        is_clear |= worth(&causes->excerpts[i]) > LOG_SIGN_TELLING;
-    if (!is_clear && causes->last_line > 0) {
-        struct excerpt *end = place_for(causes, end_of_log.score);
-        *end = (struct excerpt){.score = end_of_log.score, .text = end->text};
-        begin_excerpt(causes, end, &end_of_log);
-    }
-    qsort(causes->excerpts, causes->count, sizeof *causes->excerpts, compare_excerpts);
-
-    size_t shown = MIN(causes->count, MAX(budget / BYTES_PER_EXCERPT, 1)), lines = 0;
-    while (shown > 1 && worth(&causes->excerpts[shown - 1]) < worth(&causes->excerpts[0]) - MAX_LAG)
-        shown--;
-    for (size_t i = 0; i < shown; i++)
-        lines += (size_t)count_line_breaks(buf_str(causes->excerpts[i].text));
-    struct selection selection = {ARENA_ARRAY(causes->arena, struct quote, lines + 1), .room = budget};
-    for (size_t i = 0; i < shown; i++)
-        select_excerpt(&selection, &causes->excerpts[i], i);
-    order_quotes(selection.quotes, selection.count);
-    for (size_t i = 0; i < selection.count; i++) {
-        const struct quote *quote = &selection.quotes[i];
-        log_add_number(out, i > 0 ? quote[-1].number : 0, quote->number, quote->is_sign);
-        buf_add(out, quote->text);
-        buf_add_char(out, '\n');
-    }
-    return is_clear;
+    log_excerpt_write(causes->excerpt, causes->places, causes->count, budget, out);
 }

@@ -1,20 +1,40 @@
-/* What a line of build or test output says about a failure. */
+/* What one line of a CI log says: about a failure, or about where the job's steps begin and end. */
 #pragma once
 
 #include "base/arena.h"
 
-struct log_sign {
-    int score;         /* how likely such a line is to show the cause, up to 100 */
-    int before, after; /* the lines of context that go with it */
-    int vouches;       /* it says that something failed, so signs within this many lines before it count for more */
-    const char *pattern;
+enum log_role {
+    LOG_HARMLESS,   /* it may use the words of a failure, but reports none */
+    LOG_HINT,       /* it says that something failed, or only might, without saying why */
+    LOG_MESSAGE,    /* an error message, which passing jobs print too */
+    LOG_FAILURE,    /* a failed test, a compiler's error or a crash */
+    LOG_ANNOTATION, /* an error that the runner was told about; an action that fails may report nothing else */
+
+    /* The rest are the runner's own lines. */
+    LOG_STEP_START,
+    LOG_STEP_FAILED,
+    LOG_JOB_END, /* only cleaning up follows */
+    /* GitHub Actions opens a step with a group of lines that holds its script and its settings. */
+    LOG_GROUP_START,
+    LOG_STEP_SETTINGS,
+    LOG_GROUP_END,
 };
 
-/* Below this, a sign only uses a word that failures use. */
-enum { LOG_SIGN_TELLING = 45 };
+struct log_sign {
+    enum log_role role;
+    int weight;        /* how likely such a line is to show the cause, up to 100 */
+    int before, after; /* how many lines away its context is worth half as much */
+};
+
+enum { LOG_SIGN_COUNT = 24 };
 
 struct log_signs *log_signs_new(struct arena *arena);
-/* NULL for a line that shows no failure. */
+/* NULL for a line that says nothing of the kind. */
 const struct log_sign *log_sign_of(struct log_signs *signs, struct str line);
-/* Whether the line reports a test that passed or was skipped. */
-bool log_line_passes(struct log_signs *signs, struct str line);
+/* A number below LOG_SIGN_COUNT that no other sign has. */
+size_t log_sign_index(const struct log_sign *sign);
+
+/* What a line is worth as the context of another. */
+enum log_context { LOG_ORDINARY, LOG_PASSED, LOG_ROUTINE, LOG_STACK_FRAME };
+
+enum log_context log_context_of(struct log_signs *signs, struct str line);

@@ -55,8 +55,9 @@ static void read_matches(struct arena *arena, const struct choice *choice, bool 
 
 static void read_causes(struct arena *arena, const struct choice *choice, bool split, struct buf *out)
 {
-    struct log_causes *causes = log_causes_new(arena, signs);
+    struct log_causes *causes = log_causes_new(arena, signs, STR("test (linux)"));
     feed(arena, (struct log_reader){log_causes_add, causes}, choice->log, split);
+    log_causes_finish(causes);
     log_causes_write(causes, choice->budget, out);
     REQUIRE(out->len <= choice->budget);
 }

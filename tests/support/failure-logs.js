@@ -1,7 +1,6 @@
 // Job logs made of captured output: one toolchain's failure, buried at random in what passing builds and tests print.
 import fs from 'node:fs';
 import path from 'node:path';
-import { passing } from '../fixtures/logs/toolchains.js';
 import { root } from './programs.js';
 
 export const captured = (group, name) =>
@@ -22,7 +21,10 @@ export function seeded(seed) {
 /** {lines, from, to}: at least 3,000 passing lines, and `failure` among them from line `from` to line `to`. */
 export function bury(failure, seed) {
   const random = seeded(seed);
-  const outputs = Object.keys(passing).map((name) => captured('passing', name));
+  const outputs = fs
+    .readdirSync(path.join(root, 'tests/fixtures/logs/passing'))
+    .sort()
+    .map((name) => captured('passing', path.basename(name, '.txt')));
   const parts = [];
   for (let missing = 3000 + random(2000); missing > 0; missing -= parts.at(-1).length)
     parts.push(outputs[random(outputs.length)]);

@@ -1,49 +1,29 @@
-// How often explain_ci_failure shows the cause of a real failure that is buried in real passing output.
+// How often explain_ci_failure shows the labelled cause in real logs, which live outside the repository.
 import assert from 'node:assert/strict';
-import { after, before, test } from 'node:test';
-import { heldOut, tuning } from '../fixtures/logs/toolchains.js';
-import { bury, captured, quotedLines, stamped } from '../support/failure-logs.js';
-import { serveLogs } from '../support/log-forge.js';
-import { connect } from '../support/mcp.js';
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { root, scratch } from '../support/programs.js';
 
-const BURIALS = 4;
-let forge, mcp;
-let runs = 0;
+const folder = process.env.CI_LOGS ?? path.resolve(root, '../shared/ci-logs');
+const program = process.env.FORGEJO_MCP ?? path.join(root, 'build/forgejo-mcp');
+const skip = !fs.existsSync(folder) && process.env.CI !== 'true' && 'the real CI logs are not here (set CI_LOGS)';
 
-before(async () => {
-  forge = await serveLogs();
-  mcp = await connect({ env: forge.env, defaults: { repo: 'acme/app' } });
+test('the cause is shown for 92% of real logs, in 4 KB on average', { skip }, async (t) => {
+  const scores = path.join(scratch(), 'scores.json');
+  await promisify(execFile)('python3', [
+    path.join(folder, 'score.py'),
+    program,
+    path.join(folder, 'logs'),
+    '--json',
+    scores,
+  ]);
+  const results = JSON.parse(fs.readFileSync(scores, 'utf8')).map(({ product }) => product);
+  const hits = results.filter(({ hit }) => hit).length;
+  const meanBytes = results.reduce((sum, { bytes }) => sum + bytes, 0) / results.length;
+  t.diagnostic(`${hits} of ${results.length}, in ${Math.round(meanBytes)} bytes on average`);
+  assert.ok(hits >= 0.92 * results.length);
+  assert.ok(meanBytes <= 4000);
 });
-after(() => mcp.close());
-
-/** Only lines from the failing command count, so that look-alikes in the passing output cannot score. */
-async function judge(failure, cause) {
-  const id = ++runs;
-  const { lines, from, to } = bury(failure, id);
-  forge.logs.set(id, stamped(lines));
-  const { text } = await mcp.read('explain_ci_failure', { run_id: id });
-  assert.ok(Buffer.byteLength(text) <= 4096, 'the excerpts are within the budget');
-  const quoted = quotedLines(text);
-  const isOurs = ({ number }) => number >= from && number <= to;
-  const shown = cause.every((label) => quoted.some((line) => isOurs(line) && label.test(line.text)));
-  return { shown, first: shown && isOurs(quoted.find(({ matters }) => matters)), bytes: Buffer.byteLength(text) };
-}
-
-for (const [group, cases] of [
-  ['tuning', tuning],
-  ['held-out', heldOut],
-]) {
-  test(`the cause is shown in at least 9 of 10 logs from the ${group} toolchains`, async (t) => {
-    const results = [];
-    for (const [name, { cause }] of Object.entries(cases)) {
-      for (let i = 0; i < BURIALS; i++) results.push({ name, ...(await judge(captured(group, name), cause)) });
-    }
-    const count = (key) => results.filter((result) => result[key]).length;
-    const missed = [...new Set(results.filter(({ shown }) => !shown).map(({ name }) => name))].join(', ') || 'none';
-    const meanBytes = Math.round(results.reduce((sum, { bytes }) => sum + bytes, 0) / results.length);
-    t.diagnostic(
-      `${group}: shown in ${count('shown')} of ${results.length}, first in ${count('first')}, ${meanBytes} bytes on average; missed: ${missed}`,
-    );
-    assert.ok(count('shown') >= 0.9 * results.length, `missed: ${missed}`);
-  });
-}

@@ -169,25 +169,28 @@ static void a_huge_line_is_one_line_and_loses_nothing(void **state)
 
 static const char *explain(struct log_signs *signs, struct str log, size_t split, size_t budget, bool is_clear)
 {
-    struct log_causes *causes = log_causes_new(&arena, signs);
+    struct log_causes *causes = log_causes_new(&arena, signs, STR(""));
     struct buf *out = arena_buf(&arena);
     read_split((struct log_reader){log_causes_add, causes}, log, split);
-    assert_int_equal(log_causes_write(causes, budget, out), is_clear);
+    assert_int_equal(log_causes_finish(causes), is_clear);
+    log_causes_write(causes, budget, out);
     assert_true(out->len <= budget);
     return buf_cstr(out);
 }
 
-static void the_likeliest_cause_comes_first_and_passing_tests_are_left_out(void **state)
+static void a_short_log_is_shown_whole_and_a_small_budget_goes_to_the_cause(void **state)
 {
     (void)state;
     struct log_signs *signs = log_signs_new(&arena);
     const struct str log = STR("cp: a: Permission denied\nok 1 - error: a fatal error\n"
                                "a.c:1:2: \033[31merror\033[m: no\n  1 | int\n✔ panicked at the error\n");
     for (size_t split = 0; split <= log.len; split++)
-        assert_string_equal(explain(signs, log, split, 4000, true),
-                            "3:a.c:1:2: error: no\n4-  1 | int\n--\n1:cp: a: Permission denied\n");
+        assert_string_equal(
+            explain(signs, log, split, 4000, true),
+            "1:cp: a: Permission denied\n2-ok 1 - error: a fatal error\n3:a.c:1:2: error: no\n4-  1 | int\n"
+            "5-✔ panicked at the error\n");
     assert_string_equal(explain(signs, log, 0, 30, true), "3:a.c:1:2: error: no\n");
-    assert_string_equal(explain(signs, STR("one\ntwo\n"), 0, 4000, false), "1-one\n2:two\n");
+    assert_string_equal(explain(signs, STR("one\ntwo\n"), 0, 4000, false), "1-one\n2-two\n");
     assert_string_equal(explain(signs, STR(""), 0, 4000, false), "");
 }
 
@@ -225,6 +228,27 @@ static void a_cause_just_after_a_huge_line_is_found(void **state)
         str_ends(str_of(explain(log_signs_new(&arena), str_of(log), 0, 4000, true)), "…\n2:a.c:1: error: no\n"));
 }
 
+static struct log_causes *job(struct log_signs *signs, const char *name, const char *log)
+{
+    struct log_causes *causes = log_causes_new(&arena, signs, str_of(name));
+    read_split((struct log_reader){log_causes_add, causes}, str_of(log), 0);
+    log_causes_finish(causes);
+    return causes;
+}
+
+static void jobs_fail_alike_if_only_numbers_and_matrix_values_differ(void **state)
+{
+    (void)state;
+    struct log_signs *signs = log_signs_new(&arena);
+    struct log_causes *first = job(signs, "test (linux)", "--- FAIL: TestSum (0.1s)\n  on linux: got red\n");
+    assert_true(log_causes_alike(first, job(signs, "test (macos)", "--- FAIL: TestSum (12ms)\n  on macos: got red\n")));
+    assert_false(
+        log_causes_alike(first, job(signs, "test (macos)", "--- FAIL: TestDiv (0.1s)\n  on macos: got red\n")));
+    assert_false(
+        log_causes_alike(first, job(signs, "test (macos)", "--- FAIL: TestSum (0.1s)\n  on macos: got blue\n")));
+    assert_false(log_causes_alike(job(signs, "a", "done\n"), job(signs, "b", "done\n")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,9 +258,10 @@ int main(void)
         cmocka_unit_test(a_streamed_tail_knows_its_line_numbers),
         cmocka_unit_test(grep_sees_clean_lines_and_shows_context),
         cmocka_unit_test(a_huge_line_is_one_line_and_loses_nothing),
-        cmocka_unit_test(the_likeliest_cause_comes_first_and_passing_tests_are_left_out),
+        cmocka_unit_test(a_short_log_is_shown_whole_and_a_small_budget_goes_to_the_cause),
         cmocka_unit_test(what_an_unknown_tool_said_is_found_by_the_runners_report),
         cmocka_unit_test(a_flood_of_errors_does_not_push_out_the_first),
+        cmocka_unit_test(jobs_fail_alike_if_only_numbers_and_matrix_values_differ),
         cmocka_unit_test(a_cause_just_after_a_huge_line_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);

@@ -26,6 +26,7 @@ struct entry {
     const char *title;
     struct log_reader reader; /* its context is the causes; unused without a log */
     struct response response;
+    bool is_quoted;
 };
 
 struct explanation {
@@ -50,6 +51,15 @@ static void describe(struct call *call, struct entry *entry)
                           : arena_printf(call->arena, "== %s ==\n", name);
 }
 
+/* An earlier entry whose excerpt also explains this one, or NULL. */
+static const struct entry *quoted_alike(const struct explanation *explanation, const struct entry *entry)
+{
+    for (const struct entry *other = explanation->entries; other < entry; other++)
+        if (other->is_quoted && log_causes_alike(other->reader.context, entry->reader.context))
+            return other;
+    return NULL;
+}
+
 static void add_outcome(struct call *call, struct entry *entry, size_t budget)
 {
     const struct outcome *outcome = &entry->response.outcome;
@@ -65,8 +75,14 @@ static void add_outcome(struct call *call, struct entry *entry, size_t budget)
         struct buf *body = reply_body(call);
         log_reader_finish(&entry->reader);
         json_put_int(entry->members, "log_lines", entry->reader.lines);
+        bool is_clear = log_causes_finish(entry->reader.context);
+        const struct entry *alike = quoted_alike(call->state, entry);
         buf_add_cstr(body, entry->title);
-        bool is_clear = log_causes_write(entry->reader.context, budget, body);
+        if (alike)
+            buf_printf(body, "Fails like %s.\n", quoted(call->arena, json_get_str(alike->failure->check, "name")));
+        else
+            log_causes_write(entry->reader.context, budget, body);
+        entry->is_quoted = !alike;
         note = is_clear ? NULL : "No line is a clear sign of failure, so the end of the log is shown.";
     }
     json_put_cstr(entry->members, "note", note);
@@ -110,7 +126,8 @@ static void free_reader(void *reader)
 static void read_log(struct call *call, struct entry *entry, struct log_signs *signs)
 {
     static const struct sink sink = {.on_data = on_log_data};
-    entry->reader = (struct log_reader){log_causes_add, log_causes_new(call->arena, signs)};
+    entry->reader = (struct log_reader){
+        log_causes_add, log_causes_new(call->arena, signs, json_get_str(entry->failure->check, "name"))};
     arena_on_free(call->arena, free_reader, &entry->reader);
     struct request request = entry->failure->log;
     request.sink = &sink;
