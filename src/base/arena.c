@@ -26,6 +26,7 @@ static char *add_block(struct arena *arena, size_t size)
     struct arena_block *block = must(malloc(sizeof *block + size));
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->block_bytes += size;
     return block->bytes;
 }
 
@@ -109,6 +110,15 @@ struct buf *arena_buf(struct arena *arena)
     struct buf *buf = ARENA_NEW(arena, struct buf);
     arena_on_free(arena, free_buf, buf);
     return buf;
+}
+
+size_t arena_size(const struct arena *arena)
+{
+    size_t size = arena->block_bytes;
+    for (const struct arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
+        if (cleanup->run == free_buf)
+            size += ((const struct buf *)cleanup->object)->len;
+    return size;
 }
 
 void arena_free(struct arena *arena)

@@ -7,7 +7,7 @@ struct arena {
     struct arena_block *blocks;
     struct arena_cleanup *cleanups;
     char *free_start;
-    size_t free_len;
+    size_t free_len, block_bytes;
 };
 
 /* Zeroed, and aligned for any type. */
@@ -31,5 +31,7 @@ void arena_on_free(struct arena *arena, void (*cleanup)(void *), void *object);
 /* An empty buffer that is freed with the arena. */
 struct buf *arena_buf(struct arena *arena);
 
+/* The bytes that its blocks and buffers hold. */
+size_t arena_size(const struct arena *arena);
 /* Leaves the arena empty and usable. */
 void arena_free(struct arena *arena);

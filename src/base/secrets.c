@@ -50,7 +50,7 @@ static bool redact(struct buf *text, const char *secret, size_t shortest)
     for (const char *at; (at = memmem(rest.data, rest.len, secret, len));) {
         size_t before = (size_t)(at - rest.data);
         buf_add(&clean, str_head(rest, before));
-        buf_add_cstr(&clean, "[redacted]");
+        buf_add_cstr(&clean, REDACTION_MARK);
         rest = str_skip(rest, before + len);
     }
     buf_add(&clean, rest);
@@ -79,6 +79,21 @@ void secrets_redact(struct buf *text, const char *also)
 bool secrets_redact_content(struct buf *text, const char *also)
 {
     return redact_all(text, also, true);
+}
+
+static bool holds(struct str text, const char *secret)
+{
+    return str_of(secret).len >= SHORTEST_IN_CONTENT && str_contains(text, secret);
+}
+
+bool secrets_in_content(struct str text, const char *also)
+{
+    list_each (link, &kept) {
+        const struct secret *secret = CONTAINER_OF(link, struct secret, link);
+        if (secret->certain && holds(text, secret->text))
+            return true;
+    }
+    return holds(text, also);
 }
 
 bool secrets_appear_in(struct str text)

@@ -93,11 +93,15 @@ static struct next probe_scopes(struct call *call)
         call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &examination->user);
     for (size_t i = 0; i < COUNT_OF(probes); i++)
         if (applies(call, &probes[i]))
-            call_fetch(call,
-                       &(struct request){probes[i].endpoint, VARS({"owner", "-"}, {"repo", "-"}),
-                                         .page = endpoint_model(probes[i].endpoint)->paging.is_list, .page_size = 1,
-                                         .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
-                       &examination->answers[i]);
+            call_fetch(
+                call,
+                &(struct request){probes[i].endpoint, VARS({"owner", "-"}, {"repo", "-"}),
+                                  .page = endpoint_model(probes[i].endpoint)->paging.is_list, .page_size = 1,
+                                  .fields = endpoint_model(probes[i].endpoint)->view
+                                                ? view_fields_with(endpoint_model(probes[i].endpoint)->view, FIELD_ID)
+                                                : 0,
+                                  .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
+                &examination->answers[i]);
     return then(report_scopes);
 }
 

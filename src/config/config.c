@@ -99,6 +99,28 @@ static const char *find_workspace(struct config *config, const char *flag)
     return NULL;
 }
 
+void config_allow_secrets_in(struct config *config, const char *const *globs)
+{
+    struct json *list = json_new(&config->arena, JSON_ARRAY);
+    for (; globs && *globs; globs++) {
+        json_append(list, json_new_str(&config->arena, str_of(*globs)));
+        if (**globs != '!')
+            config->secret_paths = list;
+    }
+}
+
+static void read_guard_variables(struct config *config)
+{
+    config_variable_flag(config, "FORGEJO_MCP_FORGE_READ_ONLY", &config->forge_read_only);
+    config_variable_flag(config, "FORGEJO_MCP_LOCKDOWN", &config->lockdown);
+    config_variable_flag(config, "FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC", &config->allow_private_to_public);
+    config_allow_secrets_in(
+        config, arena_words(&config->arena, str_of(config_variable(config, "FORGEJO_MCP_ALLOW_SECRETS_IN"))));
+    const char *repositories = config_variable(config, "FORGEJO_MCP_REPOSITORIES");
+    if (repositories)
+        config->repositories = arena_words(&config->arena, str_of(repositories));
+}
+
 struct config *config_load(const struct config_flags *flags)
 {
     struct config *config = NEW(struct config);
@@ -114,6 +136,7 @@ struct config *config_load(const struct config_flags *flags)
 
     config_variable_flag(config, "FORGEJO_MCP_READ_ONLY", &config->read_only);
     config->read_only |= flags->read_only;
+    read_guard_variables(config);
     const char *toolsets = flags->toolsets ? flags->toolsets : config_variable(config, "FORGEJO_MCP_TOOLSETS");
     config->toolsets = toolsets ? arena_words(&config->arena, str_of(toolsets)) : NULL;
     config->excluded_tools = arena_words(&config->arena, str_of(flags->exclude_tools));

@@ -14,6 +14,9 @@ enum forge_kind forge_kind_named(struct str name);
 /* A command-line program whose login can be borrowed: see workspace/cli_token.h. */
 enum token_program { PROGRAM_NONE, PROGRAM_GH, PROGRAM_GLAB, PROGRAM_TEA, PROGRAM_FJ };
 
+/* Among "repositories", this stands for those that the checkout's remotes lead to. */
+#define REPOSITORIES_WORKSPACE "workspace"
+
 struct connection {
     struct connection *next;
     const char *name;
@@ -23,8 +26,8 @@ struct connection {
     const char *headers;                /* whole lines, or NULL */
     struct tls_options tls;
     int64_t timeout_seconds;
-    bool read_only;
-    const char *const *repositories; /* owner/repo patterns; NULL allows all */
+    bool read_only, lockdown;
+    const char *const *repositories; /* owner/repo patterns, or REPOSITORIES_WORKSPACE; NULL allows all */
     struct connection *ci;           /* the Woodpecker server that runs its CI, or NULL */
     const char *problem;             /* why it cannot be used, such as a token file that is missing */
     enum token_program renewer;      /* tea or fj, for a login of theirs that expires; `token` is then NULL */
@@ -45,7 +48,11 @@ struct config {
     const struct json *hosts;       /* host or SSH alias to a connection's name or a kind of forge */
     bool elevated;                  /* the flag alone: see engine/policy.h */
     bool read_only;
-    const char *const *toolsets; /* NULL for the default list */
+    bool forge_read_only;            /* but local git may write */
+    const char *const *repositories; /* an allow-list for every connection, besides its own */
+    bool lockdown, allow_private_to_public;
+    const struct json *secret_paths; /* globs of the files that may hold keys and tokens, or NULL */
+    const char *const *toolsets;     /* NULL for the default list */
     const char *const *excluded_tools;
     const char *workspace;
     size_t max_file_bytes, max_diff_bytes;
@@ -56,5 +63,7 @@ struct config {
 
 /* Never NULL: check `error`. Touches no network. */
 struct config *config_load(const struct config_flags *flags);
+/* Sets `secret_paths`. Without a path that is named, rather than excluded, nothing is allowed. */
+void config_allow_secrets_in(struct config *config, const char *const *globs);
 void config_free(struct config *config);
 struct connection *config_connection(const struct config *config, const char *name);

@@ -36,10 +36,16 @@ static bool read_root(const struct settings_file *file, const struct json *root)
     /* The daemon's keys are only checked for their type here. */
     const struct json *connections = NULL, *daemon_object, *oauth_object;
     const char *public_url;
+    const char *const *secret_paths = NULL;
     const struct setting table[] = {
         {"defaultConnection", SETTING_STRING, &config->default_connection},
         {"connections", SETTING_OBJECT, &connections},
         {"readOnly", SETTING_FLAG, &config->read_only, .restricts = true},
+        {"forgeReadOnly", SETTING_FLAG, &config->forge_read_only, .restricts = true},
+        {"repositories", SETTING_WORDS, &config->repositories, .restricts = true},
+        {"lockdown", SETTING_FLAG, &config->lockdown, .restricts = true},
+        {"allowPrivateToPublic", SETTING_FLAG, &config->allow_private_to_public},
+        {"allowSecretsIn", SETTING_WORDS, &secret_paths},
         {"hosts", SETTING_OBJECT, &config->hosts},
         {"daemon", SETTING_OBJECT, &daemon_object},
         {"oauth", SETTING_OBJECT, &oauth_object},
@@ -48,8 +54,10 @@ static bool read_root(const struct settings_file *file, const struct json *root)
     };
     if (root->type != JSON_OBJECT)
         return settings_fail(file, root, "the file must hold a JSON object");
-    if (!settings_read(file, root, table) || !settings_check_unique(file, connections))
+    if (!settings_read(file, root, table) || !settings_check_unique(file, connections) ||
+        !file_check_repositories(file, root, config->repositories))
         return false;
+    config_allow_secrets_in(config, secret_paths);
     json_each (entry, connections)
         if (!file_read_connection(file, entry))
             return false;

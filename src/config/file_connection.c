@@ -33,13 +33,14 @@ static bool read_headers(const struct settings_file *file, const struct json *he
     return true;
 }
 
-static bool check_repositories(const struct settings_file *file, const struct json *entry, const char *const *patterns)
+bool file_check_repositories(const struct settings_file *file, const struct json *entry, const char *const *patterns)
 {
     /* The key may be misspelt. */
     const struct json *list = json_get(entry, "repositories");
     for (; patterns && *patterns; patterns++)
-        if (!strchr(*patterns, '/') && strcmp(*patterns, "*") != 0)
-            return settings_fail(file, list ? list : entry, "%s must have the form owner/repo or owner/*",
+        if (!strchr(*patterns, '/') && !words_contain(WORDS("*", REPOSITORIES_WORKSPACE), *patterns))
+            return settings_fail(file, list ? list : entry,
+                                 "%s must have the form owner/repo or owner/*, or be \"workspace\"",
                                  quoted(&file->config->arena, str_of(*patterns)));
     return true;
 }
@@ -109,11 +110,12 @@ bool file_read_connection(const struct settings_file *file, const struct json *e
         {"ci", SETTING_OBJECT, &ci},
         {"timeoutSeconds", SETTING_COUNT, &connection->timeout_seconds},
         {"readOnly", SETTING_FLAG, &connection->read_only, .restricts = true},
+        {"lockdown", SETTING_FLAG, &connection->lockdown, .restricts = true},
         {"repositories", SETTING_WORDS, &connection->repositories, .restricts = true},
         {0},
     };
     if (!settings_read(file, entry, table) || !read_kind(file, entry, kind, connection) ||
-        !read_headers(file, headers, connection) || !check_repositories(file, entry, connection->repositories) ||
+        !read_headers(file, headers, connection) || !file_check_repositories(file, entry, connection->repositories) ||
         (ci && !read_ci(file, ci, connection)))
         return false;
     if (is_ambiguous(&token) || is_ambiguous(&elevated))

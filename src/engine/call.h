@@ -28,6 +28,8 @@ struct reply {
     bool has_body;
     struct buf body;        /* the second block: raw text, or an image's bytes */
     const char *image_type; /* a constant media type, when the body is an image */
+    struct buf question;    /* of an error: what the person could confirm, so that the call goes through */
+    bool is_screened;
 };
 
 /* How an operation ended. */
@@ -62,6 +64,8 @@ struct call {
 
     /* The rest is the engine's. */
     struct invocation *invocation;
+    struct clearance *clearance;
+    struct memory_share *memory;
     struct op as_op; /* in the parent, for a child */
     void (*on_end)(struct call *call);
     struct outcome outcome, *report_to;

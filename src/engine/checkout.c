@@ -16,6 +16,7 @@ static void join_forges(void *context)
     list_each (link, &engine->forges) {
         struct forge *forge = CONTAINER_OF(link, struct forge, link);
         forge->retired = forge->from_workspace;
+        forge->remotes.len = 0;
     }
     const struct checkout *checkout = engine->workspace->checkout;
     for (const struct remote *remote = checkout ? checkout->remotes : NULL; remote; remote = remote->next) {
@@ -23,11 +24,12 @@ static void join_forges(void *context)
             continue;
         struct forge *forge = forge_of(engine, remote->connection);
         if (!forge) {
-            forge = forge_new(remote->connection);
+            forge = forge_new(engine->config, remote->connection);
             forge->from_workspace = true;
             list_append(&engine->forges, &forge->link);
         }
         forge->retired = false;
+        buf_printf(&forge->remotes, "%s/%s\n", remote->owner, remote->repo);
     }
 }
 

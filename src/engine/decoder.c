@@ -1,11 +1,12 @@
 #include "engine/decoder.h"
 
 #include "base/json_write.h"
+#include "engine/guards/publication.h"
 
 bool decoder_withholds(const struct call *call, enum endpoint_id id)
 {
     const struct endpoint *model = endpoint_model(id);
-    if (!call->forge->connection->repositories)
+    if (!forge_is_confined(call->forge))
         return false;
     return model->repository_field ? *model->repository_field != '\0' : !endpoint_is_of_repository(model);
 }
@@ -18,7 +19,10 @@ static bool is_wanted(struct decoder *decoder, const struct json *row)
         decoder->output->withheld++;
         return false;
     }
-    return !filter->keep || filter->keep(decoder->call, filter->context, row);
+    bool is_kept = !filter->keep || filter->keep(decoder->call, filter->context, row);
+    if (is_kept && decoder->notes_sources)
+        publication_note_read(decoder->call, json_get_cstr(row, field));
+    return is_kept;
 }
 
 static void deliver(struct decoder *decoder, struct str row)
@@ -48,7 +52,7 @@ static struct str with_chosen_fields(struct arena *arena, const struct decoder *
 /* Most rows are right as the view wrote them, and are not parsed again. */
 static void take_row(struct decoder *decoder, struct str text)
 {
-    if (!decoder->rewrites && !decoder->checks_repository && !decoder->output->filter.keep) {
+    if (!decoder->rewrites && !decoder->checks_repository && !decoder->notes_sources && !decoder->output->filter.keep) {
         deliver(decoder, text);
         return;
     }
@@ -82,6 +86,10 @@ void decoder_init(struct decoder *decoder)
     const struct endpoint *endpoint = decoder->endpoint;
     decoder->text_start = decoder->output->text->len;
     decoder->checks_repository = !decoder->output->unfiltered && decoder_withholds(decoder->call, endpoint->id);
+    const struct endpoint *model = endpoint_model(endpoint->id);
+    decoder->notes_sources =
+        model->repository_field && *model->repository_field &&
+        view_field_named(model->view, STR("body")) & (decoder->fields ? decoder->fields : FIELDS_ALL);
     decoder->rewrites = endpoint->adapt || endpoint->view != endpoint_model(endpoint->id)->view ||
                         (decoder->fields && decoder->output->filter.fields & ~decoder->fields);
 }

@@ -36,7 +36,7 @@ struct decoder {
     struct buf row;
     size_t text_start;
     int64_t delivered;
-    bool is_reading, rewrites, checks_repository;
+    bool is_reading, rewrites, checks_repository, notes_sources;
 };
 
 /* Whether the allow-list can take rows out of this endpoint's replies. */

@@ -6,6 +6,8 @@
 #include "base/suggest.h"
 #include "config/sources.h"
 #include "engine/checkout.h"
+#include "engine/guards/history.h"
+#include "engine/memory.h"
 #include "engine/policy.h"
 
 const char *const tier_names[] = {"read", "write", "elevated", NULL};
@@ -104,14 +106,20 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
     *engine = (struct engine){.references = 1, .config = config, .catalog = catalog};
     engine->runtime = NEW(struct runtime);
     engine->runtime->references = 1;
+    engine->max_call_memory = USUAL_CALL_MEMORY;
     list_init(&engine->runtime->locks);
+    list_init(&engine->runtime->histories);
+    list_init(&engine->runtime->watches);
+    list_init(&engine->runtime->watch_buckets);
+    list_init(&engine->runtime->tasks);
+
     list_init(&engine->forges);
     if (config->error)
         return engine;
     check_names(engine, config->toolsets, true);
     check_names(engine, config->excluded_tools, false);
     for (const struct connection *connection = config->connections; connection; connection = connection->next) {
-        struct forge *forge = forge_new(connection);
+        struct forge *forge = forge_new(config, connection);
         list_append(&engine->forges, &forge->link);
         if (connection->problem)
             log_warn("connection \"%s\" cannot be used: %s", connection->name, connection->problem);
@@ -125,8 +133,10 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
 
 static void runtime_release(struct runtime *runtime)
 {
-    if (--runtime->references == 0)
-        free(runtime);
+    if (--runtime->references > 0)
+        return;
+    histories_free(runtime);
+    free(runtime);
 }
 
 void engine_succeed(struct engine *engine, const struct engine *previous)

@@ -31,19 +31,23 @@ struct caller {
 /* Whoever started the process. */
 extern const struct caller caller_operator;
 
-/* What a daemon adds to every call. Both are optional. */
+/* What a daemon adds to every call. All are optional. */
 struct call_hooks {
     /* After policy, before anything is sent. Returns why the call must not run, or NULL. */
     const char *(*admit)(void *context, const struct call *call);
     /* When a call ends, however it does. `call->args` and `call->forge` may be NULL. */
     void (*audit)(void *context, const struct call *call, bool cancelled);
+    /* The memory of the calls in flight has grown, or shrunk, by this much. */
+    void (*charge)(void *context, int64_t bytes);
     void *context;
 };
 
 /* What outlives a reload of the configuration. All of a server's engines share one. */
 struct runtime {
     size_t references;
-    struct list locks;
+    struct list locks, histories, watches, watch_buckets, tasks;
+    size_t call_memory; /* see memory.h */
+    bool stopping;      /* the process has been told to end */
 };
 
 struct engine {
@@ -54,6 +58,7 @@ struct engine {
     struct list forges;
     struct workspace *workspace; /* NULL when there is none */
     struct call_hooks hooks;
+    size_t max_call_memory;
 };
 
 /* Takes over `config`. Check its `error` afterwards: toolset and tool names are checked here. */

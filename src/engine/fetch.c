@@ -8,7 +8,9 @@
 #include "base/secrets.h"
 #include "base/timestamp.h"
 #include "engine/flavour.h"
+#include "engine/guards/publication.h"
 #include "engine/login.h"
+#include "engine/memory.h"
 #include "engine/policy.h"
 #include "engine/refusal.h"
 #include "forge/quirks.h"
@@ -26,7 +28,7 @@ struct fetch {
     struct response *response;
     struct decoder decoder; /* has no output when the reply is not decoded */
     bool wants_tree, asked_for_token;
-    const char *token;
+    const char *token, *repository;
     struct outcome prerequisite;
     struct forge_attempt attempt;
     struct http_request http;
@@ -139,6 +141,10 @@ static bool on_head(void *context, const struct http_response *head)
     /* The forge serves even HTML files as plain text, so a page is somebody else answering. */
     if (str_starts_nocase(http_header(&head->headers, "content-type"), "text/html"))
         return fail_garbled(fetch, "it is an HTML page");
+    /* A write reads only for its own checks, unless it reads a file or a diff, which its reply or error may quote. */
+    const struct endpoint *model = endpoint_model(request->endpoint);
+    if (!fetch->attempt.is_write && !model->is_metadata && (call->tool->effect == EFFECT_READ || !model->view))
+        publication_note_read(call, fetch->repository);
     fetch->body_use = request->sink ? BODY_SUNK : fetch->decoder.output ? BODY_DECODED : BODY_IGNORED;
     if (fetch->body_use == BODY_DECODED)
         decoder_start(&fetch->decoder, &head->headers);
@@ -151,6 +157,13 @@ static bool conclude_error(struct fetch *fetch);
 static bool on_body(void *context, struct str bytes)
 {
     struct fetch *fetch = context;
+    if (!memory_admit(fetch->op.call, bytes.len)) {
+        /* This ends the whole call, so that no tool takes it for the forge's answer to an optional request. */
+        fetch->request.optional = false;
+        fetch->response->outcome = (struct outcome){.retryable = true};
+        return fail(fetch, "The server has no memory to spare for another large call just now. Nothing was changed: "
+                           "try again in a moment, with fewer large calls at once.");
+    }
     if (fetch->body_use == BODY_SUNK)
         return fetch->request.sink->on_data(fetch->request.context, bytes) || succeed(fetch);
     if (fetch->body_use == BODY_ERROR) {
@@ -202,7 +215,7 @@ static void send_with_token(struct fetch *fetch)
     static const struct http_handler handler = {check_redirect, on_head, on_body, on_done};
     struct call *call = fetch->op.call;
     struct buf *credentials = arena_buf(call->arena);
-    fetch->token = policy_token(call);
+    fetch->token = fetch->request.anonymous ? NULL : policy_token(call);
     fetch->attempt.has_token = fetch->token != NULL;
     forge_add_credentials(call->forge, fetch->token, credentials);
     fetch->http.owner = call->caller->name;
@@ -223,13 +236,18 @@ static bool send_first(struct fetch *fetch)
     }
     struct built_request built;
     const char *error = request_build(call, endpoint, request, &built);
-    fetch->attempt = (struct forge_attempt){call->forge, endpoint->method != HTTP_GET && !endpoint->only_reads,
+    http_method method = request->as_read ? HTTP_GET : endpoint->method;
+fetch->repository = built.repository;
+fetch->attempt = (struct forge_attempt){call->forge, method != HTTP_GET && !endpoint->only_reads,
                                             .subject = built.subject};
     if (fetch->attempt.is_write &&
         (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
         error = "A write was refused in a call that may only read.";
+    if (!error && fetch->attempt.is_write && built.repository)
+        error = publication_denial(call, built.repository);
     if (error)
         return fail(fetch, error);
+    call->memory->has_written |= fetch->attempt.is_write;
     struct buf *headers = arena_buf(call->arena);
     buf_add(headers, STR("Accept: "));
     buf_add_cstr(headers, endpoint->accept ? endpoint->accept : endpoint->view ? "application/json" : "*/*");
@@ -241,7 +259,7 @@ static bool send_first(struct fetch *fetch)
         decoder_init(decoder);
     if (decoder->output && call->etag_cache && !fetch->attempt.is_write)
         decoder->cached = etag_cache_recall(call->etag_cache, built.target, endpoint->view, headers);
-    fetch->http = (struct http_request){endpoint->method, call->forge->api, buf_str(headers), .body = built.body,
+    fetch->http = (struct http_request){method, call->forge->api, buf_str(headers), .body = built.body,
                                         .restartable = !request->sink};
     fetch->http.url.target = built.target;
     fetch->http.no_early_retry = forge_has_quirk(call->forge, QUIRK_RATE_LIMIT_LASTS_A_MINUTE);

@@ -1,12 +1,19 @@
+/*  await the workspace --> policy, arguments, target --> prepare arguments, guard against publication
+ *    --> guard against secrets --> the tool's steps --> mark outsiders --> fit the budget --> screen the reply */
 #include "engine/invocation.h"
 
 #include <stdlib.h>
 
-#include "base/json_write.h"
 #include "base/log.h"
 #include "base/secrets.h"
 #include "engine/arguments.h"
 #include "engine/flavour.h"
+#include "engine/guards/confirmation.h"
+#include "engine/guards/outsiders.h"
+#include "engine/guards/publication.h"
+#include "engine/guards/screening.h"
+#include "engine/guards/secrets.h"
+#include "engine/memory.h"
 #include "engine/params.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
@@ -21,24 +28,54 @@ struct invocation {
     struct invocation_request request;
     struct invocation_observer observer;
     struct reply reply;
+    struct clearance clearance;
+    struct memory_share memory;
     struct preparation *preparations;
     size_t preparation_count;
 };
 
 static struct next fit_budget(struct call *call)
 {
+    if (call->tool->scope == SCOPE_CHECKOUT && call->tool->effect == EFFECT_READ && !call->tool->is_metadata)
+        publication_note_checkout(call);
     reply_fit(call);
     return done();
 }
 
+static struct next mark_outsiders(struct call *call)
+{
+    if (!call->reply->is_error)
+        call_mark_outsiders(call);
+    return then(fit_budget);
+}
+
 static struct next run_tool(struct call *call)
+{
+    if (!concerns_are_settled(call))
+        return done();
+
+    call_spawn(call, call->tool->start ? call->tool->start : rest_run, NULL, NULL);
+    if (!tool_shows_authored_text(call->tool))
+        return then(fit_budget);
+    call_prefetch_writers(call);
+    return then(mark_outsiders);
+}
+
+/* A tool that only runs another leaves the guards to that one. */
+static bool is_guarded(const struct call *call)
+{
+    return call->tool->effect != EFFECT_READ && call->tool->scope != SCOPE_SERVER;
+}
+
+static struct next guard_secrets(struct call *call)
 {
     const struct invocation *invocation = call->invocation;
     for (size_t i = 0; i < invocation->preparation_count; i++)
         if (invocation->preparations[i].wire)
             json_set(call->wire, invocation->preparations[i].param->name, invocation->preparations[i].wire);
-    call_spawn(call, call->tool->start ? call->tool->start : rest_run, NULL, NULL);
-    return then(fit_budget);
+    if (is_guarded(call))
+        call_guard_secrets(call);
+    return then(run_tool);
 }
 
 static void start_preparations(struct call *call, param_list params)
@@ -68,12 +105,17 @@ static struct next prepare(struct call *call)
         ARENA_ARRAY(call->arena, struct preparation, call->args->count + call->defaults->count);
     start_preparations(call, call->tool->required);
     start_preparations(call, call->tool->optional);
-    return then(run_tool);
+    if (is_guarded(call) && call->tool->scope == SCOPE_REPOSITORY)
+        call_guard_publication(call, call_repository(call));
+    else if (is_guarded(call) && arg_is(call, "private", "false"))
+        call_guard_publication(call, arg_cstr(call, "name"));
+    return then(guard_secrets);
 }
 
 static struct next begin(struct call *call)
 {
     const char *error = policy_tool_denial(call->engine, call->caller, call->tool);
+    error = error ? error : call->invocation->request.denial;
     if (error)
         return call_fail(call, "%s", policy_refusal(call, error));
     call->args = arguments_read(call->arena, call->tool, call->invocation->request.arguments, &error);
@@ -97,6 +139,7 @@ static void free_reply(void *context)
     struct reply *reply = context;
     buf_free(&reply->head);
     buf_free(&reply->body);
+    buf_free(&reply->question);
 }
 
 static void audit(struct invocation *invocation, bool cancelled)
@@ -108,23 +151,12 @@ static void audit(struct invocation *invocation, bool cancelled)
 
 static void invocation_free(struct invocation *invocation)
 {
+    memory_release(&invocation->call);
+    clearance_free(&invocation->clearance);
     free_reply(&invocation->reply);
     arena_free(invocation->call.arena);
     engine_release(invocation->call.engine);
     free(invocation);
-}
-
-/* A token can turn up in an issue, a file or a log. The reply says so, since its text is then not verbatim. */
-static void redact_result(struct reply *reply, const char *own_token)
-{
-    bool in_body = !reply->image_type && secrets_redact_content(&reply->body, own_token);
-    if (!secrets_redact_content(&reply->head, own_token) && !in_body)
-        return;
-    json_reopen(&reply->head);
-    json_put_cstr(
-        &reply->head, "redacted",
-        "A token of this server stood where [redacted] does. Do not write that text back; have the token replaced.");
-    json_close(&reply->head, '}');
 }
 
 static void on_end(struct call *call)
@@ -135,13 +167,12 @@ static void on_end(struct call *call)
         free_reply(reply);
         *reply = (struct reply){.is_error = true};
         buf_add_cstr(&reply->head, call->outcome.error);
+        if (invocation->clearance.is_asking)
+            buf_add(&reply->question, buf_str(&invocation->clearance.question));
     }
-    if (reply->is_error) {
-        secrets_redact(&reply->head, call->caller->forge_token);
+    screen_reply(call);
+    if (reply->is_error)
         log_debug("%s failed: %s", call->tool->name, buf_cstr(&reply->head));
-    } else {
-        redact_result(reply, call->caller->forge_token);
-    }
     audit(invocation, false);
     invocation->observer.on_reply(invocation->observer.context, reply);
     invocation_free(invocation);
@@ -166,6 +197,10 @@ struct invocation *invocation_start(const struct invocation_request *request,
     call->caller = caller_copy(call->arena, request->caller);
     call->tool = request->tool;
     call->reply = &invocation->reply;
+    call->clearance = &invocation->clearance;
+    call->memory = &invocation->memory;
+    invocation->clearance.confirmed = request->confirmed;
+    invocation->memory.arena = call->arena;
     call_give_up_after(call, (uint64_t)deadline_minutes(call->tool) * 60 * 1000);
     call_launch(call, await_workspace, on_end);
     return invocation;
@@ -198,6 +233,11 @@ bool call_is_task(const struct call *call)
     return call->invocation->request.as_task;
 }
 
+bool call_is_stopping(const struct call *call)
+{
+    return call->engine->runtime->stopping;
+}
+
 struct inner_invocation {
     struct op op;
     struct invocation *invocation;
@@ -227,11 +267,32 @@ static void on_inner_progress(void *context, const char *message)
     call_progress(((struct inner_invocation *)context)->op.call, "%s", message);
 }
 
-void call_tool(struct call *call, const struct tool *tool, const struct json *arguments, struct reply *into)
+static void start_inner(struct call *call, const struct tool *tool, const struct json *arguments, const char *denial,
+                        struct reply *into)
 {
     struct inner_invocation *inner = ARENA_MAKE(call->arena, struct inner_invocation, .into = into);
     op_begin(call, &inner->op, cancel_inner);
     inner->invocation =
-        invocation_start(&(struct invocation_request){call->engine, call->caller, tool, arguments, call_is_task(call)},
+        invocation_start(&(struct invocation_request){call->engine, call->caller, tool, arguments, call_is_task(call),
+                                                      call->clearance->confirmed, denial},
                          &(struct invocation_observer){on_inner_reply, on_inner_progress, inner});
+}
+
+void call_tool(struct call *call, const struct tool *tool, const struct json *arguments, struct reply *into)
+{
+    start_inner(call, tool, arguments, NULL, into);
+}
+
+void call_tool_at(struct call *call, const struct tool *tool, const char *connection, const char *repository,
+                  struct reply *into)
+{
+    struct json *arguments = json_new(call->arena, JSON_OBJECT);
+    row_set(call->arena, arguments, param_connection.name, connection);
+    row_set(call->arena, arguments, param_repo.name, repository);
+    call_tool(call, tool, arguments, into);
+}
+
+void call_refuse_tool(struct call *call, const struct tool *tool, const char *denial)
+{
+    start_inner(call, tool, NULL, denial, call->reply);
 }

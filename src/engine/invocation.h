@@ -16,6 +16,8 @@ struct invocation_request {
     const struct tool *tool;
     const struct json *arguments; /* borrowed until the invocation ends; may be NULL */
     bool as_task;                 /* nobody is blocked on it, so it may wait for longer */
+    const char *confirmed;        /* the questions that the person has accepted for this call, or NULL */
+    const char *denial;           /* why the way in refuses the call, if policy does not; or NULL */
 };
 
 /* The observer is never called before this returns. */
@@ -27,8 +29,15 @@ void invocation_cancel(struct invocation *invocation);
 /* For steps. */
 void call_progress(struct call *call, const char *format, ...) PRINTF_LIKE(2);
 bool call_is_task(const struct call *call);
+/* Whether the process has been told to end. A tool with many writes then starts no more, and says which were made. */
+bool call_is_stopping(const struct call *call);
 /* An operation: another tool as an invocation of its own, through the whole of policy, as the same caller. Its reply,
  * which may be an error, is put in `into`, whose buffers then belong to the call's arena unless it is the call's own
  * reply.
  */
 void call_tool(struct call *call, const struct tool *tool, const struct json *arguments, struct reply *into);
+/* The same with only these two arguments, for one of the engine's own tools. */
+void call_tool_at(struct call *call, const struct tool *tool, const char *connection, const char *repository,
+                  struct reply *into);
+/* The same for a tool that is to be refused for this reason, so that the refusal is audited under its own name. */
+void call_refuse_tool(struct call *call, const struct tool *tool, const char *denial);

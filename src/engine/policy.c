@@ -18,6 +18,8 @@ static const char *write_denial(const struct engine *engine, const struct caller
         return "the server runs read-only";
     if (caller->tier < TIER_WRITE)
         return "the caller's access is read-only";
+    if (forge && engine->config->forge_read_only)
+        return "the server may only read from forges";
     if (forge && forge->connection->read_only)
         return "the connection is read-only";
     return forge && !forge_is_native(forge) ? "GitHub and GitLab are read-only here" : NULL;
@@ -29,7 +31,8 @@ const char *policy_elevated_denial(const struct engine *engine, const struct cal
     if (denial)
         return denial;
     if (!engine->config->elevated)
-        return "it needs the elevated tier, and FORGEJO_MCP_ELEVATED is not 1";
+        return "it needs the elevated tier, which is off: FORGEJO_MCP_ELEVATED is not 1. The operator sets that, and "
+               "gives a second token in FORGEJO_MCP_ELEVATED_TOKEN";
     if (caller->tier < TIER_ELEVATED)
         return "the caller's access does not include the elevated tier";
     if (!forge)
@@ -40,7 +43,8 @@ const char *policy_elevated_denial(const struct engine *engine, const struct cal
     if (!connection->token)
         return "the connection has no ordinary token";
     if (!connection->elevated_token)
-        return "the connection has no elevated token";
+        return "the connection has no elevated token (FORGEJO_MCP_ELEVATED_TOKEN, or \"elevatedTokenFile\" in the "
+               "configuration)";
     return strcmp(connection->token, connection->elevated_token) == 0
                ? "the elevated token is the same as the ordinary one"
                : NULL;
@@ -123,8 +127,10 @@ const char *policy_repository_denial(const struct call *call, const char *full_n
     const struct connection *connection = call->forge->connection;
     if (forge_allows(call->forge, full_name))
         return NULL;
-    return arena_printf(call->arena, "the repository %s is outside those that the connection \"%s\" allows (%s)",
-                        full_name, connection->name, words_joined(call->arena, connection->repositories));
+    return arena_printf(
+        call->arena, "the repository %s is outside those that the connection \"%s\" allows (%s)", full_name,
+        connection->name,
+        words_joined(call->arena, connection->repositories ? connection->repositories : call->forge->everywhere));
 }
 
 const char *policy_target_denial(const struct call *call)
@@ -132,7 +138,7 @@ const char *policy_target_denial(const struct call *call)
     if (!call->forge)
         return NULL;
     const char *denial = forge_denial(call->engine, call->caller, call->tool, call->forge);
-    if (denial || call->tool->scope != SCOPE_REPOSITORY || !call->forge->connection->repositories)
+    if (denial || call->tool->scope != SCOPE_REPOSITORY || !forge_is_confined(call->forge))
         return denial;
     return policy_repository_denial(call, call_repository(call));
 }

@@ -205,9 +205,22 @@ const char *request_build(const struct call *call, const struct endpoint *endpoi
     if (endpoint->encode)
         built->body = encode(&builder, built->body);
     write_query(&builder);
+    struct buf *repository = arena_buf(call->arena);
+    built->repository = NULL;
+    if (endpoint_is_of_repository(endpoint)) {
+        buf_add(repository, look_up(&builder, STR("owner")));
+        buf_join(repository, "/", look_up(&builder, STR("repo")));
+        built->repository = buf_cstr(repository);
+    }
     built->target = buf_cstr(builder.target);
     built->subject = request->subject ? arena_cstr(call->arena, str_of(request->subject)) : builder.subject;
     return builder.error;
+}
+
+bool request_has_variables(const struct call *call, const struct endpoint *endpoint)
+{
+    struct built_request built;
+    return !request_build(call, endpoint, &(struct request){endpoint->id}, &built);
 }
 
 struct request request_copy(struct arena *arena, const struct request *request)

@@ -33,20 +33,25 @@ struct request {
     const struct sink *sink; /* takes the body instead of the view */
     void *context;
 
-    bool optional; /* a failure is left in the answer */
-    int tolerate;  /* a status that is an answer, not a failure */
+    bool anonymous; /* send no token */
+    bool as_read;   /* GET the path of an endpoint that writes */
+    bool optional;  /* a failure is left in the answer */
+    int tolerate;   /* a status that is an answer, not a failure */
 };
 
 struct built_request {
     const char *target;
     struct str body;
-    const char *subject; /* such as `issue 12`, or NULL */
+    const char *repository; /* "owner/repo", for a path in one */
+    const char *subject;    /* such as `issue 12`, or NULL */
 };
 
 /* Returns what is wrong with a value, or NULL. */
 const char *request_build(const struct call *call, const struct endpoint *endpoint, const struct request *request,
                           struct built_request *built);
 struct request request_copy(struct arena *arena, const struct request *request);
+/* Whether the call's arguments fill in the whole of an endpoint's path. */
+bool request_has_variables(const struct call *call, const struct endpoint *endpoint);
 /* Whether an endpoint's path or query has the variable. */
 bool endpoint_names(const struct endpoint *endpoint, const char *name);
 /* The fields of an endpoint's model that have these names. */

@@ -1,6 +1,7 @@
 #include "engine/rest.h"
 
 #include "base/json_write.h"
+#include "engine/guards/outsiders.h"
 #include "engine/params.h"
 #include "engine/reply.h"
 
@@ -26,6 +27,10 @@ struct listing rest_listing(struct call *call)
                       call->forge->dialect->name, name->text.data);
         listing.request.fields |= field;
     }
+    /* The author is needed to mark outsiders, and is taken out again if it was not asked for. */
+    if (tool_shows_authored_text(call->tool) &&
+        listing.request.fields & (view_field_named(model, STR("title")) | view_field_named(model, STR("body"))))
+        listing.request.fields |= view_field_named(model, STR("user"));
     reply_page_window(call, &listing);
     return listing;
 }

@@ -52,6 +52,7 @@ struct endpoint {
 
     /* Only the model's rows have these. */
     const char *action; /* such as "list runs", for the error of a server that lacks the route */
+    bool is_metadata;   /* reading it shows nothing that counts as a private repository's contents */
     /* The field with a row's "owner/repo", by which "repositories" filters the rows. A path outside the call's
      * repository must name one or say NO_REPOSITORY, or else every row is withheld. */
     const char *repository_field;

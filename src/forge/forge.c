@@ -35,7 +35,9 @@ static struct forge *open_connection(const struct connection *connection, const 
     struct forge *forge = NEW(struct forge);
     forge->parent = parent;
     forge->connection = connection;
-    forge->kind = connection->kind;
+    
+    
+forge->kind = connection->kind;
     select_endpoints(forge);
     forge->page_cap = forge->dialect->page_cap;
     forge->api = api_of(&forge->arena, connection, forge->dialect);
@@ -44,10 +46,11 @@ static struct forge *open_connection(const struct connection *connection, const 
     return forge;
 }
 
-struct forge *forge_new(const struct connection *connection)
+struct forge *forge_new(const struct config *config, const struct connection *connection)
 {
     struct forge *forge = open_connection(connection, NULL);
-    forge->ci = connection->ci ? open_connection(connection->ci, forge) : NULL;
+    forge->everywhere = config->repositories;
+forge->ci = connection->ci ? open_connection(connection->ci, forge) : NULL;
     return forge;
 }
 
@@ -57,6 +60,7 @@ void forge_free(struct forge *forge)
         forge_free(forge->ci);
     list_remove(&forge->link);
     http_client_free(forge->http);
+    buf_free(&forge->remotes);
     arena_free(&forge->arena);
     free(forge);
 }
@@ -127,14 +131,32 @@ bool forge_may_serve(const struct forge *forge, enum endpoint_id id)
            (kind == FORGE_UNKNOWN && dialect_first(dialect_of(FORGE_FORGEJO), id));
 }
 
+bool forge_is_confined(const struct forge *forge)
+{
+    return forge->connection->repositories || forge->everywhere;
+}
+
+static bool is_remote(const struct forge *forge, const char *full_name)
+{
+    for (struct str lines = buf_str(&forge->remotes); lines.len > 0;)
+        if (str_is_nocase(str_cut(&lines, '\n'), full_name))
+            return true;
+    return false;
+}
+
+static bool list_allows(const struct forge *forge, const char *const *patterns, const char *full_name)
+{
+    for (const char *const *pattern = patterns; full_name && pattern && *pattern; pattern++)
+        if (strcmp(*pattern, REPOSITORIES_WORKSPACE) == 0 ? is_remote(forge, full_name)
+                                                          : fnmatch(*pattern, full_name, FNM_CASEFOLD) == 0)
+            return true;
+    return !patterns;
+}
+
 bool forge_allows(const struct forge *forge, const char *full_name)
 {
-    const char *const *pattern = forge->connection->repositories;
-    if (!pattern)
-        return true;
-    while (*pattern && !(full_name && fnmatch(*pattern, full_name, FNM_CASEFOLD) == 0))
-        pattern++;
-    return *pattern != NULL;
+    return list_allows(forge, forge->connection->repositories, full_name) &&
+           list_allows(forge, forge->everywhere, full_name);
 }
 
 const char *forge_repository_at(struct arena *arena, const struct forge *forge, const struct url *url)

@@ -18,18 +18,20 @@ struct forge {
     uint64_t version_valid_until;
     int64_t page_cap; /* the most rows that a page holds */
     uint64_t page_cap_valid_until;
-    struct forge *ci;           /* the Woodpecker server that runs its CI, or NULL */
-    const struct forge *parent; /* in that server's struct: the forge whose CI it runs, and whose policy applies */
-    bool from_workspace;        /* found through a remote, not configured */
-    bool retired;               /* no remote leads to it now; it stays for the calls that still use it */
-    const char *borrowed_token; /* from gh or glab: see engine/login.h */
+    struct forge *ci;              /* the Woodpecker server that runs its CI, or NULL */
+    const struct forge *parent;    /* in that server's struct: the forge whose CI it runs, and whose policy applies */
+    const char *const *everywhere; /* the allow-list that applies to every connection, or NULL */
+    struct buf remotes;            /* the "owner/repo" of each of the checkout's remotes here, a line each */
+    bool from_workspace;           /* found through a remote, not configured */
+    bool retired;                  /* no remote leads to it now; it stays for the calls that still use it */
+    const char *borrowed_token;    /* from gh or glab: see engine/login.h */
 };
 
 /* How long a server's version and settings are taken to stay the same. */
 #define FORGE_FACTS_MS ((uint64_t)5 * 60 * 1000)
 
 /* The connection must outlive the forge. */
-struct forge *forge_new(const struct connection *connection);
+struct forge *forge_new(const struct config *config, const struct connection *connection);
 void forge_free(struct forge *forge);
 
 /* Forgejo or Gitea, or not yet known. */
@@ -51,7 +53,9 @@ const char *forge_endpoint_denial(struct arena *arena, const struct forge *forge
 /* Whether any version of the forge that is configured has it. This does not change with what is learnt. */
 bool forge_may_serve(const struct forge *forge, enum endpoint_id id);
 
-/* Whether the connection's "repositories" allow "owner/repo". */
+/* Whether any "repositories" setting applies. */
+bool forge_is_confined(const struct forge *forge);
+/* Whether those settings allow "owner/repo". */
 bool forge_allows(const struct forge *forge, const char *full_name);
 /* The "owner/repo" that a URL on this forge's API or site leads to; NULL for a URL elsewhere. */
 const char *forge_repository_at(struct arena *arena, const struct forge *forge, const struct url *url);

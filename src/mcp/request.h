@@ -33,6 +33,8 @@ struct mcp_request {
     void (*drain)(struct mcp_request *request);
     void *state;
     int64_t progress;
+    const char *confirmed; /* the questions that the person has accepted for it, or NULL */
+    bool writes;
 };
 
 struct mcp_exchange {
@@ -42,7 +44,7 @@ struct mcp_exchange {
     const char *session;
     struct mcp_request *requests;
     size_t unanswered; /* requests, plus one while they are being started */
-    bool is_batch, is_modern;
+    bool is_batch, is_modern, can_elicit;
     bool has_listener; /* its transport can send a handshake-era client unsolicited notifications */
     struct buf out;
     struct mcp_answer answer;

@@ -10,6 +10,8 @@ void mcp_run_tool(struct mcp_request *request, const struct tool *tool, const st
 {
     observer.context = request;
     request->cancel = cancel;
-    request->state = invocation_start(
-        &(struct invocation_request){request->server->engine, request->caller, tool, arguments}, &observer);
+    request->writes = tool->effect != EFFECT_READ;
+    request->state = invocation_start(&(struct invocation_request){request->server->engine, request->caller, tool,
+                                                                   arguments, .confirmed = request->confirmed},
+                                      &observer);
 }

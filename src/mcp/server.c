@@ -3,6 +3,7 @@
 
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "mcp/elicitation.h"
 #include "mcp/era.h"
 #include "mcp/feature.h"
 
@@ -21,6 +22,7 @@ struct mcp_server *mcp_server_new(struct engine *engine)
     struct mcp_server *server = NEW(struct mcp_server);
     list_init(&server->requests);
     list_init(&server->listeners);
+    list_init(&server->elicitations);
     mcp_server_set_engine(server, engine);
     return server;
 }
@@ -47,8 +49,19 @@ void mcp_server_drain(struct mcp_server *server)
     }
 }
 
+void mcp_server_stop(struct mcp_server *server)
+{
+    server->engine->runtime->stopping = true;
+    list_each (link, &server->requests) {
+        struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
+        if (!request->writes)
+            mcp_abandon(request);
+    }
+}
+
 void mcp_server_free(struct mcp_server *server)
 {
+    elicitations_free(server);
     for (const struct mcp_feature *const *feature = mcp_features; *feature; feature++)
         if ((*feature)->on_stop)
             (*feature)->on_stop(server);
@@ -100,6 +113,7 @@ static void dispatch(struct mcp_request *request, const struct mcp_peer *peer, s
     if (is_handshake) {
         request->version = era_negotiate(json_get_str(request->params, "protocolVersion"));
         request->exchange->answer.initialized = true;
+        request->exchange->answer.can_elicit = elicitation_is_declared(json_get(request->params, "capabilities"));
         if (peer->negotiated)
             *peer->negotiated = request->version;
     }
@@ -129,8 +143,10 @@ static void receive_one(struct mcp_server *server, struct mcp_exchange *exchange
     bool is_rpc = str_is(json_get_str(message, "jsonrpc"), "2.0") && json_get(message, "jsonrpc")->type == JSON_STRING;
     bool well_formed =
         is_rpc && json_is(method, JSON_STRING) && (!params || params->type == JSON_OBJECT || params->type == JSON_NULL);
-    if (is_rpc && !method && (json_get(message, "result") || json_get(message, "error")))
+    if (is_rpc && !method && (json_get(message, "result") || json_get(message, "error"))) {
+        elicitation_receive(server, peer->caller, message);
         return;
+    }
     if (well_formed && !id) {
         if (str_is(method->text, "notifications/cancelled"))
             cancel_by_id(server, peer, json_get(params, "requestId"));
@@ -163,6 +179,7 @@ struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_pee
 {
     struct mcp_exchange *exchange = NEW(struct mcp_exchange);
     *exchange = (struct mcp_exchange){.channel = channel, .context = context, .unanswered = 1};
+    exchange->can_elicit = peer->can_elicit;
     exchange->has_listener = peer->negotiated != NULL;
     exchange->session = peer->session ? arena_cstr(&exchange->arena, str_of(peer->session)) : NULL;
     struct mcp_peer sender = *peer;

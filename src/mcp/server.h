@@ -10,7 +10,7 @@ enum mcp_version { MCP_2024_11_05, MCP_2025_03_26, MCP_2025_06_18, MCP_2025_11_2
 struct mcp_server {
     struct engine *engine; /* for new requests */
     struct list requests;  /* in flight */
-    struct list listeners;
+    struct list listeners, elicitations;
     struct list_watch *list_watch; /* for subscriptions.c */
 };
 
@@ -33,12 +33,14 @@ struct mcp_peer {
     const char *session;
     const struct mcp_headers *headers; /* NULL over stdio */
     enum mcp_version *negotiated;      /* where a transport with one client remembers its handshake, or NULL */
+    bool can_elicit;                   /* its handshake said so, and a request can reach it */
 };
 
 struct mcp_answer {
     struct str message; /* empty when nothing is owed: a notification, or a cancelled request */
     int http_status;
     bool initialized; /* it answers a handshake */
+    bool can_elicit;  /* and that declared elicitation, which the transport is to remember */
 };
 
 struct mcp_channel {
@@ -53,6 +55,8 @@ struct mcp_server *mcp_server_new(struct engine *engine);
 void mcp_server_set_engine(struct mcp_server *server, struct engine *engine);
 /* Answers the requests that would otherwise never end, such as subscriptions. */
 void mcp_server_drain(struct mcp_server *server);
+/* For a process that has been told to end: drops the reads in flight, and has each write finish what it has begun. */
+void mcp_server_stop(struct mcp_server *server);
 /* No exchange may be left. */
 void mcp_server_free(struct mcp_server *server);
 

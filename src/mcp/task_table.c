@@ -9,9 +9,6 @@
 
 enum { ID_BYTES = 16 };
 
-static struct list tasks = {&tasks, &tasks}; /* oldest first */
-static size_t task_count;
-
 static void end(struct task *task)
 {
     task->invocation = NULL;
@@ -36,7 +33,7 @@ static void task_free(void *context)
 {
     struct task *task = context;
     list_remove(&task->link);
-    task_count--;
+
     task_cancel(task);
     timer_free(&task->expiry);
     buf_free(&task->result);
@@ -44,15 +41,16 @@ static void task_free(void *context)
     free(task);
 }
 
-void tasks_free_all(void)
+void tasks_free_all(struct runtime *runtime)
 {
-    for (struct list *link; (link = list_shift(&tasks));)
+    for (struct list *link; (link = list_shift(&runtime->tasks));)
         task_free(CONTAINER_OF(link, struct task, link));
 }
 
-struct task *task_next(const struct caller *caller, const struct task *previous)
+struct task *task_next(struct runtime *runtime, const struct caller *caller, const struct task *previous)
 {
-    for (struct list *link = previous ? previous->link.next : tasks.next; link != &tasks; link = link->next) {
+    for (struct list *link = previous ? previous->link.next : runtime->tasks.next; link != &runtime->tasks;
+         link = link->next) {
         struct task *task = CONTAINER_OF(link, struct task, link);
         if (strcmp(task->owner, caller->name) == 0)
             return task;
@@ -60,23 +58,25 @@ struct task *task_next(const struct caller *caller, const struct task *previous)
     return NULL;
 }
 
-struct task *task_find(const struct caller *caller, struct str id)
+struct task *task_find(struct runtime *runtime, const struct caller *caller, struct str id)
 {
-    struct task *task = task_next(caller, NULL);
+    struct task *task = task_next(runtime, caller, NULL);
     while (task && !crypto_secrets_equal(str_of(task->id), id))
-        task = task_next(caller, task);
+        task = task_next(runtime, caller, task);
     return task;
 }
 
 /* A result that nobody has read is never dropped for room: the events of a watch would be lost with it. */
-static bool make_room(const struct caller *caller)
+static bool make_room(struct runtime *runtime, const struct caller *caller)
 {
-    size_t owned = 0;
-    for (const struct task *task = task_next(caller, NULL); task; task = task_next(caller, task))
-        owned++;
+    size_t owned = 0, task_count = 0;
+    list_each (link, &runtime->tasks) {
+        owned += strcmp(CONTAINER_OF(link, struct task, link)->owner, caller->name) == 0;
+        task_count++;
+    }
     if (owned < TASKS_PER_CALLER && task_count < TASKS_IN_ALL)
         return true;
-    list_each (link, &tasks) {
+    list_each (link, &runtime->tasks) {
         struct task *task = CONTAINER_OF(link, struct task, link);
         if (task->delivered && list_empty(&task->waiters) &&
             (owned < TASKS_PER_CALLER || strcmp(task->owner, caller->name) == 0)) {
@@ -106,7 +106,7 @@ static void on_progress(void *context, const char *message)
 struct task *task_start(struct engine *engine, const struct caller *caller, const struct tool *tool,
                         const struct json *arguments)
 {
-    if (!make_room(caller))
+    if (!make_room(engine->runtime, caller))
         return NULL;
     struct task *task = NEW(struct task);
     struct buf *id = arena_buf(&task->arena);
@@ -115,8 +115,7 @@ struct task *task_start(struct engine *engine, const struct caller *caller, cons
     task->owner = arena_cstr(&task->arena, str_of(caller->name));
     task->created_at = task->updated_at = timestamp_now();
     list_init(&task->waiters);
-    list_append(&tasks, &task->link);
-    task_count++;
+    list_append(&engine->runtime->tasks, &task->link);
     timer_start(&task->expiry, TASK_TTL_MS, task_free, task);
     timer_background(&task->expiry);
     task->invocation = invocation_start(

@@ -1,4 +1,4 @@
-/* The tasks of this process: jobs that run with no request waiting, and keep their result for a while. */
+/* The tasks of this process: invocations that run with no request waiting, and keep their result for a while. */
 #pragma once
 
 #include "base/loop.h"
@@ -31,9 +31,9 @@ struct task_waiter {
 struct task *task_start(struct engine *engine, const struct caller *caller, const struct tool *tool,
                         const struct json *arguments);
 /* The caller's task after `previous`, or their first for NULL. */
-struct task *task_next(const struct caller *caller, const struct task *previous);
+struct task *task_next(struct runtime *runtime, const struct caller *caller, const struct task *previous);
 /* NULL for another caller's task too. */
-struct task *task_find(const struct caller *caller, struct str id);
+struct task *task_find(struct runtime *runtime, const struct caller *caller, struct str id);
 /* Harmless once the task has ended. */
 void task_cancel(struct task *task);
-void tasks_free_all(void);
+void tasks_free_all(struct runtime *runtime);

@@ -54,7 +54,8 @@ static void answer_with_handle(struct mcp_request *request, const struct task *t
 bool tasks_take_call(struct mcp_request *request, const struct tool *tool)
 {
     bool asked = request->version == MCP_2025_11_25 && json_is(json_get(request->params, "task"), JSON_OBJECT);
-    bool offered = mcp_is_modern(request) && tool->waits && declares_extension(request);
+    /* A write may have a question for the person, which a task cannot ask. */
+    bool offered = mcp_is_modern(request) && tool->waits && tool->effect == EFFECT_READ && declares_extension(request);
     if (!asked && !offered)
         return false;
     if (!tool->waits) {
@@ -88,7 +89,8 @@ static struct task *named_task(struct mcp_request *request)
                  "The client must declare the extension " EXTENSION);
         return NULL;
     }
-    struct task *task = task_find(request->caller, json_get_str(request->params, "taskId"));
+    struct task *task =
+        task_find(request->server->engine->runtime, request->caller, json_get_str(request->params, "taskId"));
     if (!task)
         mcp_fail(request, RPC_INVALID_PARAMS, NULL, "No such task: it may have expired, or the server restarted");
     return task;
@@ -142,7 +144,7 @@ static void list_tasks(struct mcp_request *request)
         return;
     struct buf *out = mcp_result_open(request);
     json_open_at(out, "tasks", '[');
-    for (const struct task *task = NULL; (task = task_next(request->caller, task));) {
+    for (const struct task *task = NULL; (task = task_next(request->server->engine->runtime, request->caller, task));) {
         json_open(out, '{');
         add_task_members(request, out, task);
         json_close(out, '}');
@@ -208,8 +210,7 @@ static void add_capabilities(const struct mcp_request *request, struct buf *out)
 
 static void on_stop(struct mcp_server *server)
 {
-    (void)server;
-    tasks_free_all();
+    tasks_free_all(server->engine->runtime);
 }
 
 static const struct mcp_method methods[] = {

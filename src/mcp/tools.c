@@ -4,6 +4,7 @@
 #include "engine/schema.h"
 #include "mcp/await.h"
 #include "mcp/content.h"
+#include "mcp/elicitation.h"
 #include "mcp/feature.h"
 #include "mcp/run.h"
 #include "mcp/subscriptions.h"
@@ -37,10 +38,37 @@ static void list_tools(struct mcp_request *request)
     mcp_await_workspace(request, write_list);
 }
 
-static void on_reply(void *request, const struct reply *reply)
+static void call_named_tool(struct mcp_request *request);
+
+static void answer(struct mcp_request *request, const struct reply *reply)
 {
     mcp_add_tool_result(mcp_result_open(request), reply);
     mcp_result_close(request);
+}
+
+static void on_answered(struct mcp_request *request, enum elicitation_answer outcome, const char *confirmed)
+{
+    if (outcome == ELICITATION_ACCEPTED) {
+        request->confirmed = confirmed;
+        call_named_tool(request);
+        return;
+    }
+    struct buf *text = arena_buf(request->arena);
+    buf_printf(text,
+               "The person %s this write, so nothing was done. Do not try to reach the same end another way. They were "
+               "asked:%s",
+               outcome == ELICITATION_DECLINED ? "declined" : "did not confirm", confirmed);
+    answer(request, &(struct reply){true, *text});
+}
+
+static void on_reply(void *context, const struct reply *reply)
+{
+    struct mcp_request *request = context;
+    if (reply->question.len > 0 && elicitation_is_possible(request))
+        elicitation_ask(request, arena_cstr(request->arena, buf_str(&reply->question)), request->confirmed,
+                        on_answered);
+    else
+        answer(request, reply);
 }
 
 static void on_progress(void *request, const char *message)
@@ -62,6 +90,12 @@ static void call_named_tool(struct mcp_request *request)
     }
 }
 
+static void call_tool_or_resume(struct mcp_request *request)
+{
+    if (!mcp_is_modern(request) || !elicitation_resume(request, on_answered))
+        call_named_tool(request);
+}
+
 static void add_capabilities(const struct mcp_request *request, struct buf *out)
 {
     subscriptions_add_capability(request, out, "tools");
@@ -74,13 +108,12 @@ static void on_engine(struct mcp_server *server)
 
 static void on_stop(struct mcp_server *server)
 {
-    (void)server;
-    watches_end();
+    watches_end(server->engine->runtime);
 }
 
 static const struct mcp_method methods[] = {
     {"tools/list", list_tools},
-    {"tools/call", call_named_tool, .name_key = "name"},
+    {"tools/call", call_tool_or_resume, .name_key = "name"},
     {0},
 };
 

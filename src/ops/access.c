@@ -46,7 +46,7 @@ static struct next find_owner(struct call *call)
 void call_check_new_repository(struct call *call, const char *name)
 {
 
-    if (call->forge->connection->repositories)
+    if (forge_is_confined(call->forge))
         call_spawn(call, find_owner, ARENA_MAKE(call->arena, struct creation, .name = name), NULL);
 }
 
@@ -79,7 +79,7 @@ static struct next judge_relative(struct call *call)
 struct next prepare_head(struct call *call)
 {
     struct str branch = STATE_OF(call, struct preparation)->value->text;
-    if (!call->forge->connection->repositories || !str_contains(branch, ":"))
+    if (!forge_is_confined(call->forge) || !str_contains(branch, ":"))
         return done();
     struct str source = str_cut(&branch, ':');
     if (str_contains(source, "/")) {

@@ -66,7 +66,7 @@ static struct next choose_pull(struct call *call)
 
 static struct next write_watch(struct call *call)
 {
-    const struct watch *watch = watch_of(call->caller);
+    const struct watch *watch = watch_of(call, STR(""));
     struct buf *out = reply_open(call);
     if (watch) {
         json_put_str(out, "watch", buf_str(&watch->handle));
@@ -109,7 +109,7 @@ static struct next write_watch_comments(struct call *call)
 static struct next read_watch_comments(struct call *call)
 {
     struct watch_comments *comments = CALL_STATE(call, struct watch_comments);
-    const struct watch *watch = watch_of(call->caller);
+    const struct watch *watch = watch_of(call, STR(""));
     if (!watch)
         return then(write_watch_comments);
     int64_t share = (int64_t)(DEFAULT_BUDGET / MIN(MAX(watch->pull_count, 1), MOST_WATCHED_READ));
@@ -132,6 +132,7 @@ const struct tool tool_view_comments = {
     .optional = PARAMS(&param_pull_index, &param_kind, &param_max_bytes),
     .endpoint = ENDPOINT_PULL,
     .start = choose_pull,
+    .authored = true,
 };
 
 const struct tool tool_view_watch = {.name = "watch", .scope = SCOPE_SERVER, .start = write_watch};

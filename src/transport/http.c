@@ -117,9 +117,17 @@ static bool load_credentials(struct http_transport *transport, struct engine *en
     return !error;
 }
 
+static void charge_calls(void *context, int64_t bytes)
+{
+    const struct http_transport *transport = context;
+    if (transport->http)
+        http_server_charge(transport->http, bytes);
+}
+
 static void adopt(struct http_transport *transport, struct engine *engine, struct tls_context *tls)
 {
-    engine->hooks = (struct call_hooks){admit_call, on_call_end, transport};
+    engine->hooks = (struct call_hooks){admit_call, on_call_end, charge_calls, transport};
+    engine->max_call_memory = (size_t)engine->config->daemon->limits.http.buffered_bytes / 2;
     http_server_configure(transport->http, &engine->config->daemon->limits.http, tls);
 }
 

@@ -10,6 +10,8 @@
 #define EVENTS_TYPE "text/event-stream"
 
 enum { SESSION_ID_BYTES = 16 };
+/* A session's id ends in this if its client can ask the person. */
+#define CAN_ELICIT "-e"
 
 /* The forms of reply that the client takes. One that merely tolerates a stream gets none for keep-alives alone. */
 struct accepted {
@@ -106,10 +108,12 @@ static void send_answer(struct message *message, const struct mcp_answer *answer
 {
     struct server_exchange *http = message->http;
     bool has_body = answer->message.len > 0;
-    /* The id only scopes cancellations, together with the caller. Nothing is stored, so any daemon can take it. */
+    /* The id only scopes cancellations, together with the caller, and recalls that one capability. Nothing is stored,
+     * so any daemon can take it. */
     if (answer->initialized && !message->streaming) {
         struct buf *id = arena_buf(&http->arena);
         crypto_add_random_hex(id, SESSION_ID_BYTES);
+        buf_add_cstr(id, answer->can_elicit ? CAN_ELICIT : "");
         http_add_header(http, "Mcp-Session-Id", buf_cstr(id));
     }
     if (!message->streaming && (message->accepted.json || answer->http_status != HTTP_STATUS_OK)) {
@@ -172,9 +176,9 @@ static int64_t count_requests(struct str text)
 {
     struct arena arena = {0};
     const struct json *root = json_parse(&arena, text, NULL);
-    int64_t count = json_get(root, "id") != NULL;
+    int64_t count = json_get(root, "id") && json_get(root, "method");
     json_each (member, json_is(root, JSON_ARRAY) ? root : NULL)
-        count += json_get(member, "id") != NULL;
+        count += json_get(member, "id") && json_get(member, "method");
     arena_free(&arena);
     return count;
 }
@@ -241,7 +245,7 @@ static void on_body(void *context, struct server_exchange *http)
     struct mcp_headers routing = {http_header(headers, "mcp-protocol-version"), http_header(headers, "mcp-method"),
                                   http_header(headers, "mcp-name")};
     struct mcp_peer peer = {&message->admission->caller, session.len > 0 ? arena_cstr(&http->arena, session) : NULL,
-                            &routing};
+                            &routing, .can_elicit = message->accepted.events && str_ends(session, CAN_ELICIT)};
     list_append(&transport->messages, &message->link);
     message->started = loop_now();
     message->work = mcp_receive(transport->server, &peer, text, &channel, message);

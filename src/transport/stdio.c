@@ -22,7 +22,7 @@ struct stdio_transport {
     struct list messages;
     size_t in_flight;
     enum mcp_version negotiated;
-    bool input_ended, aborted;
+    bool can_elicit, input_ended, aborted;
     void (*on_closed)(void *context);
     void *context;
 };
@@ -77,6 +77,8 @@ static void on_answer(void *context, const struct mcp_answer *answer)
     struct stdio_transport *transport = ((struct message *)context)->transport;
     if (answer->message.len > 0)
         send_line(transport, answer->message);
+    if (answer->initialized)
+        transport->can_elicit = answer->can_elicit;
     if (answer->initialized && !transport->listener.link.next)
         list_append(&transport->server->listeners, &transport->listener.link);
     forget(context);
@@ -92,7 +94,8 @@ static void receive_line(struct stdio_transport *transport, struct str line)
     message->transport = transport;
     list_append(&transport->messages, &message->link);
     transport->in_flight++;
-    struct mcp_peer peer = {&caller_operator, "stdio", .negotiated = &transport->negotiated};
+    struct mcp_peer peer = {&caller_operator, "stdio", .negotiated = &transport->negotiated,
+                            .can_elicit = transport->can_elicit && !transport->input_ended};
     struct mcp_exchange *exchange = mcp_receive(transport->server, &peer, line, &channel, message);
     if (exchange)
         message->exchange = exchange;

@@ -12,6 +12,8 @@
 
 enum { MAX_EVENT_BODY = 2000, FAILING_EARLY = 1 };
 
+const struct param param_watch = {"watch", .description = "Handle from an earlier call", .local = true};
+
 struct look {
     struct ci_target target;
     struct watched *pull;
@@ -150,7 +152,7 @@ static struct next start_poll(struct call *call)
 {
     struct look *look = CALL_STATE(call, struct look);
     look->target.index = arg_int(call, param_pull_index.name);
-    look->pull = watch_find(watch_of(call->caller), call, look->target.index);
+    look->pull = watch_find(watch_of(call, arg_str(call, param_watch.name)), call, look->target.index);
     if (!look->pull)
         return call_fail(call, "The connection no longer leads to this pull request.");
     call_spawn(call, read_pull, look, &look->outcome);
@@ -173,7 +175,7 @@ static bool may_add(struct call *call, struct watch *watch)
 static struct next finish_adding(struct call *call)
 {
     struct look *look = STATE_OF(call, struct look);
-    struct watch *watch = watch_of(call->caller);
+    struct watch *watch = watch_of(call, arg_str(call, param_watch.name));
     if (may_add(call, watch)) {
         take_look(look);
         watch_add(watch, look->pull);
@@ -185,7 +187,7 @@ static struct next finish_adding(struct call *call)
 static struct next look_first(struct call *call)
 {
     struct look *look = STATE_OF(call, struct look);
-    if (!may_add(call, watch_of(call->caller)))
+    if (!may_add(call, watch_of(call, arg_str(call, param_watch.name))))
         return done();
     look->pull = watched_new(call, look->target.index);
     call_spawn(call, read_pull, look, NULL);
@@ -198,10 +200,10 @@ static struct next start_adding(struct call *call)
     return then(look_first);
 }
 
-static const struct param *const pull_params[] = {&param_pull_index, NULL};
+static const struct param *const pull_params[] = {&param_pull_index, &param_watch, NULL};
 
 /* They bear the public tool's name, for errors, the audit log and --exclude-tools. */
 const struct tool tool_watch_add = {"pr_watch", .optional = pull_params, .start = start_adding,
-                                    .endpoint = ENDPOINT_PULL};
+                                    .endpoint = ENDPOINT_RESOLVE_REF};
 const struct tool tool_watch_poll = {"pr_watch", .required = pull_params, .start = start_poll,
-                                     .endpoint = ENDPOINT_PULL};
+                                     .endpoint = ENDPOINT_RESOLVE_REF};

@@ -20,26 +20,20 @@ struct event {
 
 /* Shared by every caller and connection. */
 struct forge_bucket {
-    struct forge_bucket *next;
+    struct list link;
     struct buf origin;
     struct token_bucket bucket;
 };
 
-static struct list watches = {&watches, &watches};
-static struct forge_bucket *buckets;
-
-static struct token_bucket *bucket_for(const char *origin)
+static struct token_bucket *bucket_for(struct runtime *runtime, const char *origin)
 {
-    struct forge_bucket *each = buckets;
-    while (each && !str_is(buf_str(&each->origin), origin))
-        each = each->next;
-    if (!each) {
-        each = NEW(struct forge_bucket);
-        each->next = buckets;
-        buf_add_cstr(&each->origin, origin);
-        buckets = each;
-    }
-    return &each->bucket;
+    list_each (link, &runtime->watch_buckets)
+        if (str_is(buf_str(&CONTAINER_OF(link, struct forge_bucket, link)->origin), origin))
+            return &CONTAINER_OF(link, struct forge_bucket, link)->bucket;
+    struct forge_bucket *added = NEW(struct forge_bucket);
+    buf_add_cstr(&added->origin, origin);
+    list_append(&runtime->watch_buckets, &added->link);
+    return &added->bucket;
 }
 
 static void watched_free(struct watched *pull)
@@ -97,27 +91,48 @@ static void release_watch(void *context)
     timer_background(&watch->idle);
 }
 
-struct watch *watch_of(const struct caller *caller)
+struct watch *watch_of(const struct call *call, struct str handle)
 {
-    list_each (link, &watches) {
+    struct watch *found = NULL;
+    list_each (link, &call->engine->runtime->watches) {
         struct watch *watch = CONTAINER_OF(link, struct watch, link);
-        if (strcmp(watch->caller->name, caller->name) == 0)
-            return watch;
+        if (strcmp(watch->caller->name, call->caller->name) == 0 &&
+            (handle.len == 0 || crypto_secrets_equal(handle, buf_str(&watch->handle))))
+            found = watch;
     }
-    return NULL;
+    return found;
 }
 
-struct watch *watch_hold(struct call *call)
+/* Ends the caller's longest unused watch if they have as many as they may. False when a call holds each of them. */
+static bool make_room(const struct call *call)
 {
-    struct watch *watch = watch_of(call->caller);
+    struct watch *unused = NULL;
+    size_t count = 0;
+    list_each (link, &call->engine->runtime->watches) {
+        struct watch *watch = CONTAINER_OF(link, struct watch, link);
+        if (strcmp(watch->caller->name, call->caller->name) != 0)
+            continue;
+        count++;
+        unused = unused || watch->calls > 0 ? unused : watch;
+    }
+    if (count >= WATCHES_PER_CALLER && unused)
+        end_watch(unused);
+    return count < WATCHES_PER_CALLER || unused;
+}
+
+struct watch *watch_hold(struct call *call, struct watch *watch)
+{
+    if (!watch && !make_room(call))
+        return NULL;
     if (!watch) {
         watch = NEW(struct watch);
         watch->engine = engine_retain(call->engine);
         crypto_add_random_hex(&watch->handle, HANDLE_BYTES);
         list_init(&watch->pulls);
         list_init(&watch->events);
-        list_append(&watches, &watch->link);
     }
+    list_remove(&watch->link);
+    list_append(&call->engine->runtime->watches, &watch->link);
     /* Polls have the rights and the forge token that the caller came with last. */
     arena_free(&watch->caller_arena);
     watch->caller = caller_copy(&watch->caller_arena, call->caller);
@@ -174,6 +189,14 @@ static void on_polled(void *context, const struct reply *reply)
     account_for_poll(pull, USUAL_REQUESTS);
 }
 
+static void start_poll(struct watched *pull)
+{
+    const struct watch *watch = pull->watch;
+    pull->poll = invocation_start(
+        &(struct invocation_request){watch->engine, watch->caller, &tool_watch_poll, pull->poll_arguments},
+        &(struct invocation_observer){on_polled, .context = pull});
+}
+
 static void poll_when_allowed(void *context)
 {
     struct watched *pull = context;
@@ -188,9 +211,7 @@ static void poll_when_allowed(void *context)
     if (ready > now)
         poll_at(pull, ready);
     else
-        pull->poll =
-            invocation_start(&(struct invocation_request){watch->engine, watch->caller, &tool_watch_poll, pull->target},
-                             &(struct invocation_observer){on_polled, .context = pull});
+        start_poll(pull);
 }
 
 void watched_hasten(struct watched *pull, bool wanted)
@@ -215,7 +236,7 @@ struct watched *watched_new(struct call *call, int64_t index)
     json_set(pull->target, param_connection.name, json_new_str(arena, str_of(call->forge->connection->name)));
     json_set(pull->target, param_repo.name, json_new_str(arena, str_of(pull->repository)));
     json_set(pull->target, "index", json_new_int(arena, index));
-    pull->bucket = bucket_for(url_origin(call->arena, &call->forge->api));
+    pull->bucket = bucket_for(call->engine->runtime, url_origin(call->arena, &call->forge->api));
     pull->slot = ARENA_NEW(call->arena, struct watched *);
     *pull->slot = pull;
     arena_on_free(call->arena, free_unless_added, (void *)pull->slot);
@@ -239,6 +260,8 @@ void watch_add(struct watch *watch, struct watched *pull)
     *pull->slot = NULL;
     pull->slot = NULL;
     pull->watch = watch;
+    pull->poll_arguments = json_copy(&pull->arena, pull->target);
+    json_set(pull->poll_arguments, param_watch.name, json_new_str(&pull->arena, buf_str(&watch->handle)));
     pull->added_at = loop_now();
     watch->pull_count++;
     list_append(&watch->pulls, &pull->link);
@@ -340,7 +363,7 @@ void watch_deliver(struct watch *watch, struct buf *out)
 
 void watches_use_engine(struct engine *engine)
 {
-    list_each (link, &watches) {
+    list_each (link, &engine->runtime->watches) {
         struct watch *watch = CONTAINER_OF(link, struct watch, link);
         struct engine *previous = watch->engine;
         watch->engine = engine_retain(engine);
@@ -348,13 +371,12 @@ void watches_use_engine(struct engine *engine)
     }
 }
 
-void watches_end(void)
+void watches_end(struct runtime *runtime)
 {
-    list_each (link, &watches)
+    list_each (link, &runtime->watches)
         end_watch(CONTAINER_OF(link, struct watch, link));
-    for (struct forge_bucket *each; (each = buckets);) {
-        buckets = each->next;
-        buf_free(&each->origin);
-        free(each);
+    for (struct list *link; (link = list_shift(&runtime->watch_buckets));) {
+        buf_free(&CONTAINER_OF(link, struct forge_bucket, link)->origin);
+        free(CONTAINER_OF(link, struct forge_bucket, link));
     }
 }

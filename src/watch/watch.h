@@ -1,5 +1,5 @@
-/* Each caller's watch over pull requests: it outlives calls, polls on a schedule, and queues what it finds.
- * Every poll is a job of the caller's, so it passes policy as any call does. */
+/* A client's watch over pull requests: it outlives calls, polls on a schedule, and queues what it finds.
+ * Every poll is an invocation of the caller's, so it passes policy as any call does. */
 #pragma once
 
 #include "engine/etag_cache.h"
@@ -7,6 +7,7 @@
 #include "ops/pacing.h"
 
 #define WATCH_MAX_PULLS 100
+#define WATCHES_PER_CALLER 20
 #define WATCH_IDLE_MS (30 * MINUTE_MS)
 /* What a reply carries. More than this wakes a call whatever it waits for. */
 #define WATCH_REPLY_BYTES ((size_t)16000)
@@ -35,7 +36,8 @@ struct watched {
     struct watch *watch;   /* NULL until it is added */
     struct watched **slot; /* until then, where its call owns it */
     struct arena arena;
-    struct json *target; /* the arguments connection, repo and index */
+    struct json *target;         /* the arguments connection, repo and index */
+    struct json *poll_arguments; /* those and the watch's handle */
     const char *repository;
 
     /* As of the last poll that succeeded. */
@@ -59,9 +61,10 @@ struct watched {
     bool wanted; /* a call waits for its next poll */
 };
 
-struct watch *watch_of(const struct caller *caller);
-/* The caller's watch, which is made if need be and lasts at least as long as the call's arena. */
-struct watch *watch_hold(struct call *call);
+/* The caller's watch with that handle or, for an empty one, the one that they used last; or NULL. */
+struct watch *watch_of(const struct call *call, struct str handle);
+/* Keeps that watch, or a new one for NULL, at least as long as the call's arena. NULL when the caller has too many. */
+struct watch *watch_hold(struct call *call, struct watch *watch);
 
 /* For the call's repository. It is freed with the call's arena unless it is added. */
 struct watched *watched_new(struct call *call, int64_t index);
@@ -81,9 +84,11 @@ void watch_deliver(struct watch *watch, struct buf *out);
 /* Writes the member "watching". */
 void watch_add_listing(struct buf *out, const struct watch *watch);
 
-/* In no catalogue: the first look at a pull request, which adds it to the caller's watch, and every later one. */
+/* In no catalogue: the first look at a pull request, which adds it to the caller's watch, and every later one. Both
+ * take the watch's handle. */
+extern const struct param param_watch;
 extern const struct tool tool_watch_add, tool_watch_poll;
 
 /* For the owner of the engine: after a reload, and before the process ends. */
 void watches_use_engine(struct engine *engine);
-void watches_end(void);
+void watches_end(struct runtime *runtime);

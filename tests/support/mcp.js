@@ -33,15 +33,26 @@ async function openTransport(library, overHttp, options) {
 /**
  * Starts a server with {env, args, config, cwd} and connects to it. `defaults` are arguments added to every call,
  * such as {repo}; undefined takes one away. Close the session, or pass the test's context as `t` to have that done.
+ * With `onQuestion(message)`, which returns an elicitation's result, the client can ask its person.
  */
-export async function connect({ t, defaults = {}, way: chosen = way, clientOptions, ...options } = {}) {
+export async function connect({ t, defaults = {}, way: chosen = way, clientOptions, onQuestion, ...options } = {}) {
   const modern = chosen.endsWith('v2');
   const library = await clientLibrary(modern);
   const { transport, log, stop } = await openTransport(library, chosen.startsWith('http'), options);
   const client = new library.Client(
     { name: 'tests', version: '0' },
-    { ...(modern && { versionNegotiation: { mode: { pin: '2026-07-28' } } }), ...clientOptions },
+    {
+      ...(modern && { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
+      ...(onQuestion && { capabilities: { elicitation: {} } }),
+      ...clientOptions,
+    },
   );
+  if (onQuestion) {
+    const method = modern
+      ? 'elicitation/create'
+      : (await import('@modelcontextprotocol/sdk/types.js')).ElicitRequestSchema;
+    client.setRequestHandler(method, ({ params }) => onQuestion(params.message));
+  }
   const replies = overhear(transport);
   await client.connect(transport);
   if (modern) assert.equal(client.getProtocolEra(), 'modern');

@@ -39,7 +39,7 @@ const struct endpoint gitea_issues[] = {
     /* The same two routes, for those who need the ids of the labels and the milestone. */
     {ENDPOINT_ISSUE_IDS, HTTP_GET, "~/issues/{index}", &view_issue_ids},
     {ENDPOINT_EDIT_ISSUE_IDS, HTTP_PATCH, "~/issues/{index}", &view_issue_ids},
-    {ENDPOINT_ASSIGNEES, HTTP_GET, "~/assignees", &view_login, LIST(.unpaged = true)},
+    {ENDPOINT_ASSIGNEES, HTTP_GET, "~/assignees", &view_login, LIST(.unpaged = true), .is_metadata = true},
     {ENDPOINT_ADD_ISSUE_LABELS, HTTP_POST, "~/issues/{index}/labels", &view_label_name, LIST()},
     {ENDPOINT_SET_ISSUE_LABELS, HTTP_PUT, "~/issues/{index}/labels", &view_label_name, LIST()},
     {ENDPOINT_REMOVE_ISSUE_LABEL, HTTP_DELETE, "~/issues/{index}/labels/{id}"},

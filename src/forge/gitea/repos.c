@@ -15,15 +15,15 @@ static struct str convert_host(struct str text, struct buf *scratch)
 }
 
 static const struct view view_permissions = VIEW({"admin"}, {"push"}, {"pull"});
-static const struct view view_repository =
-    VIEW({"full_name", FIELD_ID}, {"description", FIELD_BRIEF}, {"private", FIELD_BRIEF}, {"fork", FIELD_BRIEF},
-         {"archived", FIELD_BRIEF}, {"language", FIELD_BRIEF}, {"default_branch", FIELD_BRIEF},
-         {"updated_at", FIELD_BRIEF}, {"parent.full_name"}, {"empty"}, {"mirror"}, {"template"}, {"size"}, {"html_url"},
-         {"clone_url"}, {"ssh_url"}, {"website"}, {"topics"}, {"stars_count"}, {"forks_count"},
-         {"open_issues_count", FIELD_ZERO}, {"open_pr_counter", FIELD_ZERO}, {"release_counter"},
-         {"permissions", .view = &view_permissions}, {"has_issues", FIELD_ZERO}, {"has_pull_requests", FIELD_ZERO},
-         {"has_wiki", FIELD_ZERO}, {"has_actions", FIELD_ZERO}, {"default_merge_style"}, {"created_at"},
-         {"internal", FIELD_INTERNAL}, {"external_wiki.external_wiki_url", FIELD_INTERNAL});
+static const struct view view_repository = VIEW(
+    {"full_name", FIELD_ID}, {"description", FIELD_BRIEF}, {"private", FIELD_BRIEF}, {"fork", FIELD_BRIEF},
+    {"archived", FIELD_BRIEF}, {"language", FIELD_BRIEF}, {"default_branch", FIELD_BRIEF}, {"updated_at", FIELD_BRIEF},
+    {"parent.full_name"}, {"empty"}, {"mirror"}, {"template"}, {"size"}, {"html_url"}, {"clone_url"}, {"ssh_url"},
+    {"website"}, {"topics"}, {"stars_count"}, {"forks_count"}, {"open_issues_count", FIELD_ZERO},
+    {"open_pr_counter", FIELD_ZERO}, {"release_counter"}, {"permissions", .view = &view_permissions},
+    {"has_issues", FIELD_ZERO}, {"has_pull_requests", FIELD_ZERO}, {"has_wiki", FIELD_ZERO},
+    {"has_actions", FIELD_ZERO}, {"default_merge_style"}, {"created_at"}, {"internal", FIELD_INTERNAL},
+    {"owner.visibility", FIELD_INTERNAL, "owner_visibility"}, {"external_wiki.external_wiki_url", FIELD_INTERNAL});
 static const struct view view_fork = VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"clone_url", FIELD_ID});
 static const struct view view_webhook =
     VIEW({"id", FIELD_ID}, {"type", FIELD_BRIEF}, {"config.url", FIELD_BRIEF, "host", .convert = convert_host},
@@ -37,7 +37,7 @@ const struct endpoint gitea_repos[] = {
     /* Gitea answers this with a 404, which is how it is told from a Forgejo whose version has no suffix. */
     {ENDPOINT_FORGEJO_VERSION, HTTP_GET, "^/api/forgejo/v1/version", &view_version, .repository_field = NO_REPOSITORY},
     {ENDPOINT_API_SETTINGS, HTTP_GET, "/settings/api", &view_settings, .repository_field = NO_REPOSITORY},
-    {ENDPOINT_REPOSITORY, HTTP_GET, "~", &view_repository},
+    {ENDPOINT_REPOSITORY, HTTP_GET, "~", &view_repository, .is_metadata = true},
     {ENDPOINT_MY_REPOSITORIES, HTTP_GET, "/user/repos", &view_repository, LIST(), .repository_field = "full_name"},
     {ENDPOINT_USER_REPOSITORIES, HTTP_GET, "/users/{username}/repos", &view_repository, LIST(),
      .repository_field = "full_name"},
@@ -46,7 +46,7 @@ const struct endpoint gitea_repos[] = {
     {ENDPOINT_OWNED_REPOSITORIES, .view = &view_repository, LIST(), .repository_field = "full_name"},
     {ENDPOINT_SEARCH_REPOSITORIES, HTTP_GET, "/repos/search?includeDesc=true", &view_repository, LIST("data"),
      .repository_field = "full_name"},
-    {ENDPOINT_WEBHOOKS, HTTP_GET, "~/hooks", &view_webhook, LIST()},
+    {ENDPOINT_WEBHOOKS, HTTP_GET, "~/hooks", &view_webhook, LIST(), .is_metadata = true},
     {ENDPOINT_FORK_NAMES, HTTP_GET, "~/forks", &view_fork, LIST()},
     {ENDPOINT_CREATE_FORK, HTTP_POST, "~/forks", &view_fork},
     {ENDPOINT_CREATE_REPOSITORY, HTTP_POST, "/user/repos", &view_written_repository, .repository_field = NO_REPOSITORY},

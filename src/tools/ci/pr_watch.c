@@ -1,5 +1,4 @@
 #include "base/json_write.h"
-#include "crypto/crypto.h"
 #include "engine/checkout.h"
 #include "engine/reply.h"
 #include "ops/ci_target.h"
@@ -15,7 +14,6 @@
 static const char *const wake_names[] = {"comment", "review", "checks", "push", NULL};
 static const struct param param_until = {"until", .description = "Default all", .list = true, .choices = wake_names,
                                          .local = true};
-static const struct param param_watch = {"watch", .description = "Handle from an earlier call", .local = true};
 /* Unlike a repository tool's, these may be left out. */
 static const struct param param_any_owner = {"owner", .local = true}, param_any_repo = {"repo", .local = true};
 
@@ -131,21 +129,26 @@ static unsigned wakes_asked(const struct call *call)
 static struct next start(struct call *call)
 {
     struct waiter *waiter = CALL_STATE(call, struct waiter);
-    const struct watch *known = watch_of(call->caller);
     struct str handle = arg_str(call, param_watch.name);
-    if (handle.len > 0 && !(known && crypto_secrets_equal(handle, buf_str(&known->handle))))
+    /* Several clients may share a token, and only its handle tells them apart. The operator is one client. */
+    struct watch *known = handle.len > 0 || call->caller->kind == CALLER_OPERATOR ? watch_of(call, handle) : NULL;
+    if (handle.len > 0 && !known)
         return call_fail(call, "There is no such watch: one ends after 30 minutes without a call, and when the server "
                                "restarts. Start another without \"watch\", and see get_pull_request_context for what "
                                "happened meanwhile.");
-    waiter->watch = watch_hold(call);
+    waiter->watch = watch_hold(call, known);
+    if (!waiter->watch)
+        return call_fail(call, "This caller is already waiting on %d watches. Pass \"watch\" to use one of them.",
+                         WATCHES_PER_CALLER);
     waiter->until = wakes_asked(call);
     waiter->began = loop_now();
     waiter->deadline = wait_deadline(call, &param_wait_secs);
     waiter->must_add = arg(call, param_pull_index.name) || (handle.len == 0 && waiter->watch->pull_count == 0);
     if (waiter->must_add || (handle.len == 0 && target_remote(call->engine, call->caller))) {
         struct json *arguments = json_copy(call->arena, call->args);
-        for (const char *const *own = WORDS("until", "wait_secs", "watch"); *own; own++)
+        for (const char *const *own = WORDS("until", "wait_secs"); *own; own++)
             json_remove(arguments, *own);
+        json_set(arguments, param_watch.name, json_new_str(call->arena, buf_str(&waiter->watch->handle)));
         call_tool(call, &tool_watch_add, arguments, &waiter->added);
     }
     return then(block);
@@ -162,6 +165,7 @@ static const struct tool tools[] = {
             PARAMS(&param_any_owner, &param_any_repo, &param_pull_index, &param_until, &param_wait_secs, &param_watch),
         .endpoint = ENDPOINT_PULL,
         .start = start,
+        .authored = true,
         .waits = true,
     },
 };

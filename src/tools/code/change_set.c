@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "crypto/crypto.h"
+#include "engine/guards/secrets.h"
 #include "engine/params.h"
 #include "text/edits.h"
 #include "text/lines.h"
@@ -206,6 +207,8 @@ static struct next start_change(struct call *call)
     const char *problem = check_content(change);
     if (problem)
         return refuse(call, change->source->path, problem);
+    if (change->has_content && !guard_redaction(call, buf_str(change->before), buf_str(change->after)))
+        return done();
     if (builds_on_source(change))
         buf_add(change->after, buf_str(change->before));
     set->next_edit = json_first(change->edits);

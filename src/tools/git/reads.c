@@ -20,6 +20,7 @@ static const struct tool tools[] = {
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .start = git_status_start,
+        .is_metadata = true,
     },
     {
         .name = "git_diff",

@@ -30,7 +30,7 @@ static struct next mark_read(struct call *call)
 {
     if ((arg(call, "id") != NULL) == arg_bool(call, "all"))
         return call_fail(call, "mark_notifications_read needs either \"id\" or \"all\": true.");
-    if (!call->forge->connection->repositories)
+    if (!forge_is_confined(call->forge))
         return arg(call, "id") ? rest_run(call) : rest_send(call, &(struct request){ENDPOINT_MARK_ALL_NOTIFICATIONS});
     /* Reading them first applies the allow-list. */
     if (arg(call, "id")) {

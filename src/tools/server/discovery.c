@@ -148,12 +148,15 @@ static struct next call_named(struct call *call)
     if (!tool)
         return call_fail(call, "%s Look for it with find_tools.",
                          policy_unknown_tool(call->arena, call->engine, call->caller, name));
+    const char *denial = NULL;
     if (!is_reachable(call, tool))
-        return call_fail(call, "%s was refused: it can only be called directly, where it is listed. Nothing was done.",
-                         tool->name);
-    if (tool->effect != EFFECT_READ && call->tool->effect == EFFECT_READ)
-        return call_fail(call, "%s was refused: it makes changes, so it needs call_write_tool. Nothing was done.",
-                         tool->name);
+        denial = "it can only be called directly, where it is listed";
+    else if (tool->effect != EFFECT_READ && call->tool->effect == EFFECT_READ)
+        denial = "it makes changes, so it needs call_write_tool";
+    if (denial) {
+        call_refuse_tool(call, tool, denial);
+        return done();
+    }
     struct json *arguments = arg(call, param_arguments.name), *connection = arg(call, param_connection.name);
     if (connection && !json_get(arguments, param_connection.name)) {
         arguments = arguments ? arguments : json_new(call->arena, JSON_OBJECT);

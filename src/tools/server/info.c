@@ -44,8 +44,8 @@ static void add_connection(struct call *call, struct buf *out, const struct inqu
         arena_printf(call->arena, "%s%s", url_origin(call->arena, &connection->base), connection->base.target));
     json_put_flag(out, "default", forge == target_default_forge(call->engine, call->caller));
     json_put_cstr(out, "tier", tier_names[policy_tier(call->engine, call->caller, forge)]);
-    if (connection->repositories)
-        json_put_words(out, "repositories", connection->repositories);
+    if (forge_is_confined(forge))
+        json_put_words(out, "repositories", connection->repositories ? connection->repositories : forge->everywhere);
     if (!inquiry->outcome.error) {
         json_put_cstr(out, "flavour", forge_flavour_name(forge));
         json_put_cstr(out, "version", forge->version_text);

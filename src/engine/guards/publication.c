@@ -1,0 +1,191 @@
+#include "engine/guards/publication.h"
+
+#include "base/json_write.h"
+#include "engine/checkout.h"
+#include "engine/fan_out.h"
+#include "engine/fetch.h"
+#include "engine/guards/confirmation.h"
+#include "engine/guards/history.h"
+#include "engine/invocation.h"
+
+enum { MAX_SOURCES_NAMED = 3 };
+
+static void note(const struct call *call, const char *connection, const char *repository)
+{
+    struct visit *visit = history_visit(call, connection, repository);
+    if (visit->visibility == VISIBILITY_PUBLIC || !history_is_recent(call, visit->read_at)) {
+        visit->visibility = VISIBILITY_UNKNOWN;
+        visit->private_since = 0;
+    }
+    visit->read_at = loop_now();
+}
+
+void publication_note_read(const struct call *call, const char *repository)
+{
+    if (repository)
+        note(call, (call->forge->parent ? call->forge->parent : call->forge)->connection->name, repository);
+}
+
+void publication_note_checkout(const struct call *call)
+{
+    const struct remote *remote = target_remote(call->engine, call->caller);
+    note(call, remote ? remote->connection->name : "",
+         remote ? arena_printf(call->arena, "%s/%s", remote->owner, remote->repo) : "");
+}
+
+/* Looking up a visibility is a tool of its own, so that it works on any of the caller's connections, with the token
+ * that a read gets there. It answers with a number. */
+static struct next answer_visibility(struct call *call)
+{
+    const struct json *repository = STATE_OF(call, struct response)->json;
+    bool is_private = json_get(repository, "private") || json_get(repository, "internal");
+    bool is_limited = str_is(json_get_str(repository, "owner_visibility"), "limited");
+    buf_add_int(&call->reply->head, is_private || !repository ? VISIBILITY_PRIVATE : is_limited ? VISIBILITY_SIGNED_IN : VISIBILITY_PUBLIC);
+    return done();
+}
+
+/* A token for issues alone may not read the repository. What a visitor without a token cannot find is private. */
+static struct next ask_as_visitor(struct call *call)
+{
+    struct response *repository = STATE_OF(call, struct response);
+    if (repository->outcome.cause == CAUSE_MISSING_SCOPE)
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .anonymous = true, .tolerate = HTTP_STATUS_NOT_FOUND}, repository);
+    else if (repository->outcome.error)
+        return call_fail_with(call, &repository->outcome);
+    return then(answer_visibility);
+}
+
+static struct next ask_for_repository(struct call *call)
+{
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, CALL_STATE(call, struct response));
+    return then(ask_as_visitor);
+}
+
+static const struct tool tool_visibility = {"visibility", .endpoint = ENDPOINT_REPOSITORY, .start = ask_for_repository};
+
+struct lookup {
+    const char *connection, *repository;
+    enum visibility visibility;
+    struct reply reply;
+};
+
+struct publication {
+    struct lookup target, *sources;
+    size_t source_count;
+};
+
+static void look_up(struct call *call, struct lookup *lookup)
+{
+    if (lookup->visibility == VISIBILITY_UNKNOWN && *lookup->repository)
+        call_tool_at(call, &tool_visibility, lookup->connection, lookup->repository, &lookup->reply);
+}
+
+static void look_up_source(struct call *worker, void *sources, size_t index)
+{
+    look_up(worker, (struct lookup *)sources + index);
+}
+
+static enum visibility visibility_of(const struct lookup *lookup)
+{
+    int64_t number = lookup->visibility;
+    if (!lookup->reply.is_error)
+        str_to_int(buf_str(&lookup->reply.head), &number);
+    return (enum visibility)number;
+}
+
+static void clear(struct call *call, const char *repository)
+{
+    buf_printf(&call->clearance->repositories, "\n%s\n", repository);
+}
+
+/* What could not be looked up counts as private where it was read, and as public where it is written. */
+static struct next judge(struct call *call)
+{
+    const struct publication *publication = STATE_OF(call, struct publication);
+    const struct lookup *target = &publication->target;
+    enum visibility audience = MAX(visibility_of(target), VISIBILITY_PUBLIC);
+    struct history *history = history_of(call);
+    struct buf *names = arena_buf(call->arena);
+    uint64_t newest = history_is_recent(call, history->overflowed_at) && audience < VISIBILITY_PRIVATE;
+    size_t count = 0;
+    for (const struct lookup *source = publication->sources; source < publication->sources + publication->source_count; source++) {
+        struct visit *visit = history_visit(call, source->connection, source->repository);
+        visit->visibility = visibility_of(source);
+        if ((visit->visibility ? visit->visibility : VISIBILITY_PRIVATE) <= audience)
+            continue;
+        visit->private_since = visit->private_since ? visit->private_since : ++history->private_count;
+        newest = MAX(newest, visit->private_since);
+        if (count++ < MAX_SOURCES_NAMED)
+            buf_join(names, ", ", str_of(*source->repository ? source->repository : "the local checkout"));
+    }
+    if (count > MAX_SOURCES_NAMED)
+        buf_printf(names, " and %zu more", count - MAX_SOURCES_NAMED);
+    struct visit *visit = history_visit(call, target->connection, target->repository);
+    const char *concern = arena_printf(
+        call->arena, "The assistant has read private content (%s), and would now write to %s, which %s public.",
+        count > 0 ? buf_cstr(names) : "of many repositories", target->repository, visibility_of(target) ? "is" : "may be");
+    if (newest > visit->confirmed_for &&
+        !concern_is_confirmed(call, concern, "\"allowPrivateToPublic\": true (FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC=1)"))
+        return done();
+    visit->confirmed_for = MAX(visit->confirmed_for, newest);
+    clear(call, target->repository);
+    return done();
+}
+
+static struct next look_up_all(struct call *call)
+{
+    struct publication *publication = STATE_OF(call, struct publication);
+    look_up(call, &publication->target);
+    call_fan_out(call, publication->source_count, FAN_OUT_WIDTH, look_up_source, publication->sources);
+    return then(judge);
+}
+
+/* Whether the caller has read something there that may be private, and that is not the target itself. */
+static bool is_source(const struct call *call, const struct visit *visit, const char *target)
+{
+    bool is_target = strcmp(visit->connection, call->forge->connection->name) == 0 && str_is_nocase(str_of(visit->repository), target);
+    return history_is_recent(call, visit->read_at) && visit->visibility != VISIBILITY_PUBLIC && !is_target;
+}
+
+static bool has_sources(const struct call *call, const char *target)
+{
+    if (call->engine->config->allow_private_to_public)
+        return false;
+    const struct history *history = history_of(call);
+    list_each (link, &history->visits)
+        if (is_source(call, CONTAINER_OF(link, struct visit, link), target))
+            return true;
+    return history_is_recent(call, history->overflowed_at);
+}
+
+void call_guard_publication(struct call *call, const char *repository)
+{
+    if (!has_sources(call, repository)) {
+        clear(call, repository);
+        return;
+    }
+    const struct history *history = history_of(call);
+    /* A call that makes its repository public is judged by what it will be. */
+    struct publication *publication = ARENA_MAKE(
+        call->arena, struct publication,
+        {call->forge->connection->name, repository, arg_is(call, "private", "false") ? VISIBILITY_PUBLIC : VISIBILITY_UNKNOWN},
+        ARENA_ARRAY(call->arena, struct lookup, history->visit_count + 1));
+    list_each (link, &history->visits) {
+        const struct visit *visit = CONTAINER_OF(link, struct visit, link);
+        if (is_source(call, visit, repository))
+            publication->sources[publication->source_count++] =
+                (struct lookup){arena_cstr(call->arena, str_of(visit->connection)),
+                                arena_cstr(call->arena, str_of(visit->repository)), visit->visibility};
+    }
+    call_spawn(call, look_up_all, publication, NULL);
+}
+
+const char *publication_denial(const struct call *call, const char *repository)
+{
+    for (struct str lines = buf_str(&call->clearance->repositories); lines.len > 0;)
+        if (str_is_nocase(str_cut(&lines, '\n'), repository))
+            return NULL;
+    return has_sources(call, repository)
+               ? arena_printf(call->arena, "Nothing was written to %s: the caller has read other repositories, which may be private. Use a tool that names this one as \"repo\".", repository)
+               : NULL;
+}
