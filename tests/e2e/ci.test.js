@@ -168,7 +168,7 @@ test('a watch tells what reviewers say, once, and the context holds it all', asy
     header.reviews.map((each) => [each.user, each.state]),
     [[reviewer.name, 'REQUEST_CHANGES']],
   );
-  const comments = ['Rename', 'And document'].map((body) => ({ user: reviewer.name, body }));
+  const comments = ['Rename', 'And document'].map((body) => ({ user: reviewer.name, body, outsider: true }));
   assert.deepEqual(header.threads, [{ path: 'src/file1.c', line: 2, resolved: false, comments }]);
   assert.deepEqual(
     header.conversation.map((each) => each.body),
