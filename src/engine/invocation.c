@@ -228,6 +228,11 @@ void call_progress(struct call *call, const char *format, ...)
     buf_free(&message);
 }
 
+bool call_was_given(const struct call *call, const char *name)
+{
+    return json_get_str(call->invocation->request.arguments, name).len > 0;
+}
+
 bool call_is_task(const struct call *call)
 {
     return call->invocation->request.as_task;

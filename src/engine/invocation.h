@@ -31,6 +31,8 @@ void call_progress(struct call *call, const char *format, ...) PRINTF_LIKE(2);
 bool call_is_task(const struct call *call);
 /* Whether the process has been told to end. A tool with many writes then starts no more, and says which were made. */
 bool call_is_stopping(const struct call *call);
+/* Whether the caller gave the argument, as opposed to the checkout or a default. */
+bool call_was_given(const struct call *call, const char *name);
 /* An operation: another tool as an invocation of its own, through the whole of policy, as the same caller. Its reply,
  * which may be an error, is put in `into`, whose buffers then belong to the call's arena unless it is the call's own
  * reply.

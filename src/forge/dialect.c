@@ -19,7 +19,7 @@ static const struct dialect dialect_gitea = {
 static const struct dialect dialect_forgejo = {
     "Forgejo",
     GITEA_DIALECT_MEMBERS,
-    .tables = TABLES(forgejo_ci),
+    .tables = TABLES(forgejo_pulls, forgejo_ci),
     .base = &dialect_gitea,
     .base_version = {1, 22},
     .workflow_folders = WORDS(".forgejo/workflows", ".gitea/workflows", ".github/workflows"),

@@ -30,6 +30,7 @@ struct dialect {
 extern const struct endpoint gitea_people[], gitea_repos[], gitea_code[], gitea_issues[], gitea_labels[], gitea_pulls[],
     gitea_ci[], gitea_releases[], gitea_wiki[];
 extern const struct endpoint forgejo_ci[];
+extern const struct endpoint forgejo_pulls[];
 extern const struct endpoint github_repos[], github_pulls[], github_ci[];
 extern const struct endpoint woodpecker_ci[];
 extern const struct dialect dialect_woodpecker;

@@ -35,9 +35,8 @@ static struct forge *open_connection(const struct connection *connection, const 
     struct forge *forge = NEW(struct forge);
     forge->parent = parent;
     forge->connection = connection;
-    
-    
-forge->kind = connection->kind;
+
+    forge->kind = connection->kind;
     select_endpoints(forge);
     forge->page_cap = forge->dialect->page_cap;
     forge->api = api_of(&forge->arena, connection, forge->dialect);
@@ -50,7 +49,7 @@ struct forge *forge_new(const struct config *config, const struct connection *co
 {
     struct forge *forge = open_connection(connection, NULL);
     forge->everywhere = config->repositories;
-forge->ci = connection->ci ? open_connection(connection->ci, forge) : NULL;
+    forge->ci = connection->ci ? open_connection(connection->ci, forge) : NULL;
     return forge;
 }
 
@@ -61,6 +60,8 @@ void forge_free(struct forge *forge)
     list_remove(&forge->link);
     http_client_free(forge->http);
     buf_free(&forge->remotes);
+    for (size_t i = 0; i < COUNT_OF(forge->pull_heads); i++)
+        buf_free(&forge->pull_heads[i]);
     arena_free(&forge->arena);
     free(forge);
 }

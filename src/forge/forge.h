@@ -22,6 +22,7 @@ struct forge {
     const struct forge *parent;    /* in that server's struct: the forge whose CI it runs, and whose policy applies */
     const char *const *everywhere; /* the allow-list that applies to every connection, or NULL */
     struct buf remotes;            /* the "owner/repo" of each of the checkout's remotes here, a line each */
+    struct buf pull_heads[16];     /* that pull requests were last seen to have: see ops/pull.h */
     bool from_workspace;           /* found through a remote, not configured */
     bool retired;                  /* no remote leads to it now; it stays for the calls that still use it */
     const char *borrowed_token;    /* from gh or glab: see engine/login.h */

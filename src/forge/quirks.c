@@ -17,6 +17,15 @@ static const struct {
     {QUIRK_CANNOT_SORT_ISSUES, FORGE_FORGEJO, .until = {11}},
     /* The state "closed" leaves out what was merged, and "merged" is a state of its own. */
     {QUIRK_CLOSED_OMITS_MERGED, FORGE_GITLAB},
+    /* A review comment is stored with the number that its line has in the commit that last changed it. A later comment
+     * of the same review that is sent with that number is put on the earlier one's line. */
+    {QUIRK_BLAMED_COMMENT_LINES, FORGE_FORGEJO, .since = {15}},
+    /* The list of pull requests ignores the order "recentclose". */
+    {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_GITEA, .until = {1, 25}},
+    {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_FORGEJO, .until = {15}},
+    /* The list of pull requests ignores "poster". */
+    {QUIRK_IGNORES_POSTER, FORGE_GITEA, .until = {1, 23}},
+    {QUIRK_IGNORES_POSTER, FORGE_FORGEJO, .until = {11}},
     /* The list of pull requests cannot be relied on to filter by label, milestone or author. */
     {QUIRK_FEW_PULL_FILTERS, FORGE_GITHUB},
     {QUIRK_FEW_PULL_FILTERS, FORGE_GITLAB},

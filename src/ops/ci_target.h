@@ -1,6 +1,7 @@
 /* What a question about CI is about. */
 #pragma once
 
+#include "ops/pull.h"
 #include "ops/runs.h"
 
 /* Optional, and local: what they stand for is found by the operations below. */
@@ -10,6 +11,8 @@ extern const struct param param_pull_index, param_build_ref;
 struct ci_target {
     int64_t index, run_id;
     const char *ref;
+    bool is_branch;         /* the ref is known to be one */
+    const char *repository; /* set if the checkout led the call to another one than it began with */
 };
 
 enum ci_target_default {
@@ -21,8 +24,5 @@ enum ci_target_default {
 /* An operation: reads the arguments index, ref and run_id, of which at most one may be given. */
 void call_choose_ci_target(struct call *call, enum ci_target_default fallback, struct ci_target *target);
 
-void call_read_pull(struct call *call, int64_t index, struct response *pull);
-/* Sets `sha` to the pull request's head. The forge's head_sha goes on following the branch after it is closed. */
-void call_read_pull_head(struct call *call, const struct json *pull, const char **sha);
-/* Writes the members that say what was judged: index, run_id or ref, and sha. */
+/* Writes the members that say what was judged: repo if that was not the call's, index, run_id or ref, and sha. */
 void ci_target_add(struct buf *out, const struct ci_target *target, const char *sha);

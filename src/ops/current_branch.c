@@ -24,13 +24,29 @@ static struct next judge_upstream(struct call *call)
     return done();
 }
 
-static const char *owner_of(struct call *call, const struct checkout *checkout, const char *remote_name)
+/* A branch names its remote, or has a URL in that place. Where neither leads to this forge, it is the call's own. */
+static const char *repository_of(struct call *call, const struct checkout *checkout, const char *name_or_url)
 {
-    const struct remote *remote = checkout->remotes;
-    while (remote && strcmp(remote->name, remote_name) != 0)
-        remote = remote->next;
-    return remote && remote->connection == call->forge->connection ? arena_cstr(call->arena, str_of(remote->owner))
-                                                                   : arg_cstr(call, "owner");
+    for (const struct remote *remote = checkout->remotes; remote; remote = remote->next)
+        if (strcmp(remote->name, name_or_url) == 0 && remote->connection == call->forge->connection)
+            return arena_printf(call->arena, "%s/%s", remote->owner, remote->repo);
+    const struct remote *own = target_remote_named(call);
+    struct remote_address address;
+    if (!own || !checkout_read_address(checkout, call->arena, name_or_url, &address) ||
+        strcmp(address.host, own->address.host) != 0)
+        return call_repository(call);
+    /* The forge may be served below a path. */
+    size_t name_length = strlen(own->owner) + 1 + strlen(own->repo);
+    struct str name = str_skip(address.path, own->address.path.len - MIN(name_length, own->address.path.len));
+    return str_contains(name, "/") ? arena_cstr(call->arena, name) : call_repository(call);
+}
+
+/* The N of refs/pull/N/head, or of GitLab's refs/merge-requests/N/head; else 0. */
+static int64_t pull_index_of(struct str ref)
+{
+    int64_t index;
+    bool is_pull = str_take_prefix(&ref, "refs/pull/") || str_take_prefix(&ref, "refs/merge-requests/");
+    return is_pull && str_to_int(str_cut(&ref, '/'), &index) && index > 0 ? index : 0;
 }
 
 static struct next name_on_remote(struct call *call)
@@ -39,6 +55,7 @@ static struct next name_on_remote(struct call *call)
     struct arena *arena = call->arena;
     const struct checkout *checkout = target_checkout(call->engine, call->caller);
     struct str ref = str_of(child_text(call, &lookup->git));
+    lookup->branch->local_ref = ref.len > 0 ? ref.data : NULL;
     if (!checkout || !str_take_prefix(&ref, "refs/heads/")) {
         lookup->branch->why_not = *lookup->git.errors ? lookup->git.errors : "the checkout is on no branch";
         return done();
@@ -48,9 +65,12 @@ static struct next name_on_remote(struct call *call)
                              checkout_setting(checkout, "remote", NULL, "pushdefault"), tracked, "origin"};
     for (size_t i = 0; !lookup->remote; i++)
         lookup->remote = remotes[i] ? arena_cstr(arena, str_of(remotes[i])) : NULL;
-    *lookup->branch = (struct current_branch){name, owner_of(call, checkout, lookup->remote)};
+    lookup->branch->name = name;
+    lookup->branch->repository = repository_of(call, checkout, lookup->remote);
 
     struct str upstream = str_of(checkout_setting(checkout, "branch", name, "merge"));
+    lookup->branch->pull_index = tracked ? pull_index_of(upstream) : 0;
+    lookup->branch->pull_repository = tracked ? repository_of(call, checkout, tracked) : NULL;
     if (!str_is(str_of(tracked), lookup->remote) || !str_take_prefix(&upstream, "refs/heads/") ||
         str_is(upstream, name))
         return done();
@@ -84,5 +104,7 @@ void call_current_branch(struct call *call, struct current_branch *branch)
         branch->why_not = "the server is not running in a checkout of this repository";
         return;
     }
+    branch->repository = call_repository(call);
+    branch->is_default_repository = target_remote_named(call) == target_remote(call->engine, call->caller);
     call_spawn(call, ask_git, ARENA_MAKE(call->arena, struct lookup, .branch = branch), NULL);
 }

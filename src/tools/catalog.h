@@ -9,6 +9,7 @@ extern const struct tool_group tools_server_info, tools_repositories, tools_file
     tools_pull_context, tools_pull_diff, tools_reviews, tools_submit_review, tools_statuses, tools_actions,
     tools_workflows, tools_logs, tools_explain, tools_builds, tools_pr_watch, tools_releases, tools_wiki, tools_people,
     tools_notifications, tools_git_reads, tools_git_writes, tools_discovery, tools_merge, tools_administration;
+extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies;
 
 /* In the order of tools/list; NULL-terminated. */
 extern const struct tool_group *const catalog[];

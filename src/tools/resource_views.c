@@ -15,7 +15,8 @@ static const struct param param_kind = {"kind", .choices = comment_kinds, .fallb
 
 struct comments {
     struct ci_target target;
-    struct response notes;
+    struct settled_pull pull;
+    struct notes notes;
 };
 
 static struct next write_comments(struct call *call)
@@ -23,13 +24,21 @@ static struct next write_comments(struct call *call)
     const struct comments *comments = STATE_OF(call, struct comments);
     size_t room = call_budget(call, DEFAULT_BUDGET) - ENVELOPE_BYTES, total = 0, left_out = 0;
     struct buf *rows = arena_buf(call->arena), *row = arena_buf(call->arena), *out = reply_open(call);
-    json_each (note, comments->notes.json) {
-        if (!arg_is(call, param_kind.name, "all") && !arg_is(call, param_kind.name, json_get_str(note, "kind").data))
+    for (size_t i = 0; i < comments->notes.count; i++) {
+        const struct note *note = comments->notes.all[i];
+        if (!arg_is(call, param_kind.name, "all") && !arg_is(call, param_kind.name, note_kind_names[note->kind]))
             continue;
         row->len = 0;
         json_open(row, '{');
-        row_put(row, note, WORDS("kind", "id", "user", "created_at", "state", "path", "line", "old_line", "resolved"));
-        row_put_body(row, note, room / BODY_SHARE);
+        json_put_cstr(row, "kind", note_kind_names[note->kind]);
+        row_put(row, note->row, WORDS("id", "user"));
+        json_put_str(row, "created_at", note->created_at);
+        json_put_str(row, "state", note->state);
+        if (note->thread)
+            placement_add(row, note->placement);
+        if (note->thread && note->thread->resolution != THREAD_OPEN)
+            thread_add_resolved(row, note->thread);
+        row_put_body(row, note->row, room / BODY_SHARE);
         json_close(row, '}');
         buf_join(rows, "\n", buf_str(row));
         total++;
@@ -51,11 +60,19 @@ static struct next write_comments(struct call *call)
     return reply_close(call);
 }
 
+static struct next place_comments(struct call *call)
+{
+    struct comments *comments = STATE_OF(call, struct comments);
+    call_place_threads(call, comments->pull.row, &comments->notes);
+    return then(write_comments);
+}
+
 static struct next read_comments(struct call *call)
 {
     struct comments *comments = STATE_OF(call, struct comments);
     call_read_notes(call, comments->target.index, false, &comments->notes);
-    return then(write_comments);
+    call_read_settled_pull(call, comments->target.index, &comments->pull);
+    return then(place_comments);
 }
 
 static struct next choose_pull(struct call *call)

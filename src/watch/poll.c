@@ -20,30 +20,12 @@ struct look {
     struct outcome outcome;
     struct ci_status ci;
     struct buf *fingerprint;
-    struct response notes;
+    struct notes notes;
 };
 
 static bool has_moved(const struct look *look)
 {
     return !str_equal(buf_str(look->fingerprint), buf_str(&look->pull->fingerprint));
-}
-
-static struct next read_notes_if_moved(struct call *call)
-{
-    struct look *look = STATE_OF(call, struct look);
-    look->fingerprint = arena_buf(call->arena);
-    row_put(look->fingerprint, look->ci.pull, WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
-    if (has_moved(look) || look->pull->recheck || forge_has_quirk(call->forge, QUIRK_SILENT_NOTES))
-        call_read_notes(call, look->target.index, false, &look->notes);
-    return done();
-}
-
-static struct next read_pull(struct call *call)
-{
-    struct look *look = STATE_OF(call, struct look);
-    call->etag_cache = &look->pull->etag_cache;
-    call_read_ci_status(call, &look->target, false, &look->ci);
-    return then(read_notes_if_moved);
 }
 
 static int by_value(const void *left, const void *right)
@@ -52,31 +34,78 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void tell_note(struct watched *pull, const struct json *note)
+static uint64_t key_of(const struct note *note)
 {
-    struct str kind = json_get_str(note, "kind");
-    bool is_review = str_is(kind, "review");
+    return (uint64_t)note->id << 2 | note->kind;
+}
+
+/* Among the first `known` keys, which are sorted. */
+static bool was_seen(const struct watched *pull, size_t known, const struct note *note)
+{
+    return known > 0 && bsearch(&(uint64_t){key_of(note)}, pull->seen.data, known, sizeof(uint64_t), by_value);
+}
+
+static struct next place_new_notes(struct call *call)
+{
+    struct look *look = STATE_OF(call, struct look);
+    bool has_new = false;
+    for (size_t i = 0; i < look->notes.count; i++)
+        has_new |= look->notes.all[i]->placement &&
+                   !was_seen(look->pull, look->pull->seen.len / sizeof(uint64_t), look->notes.all[i]);
+    if (has_new)
+        call_place_threads(call, look->ci.pull, &look->notes);
+    return done();
+}
+
+static struct next read_notes_if_moved(struct call *call)
+{
+    struct look *look = STATE_OF(call, struct look);
+    look->fingerprint = arena_buf(call->arena);
+    row_put(look->fingerprint, look->ci.pull, WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
+    if (!look->pull->watch)
+        return done();
+    if (has_moved(look) || look->pull->recheck || forge_has_quirk(call->forge, QUIRK_SILENT_NOTES))
+        call_read_notes(call, look->target.index, false, &look->notes);
+    return then(place_new_notes);
+}
+
+static struct next read_pull(struct call *call)
+{
+    struct look *look = STATE_OF(call, struct look);
+    call->etag_cache = &look->pull->etag_cache;
+    call_read_ci_status(call, &look->target, false, &look->ci);
+    /* The first look always needs the notes. The second reads them again, so none can fall between. */
+    if (!look->pull->watch)
+        call_read_notes(call, look->target.index, false, &look->notes);
+    return then(read_notes_if_moved);
+}
+
+static void tell_note(struct watched *pull, const struct note *note)
+{
+    static const unsigned wakes[] = {
+        [NOTE_COMMENT] = WAKE_COMMENT, [NOTE_REVIEW] = WAKE_REVIEW, [NOTE_INLINE] = WAKE_COMMENT | WAKE_REVIEW};
     /* Such a review only carries inline comments, which are events of their own. */
-    if (is_review && str_is(json_get_str(note, "state"), "COMMENT") && json_get_str(note, "body").len == 0)
+    if (note->kind == NOTE_REVIEW && str_is(note->state, "COMMENT") && note->body.len == 0)
         return;
-    unsigned wakes = is_review ? WAKE_REVIEW : str_is(kind, "inline") ? WAKE_COMMENT | WAKE_REVIEW : WAKE_COMMENT;
-    struct buf *out = event_open(pull, is_review ? "review" : "comment", wakes);
-    row_put(out, note, WORDS("id", "user", "state", "path", "line", "old_line"));
-    row_put_body(out, note, MAX_EVENT_BODY);
+    struct buf *out = event_open(pull, note->kind == NOTE_REVIEW ? "review" : "comment", wakes[note->kind]);
+    row_put(out, note->row, WORDS("id", "user", "state"));
+    if (note->placement)
+        placement_add(out, note->placement);
+    row_put_body(out, note->row, MAX_EVENT_BODY);
     event_close(pull);
 }
 
 /* Ids do not come in order: a review has its own from when it was begun. */
-static void take_notes(struct watched *pull, const struct json *notes)
+static void take_notes(struct watched *pull, const struct notes *notes)
 {
     size_t known = pull->seen.len / sizeof(uint64_t);
-    json_each (note, notes) {
-        uint64_t key = (uint64_t)json_get_int(note, "id") << 8 | (unsigned char)json_get_str(note, "kind").data[0];
-        if (known > 0 && bsearch(&key, pull->seen.data, known, sizeof key, by_value))
+    for (size_t i = 0; i < notes->count; i++) {
+        uint64_t key = key_of(notes->all[i]);
+        if (was_seen(pull, known, notes->all[i]))
             continue;
         buf_add(&pull->seen, (struct str){(const char *)&key, sizeof key});
         if (pull->watch)
-            tell_note(pull, note);
+            tell_note(pull, notes->all[i]);
     }
     if (pull->seen.len > 0)
         qsort(pull->seen.data, pull->seen.len / sizeof(uint64_t), sizeof(uint64_t), by_value);
@@ -113,7 +142,7 @@ static void take_look(struct look *look)
         pull->checks_told = 0;
         etag_cache_forget(&pull->etag_cache);
     }
-    take_notes(pull, look->notes.json);
+    take_notes(pull, &look->notes);
     take_checks(pull, &look->ci);
     pull->recheck = has_moved(look);
     pull->quiet_polls = pull->recheck || digest != pull->debounce.digest ? 0 : pull->quiet_polls + 1;

@@ -169,7 +169,10 @@ test('a watch tells what reviewers say, once, and the context holds it all', asy
     [[reviewer.name, 'REQUEST_CHANGES']],
   );
   const comments = ['Rename', 'And document'].map((body) => ({ user: reviewer.name, body, outsider: true }));
-  assert.deepEqual(header.threads, [{ path: 'src/file1.c', line: 2, resolved: false, comments }]);
+  assert.deepEqual(
+    header.threads.map(({ path, line, resolved, comments }) => ({ path, line, resolved, comments })),
+    [{ path: 'src/file1.c', line: 2, resolved: false, comments }],
+  );
   assert.deepEqual(
     header.conversation.map((each) => each.body),
     ['Why?', 'Not yet'],

@@ -68,6 +68,18 @@ test('a merge that the forge refuses is an error with the reason', async () => {
   );
 });
 
+test('dismiss_review takes back a verdict', async () => {
+  const reviewer = await createUser(plainForge);
+  const { number } = await repo.api('PATCH', '/pulls/2', { state: 'open' });
+  const route = `/pulls/${number}/reviews`;
+  const { id } = await reviewer.api('POST', `/repos/${repo.fullName}${route}`, {
+    event: 'REQUEST_CHANGES',
+    body: 'No',
+  });
+  assert.equal((await mcp.call('dismiss_review', { index: number, review_id: id, message: 'Done' })).dismissed, true);
+  assert.equal((await repo.api('GET', `${route}/${id}`)).dismissed, true);
+});
+
 test('delete_branch says where the branch was', async () => {
   assert.deepEqual(await mcp.call('delete_branch', { branch: 'two' }), { deleted: true, name: 'two', sha: heads.two });
   assert.equal(await statusOf('/branches/two'), 404);

@@ -115,6 +115,10 @@ test('list_pull_requests applies every filter', async () => {
   assert.deepEqual(await list({ labels: ['docs'] }), [2, 1]);
   assert.deepEqual(await list({ labels: ['docs', 'bug'], fields: ['title'] }), [1]);
   assert.deepEqual(await list({ milestone: 'v1' }), [1]);
+  assert.deepEqual(await list({ base: 'main', sort: 'oldest' }), [1, 2, 3]);
+  assert.deepEqual(await list({ base: 'topic' }), []);
+  assert.deepEqual((await list({ since: '2020-01-01' })).sort(), [1, 2, 3]);
+  assert.deepEqual(await list({ since: '2100-01-01' }), []);
   assert.deepEqual(await list({ poster: 'me' }), [2, 1]);
   assert.deepEqual(await list({ poster: reviewer.name }), [3]);
   const twin = await author.api('POST', `/orgs/${repo.fullName.split('/')[0]}/labels`, {
@@ -284,4 +288,66 @@ test("a review does not publish its user's pending comments", async () => {
     (await repo.api('GET', '/pulls/3/reviews')).map(({ state }) => state),
     ['PENDING'],
   );
+});
+
+test('discard_pending_review deletes only the unsubmitted review', async () => {
+  await mcp.call('create_pull_request_review', review({ index: 3, body: 'Submitted' }));
+  assert.equal((await mcp.call('discard_pending_review', { connection: 'reviewer', index: 3 })).discarded, false);
+  assert.deepEqual(await mcp.call('discard_pending_review', { index: 3 }), { discarded: true, comments_count: 1 });
+  assert.deepEqual(
+    (await repo.api('GET', '/pulls/3/reviews')).map(({ body }) => body),
+    ['Submitted'],
+  );
+});
+
+test('requested_reviewers holds only the requests that are open', async () => {
+  const requested = async () => [
+    (await mcp.call('get_pull_request', { index: 1 })).requested_reviewers,
+    (await mcp.all('list_pull_requests', { sort: 'oldest', fields: ['requested_reviewers'] }))[0].requested_reviewers,
+  ];
+  const args = { index: 1, reviewers: [reviewer.name] };
+  assert.deepEqual(await requested(), [undefined, undefined]);
+  assert.deepEqual((await mcp.call('request_pull_request_reviewers', args)).requested_reviewers, [reviewer.name]);
+  assert.deepEqual(await requested(), [[reviewer.name], [reviewer.name]]);
+  assert.equal((await mcp.call('remove_pull_request_reviewers', args)).requested_reviewers, undefined);
+  assert.ok((await repo.api('GET', '/pulls/1/reviews')).every(({ state }) => state !== 'REQUEST_REVIEW'));
+  const { review_comments } = await mcp.call('get_pull_request', { index: 1 });
+  assert.equal(review_comments, (await mcp.all('list_review_comments', { index: 1 })).length);
+});
+
+test('a reply lands in its thread, and a suggestion is fenced', async () => {
+  const comments = [{ path: 'a.txt', new_position: 19, suggestion: 'uses ``` here\n' }];
+  await mcp.call('create_pull_request_review', review({ comments }));
+  const thread = async () =>
+    (await mcp.call('get_pull_request_context', { index: 1, diff: false })).threads.find(({ line }) => line === 19);
+  const { id } = await thread();
+  const reply = await mcp.call('reply_to_review_threads', { index: 1, replies: [{ thread: id, body: 'Taken' }] });
+  assert.deepEqual(reply, { replies: [{ thread: id, posted: true }] });
+  assert.deepEqual((await thread()).comments, [
+    { user: reviewer.name, body: '````suggestion\nuses ``` here\n````' },
+    { user: author.name, body: 'Taken' },
+  ]);
+});
+
+test('a draft stays one until draft says otherwise, and edits change part of the body', async () => {
+  const edit = async (args) => {
+    assert.equal((await mcp.call('edit_pull_request', { index: 3, ...args })).not_applied, undefined);
+    const { title, draft, body } = await repo.api('GET', '/pulls/3');
+    return [title, draft, body];
+  };
+  assert.deepEqual(await edit({ draft: true, body: '- [ ] a\n- [ ] b' }), ['WIP: Third', true, '- [ ] a\n- [ ] b']);
+  const edits = [{ old_text: '[ ] b', new_text: '[x] b' }];
+  assert.deepEqual(await edit({ title: 'New', edits }), ['WIP: New', true, '- [ ] a\n- [x] b']);
+  assert.deepEqual(await edit({ title: '[WIP] Newer' }), ['[WIP] Newer', true, '- [ ] a\n- [x] b']);
+  assert.deepEqual(await edit({ draft: false }), ['Newer', false, '- [ ] a\n- [x] b']);
+});
+
+test('update_pull_request_branch merges the base in, and rebases only in the elevated tier', async () => {
+  assert.equal((await mcp.call('update_pull_request_branch', { index: 3 })).updated, false);
+  const { commit } = await repo.api('POST', '/contents/later.txt', { content: 'eAo=' });
+  assert.match(await mcp.fail('update_pull_request_branch', { index: 3, style: 'rebase' }), /elevated tier/);
+  const { updated, head_sha } = await mcp.call('update_pull_request_branch', { index: 3 });
+  const { sha, parents } = await repo.api('GET', '/git/commits/third');
+  assert.deepEqual([updated, head_sha, parents[1].sha], [true, sha, commit.sha]);
+  assert.match(await mcp.fail('update_pull_request_branch', { index: 2 }), /is closed/);
 });

@@ -46,11 +46,12 @@ async function populate(owner, other) {
   for (const title of ['Three', 'Four']) await api('POST', '/issues', { title });
   const asOther = (route, body) => other.api('POST', `/repos/${repository.fullName}${route}`, body);
   await asOther('/issues/1/comments', { body: 'Why?' });
-  await asOther('/pulls/1/reviews', {
+  const review = await asOther('/pulls/1/reviews', {
     event: 'REQUEST_CHANGES',
     body: 'Not yet',
     comments: [{ path: 'topic.c', new_position: 2, body: 'Rename' }],
   });
+  const [{ id: thread }] = await api('GET', `/pulls/1/reviews/${review.id}/comments`);
   const job = await (await createRunner(owner, repository)).take();
   await job.finish('failure', ['Building', 'topic.c:2:5: error: no such value', 'Done']);
   await api('POST', `/statuses/${heads.topic}`, { state: 'success', context: 'lint' });
@@ -58,14 +59,14 @@ async function populate(owner, other) {
   const release = await api('POST', '/releases', { tag_name: 'v0', name: 'Zero' });
   const blob = async (path) => (await api('GET', `/contents/${path}`)).sha;
   await eventually(async () => (await api('GET', '/pulls/2')).mergeable, 'the conflict check');
-  return { repository, heads, job, comment, release, old: await blob('old.txt'), gone: await blob('gone.txt') };
+  return { repository, heads, job, thread, comment, release, old: await blob('old.txt'), gone: await blob('gone.txt') };
 }
 
 /** {owner, calls}: the calls are [tool, arguments], to be made in order by `owner`, with the elevated tier on. */
 export async function prepareEveryCall() {
   const [owner, other] = await Promise.all([createUser(), createUser()]);
   const org = (await owner.api('POST', '/orgs', { username: unique('org') })).username;
-  const { repository, heads, job, comment, release, old, gone } = await populate(owner, other);
+  const { repository, heads, job, thread, comment, release, old, gone } = await populate(owner, other);
   const [run_id, job_id, index] = [job.runId, job.id, 3];
   const fields = { labels: ['bug'], milestone: 'v1', assignees: [other.name] };
   const inRepository = [
@@ -146,6 +147,9 @@ export async function prepareEveryCall() {
     ['create_pull_request', { title: 'Fresh', head: 'fresh', ...fields }],
     ['edit_pull_request', { index: 1, title: 'Topic', labels: ['docs'], clear: ['milestone'] }],
     ['request_pull_request_reviewers', { index: 1, reviewers: [other.name] }],
+    ['remove_pull_request_reviewers', { index: 1, reviewers: [other.name] }],
+    ['discard_pending_review', { index: 1 }],
+    ['reply_to_review_threads', { index: 1, replies: [{ thread, body: 'Done' }] }],
     [
       'create_pull_request_review',
       { index: 1, event: 'COMMENT', comments: [{ path: 'topic.c', quote: 'int value_7;', body: 'This one' }] },
@@ -167,6 +171,7 @@ export async function prepareEveryCall() {
     ['delete_file', { branch: 'files', path: 'gone.txt', sha: gone }],
     ['create_branch', { new_branch_name: 'spare', old_ref_name: 'topic' }],
     ['delete_branch', { branch: 'spare' }],
+    ['update_pull_request_branch', { index: 1 }],
     ['merge_pull_request', { index: 2, head_commit_id: heads.ready, delete_branch_after_merge: true }],
     ['create_release', { tag_name: 'v1', target_commitish: 'main' }],
     ['edit_release', { id: release.id, body: 'Notes' }],

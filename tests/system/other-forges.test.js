@@ -155,6 +155,7 @@ for (const [name, start] of Object.entries(FORGES)) {
       { user: 'dave', state: 'DISMISSED', dismissed: true },
     ]);
     const renamed = {
+      id: 21,
       path: 'a.c',
       line: 2,
       comments: [
@@ -162,8 +163,8 @@ for (const [name, start] of Object.entries(FORGES)) {
         { user: 'alice', body: 'Done' },
       ],
     };
-    const kept = { path: 'a.c', old_line: 1, comments: [{ user: 'carol', body: 'Keep' }] };
-    const outdated = { path: 'a.c', outdated: true, comments: [{ user: 'carol', body: 'Old' }] };
+    const kept = { id: 23, path: 'a.c', old_line: 1, comments: [{ user: 'carol', body: 'Keep' }] };
+    const outdated = { id: 24, path: 'a.c', outdated: true, comments: [{ user: 'carol', body: 'Old' }] };
     assert.deepEqual(
       header.threads,
       isGithub

@@ -5,7 +5,7 @@ import { replyJson, serve } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 
 const HEAD = 'a'.repeat(40);
-const open = { state: 'open', head: { ref: 'topic', sha: HEAD } };
+const open = { state: 'open', head: { label: 'topic', ref: 'topic', sha: HEAD } };
 const merged = { ...open, state: 'closed', merged: true, merge_commit_sha: 'b'.repeat(40) };
 const merge = { index: 1, head_commit_id: HEAD, style: 'merge', delete_branch_after_merge: true };
 let forge, mcp, answer;

@@ -8,7 +8,9 @@
 
 extern const struct view gitea_view_sha, gitea_view_commit_row, gitea_view_comment_note;
 
-void gitea_adapt_comment_note(struct arena *arena, struct json *row, struct json *out);
+extern const struct view gitea_view_pull, gitea_view_posted;
+
+const char *gitea_encode_pull_filters(struct arena *arena, struct json *query, struct json *body);
 /* For rows whose status is one word: unknown, waiting, blocked, running, or a conclusion. */
 void gitea_adapt_state(struct arena *arena, struct json *row, struct json *out);
 /* That word for one of the model's, or NULL. */

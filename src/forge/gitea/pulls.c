@@ -1,15 +1,19 @@
 #include "forge/gitea/gitea.h"
 
-/* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. */
-static const struct view view_pull =
-    VIEW({"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"draft", FIELD_BRIEF},
-         {"merged", FIELD_BRIEF}, {"user.login", FIELD_BRIEF}, {"head.label", FIELD_BRIEF}, {"base.label", FIELD_BRIEF},
-         {"labels.name", FIELD_BRIEF}, {"updated_at", FIELD_BRIEF}, {"head.sha", .as = "head_sha"},
-         {"head.repo.full_name", .as = "head_repo"}, {"merge_base"}, {"mergeable", FIELD_ZERO}, {"body"},
-         {"assignees.login"}, {"requested_reviewers.login"}, {"requested_reviewers_teams.name"}, {"milestone.title"},
-         {"comments"}, {"review_comments"}, {"additions"}, {"deletions"}, {"changed_files"}, {"allow_maintainer_edit"},
-         {"is_locked"}, {"merge_commit_sha"}, {"merged_by.login"}, {"merged_at", FIELD_TIME}, {"created_at"},
-         {"closed_at", FIELD_TIME}, {"due_date", FIELD_TIME}, {"html_url"}, {"head.ref", FIELD_INTERNAL, "head_ref"});
+/* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. An AGit pull request has no label.
+ * ops/pull.h corrects head_sha, requested_reviewers and review_comments. */
+const struct view gitea_view_pull = VIEW(
+    {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"draft", FIELD_BRIEF},
+    {"merged", FIELD_BRIEF}, {"user.login", FIELD_BRIEF}, {"head.label", FIELD_BRIEF}, {"base.label", FIELD_BRIEF},
+    {"labels.name", FIELD_BRIEF}, {"updated_at", FIELD_BRIEF}, {"head.sha", .as = "head_sha"},
+    {"head.repo.full_name", .as = "head_repo"}, {"merge_base"}, {"mergeable", FIELD_ZERO}, {"body"},
+    {"assignees.login"}, {"requested_reviewers.login"}, {"requested_reviewers_teams.name"}, {"milestone.title"},
+    {"comments"}, {"review_comments"}, {"additions"}, {"deletions"}, {"changed_files"}, {"allow_maintainer_edit"},
+    {"is_locked"}, {"merge_commit_sha"}, {"merged_by.login"}, {"merged_at", FIELD_TIME}, {"created_at"},
+    {"closed_at", FIELD_TIME}, {"due_date", FIELD_TIME}, {"html_url"}, {"head.ref", FIELD_INTERNAL, "head_ref"},
+    {"base.sha", FIELD_INTERNAL, "base_sha"}, {"base.repo.full_name", FIELD_INTERNAL, "base_repo"},
+    {"base.repo.default_merge_style", FIELD_INTERNAL, "merge_style"},
+    {"base.repo.archived", FIELD_INTERNAL, "archived"}, {"base.repo.permissions.admin", FIELD_INTERNAL, "is_admin"});
 static const struct view view_pull_written =
     VIEW({"number", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"body"}, {"state"}, {"draft"}, {"base.label"},
          {"labels.name"}, {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME}, {"allow_maintainer_edit"},
@@ -27,7 +31,8 @@ static const struct view view_changed_file = VIEW({"filename", FIELD_ID}, {"prev
 static const struct view view_review =
     VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"team.name", FIELD_BRIEF}, {"state", FIELD_BRIEF},
          {"body", FIELD_BRIEF}, {"comments_count", FIELD_BRIEF}, {"stale", FIELD_BRIEF}, {"dismissed", FIELD_BRIEF},
-         {"submitted_at", FIELD_BRIEF | FIELD_TIME}, {"commit_id"}, {"official"}, {"html_url"});
+         {"submitted_at", FIELD_BRIEF | FIELD_TIME}, {"commit_id"}, {"official"}, {"html_url"},
+         {"updated_at", FIELD_INTERNAL});
 static const struct view view_review_comment =
     VIEW({"id", FIELD_ID}, {"pull_request_review_id", FIELD_BRIEF}, {"user.login", FIELD_BRIEF}, {"path", FIELD_BRIEF},
          {"position", FIELD_BRIEF}, {"original_position", FIELD_BRIEF}, {"body", FIELD_BRIEF},
@@ -35,11 +40,23 @@ static const struct view view_review_comment =
          {"html_url"});
 static const struct view view_submitted = VIEW({"id", FIELD_ID}, {"state", FIELD_ID}, {"comments_count", FIELD_ID},
                                                {"stale", FIELD_ID}, {"html_url", FIELD_ID});
-static const struct view view_pull_head =
-    VIEW({"number"}, {"head.label", .as = "head"}, {"head.repo.full_name", .as = "head_repo"});
+static const struct view view_pull_head = VIEW({"number"}, {"head.label", .as = "head"}, {"head.sha", .as = "head_sha"},
+                                               {"head.repo.full_name", .as = "head_repo"});
+const struct view gitea_view_posted = VIEW({"id", FIELD_ID});
+static const struct view view_dismissed =
+    VIEW({"id", FIELD_ID}, {"user.login", FIELD_ID}, {"state", FIELD_ID}, {"dismissed", FIELD_ID | FIELD_ZERO});
+static const struct view view_patch = VIEW({"filename"}, {"previous_filename"}, {"status"}, {"patch"});
+
+static const struct view view_merge_access =
+    VIEW({"protected"}, {"required_approvals"}, {"enable_status_check"}, {"status_check_contexts"}, {"user_can_merge"},
+         {"effective_branch_protection_name", .as = "rule_name"});
+static const struct view view_merge_rule = VIEW(
+    {"rule_name"}, {"block_on_rejected_reviews"}, {"block_on_official_review_requests"}, {"block_on_outdated_branch"},
+    {"ignore_stale_approvals"}, {"require_signed_commits"}, {"protected_file_patterns"});
+static const struct view view_merge_dependency = VIEW({"number"}, {"state"}, {"repository.full_name"});
 
 /* The list knows no state "merged", and takes it for "all". */
-static const char *encode_pull_filters(struct arena *arena, struct json *query, struct json *body)
+const char *gitea_encode_pull_filters(struct arena *arena, struct json *query, struct json *body)
 {
     (void)body;
     if (str_is(json_get_str(query, "state"), "merged"))
@@ -47,46 +64,20 @@ static const char *encode_pull_filters(struct arena *arena, struct json *query, 
     return NULL;
 }
 
-/* A note is anything said on a pull request: its kind (comment, review or inline), id, user, body and created_at.
- * A review has state (APPROVED, REQUEST_CHANGES, COMMENT, DISMISSED), stale or commit_id, dismissed and comments_count.
- * An inline note has path, line or old_line or outdated, resolved (a flag, or "unknown"), and thread where the forge
- * has threads. */
+/* Other forges list what was said as notes, each with id, user, body and created_at, and with its kind (comment, review
+ * or inline) where one list has several. A review has state (APPROVED, REQUEST_CHANGES, COMMENT, DISMISSED), commit_id
+ * and dismissed. A note in a thread has thread and resolved (a flag, or "unknown"); an inline one also has path, line
+ * or old_line or outdated, diff_hunk, and the commit_id that the line counts in. */
 const struct view gitea_view_comment_note = VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"});
-static const struct view view_review_note = VIEW({"id"}, {"user.login"}, {"state"}, {"body"}, {"stale"}, {"dismissed"},
-                                                 {"comments_count"}, {"submitted_at", .as = "created_at"});
-static const struct view view_inline_note =
-    VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"}, {"path"}, {"position", .as = "line"},
-         {"original_position", .as = "old_line"}, {"resolver.login"});
-
-void gitea_adapt_comment_note(struct arena *arena, struct json *row, struct json *out)
-{
-    row_set(arena, row, "kind", "comment");
-    json_append(out, row);
-}
-
-static void adapt_review(struct arena *arena, struct json *row, struct json *out)
-{
-    /* The list also holds requests for a review, and the reader's own unsent one. */
-    if (words_contain(WORDS("REQUEST_REVIEW", "PENDING"), json_get_str(row, "state").data))
-        return;
-    row_set(arena, row, "kind", "review");
-    json_append(out, row);
-}
-
-static void adapt_inline(struct arena *arena, struct json *row, struct json *out)
-{
-    row_set(arena, row, "kind", "inline");
-    if (json_get(row, "resolver"))
-        json_set(row, "resolved", json_new_bool(arena, true));
-    json_remove(row, "resolver");
-    json_append(out, row);
-}
 
 const struct endpoint gitea_pulls[] = {
-    {ENDPOINT_PULLS, HTTP_GET, "~/pulls", &view_pull, LIST(), .encode = encode_pull_filters},
-    /* GitLab adds from_fork in place of head_repo, and head_run: the last run that it knows of, which is `elsewhere` if
+    {ENDPOINT_PULLS, HTTP_GET, "~/pulls", &gitea_view_pull, LIST(), .encode = gitea_encode_pull_filters},
+    {ENDPOINT_PULLS_OF_BASE, HTTP_GET, "~/pulls?base_branch={base}", &gitea_view_pull, LIST(), .since = {1, 25},
+     .encode = gitea_encode_pull_filters},
+    /* GitHub and GitLab add merge_summary, and the merge_blocker that it stands for, which may be "none".
+       GitLab adds from_fork in place of head_repo, and head_run: the last run that it knows of, which is `elsewhere` if
        in another repository, and `on_merge` if of a trial merge. */
-    {ENDPOINT_PULL, HTTP_GET, "~/pulls/{index}", &view_pull},
+    {ENDPOINT_PULL, HTTP_GET, "~/pulls/{index}", &gitea_view_pull},
     /* A closed pull request's head_sha goes on following its branch, but this ref stays. */
     {ENDPOINT_PULL_HEAD, HTTP_GET, "~/git/commits/refs%2Fpull%2F{index}%2Fhead?" BARE_COMMIT, &gitea_view_sha},
     /* Other forges narrow these two by {branch} or {owner_branch}. */
@@ -96,20 +87,35 @@ const struct endpoint gitea_pulls[] = {
     {ENDPOINT_PULL_COMMITS, HTTP_GET, "~/pulls/{index}/commits?verification=false&files=false", &gitea_view_commit_row,
      LIST()},
     {ENDPOINT_PULL_DIFF, HTTP_GET, "~/pulls/{index}.diff"},
+    /* For forges that do not always give a diff. */
+    {ENDPOINT_PULL_PATCHES, .view = &view_patch, LIST()},
     {ENDPOINT_CREATE_PULL, HTTP_POST, "~/pulls", &view_pull_written},
-    {ENDPOINT_EDIT_PULL, HTTP_PATCH, "~/pulls/{index}"},
+    {ENDPOINT_EDIT_PULL, HTTP_PATCH, "~/pulls/{index}", &view_pull_written},
+    {ENDPOINT_UPDATE_PULL_BRANCH, HTTP_POST, "~/pulls/{index}/update?style={style}"},
+    /* Everybody can read the first; the rules are for the repository's administrators. */
+    {ENDPOINT_MERGE_ACCESS, HTTP_GET, "~/branches/{branch}", &view_merge_access},
+    {ENDPOINT_MERGE_RULES, HTTP_GET, "~/branch_protections", &view_merge_rule, LIST(.unpaged = true)},
+    /* A repository that has dependencies turned off answers 404. */
+    {ENDPOINT_MERGE_DEPENDENCIES, HTTP_GET, "~/issues/{index}/dependencies", &view_merge_dependency,
+     LIST(.empty_status = HTTP_STATUS_NOT_FOUND)},
     {ENDPOINT_MERGE_PULL, HTTP_POST, "~/pulls/{index}/merge"},
     {ENDPOINT_REQUEST_REVIEWERS, HTTP_POST, "~/pulls/{index}/requested_reviewers"},
+    {ENDPOINT_REMOVE_REVIEWERS, HTTP_DELETE, "~/pulls/{index}/requested_reviewers"},
     {ENDPOINT_REVIEWS, HTTP_GET, "~/pulls/{index}/reviews", &view_review, LIST()},
     {ENDPOINT_REVIEW_COMMENTS, HTTP_GET, "~/pulls/{index}/reviews/{review_id}/comments", &view_review_comment,
      LIST(.unpaged = true)},
     {ENDPOINT_CREATE_REVIEW, HTTP_POST, "~/pulls/{index}/reviews", &view_submitted},
-    {ENDPOINT_COMMENT_NOTES, HTTP_GET, "~/issues/{index}/comments", &gitea_view_comment_note, LIST(.unpaged = true),
-     .adapt = gitea_adapt_comment_note},
-    {ENDPOINT_REVIEW_NOTES, HTTP_GET, "~/pulls/{index}/reviews", &view_review_note, LIST(), .adapt = adapt_review},
-    /* Inline notes come only review by review. */
-    {ENDPOINT_INLINE_NOTES, .view = &view_inline_note, LIST()},
-    {ENDPOINT_INLINE_NOTES_OF_REVIEW, HTTP_GET, "~/pulls/{index}/reviews/{review_id}/comments", &view_inline_note,
-     LIST(.unpaged = true), .adapt = adapt_inline},
+    {ENDPOINT_DELETE_REVIEW, HTTP_DELETE, "~/pulls/{index}/reviews/{review_id}"},
+    {ENDPOINT_DISMISS_REVIEW, HTTP_POST, "~/pulls/{index}/reviews/{review_id}/dismissals", &view_dismissed},
+    {ENDPOINT_ADD_REVIEW_COMMENT, .view = &gitea_view_posted},
+    {ENDPOINT_DELETE_REVIEW_COMMENT},
+    {ENDPOINT_REPLY_TO_COMMENT, HTTP_POST, "~/pulls/{index}/comments/{id}/replies", &gitea_view_posted,
+     .since = {1, 27}},
+    {ENDPOINT_RESOLVE_THREAD, HTTP_POST, "~/pulls/comments/{id}/resolve", .since = {1, 26},
+     .action = "resolve a thread"},
+    {ENDPOINT_COMMENT_NOTES, HTTP_GET, "~/issues/{index}/comments", &gitea_view_comment_note, LIST(.unpaged = true)},
+    /* Here these two are the reviews, and their comments review by review. */
+    {ENDPOINT_REVIEW_NOTES, .view = &gitea_view_comment_note, LIST()},
+    {ENDPOINT_INLINE_NOTES, .view = &gitea_view_comment_note, LIST()},
     {0},
 };

@@ -14,8 +14,9 @@
         "web_url", .as = "html_url"                                                                                    \
     }
 static const struct view view_pull_head = VIEW(ORIGIN_FIELDS);
-static const struct view view_pull = VIEW(PULL_FIELDS, {"merge_status"}, {"changes_count", .as = "changed_files"},
-                                          {"head_pipeline", .as = "head_run", .view = &gitlab_view_run});
+static const struct view view_pull =
+    VIEW(PULL_FIELDS, {"merge_status"}, {"detailed_merge_status", .as = "merge_summary"},
+         {"changes_count", .as = "changed_files"}, {"head_pipeline", .as = "head_run", .view = &gitlab_view_run});
 static const struct view view_listed_pull = VIEW(
     PULL_FIELDS, {"assignees.username"}, {"milestone.title"}, {"discussion_locked", .as = "is_locked"},
     {"merge_commit_sha"}, {"merge_user.username", .as = "merged_by"}, {"merged_at"}, {"created_at"}, {"closed_at"});
@@ -23,6 +24,20 @@ static const struct view view_listed_pull = VIEW(
 static void adapt_pull(struct arena *arena, struct json *row, struct json *out)
 {
     static const char *const states[][2] = {{"opened", "open"}, {"locked", "open"}, {"merged", "closed"}, {0}};
+    static const char *const blockers[][2] = {{"mergeable", "none"},
+                                              {"conflict", "conflict"},
+                                              {"draft_status", "draft"},
+                                              {"need_rebase", "behind"},
+                                              {"ci_must_pass", "checks"},
+                                              {"ci_still_running", "checks"},
+                                              {"status_checks_must_pass", "checks"},
+                                              {"not_approved", "approvals"},
+                                              {"requested_changes", "changes_requested"},
+                                              {"merge_request_blocked", "dependencies"},
+                                              {0}};
+    const char *summary = json_get_str(row, "merge_summary").data, *blocker = word_translated(blockers, summary);
+    if (!words_contain(WORDS("", "unchecked", "checking", "preparing", "approvals_syncing"), summary))
+        row_set(arena, row, "merge_blocker", blocker != summary ? blocker : "rules");
     int64_t project = json_get_int(row, "target_project_id"), files;
     row_set_flag(arena, row, "merged", str_is(json_get_str(row, "state"), "merged"));
     row_set(arena, row, "state", word_translated(states, json_get_str(row, "state").data));
@@ -56,8 +71,13 @@ static struct str convert_line_counts(struct str hunks, struct buf *scratch)
     return buf_str(scratch);
 }
 
-static const struct view view_file = VIEW({"new_path"}, {"old_path"}, {"new_file"}, {"renamed_file"}, {"deleted_file"},
-                                          {"diff", .convert = convert_line_counts});
+#define FILE_FIELDS                                                                                                    \
+    {"new_path"}, {"old_path"}, {"new_file"}, {"renamed_file"},                                                        \
+    {                                                                                                                  \
+        "deleted_file"                                                                                                 \
+    }
+static const struct view view_file = VIEW(FILE_FIELDS, {"diff", .convert = convert_line_counts});
+static const struct view view_patch = VIEW(FILE_FIELDS, {"diff", .as = "patch"});
 
 static void adapt_file(struct arena *arena, struct json *row, struct json *out)
 {
@@ -70,6 +90,8 @@ static void adapt_file(struct arena *arena, struct json *row, struct json *out)
             : json_get(row, "deleted_file") ? "deleted"
             : json_get(row, "renamed_file") ? "renamed"
                                             : "modified");
+    if (json_get(row, "patch"))
+        json_set(file, "patch", json_copy(arena, json_get(row, "patch")));
     struct str counts = json_get_str(row, "diff");
     int64_t count;
     for (const char *const *key = WORDS("additions", "deletions"); *key; key++)
@@ -78,9 +100,10 @@ static void adapt_file(struct arena *arena, struct json *row, struct json *out)
     json_append(out, file);
 }
 
-static const struct view view_note = VIEW({"id"}, {"author.username", .as = "user"}, {"body"}, {"created_at"},
-                                          {"system"}, {"resolved"}, {"position.new_path", .as = "path"},
-                                          {"position.new_line", .as = "line"}, {"position.old_line", .as = "old_line"});
+static const struct view view_note =
+    VIEW({"id"}, {"author.username", .as = "user"}, {"body"}, {"created_at"}, {"system"}, {"resolvable"}, {"resolved"},
+         {"position.head_sha", .as = "commit_id"}, {"position.new_path", .as = "path"},
+         {"position.new_line", .as = "line"}, {"position.old_line", .as = "old_line"});
 static const struct view view_discussion = VIEW({"id"}, {"notes", .view = &view_note});
 
 static void add_review(struct arena *arena, const struct json *note, struct str user, const char *state,
@@ -124,7 +147,9 @@ static void adapt_discussion(struct arena *arena, struct json *row, struct json 
         }
         struct json *note = json_copy(arena, given);
         row_set(arena, note, "kind", json_get(note, "path") ? "inline" : "comment");
-        row_set(arena, note, "thread", json_get_cstr(row, "id"));
+        /* A thread that can be resolved need not be on a line. */
+        if (json_get(note, "path") || json_get(note, "resolvable"))
+            row_set(arena, note, "thread", json_get_cstr(row, "id"));
         if (json_get(note, "line"))
             json_remove(note, "old_line");
         json_append(out, note);
@@ -146,8 +171,8 @@ static const char *encode_pull_filters(struct arena *arena, struct json *query, 
 }
 
 const struct endpoint gitlab_pulls[] = {
-    {ENDPOINT_PULLS, HTTP_GET, "~/merge_requests?author_username={poster}", &view_listed_pull, LIST(),
-     .adapt = adapt_pull, .encode = encode_pull_filters},
+    {ENDPOINT_PULLS, HTTP_GET, "~/merge_requests?author_username={poster}&target_branch={base}&updated_after={since}",
+     &view_listed_pull, LIST(), .adapt = adapt_pull, .encode = encode_pull_filters},
     {ENDPOINT_PULL, HTTP_GET, "~/merge_requests/{index}", &view_pull, .adapt = adapt_pull},
     {ENDPOINT_OPEN_PULL_HEADS, HTTP_GET, "~/merge_requests?state=opened&order_by=updated_at&source_branch={branch}",
      &view_pull_head, LIST(), .adapt = adapt_pull},
@@ -157,6 +182,9 @@ const struct endpoint gitlab_pulls[] = {
     {ENDPOINT_PULL_FILES, HTTP_GET, "~/merge_requests/{index}/diffs", &view_file, LIST(.size = 30),
      .adapt = adapt_file},
     {ENDPOINT_PULL_DIFF, HTTP_GET, "~/merge_requests/{index}/raw_diffs"},
+    /* Older versions lack raw_diffs. */
+    {ENDPOINT_PULL_PATCHES, HTTP_GET, "~/merge_requests/{index}/diffs", &view_patch, LIST(.size = 30),
+     .adapt = adapt_file},
     /* Discussions hold notes of all three kinds. */
     {ENDPOINT_COMMENT_NOTES, HTTP_GET, "~/merge_requests/{index}/discussions", &view_discussion, LIST(),
      .adapt = adapt_discussion},

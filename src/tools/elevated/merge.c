@@ -8,7 +8,8 @@
 enum { MAX_ATTEMPTS = 6, RETRY_MS = 1000 };
 
 struct merge {
-    struct response pull, repository, result;
+    struct response pull, result;
+    const char *style;
     int attempts;
     bool deletes_branch;
 };
@@ -37,7 +38,7 @@ static struct next explain_refusal(struct call *call)
     if (!outcome->error)
         return call_fail(call, "The forge accepted the merge, but the pull request is not merged. Read it again "
                                "before retrying.");
-    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && arg_is(call, "style", "fast-forward-only"))
+    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && strcmp(merge->style, "fast-forward-only") == 0)
         return call_fail(call, "Not merged: the forge failed, as it does when the branches have diverged and cannot "
                                "be fast-forwarded. Choose another style.");
     bool unsettled = outcome->status == HTTP_STATUS_METHOD_NOT_ALLOWED && outcome->cause == CAUSE_MERGE_LATER;
@@ -101,10 +102,9 @@ static struct next check_pull(struct call *call)
                          json_get_bool(pull, "merged") ? "already merged" : "closed");
     if (!head_is_pinned(call, pull))
         return refuse_moved_head(call);
-    if (!arg(call, "style")) {
-        struct str usual = json_get_str(merge->repository.json, "default_merge_style");
-        json_set(call->args, "style", json_new_str(call->arena, usual.len > 0 ? usual : STR("merge")));
-    }
+    struct str usual_style = json_get_str(pull, "merge_style");
+    merge->style = arg(call, "style") ? arg_cstr(call, "style") : usual_style.len > 0 ? usual_style.data : "merge";
+    row_set(call->arena, call->wire, "style", merge->style);
     /* An AGit pull request has no branch. Asked to delete it, Forgejo deletes any branch that is named USER/TOPIC. */
     merge->deletes_branch = arg_bool(call, "delete_branch_after_merge") && json_get(pull, "head");
     json_set(call->wire, "delete_branch_after_merge", json_new_bool(call->arena, merge->deletes_branch));
@@ -115,8 +115,6 @@ static struct next merge_pull(struct call *call)
 {
     struct merge *merge = CALL_STATE(call, struct merge);
     call_fetch(call, &(struct request){ENDPOINT_PULL}, &merge->pull);
-    if (!arg(call, "style"))
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &merge->repository);
     return then(check_pull);
 }
 
@@ -136,6 +134,8 @@ static const struct param param_merge_title = {"title", .description = "Of the m
                                                .wire = "MergeTitleField"};
 static const struct param param_merge_message = {"message", PARAM_TEXT, .wire = "MergeMessageField"};
 static const struct param param_delete_branch = {"delete_branch_after_merge", PARAM_BOOLEAN, .fallback = "false"};
+static const struct param param_review_id = {"review_id", PARAM_INTEGER, "From list_pull_request_reviews"};
+static const struct param param_reason = {"message", PARAM_TEXT, "The reason"};
 
 static const struct tool tools[] = {
     {
@@ -146,6 +146,14 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_style, &param_merge_title, &param_merge_message, &param_delete_branch),
         .endpoint = ENDPOINT_MERGE_PULL,
         .start = merge_pull,
+    },
+    {
+        .name = "dismiss_review",
+        .summary = "Dismiss an approval or a request for changes, so that it no longer counts for the merge.",
+        .effect = EFFECT_ELEVATED,
+        .required = PARAMS(&param_index, &param_review_id),
+        .optional = PARAMS(&param_reason),
+        .endpoint = ENDPOINT_DISMISS_REVIEW,
     },
 };
 

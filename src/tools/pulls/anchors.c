@@ -1,8 +1,8 @@
 #include "tools/pulls/anchors.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "base/json_write.h"
 #include "base/suggest.h"
 #include "text/diff.h"
 
@@ -29,6 +29,7 @@ struct anchor {
     enum side side;
     int64_t position; /* 0 when only a quote was given */
     bool position_found;
+    int64_t moved_by;      /* lines by which the diff moves the one that fits, if it leaves it unchanged */
     struct line_set shown; /* the diff's lines on that side */
 
     struct str quote[MAX_QUOTE_LINES];
@@ -133,6 +134,9 @@ static void on_line(void *context, const struct diff_file *file, const struct di
             bool fits = anchor->quote_lines == 0 || advance_quote(anchor, side, line);
             if (fits)
                 line_set_add(&anchor->quoted_at[side], number);
+            if (fits && side == SIDE_NEW && line->kind == DIFF_CONTEXT &&
+                (!anchor->position || number == anchor->position))
+                anchor->moved_by = line->new_number - line->old_number;
             if (side == anchor->side) {
                 line_set_add(&anchor->shown, number);
                 anchor->position_found |= fits && number == anchor->position;
@@ -203,24 +207,74 @@ static const char *settle(struct arena *arena, struct anchor *anchor)
     return NULL;
 }
 
-const char *anchors_finish(struct anchors *anchors, struct buf *out)
+static const char *check_text(const struct anchor *anchor)
 {
+    if (!json_get(anchor->comment, "suggestion"))
+        return json_get(anchor->comment, "body") ? NULL : "give body or suggestion.";
+    return anchor->side == SIDE_OLD ? "a suggestion needs a line of the new file." : NULL;
+}
+
+static struct str body_of(struct arena *arena, const struct json *comment)
+{
+    struct str suggestion = json_get_str(comment, "suggestion");
+    struct buf *body = arena_buf(arena), *fence = arena_buf(arena);
+    buf_add(body, json_get_str(comment, "body"));
+    if (suggestion.len == 0)
+        return buf_str(body);
+    size_t longest = 2;
+    for (size_t i = 0, run = 0; i < suggestion.len; i++) {
+        run = suggestion.data[i] == '`' ? run + 1 : 0;
+        longest = MAX(longest, run);
+    }
+    while (fence->len <= longest)
+        buf_add_char(fence, '`');
+    str_take_suffix(&suggestion, "\n");
+    buf_join(body, "\n\n", buf_str(fence));
+    buf_printf(body, "suggestion\n%.*s\n%s", STR_ARG(suggestion), buf_cstr(fence));
+    return buf_str(body);
+}
+
+/* A line that moved down goes after those above it, and one that moved up after those below it. */
+static int64_t rank_of(const struct anchor *anchor)
+{
+    if (anchor->side == SIDE_OLD || anchor->moved_by == 0)
+        return 0;
+    return anchor->moved_by > 0 ? anchor->position : INT64_MAX - anchor->position;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct anchor *a = *(const struct anchor *const *)left, *b = *(const struct anchor *const *)right;
+    return rank_of(a) != rank_of(b) ? (rank_of(a) > rank_of(b)) - (rank_of(a) < rank_of(b)) : (a > b) - (a < b);
+}
+
+const char *anchors_finish(struct anchors *anchors, bool moved_last, struct json *placed)
+{
+    struct arena *arena = anchors->arena;
     if (anchors->finished_count < anchors->count)
         diff_parser_finish(anchors->parser);
-    struct buf *problems = arena_buf(anchors->arena);
+    struct buf *problems = arena_buf(arena);
+    struct anchor **order = ARENA_ARRAY(arena, struct anchor *, anchors->count);
     size_t problem_count = 0;
     for (size_t i = 0; i < anchors->count; i++) {
-        struct anchor *anchor = &anchors->all[i];
-        const char *problem = settle(anchors->arena, anchor);
+        struct anchor *anchor = order[i] = &anchors->all[i];
+        const char *problem = settle(arena, anchor);
+        problem = problem ? problem : check_text(anchor);
         if (problem && ++problem_count <= MAX_PROBLEMS)
-            buf_printf(problems, "\ncomments[%zu], %s: %s", i, quoted(anchors->arena, anchor->path), problem);
-        json_open(out, '{');
-        json_put_str(out, "path", anchor->path);
-        json_put(out, "body", json_get(anchor->comment, "body"));
-        json_put_int(out, position_names[anchor->side], anchor->position);
-        json_close(out, '}');
+            buf_printf(problems, "\ncomments[%zu], %s: %s", i, quoted(arena, anchor->path), problem);
     }
     if (problem_count > MAX_PROBLEMS)
         buf_printf(problems, "\nAnd %zu more.", problem_count - MAX_PROBLEMS);
-    return problem_count > 0 ? buf_cstr(problems) : NULL;
+    if (problem_count > 0)
+        return buf_cstr(problems);
+    if (moved_last)
+        qsort(order, anchors->count, sizeof *order, by_rank);
+    for (size_t i = 0; i < anchors->count; i++) {
+        struct json *comment = json_new(arena, JSON_OBJECT);
+        json_set(comment, "path", json_new_str(arena, order[i]->path));
+        json_set(comment, "body", json_new_str(arena, body_of(arena, order[i]->comment)));
+        json_set(comment, position_names[order[i]->side], json_new_int(arena, order[i]->position));
+        json_append(placed, comment);
+    }
+    return NULL;
 }

@@ -1,7 +1,14 @@
+/*  choose the pull request --+--> its row and head --> its checks, what its merge needs, and the start of its diff
+ *                            +--> its notes                                                       |
+ *                            +--> its files                                                       v
+ *                                       fit the diff <-- share out the budget <-- place the threads */
+#include <stdlib.h>
+
 #include "base/json_write.h"
 #include "engine/reply.h"
-#include "ops/ci_status.h"
+#include "ops/merge_state.h"
 #include "ops/notes.h"
+#include "ops/pull_diff.h"
 #include "ops/rows.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
@@ -13,6 +20,7 @@ enum {
     BYTES_PER_FILE_READ = 200, /* of the budget, for each changed file that is asked for */
     MAX_FILES_READ = 1000,
     MAX_REVIEWERS = 50,
+    MAX_MISSES = 20, /* items that do not fit, after which no smaller one is sought */
 };
 /* The diff's share is known only once all else has come, so its start is held until then. */
 #define DIFF_HELD_BEYOND_BUDGET (256 * KIB)
@@ -20,11 +28,12 @@ enum {
 struct context {
     struct ci_target target;
     size_t budget;
-    struct ci_status ci;
-    struct response pull, notes;
+    struct settled_pull pull;
+    struct merge_state merge;
+    struct notes notes;
     struct rows files;
     struct buf *diff_start;
-    struct response diff;
+    struct outcome diff;
     struct diff_window *window;
     struct json *more;
 };
@@ -33,9 +42,10 @@ struct context {
 struct part {
     const char *key, *continued_by;
     /* Writes one item, and says whether any of it was cut. */
-    bool (*add)(struct buf *out, const struct json *item, size_t body_limit);
-    const struct json *items; /* the most important first */
-    bool reversed;            /* they are shown last to first */
+    bool (*add)(struct buf *out, const void *item, size_t body_limit);
+    const void **items; /* the most important first */
+    size_t count;
+    bool reversed; /* they are shown last to first */
     bool has_more;
     size_t size, room;
 };
@@ -45,45 +55,39 @@ static struct context *context_of(const struct call *call)
     return STATE_OF(call, struct context);
 }
 
-static bool add_file(struct buf *out, const struct json *file, size_t body_limit)
+static bool add_file(struct buf *out, const void *file, size_t body_limit)
 {
     (void)body_limit;
     json_add(out, file);
     return false;
 }
 
-static bool add_remark(struct buf *out, const struct json *note, size_t body_limit)
+static bool add_remark(struct buf *out, const void *item, size_t body_limit)
 {
+    const struct note *note = item;
     json_open(out, '{');
-    row_put(out, note, WORDS("user", "created_at"));
-    json_put(out, "review", json_get(note, "state"));
-    bool cut = row_put_body(out, note, body_limit);
+    json_put_str(out, "user", note->user);
+    json_put_str(out, "created_at", note->created_at);
+    json_put_str(out, "review", note->state);
+    bool cut = row_put_body(out, note->row, body_limit);
     json_close(out, '}');
     return cut;
 }
 
-static bool is_resolved(const struct json *thread)
+static bool add_thread(struct buf *out, const void *item, size_t body_limit)
 {
-    json_each (note, thread)
-        if (json_get_bool(note, "resolved"))
-            return true;
-    return false;
-}
-
-static bool add_thread(struct buf *out, const struct json *thread, size_t body_limit)
-{
+    const struct thread *thread = item;
     bool cut = false;
     json_open(out, '{');
-    row_put(out, thread->first, WORDS("path", "line", "old_line", "outdated"));
-    if (json_is(json_get(thread->first, "resolved"), JSON_STRING))
-        json_put(out, "resolved", json_get(thread->first, "resolved"));
-    else
-        json_put_bool(out, "resolved", is_resolved(thread));
+    json_put_int(out, "id", thread->first->id);
+    placement_add(out, thread->first->placement);
+    placement_add_code(out, thread->first->placement);
+    thread_add_resolved(out, thread);
     json_open_at(out, "comments", '[');
-    json_each (note, thread) {
+    for (const struct note *note = thread->first; note; note = note->next_in_thread) {
         json_open(out, '{');
-        json_put(out, "user", json_get(note, "user"));
-        cut |= row_put_body(out, note, MAX(body_limit / thread->count, LEAST_BODY));
+        json_put_str(out, "user", note->user);
+        cut |= row_put_body(out, note->row, MAX(body_limit / thread->count, LEAST_BODY));
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -91,74 +95,94 @@ static bool add_thread(struct buf *out, const struct json *thread, size_t body_l
     return cut;
 }
 
-static bool is_kind(const struct json *note, const char *kind)
+/* The unresolved first. */
+static struct part threads_of(struct arena *arena, const struct notes *notes)
 {
-    return str_is(json_get_str(note, "kind"), kind);
-}
-
-/* Arrays of inline notes, the unresolved first. */
-static struct json *threads_of(struct arena *arena, const struct json *notes)
-{
-    struct json *by_place = json_new(arena, JSON_OBJECT);
-    json_each (note, notes) {
-        if (!is_kind(note, "inline"))
-            continue;
-        const char *place = json_get(note, "thread")
-                                ? json_get_str(note, "thread").data
-                                : arena_printf(arena, "%s:%s:%s", json_get_str(note, "line").data,
-                                               json_get_str(note, "old_line").data, json_get_str(note, "path").data);
-        if (!json_get(by_place, place))
-            json_set(by_place, place, json_new(arena, JSON_ARRAY));
-        json_append(json_get(by_place, place), json_copy(arena, note));
+    struct part part = {"threads", "list_review_comments", add_thread,
+                        ARENA_ARRAY(arena, const void *, notes->count + 1)};
+    for (int resolved = 0; resolved <= 1; resolved++) {
+        for (size_t i = 0; i < notes->count; i++) {
+            const struct thread *thread = notes->all[i]->thread;
+            if (thread && thread->first == notes->all[i] && (thread->resolution == THREAD_RESOLVED) == resolved)
+                part.items[part.count++] = thread;
+        }
     }
-    struct json *threads = json_new(arena, JSON_ARRAY), *resolved = json_new(arena, JSON_ARRAY);
-    for (struct json *thread = by_place->first, *after; thread; thread = after) {
-        after = thread->next;
-        json_append(is_resolved(thread) ? resolved : threads, thread);
-    }
-    rows_move(threads, resolved);
-    return threads;
+    return part;
 }
 
 /* Comments and the text of reviews, newest first. */
-static struct json *conversation_of(struct arena *arena, const struct json *notes)
+static struct part conversation_of(struct arena *arena, const struct notes *notes)
 {
-    const struct json **said = ARENA_ARRAY(arena, const struct json *, json_count(notes) + 1);
-    size_t count = 0;
-    json_each (note, notes)
-        if (!is_kind(note, "inline") && json_get_str(note, "body").len > 0)
-            said[count++] = note;
-    struct json *conversation = json_new(arena, JSON_ARRAY);
-    while (count > 0)
-        json_append(conversation, json_copy(arena, said[--count]));
-    return conversation;
+    struct part part = {"conversation", "list_issue_comments", add_remark,
+                        ARENA_ARRAY(arena, const void *, notes->count + 1), .reversed = true};
+    for (size_t i = notes->count; i-- > 0;)
+        if (!notes->all[i]->placement && notes->all[i]->body.len > 0)
+            part.items[part.count++] = notes->all[i];
+    return part;
 }
 
-static void add_verdicts(struct arena *arena, struct buf *out, const struct json *notes, const char *head_sha)
+static struct part files_of(struct arena *arena, const struct rows *files)
 {
-    struct json *latest = json_new(arena, JSON_OBJECT);
-    json_each (note, notes) {
-        const char *user = json_get_str(note, "user").data;
-        /* A later remark does not take back an approval or a request for changes. */
-        if (is_kind(note, "review") && !(json_get(latest, user) && str_is(json_get_str(note, "state"), "COMMENT")))
-            json_set(latest, user, json_copy(arena, note));
-    }
-    if (latest->count == 0)
+    struct part part = {"files", "get_pull_request_files", add_file,
+                        ARENA_ARRAY(arena, const void *, json_count(files->json) + 1), .has_more = files->more};
+    json_each (file, files->json)
+        part.items[part.count++] = file;
+    return part;
+}
+
+struct reviewer {
+    const struct note *review;
+    size_t position; /* of the user's first review */
+};
+
+static int by_position(const void *left, const void *right)
+{
+    const struct reviewer *a = left, *b = right;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static int by_user(const void *left, const void *right)
+{
+    const struct reviewer *a = left, *b = right;
+    int order = strcmp(a->review->user.data, b->review->user.data);
+    return order ? order : by_position(a, b);
+}
+
+static void add_verdicts(struct arena *arena, struct buf *out, const struct notes *notes, const char *head_sha)
+{
+    struct reviewer *verdicts = ARENA_ARRAY(arena, struct reviewer, notes->count + 1);
+    size_t count = 0, users = 0;
+    for (size_t i = 0; i < notes->count; i++)
+        if (notes->all[i]->kind == NOTE_REVIEW)
+            verdicts[count++] = (struct reviewer){notes->all[i], i};
+    if (count == 0)
         return;
-    size_t shown = 0;
+    qsort(verdicts, count, sizeof *verdicts, by_user);
+    for (size_t i = 0; i < count; i++) {
+        if (users == 0 || !str_equal(verdicts[users - 1].review->user, verdicts[i].review->user))
+            verdicts[users++] = verdicts[i];
+        /* A later remark does not take back an approval or a request for changes. */
+        else if (!str_is(verdicts[i].review->state, "COMMENT"))
+            verdicts[users - 1].review = verdicts[i].review;
+    }
+    qsort(verdicts, users, sizeof *verdicts, by_position);
     json_open_at(out, "reviews", '[');
-    json_each (review, latest) {
-        if (shown++ >= MAX_REVIEWERS && !str_is(json_get_str(review, "state"), "REQUEST_CHANGES"))
+    for (size_t i = 0; i < users; i++) {
+        const struct note *review = verdicts[i].review;
+        if (i >= MAX_REVIEWERS && !str_is(review->state, "REQUEST_CHANGES"))
             continue;
-        if (json_get(review, "commit_id") && !str_is(json_get_str(review, "commit_id"), head_sha))
-            json_set(review, "stale", json_new_bool(arena, true));
+        /* Gitea and Forgejo know when a push left the diff as it was. Elsewhere every push counts. */
+        const char *commit = notes->reviews.json ? NULL : json_get_cstr(review->row, "commit_id");
         json_open(out, '{');
-        row_put(out, review, WORDS("user", "state", "stale", "dismissed"));
+        row_put(out, review->row, WORDS("user", "state"));
+        json_put_flag(out, "stale",
+                      json_get_bool(review->row, "stale") || (commit && !str_is(str_of(head_sha), commit)));
+        json_put_flag(out, "dismissed", json_get_bool(review->row, "dismissed"));
         json_close(out, '}');
     }
     json_close(out, ']');
-    if (latest->count > MAX_REVIEWERS)
-        json_put_size(out, "reviewers", latest->count);
+    if (users > MAX_REVIEWERS)
+        json_put_size(out, "reviewers", users);
 }
 
 /* Notes which call goes on with a part, from `cursor`. Where the forge does not serve that tool, it is this one with a
@@ -171,11 +195,13 @@ static void continue_with(struct call *call, const char *part, const char *tool,
     size_t larger = MIN(context->budget * 4, call->engine->config->max_diff_bytes);
     json_set(context->more, part, next);
     if (!is_served && larger <= context->budget) {
-        row_set(call->arena, next, "url", json_get_cstr(context->ci.pull, "html_url"));
+        row_set(call->arena, next, "url", json_get_cstr(context->pull.row, "html_url"));
         return;
     }
     json_set(arguments, "index", json_new_int(call->arena, context->target.index));
     json_remove(arguments, param_max_bytes.name);
+    if (is_served)
+        json_remove(arguments, "diff");
     if (!is_served)
         json_set(arguments, param_max_bytes.name, json_new_int(call->arena, (int64_t)larger));
     row_set(call->arena, next, "tool", is_served ? tool : call->tool->name);
@@ -184,18 +210,20 @@ static void continue_with(struct call *call, const char *part, const char *tool,
 
 static void add_part(struct call *call, struct buf *out, const struct part *part)
 {
-    size_t count = json_count(part->items), shown = 0, used = 0;
+    size_t count = part->count, shown = 0, used = 0;
     size_t body_limit = part->size <= part->room ? SIZE_MAX : MAX(part->room / 3, LEAST_BODY);
     struct str *written = ARENA_ARRAY(call->arena, struct str, count + 1);
     struct buf *scratch = arena_buf(call->arena);
     bool cut = part->has_more, review_cut = false, full = false;
-    json_each (item, part->items) {
+    for (size_t i = 0, misses = 0; i < count; i++) {
+        const void *item = part->items[i];
         scratch->len = 0;
-        bool item_cut = part->add(scratch, item, body_limit);
+        bool item_cut = misses < MAX_MISSES && part->add(scratch, item, body_limit);
         /* A conversation with gaps would mislead, so it ends at the first remark that does not fit. */
-        full = (full && part->reversed) || used + scratch->len + 1 > part->room;
+        full = (full && part->reversed) || misses >= MAX_MISSES || used + scratch->len + 1 > part->room;
+        misses += full;
         cut |= item_cut || full;
-        review_cut |= (item_cut || full) && is_kind(item, "review");
+        review_cut |= (item_cut || full) && part->add == add_remark && ((const struct note *)item)->kind == NOTE_REVIEW;
         if (full)
             continue;
         used += scratch->len + 1;
@@ -240,17 +268,17 @@ static void add_parts(struct call *call, struct buf *out, const struct json *pul
     const struct context *context = context_of(call);
     struct part parts[] = {
         {"body", "get_pull_request"},
-        {"threads", "list_review_comments", add_thread, threads_of(call->arena, context->notes.json)},
-        {"conversation", "list_issue_comments", add_remark, conversation_of(call->arena, context->notes.json), true},
-        {"files", "get_pull_request_files", add_file, context->files.json, .has_more = context->files.more},
+        threads_of(call->arena, &context->notes),
+        conversation_of(call->arena, &context->notes),
+        files_of(call->arena, &context->files),
     };
     struct buf *scratch = arena_buf(call->arena);
     row_put_body(scratch, pull, SIZE_MAX);
     parts[0].size = scratch->len + 1;
     for (size_t i = 1; i < COUNT_OF(parts); i++) {
-        json_each (item, parts[i].items) {
+        for (size_t n = 0; n < parts[i].count && parts[i].size <= context->budget; n++) {
             scratch->len = 0;
-            parts[i].add(scratch, item, SIZE_MAX);
+            parts[i].add(scratch, parts[i].items[n], SIZE_MAX);
             parts[i].size += scratch->len + 1;
         }
     }
@@ -266,9 +294,10 @@ static struct next add_diff(struct call *call)
 {
     struct context *context = context_of(call);
     struct buf *out = &call->reply->head;
-    json_put_cstr(out, "diff_error", context->diff.outcome.error);
-    reply_body(call);
-    if (!context->diff.outcome.error) {
+    json_put_cstr(out, "diff_error", context->diff.error);
+    if (arg_bool(call, "diff"))
+        reply_body(call);
+    if (arg_bool(call, "diff") && !context->diff.error) {
         const struct diff_page *page = diff_window_finish(context->window);
         struct cursor rest = diff_cursor(&page->next, NULL);
         if (page->more)
@@ -278,15 +307,6 @@ static struct next add_diff(struct call *call)
     if (context->more->count > 0)
         json_put(out, "more", context->more);
     return reply_close(call);
-}
-
-static void fetch_diff(struct call *call, const struct sink *sink, void *into)
-{
-    struct context *context = context_of(call);
-    call_fetch(call,
-               &(struct request){ENDPOINT_PULL_DIFF, VARS({"index", var_int(call, context->target.index)}),
-                                 .sink = sink, .context = into, .optional = true},
-               &context->diff);
 }
 
 static bool wants_more_diff(const struct context *context)
@@ -312,7 +332,7 @@ static struct next fit_diff(struct call *call)
     if (diff_window_feed(context->window, buf_str(context->diff_start)) && !wants_more_diff(context)) {
         /* All that was held is generated files, which the window passes over. */
         context->window = diff_window_new(call->arena, &choice);
-        fetch_diff(call, &diff_window_sink, context->window);
+        call_read_pull_diff(call, context->target.index, &diff_window_sink, context->window, &context->diff);
     }
     return then(add_diff);
 }
@@ -320,23 +340,33 @@ static struct next fit_diff(struct call *call)
 static struct next write_header(struct call *call)
 {
     struct context *context = context_of(call);
-    struct json *pull = json_copy(call->arena, context->ci.pull);
-    const struct verdict *verdict = &context->ci.verdict;
+    struct json *pull = json_copy(call->arena, context->pull.row);
+    const struct verdict *verdict = &context->merge.ci.verdict;
+    struct rows *reviews = &context->notes.reviews;
     struct buf *out = reply_open(call);
+    if (!reviews->json && forge_endpoint(call->forge, ENDPOINT_REVIEWS))
+        reviews->outcome = context->notes.outcome;
+    merge_state_judge(call->arena, &context->merge, reviews);
+    pull_apply_reviews(call->arena, pull, reviews);
     row_set(call->arena, pull, "state", pull_state(pull));
     row_compact_body(call->arena, pull);
-    pull_row_set_head(call->arena, pull, context->ci.sha);
+    json_put_cstr(out, "repo", context->target.repository);
     row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "head_sha", "base"));
-    if (!str_is_nocase(json_get_str(pull, "head_repo"), call_repository(call)))
+    const char *base_repository =
+        json_get(pull, "base_repo") ? json_get_cstr(pull, "base_repo") : call_repository(call);
+    if (!str_is_nocase(json_get_str(pull, "head_repo"), base_repository))
         json_put(out, "head_repo", json_get(pull, "head_repo"));
     json_put_flag(out, "from_fork", json_get_bool(pull, "from_fork"));
     if (str_is(json_get_str(pull, "state"), "open"))
         json_put(out, "mergeable", json_get(pull, "mergeable"));
-    row_put(out, pull, WORDS("labels", "requested_reviewers", "changed_files", "additions", "deletions", "html_url"));
+    merge_state_add(out, &context->merge);
+    row_put(out, pull,
+            WORDS("labels", "requested_reviewers", "requested_reviewers_teams", "changed_files", "additions",
+                  "deletions", "html_url"));
     json_open_at(out, "checks", '{');
     verdict_add(out, verdict, verdict_is_final(verdict));
     json_close(out, '}');
-    add_verdicts(call->arena, out, context->notes.json, context->ci.sha);
+    add_verdicts(call->arena, out, &context->notes, json_get_cstr(pull, "head_sha"));
     json_put_cstr(out, "discussion_error", context->notes.outcome.error);
     json_put_cstr(out, "files_error", context->files.outcome.error);
     json_put_cstr(out, "compact", "Bodies omit HTML comments and collapsed blocks: do not write them back.");
@@ -344,12 +374,23 @@ static struct next write_header(struct call *call)
     return then(fit_diff);
 }
 
+static struct next place_threads(struct call *call)
+{
+    struct context *context = context_of(call);
+    call_place_threads(call, context->pull.row, &context->notes);
+    return then(write_header);
+}
+
 static struct next read_checks_and_diff(struct call *call)
 {
     static const struct sink holding = {.on_data = hold_diff};
     struct context *context = context_of(call);
-    call_judge_pull(call, context->pull.json, &context->ci);
-    fetch_diff(call, &holding, context);
+    call_read_merge_facts(call, context->pull.row, true, &context->merge);
+    if (arg_bool(call, "diff") && context->pull.diff_lags)
+        context->diff.error =
+            "The forge is still taking in the last push, and has no diff of this head yet. Ask again.";
+    else if (arg_bool(call, "diff"))
+        call_read_pull_diff(call, context->target.index, &holding, context, &context->diff);
     return done();
 }
 
@@ -357,7 +398,7 @@ static struct next read_checks_and_diff(struct call *call)
 static struct next read_head_first(struct call *call)
 {
     struct context *context = context_of(call);
-    call_read_pull(call, context->target.index, &context->pull);
+    call_read_settled_pull(call, context->target.index, &context->pull);
     return then(read_checks_and_diff);
 }
 
@@ -371,7 +412,7 @@ static struct next read_everything(struct call *call)
                   {ENDPOINT_PULL_FILES, VARS({"index", var_int(call, context->target.index)}), .optional = true},
                   .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
               &context->files);
-    return then(write_header);
+    return then(place_threads);
 }
 
 static struct next start(struct call *call)
@@ -385,13 +426,16 @@ static struct next start(struct call *call)
     return then(read_everything);
 }
 
+static const struct param param_diff = {"diff", PARAM_BOOLEAN, "false leaves it out", .fallback = "true",
+                                        .local = true};
+
 static const struct tool tools[] = {
     {
         .name = "get_pull_request_context",
-        .summary = "Everything needed to review a pull request or answer its reviewers: description, checks, verdicts, "
-                   "threads, conversation, files and diff.",
+        .summary = "Everything needed to review a pull request or answer its reviewers: description, checks, merge "
+                   "blockers, verdicts, threads, conversation, files and diff.",
         .listed = true,
-        .optional = PARAMS(&param_pull_index, &param_max_bytes),
+        .optional = PARAMS(&param_pull_index, &param_diff, &param_max_bytes),
         .endpoint = ENDPOINT_PULL,
         .start = start,
     },

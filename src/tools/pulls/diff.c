@@ -1,49 +1,115 @@
+/* A merge is pinned to the head that a diff's reply names, so that head must never be newer than the diff. It is read
+ * first, unless it was seen before the diff is asked for and is found to be the same beside it. */
 #include "base/json_write.h"
 #include "engine/reply.h"
+#include "ops/commit_diff.h"
 #include "ops/params.h"
+#include "ops/pull.h"
+#include "ops/pull_diff.h"
+#include "ops/refs.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 
 struct pull_diff {
-    struct response head;
+    const char *expected_head, *head;
     struct diff_window *window;
+
+    const char *since;
+    struct response self;
+    struct rows reviews;
 };
 
 static struct next answer_diff(struct call *call)
 {
     const struct pull_diff *diff = STATE_OF(call, struct pull_diff);
-    const char *head = json_get_cstr(diff->head.json, json_get(diff->head.json, "sha") ? "sha" : "head_sha");
-    if (diff->head.outcome.error)
-        return call_fail_with(call, &diff->head.outcome);
-    if (call->cursor.commit && !str_is(str_of(head), call->cursor.commit))
+    if (call->cursor.commit && !str_is(str_of(diff->head), call->cursor.commit))
         return call_fail(call,
                          "The pull request's head has moved to %s since the last page. "
                          "Start again with only index and paths.",
-                         head);
-    json_put_cstr(reply_open(call), "head_sha", head);
-    call->cursor.commit = head;
-    return reply_diff(call, diff->window, NULL);
+                         diff->head);
+    struct buf *out = reply_open(call);
+    json_put_cstr(out, "head_sha", diff->head);
+    json_put_cstr(out, "since", diff->since);
+    call->cursor.commit = diff->head;
+    return reply_diff(call, diff->window, diff->since ? pin_argument(call, "since", diff->since) : NULL);
 }
 
-static struct next read_diff(struct call *call)
+static void read_window(struct call *call, struct pull_diff *diff)
+{
+    diff->window = call_diff_window(call);
+    call_read_pull_diff(call, arg_int(call, "index"), &diff_window_sink, diff->window, NULL);
+}
+
+static struct next read_diff_after_head(struct call *call)
 {
     struct pull_diff *diff = STATE_OF(call, struct pull_diff);
-    diff->window = call_diff_window(call);
-    call_fetch(call, &(struct request){call->tool->endpoint, .sink = &diff_window_sink, .context = diff->window}, NULL);
+    if (!diff->expected_head || (!call->cursor.commit && !str_is(str_of(diff->head), diff->expected_head)))
+        read_window(call, diff);
     return then(answer_diff);
+}
+
+/* On Gitea an answer to a thread is a review too: one without a text, of the commit that the thread began on. */
+static bool may_be_answer(const struct json *first, const struct json *review)
+{
+    bool is_bare = str_is(json_get_str(review, "state"), "COMMENT") && !json_get(review, "body");
+    for (; is_bare && first != review; first = first->next)
+        if (str_equal(json_get_str(first, "commit_id"), json_get_str(review, "commit_id")))
+            return true;
+    return false;
+}
+
+static const char *last_reviewed_commit(const struct pull_diff *diff)
+{
+    const char *commit = NULL;
+    json_each (review, diff->reviews.json)
+        if (str_equal(json_get_str(review, "user"), json_get_str(diff->self.json, "login")) &&
+            json_get(review, "commit_id") && !str_is(json_get_str(review, "state"), "PENDING") &&
+            !(commit && may_be_answer(diff->reviews.json->first, review)))
+            commit = json_get_cstr(review, "commit_id");
+    return commit;
+}
+
+static struct next read_changes(struct call *call)
+{
+    struct pull_diff *diff = STATE_OF(call, struct pull_diff);
+    diff->since = diff->since ? diff->since : last_reviewed_commit(diff);
+    if (!diff->since)
+        return call_fail(call, "This user has not reviewed pull request %s. Leave \"since\" out for its whole diff.",
+                         arg_cstr(call, "index"));
+    diff->window = call_diff_window(call);
+    call_diff_commits(call, &(struct commit_diff){diff->since, diff->head, arg(call, param_paths.name),
+                                                  &diff_window_sink, diff->window});
+    return then(answer_diff);
+}
+
+static struct next find_since(struct call *call, struct pull_diff *diff)
+{
+    if (!forge_endpoint(call->forge, ENDPOINT_REVIEWS))
+        return call_fail(call, "\"since\" works only on Gitea and Forgejo. Leave it out for the whole diff.");
+    if (arg_is(call, "since", "last_review")) {
+        call_fetch(call, &(struct request){ENDPOINT_SELF}, &diff->self);
+        call_read_reviews(call, arg_int(call, "index"), false, &diff->reviews);
+    } else {
+        call_resolve_ref(call, arg_cstr(call, "since"), &diff->since);
+    }
+    return then(read_changes);
 }
 
 static struct next get_pull_request_diff(struct call *call)
 {
     struct pull_diff *diff = CALL_STATE(call, struct pull_diff);
-    /* The diff is made from the head's ref, which lags behind the pull request's own head_sha just after a push. The
-     * request is optional, so that a missing pull request is reported as that. */
-    enum endpoint_id head = forge_endpoint(call->forge, ENDPOINT_PULL_HEAD) ? ENDPOINT_PULL_HEAD : ENDPOINT_PULL;
-    call_fetch(call, &(struct request){head, .optional = true}, &diff->head);
-    /* A merge is pinned to the head that is named here, so it must not be newer than the diff. Later pages name no new
-     * one. */
-    return call->cursor.commit ? read_diff(call) : then(read_diff);
+    int64_t index = arg_int(call, "index");
+    diff->expected_head = call->cursor.commit ? call->cursor.commit : earlier_diff_head(call, index);
+    call_read_diff_head(call, index, &diff->head);
+    if (arg(call, "since"))
+        return find_since(call, diff);
+    if (diff->expected_head)
+        read_window(call, diff);
+    return then(read_diff_after_head);
 }
+
+static const struct param param_diff_since = {"since", .description = "Only changes after this commit, or last_review",
+                                              .local = true};
 
 static const struct tool tools[] = {
     {
@@ -51,7 +117,7 @@ static const struct tool tools[] = {
         .summary = "Read a pull request's diff. A large one starts with per-file counts: choose paths, or follow next.",
         .listed = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(DIFF_WINDOW_PARAMS, &param_max_bytes),
+        .optional = PARAMS(DIFF_WINDOW_PARAMS, &param_diff_since, &param_max_bytes),
         .endpoint = ENDPOINT_PULL_DIFF,
         .start = get_pull_request_diff,
     },

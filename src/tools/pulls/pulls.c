@@ -1,19 +1,51 @@
-
-#include "base/suggest.h"
+#include "base/json_write.h"
+#include "base/timestamp.h"
+#include "engine/fan_out.h"
+#include "engine/flavour.h"
 #include "engine/reply.h"
+#include "engine/rest.h"
 #include "forge/quirks.h"
-#include "ops/access.h"
 #include "ops/branches.h"
-#include "ops/ci_target.h"
-#include "ops/edit.h"
+#include "ops/merge_state.h"
 #include "ops/names.h"
 #include "ops/params.h"
-#include "ops/reassign.h"
 #include "ops/rows.h"
 #include "tools/catalog.h"
 
 /* A filter that is applied here reads at most this many of the forge's pages. */
 enum { MAX_FILTERED_PAGES = 20 };
+
+/* Writes those members of a pull request's row that are among the fields. */
+static void add_fields(struct buf *out, const struct json *pull, field_set fields)
+{
+    json_each (member, pull)
+        if (view_field_named(endpoint_model(ENDPOINT_PULL)->view, member->key) & fields)
+            json_put(out, member->key.data, member);
+}
+
+struct listed_pull {
+    struct json *row;
+    const char *head;
+    struct rows reviews;
+};
+
+struct pull_list {
+    struct names labels;
+    bool is_by_update, has_passed_since;
+    field_set fields;
+    struct rows rows;
+    struct listed_pull *pulls;
+    struct response repository;
+};
+
+static bool is_recent(struct call *call, struct pull_list *list, const struct json *pull)
+{
+    int64_t since, updated;
+    bool is_older = timestamp_parse(arg_str(call, "since"), &since) &&
+                    timestamp_parse(json_get_str(pull, "updated_at"), &updated) && updated < since;
+    list->has_passed_since |= is_older && list->is_by_update;
+    return !is_older;
+}
 
 static bool passes_filters(struct call *call, void *context, const struct json *pull)
 {
@@ -21,7 +53,9 @@ static bool passes_filters(struct call *call, void *context, const struct json *
     struct str poster = me ? me->text : arg_str(call, "poster"), user = json_get_str(pull, "user");
     /* A user name cannot hold brackets, so GitHub's apps are asked for without theirs. */
     str_take_suffix(&user, "[bot]");
-    return has_every_label(call, context, pull) && (poster.len == 0 || str_equal_nocase(user, poster)) &&
+    return is_recent(call, context, pull) && has_every_label(call, NULL, pull) &&
+           (poster.len == 0 || str_equal_nocase(user, poster)) &&
+           (!arg(call, "base") || str_equal(json_get_str(pull, "base"), arg_str(call, "base"))) &&
            (!arg(call, "milestone") || str_equal(json_get_str(pull, "milestone"), arg_str(call, "milestone"))) &&
            (arg_is(call, "state", "all") || arg_is(call, "state", json_get_str(pull, "state").data) ||
             arg_is(call, "state", pull_state(pull)));
@@ -43,193 +77,186 @@ static bool send_one_label(struct call *call, const struct names *known, struct 
     return labels->count == 1 && sent->type != JSON_NULL;
 }
 
-static struct next list_filtered(struct call *call)
+static bool shows_any(const struct pull_list *list, const char *const *names)
 {
-    struct listing listing = rest_listing(call);
+    return list->fields & fields_named(ENDPOINT_PULLS, names);
+}
+
+static struct next answer_list(struct call *call)
+{
+    struct pull_list *list = STATE_OF(call, struct pull_list);
+    struct buf *text = list->rows.text;
+    text->len = 0;
+    for (size_t i = 0; i < json_count(list->rows.json); i++) {
+        struct listed_pull *pull = &list->pulls[i];
+        struct buf *row = arena_buf(call->arena);
+        pull_apply_reviews(call->arena, pull->row, &pull->reviews);
+        if (pull->head)
+            pull_row_set_head(call->arena, pull->row, pull->head);
+        json_open(row, '{');
+        add_fields(row, pull->row, list->fields);
+        json_close(row, '}');
+        buf_add(text, buf_str(row));
+        buf_add_char(text, '\n');
+    }
+    reply_open(call);
+    reply_add_page(call, &list->rows);
+    return reply_close(call);
+}
+
+static void read_true_fields(struct call *worker, void *context, size_t index)
+{
+    const struct pull_list *list = context;
+    struct listed_pull *pull = &list->pulls[index];
+    if (shows_any(list, WORDS("head_sha", "additions", "deletions", "changed_files")))
+        call_read_pull_head(worker, pull->row, &pull->head);
+    if (shows_any(list, WORDS("requested_reviewers", "review_comments")))
+        call_read_reviews(worker, json_get_int(pull->row, "number"), false, &pull->reviews);
+}
+
+static struct next explain_missing_list(struct call *call)
+{
+    struct pull_list *list = STATE_OF(call, struct pull_list);
+    if (!json_get_bool(list->repository.json, "empty"))
+        return call_fail_with(call, &list->rows.outcome);
+    list->rows.total = 0;
+    return then(answer_list);
+}
+
+static struct next correct_rows(struct call *call)
+{
+    struct pull_list *list = STATE_OF(call, struct pull_list);
+    /* Gitea and Forgejo answer 404 for a repository without commits. */
+    if (list->rows.outcome.status == HTTP_STATUS_NOT_FOUND)
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &list->repository);
+    if (list->rows.outcome.error)
+        return then(explain_missing_list);
+    size_t count = 0;
+    list->pulls = ARENA_ARRAY(call->arena, struct listed_pull, json_count(list->rows.json) + 1);
+    json_each (row, list->rows.json)
+        list->pulls[count++].row = row;
+    call_fan_out(call, count, FAN_OUT_WIDTH, read_true_fields, list);
+    return then(answer_list);
+}
+
+static bool must_filter(struct call *call, const struct pull_list *list)
+{
     struct json *labels = arg(call, "labels");
     bool filters = arg_is(call, "state", forge_has_quirk(call->forge, QUIRK_CLOSED_OMITS_MERGED) ? "closed" : "merged");
-    filters |= labels && !send_one_label(call, STATE_OF(call, struct names), labels);
+    filters |= labels && !send_one_label(call, &list->labels, labels);
+    filters |= arg(call, "poster") && forge_has_quirk(call->forge, QUIRK_IGNORES_POSTER);
     if (forge_has_quirk(call->forge, QUIRK_FEW_PULL_FILTERS)) {
         filters |= labels || arg(call, "milestone") || arg(call, "poster");
         json_set(call->wire, "labels", json_new(call->arena, JSON_NULL));
         json_set(call->wire, "milestone", json_new(call->arena, JSON_NULL));
     }
-    if (filters) {
-        field_set fields = fields_named(ENDPOINT_PULLS, WORDS("state", "merged", "labels", "user", "milestone"));
-        listing.filter = (struct row_filter){passes_filters, .fields = fields};
+    return filters || arg(call, "base") || arg(call, "since");
+}
+
+static struct next list_filtered(struct call *call)
+{
+    struct pull_list *list = STATE_OF(call, struct pull_list);
+    if (arg_is(call, "sort", "recentclose") && forge_has_quirk(call->forge, QUIRK_CANNOT_SORT_BY_CLOSING))
+        return call_fail(call, "Sorting by \"recentclose\" needs Gitea 1.25 or Forgejo 15. Choose recentupdate.");
+    /* In this order, the reading can stop at the first row that is too old. */
+    list->is_by_update = arg(call, "since") && (!arg(call, "sort") || arg_is(call, "sort", "recentupdate"));
+    if (list->is_by_update)
+        row_set(call->arena, call->wire, "sort", "recentupdate");
+    struct listing listing = rest_listing(call);
+    list->fields = listing.request.fields;
+    listing.request.fields |= fields_named(ENDPOINT_PULLS, WORDS("state"));
+    listing.request.optional = true;
+    if (arg(call, "base") && forge_endpoint(call->forge, ENDPOINT_PULLS_OF_BASE))
+        listing.request.endpoint = ENDPOINT_PULLS_OF_BASE;
+    if (must_filter(call, list)) {
+        listing.filter = (struct row_filter){
+            passes_filters, list,
+            fields_named(ENDPOINT_PULLS, WORDS("merged", "labels", "user", "milestone", "base", "updated_at"))};
         listing.max_pages = MAX_FILTERED_PAGES;
+        listing.has_enough = &list->has_passed_since;
     }
-    return call->outcome.error ? done() : rest_list(call, &listing);
+    if (!call->outcome.error)
+        call_list(call, &listing, &list->rows);
+    return then(correct_rows);
 }
 
 static struct next list_pulls(struct call *call)
 {
-
+    struct pull_list *list = CALL_STATE(call, struct pull_list);
     if (arg(call, "labels"))
-        call_read_labels(call, CALL_STATE(call, struct names));
+        call_read_labels(call, &list->labels);
+    if (arg(call, "poster") || arg(call, "base") || arg_is(call, "sort", "recentclose"))
+        call_learn_flavour(call);
     return then(list_filtered);
 }
 
 struct pull_reading {
     struct response pull;
     const char *head;
+    struct rows reviews;
+    struct merge_state merge;
 };
 
 static struct next answer_pull(struct call *call)
 {
-    const struct pull_reading *reading = STATE_OF(call, struct pull_reading);
+    struct pull_reading *reading = STATE_OF(call, struct pull_reading);
+    struct buf *out = reply_open(call);
+    merge_state_judge(call->arena, &reading->merge, &reading->reviews);
+    pull_apply_reviews(call->arena, reading->pull.json, &reading->reviews);
     pull_row_set_head(call->arena, reading->pull.json, reading->head);
-    json_add_members(reply_open(call), reading->pull.json);
+    add_fields(out, reading->pull.json, rest_request(call).fields);
+    merge_state_add(out, &reading->merge);
+    json_put_cstr(out, "reviews_error", reading->reviews.outcome.error);
     return reply_close(call);
 }
 
-static struct next read_head(struct call *call)
+static struct next read_merge_facts(struct call *call)
 {
     struct pull_reading *reading = STATE_OF(call, struct pull_reading);
-
     call_read_pull_head(call, reading->pull.json, &reading->head);
-    return then(answer_pull);
+    call_read_merge_facts(call, reading->pull.json, false, &reading->merge);
+    return done();
+}
+
+static struct next read_row(struct call *call)
+{
+    call_read_pull(call, arg_int(call, "index"), &STATE_OF(call, struct pull_reading)->pull);
+    return then(read_merge_facts);
 }
 
 static struct next get_pull(struct call *call)
 {
-    struct request request = rest_request(call);
-    call_fetch(call, &request, &CALL_STATE(call, struct pull_reading)->pull);
-    return then(read_head);
-}
-
-static struct next answer_written(struct call *call)
-{
-    const struct response *pull = STATE_OF(call, struct response);
-    reply_open(call);
-    rest_add_written(call, ENDPOINT_CREATE_PULL, pull->json);
-    return reply_close(call);
-}
-
-/* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
-static struct next check_new_pull(struct call *call)
-{
-    const struct outcome *outcome = &STATE_OF(call, struct response)->outcome;
-    if (!outcome->error)
-        return then(answer_written);
-    struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
-    if (outcome->status != HTTP_STATUS_CONFLICT || !str_take_prefix(&number, "issue_id: "))
-        return call_fail_with(call, outcome);
-    number = str_cut(&number, ',');
-    return call_fail(call, "Pull request %.*s is already open for these branches. Nothing was changed.",
-                     STR_ARG(number));
-}
-
-static struct next send_new_pull(struct call *call)
-{
-    const struct response *repository = STATE_OF(call, struct response);
-    if (repository->json)
-        json_set(call->args, "base", json_new_str(call->arena, json_get_str(repository->json, "default_branch")));
-    struct request request = rest_request(call);
-    request.subject =
-        arena_printf(call->arena, "the head branch %s or the base branch %s",
-                     quoted(call->arena, arg_str(call, "head")), quoted(call->arena, arg_str(call, "base")));
-    request.optional = true;
-    call_fetch(call, &request, CALL_STATE(call, struct response));
-    return then(check_new_pull);
-}
-
-static struct next create_pull(struct call *call)
-{
-    struct str title = arg_str(call, "title");
-    bool marked = str_starts_nocase(title, "WIP:") || str_starts_nocase(title, "[WIP]");
-    if (!arg_bool(call, "draft"))
-        json_remove(call->args, "draft");
-    else if (!marked)
-        json_set(call->args, "title",
-                 json_new_str(call->arena, str_of(arena_printf(call->arena, "WIP: %s", title.data))));
-    struct response *repository = CALL_STATE(call, struct response);
-    if (!arg(call, "base"))
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, repository);
-    return then(send_new_pull);
-}
-
-static struct next check_read_back(struct call *call)
-{
-    const char *error = STATE_OF(call, struct response)->outcome.error;
-    if (error)
-        return call_fail(call, "The forge accepted the change, but it could not be read back: %s", error);
-    return then(answer_written);
-}
-
-/* The reply to these writes does not show all that they did. */
-static struct next read_back(struct call *call)
-{
-    call_fetch(call, &(struct request){ENDPOINT_PULL, .optional = true}, CALL_STATE(call, struct response));
-    return then(check_read_back);
-}
-
-static struct next write_and_read_back(struct call *call, step *successor)
-{
-    if (!edit_has_change(call))
-        return done();
-    call_fetch(call, &(struct request){call->tool->endpoint, .with_args = true}, NULL);
-    return then(successor);
-}
-
-/* Only the issue route takes a milestone away. A failure shows as not_applied. */
-static struct next clear_milestone(struct call *call)
-{
-    call_fetch(call, &(struct request){ENDPOINT_EDIT_ISSUE, .body = STR("{\"milestone\":0}"), .optional = true}, NULL);
-    return then(read_back);
-}
-
-static struct next send_edit(struct call *call)
-{
-    return write_and_read_back(call, arg_cleared(call, "milestone") ? clear_milestone : read_back);
-}
-
-static struct next edit_pull(struct call *call)
-{
-    call_secure_assignees(call);
-    return then(send_edit);
-}
-
-static struct next request_reviewers(struct call *call)
-{
-    return write_and_read_back(call, read_back);
+    struct pull_reading *reading = CALL_STATE(call, struct pull_reading);
+    call_spawn(call, read_row, reading, NULL);
+    call_read_reviews(call, arg_int(call, "index"), true, &reading->reviews);
+    return then(answer_pull);
 }
 
 static const struct param param_pull_state = {"state", .description = "Default open",
                                               .choices = WORDS("open", "closed", "merged", "all"),
                                               .fallback = "\"open\""};
-static const struct param param_sort = {
-    "sort", .choices = WORDS("oldest", "recentupdate", "leastupdate", "mostcomment", "leastcomment", "priority")};
+static const struct param param_sort = {"sort", .choices = WORDS("oldest", "recentupdate", "recentclose", "leastupdate",
+                                                                 "mostcomment", "leastcomment", "priority")};
 static const struct param param_label_filter = {"labels", .list = true, .numbered = true};
 static const struct param param_milestone_filter = {"milestone", .numbered = true, .prepare = prepare_milestone_ids};
 static const struct param param_poster = {"poster", .description = "Username or me", .check = check_user_name,
                                           .prepare = prepare_me};
-static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork",
-                                        .prepare = prepare_head};
-static const struct param param_base = {"base", .confirm = "base"};
-/* The forge applies an edit field by field, so a base that it would refuse is caught first. */
-static const struct param param_new_base = {"base", .description = "Target branch", .prepare = prepare_branch,
-                                            .confirm = "base"};
-static const struct param param_draft = {"draft", PARAM_BOOLEAN, .local = true, .confirm = "draft"};
-static const struct param param_maintainer_edit = {"allow_maintainer_edit", PARAM_BOOLEAN,
-                                                   .confirm = "allow_maintainer_edit"};
-static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name,
-                                             .confirm = "requested_reviewers"};
-static const struct param param_team_reviewers = {"team_reviewers", .description = "Teams of the owning organisation",
-                                                  .list = true, .confirm = "requested_reviewers_teams"};
+static const struct param param_base_filter = {"base", .check = check_branch_name, .local = true};
+static const struct param param_updated_since = {"since", PARAM_TIME, "Updated since", .local = true};
 
 static const struct tool tools[] = {
     {
         .name = "list_pull_requests",
         .summary = "List pull requests, newest first, without bodies.",
         .listed = true,
-        .optional = PARAMS(&param_pull_state, &param_sort, &param_milestone_filter, &param_label_filter, &param_poster),
+        .optional = PARAMS(&param_pull_state, &param_sort, &param_milestone_filter, &param_label_filter, &param_poster,
+                           &param_base_filter, &param_updated_since),
         .endpoint = ENDPOINT_PULLS,
         .start = list_pulls,
     },
     {
         .name = "get_pull_request",
-        .summary = "Read one pull request: body, branches, head_sha, mergeability.",
+        .summary = "Read one pull request: body, branches, head_sha, and what blocks its merge.",
         .listed = true,
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_PULL,
@@ -246,39 +273,6 @@ static const struct tool tools[] = {
         .summary = "List a pull request's commits, newest first.",
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_PULL_COMMITS,
-    },
-    {
-        .name = "create_pull_request",
-        .summary = "Open a pull request from an existing branch, into the default branch unless base is given.",
-        .effect = EFFECT_WRITE,
-        .listed = true,
-        .required = PARAMS(&param_title, &param_head),
-        .optional = PARAMS(&param_base, &param_body, &param_draft, &param_labels, &param_assignees, &param_milestone,
-                           &param_due_date),
-        .endpoint = ENDPOINT_CREATE_PULL,
-        .start = create_pull,
-    },
-    {
-        .name = "edit_pull_request",
-        .summary = "Change, close or reopen a pull request. Only the given fields change; labels and assignees replace "
-                   "the present ones. A title that starts with WIP: makes it a draft.",
-        .effect = EFFECT_WRITE,
-        .idempotent = true,
-        .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_base, &param_new_assignees,
-                           &param_labels, &param_milestone, &param_due_date, &param_maintainer_edit, &param_clear),
-        .endpoint = ENDPOINT_EDIT_PULL,
-        .start = edit_pull,
-    },
-    {
-        .name = "request_pull_request_reviewers",
-        .summary = "Ask users or teams to review a pull request.",
-        .effect = EFFECT_WRITE,
-        .idempotent = true,
-        .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_reviewers, &param_team_reviewers),
-        .endpoint = ENDPOINT_REQUEST_REVIEWERS,
-        .start = request_reviewers,
     },
 };
 

@@ -1,22 +1,126 @@
+/*  lock --> read the pull request and its reviews --> find the comments' lines in the diff --> read the head again
+ *       --> submit --> on Forgejo 15 and later, read the comments back, and move any that is on another's line */
 #include "base/json_write.h"
+#include "engine/flavour.h"
+#include "engine/lock.h"
+#include "engine/reply.h"
 #include "engine/rest.h"
+#include "forge/quirks.h"
 #include "ops/params.h"
+#include "ops/placement.h"
+#include "ops/pull.h"
+#include "ops/pull_diff.h"
 #include "ops/refs.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 #include "tools/pulls/anchors.h"
+#include "tools/pulls/pending.h"
 
 struct review {
-    struct response pull, user;
-    struct rows drafts;
+    struct settled_pull pull;
+    struct response afterwards, submitted;
+    struct rows reviews, posted;
     const char *head; /* before the diff was read */
     struct anchors *anchors;
-    struct buf *body;
+    struct json *comments; /* as they are sent */
+
+    const struct json *checking; /* the comment that is next to be checked */
+    int64_t checked_id, moved;
+    struct outcome repair;
 };
 
-static void read_pull(struct call *call, struct review *review)
+static struct next answer_review(struct call *call)
 {
-    call_fetch(call, &(struct request){ENDPOINT_PULL}, &review->pull);
+    const struct review *review = STATE_OF(call, struct review);
+    struct buf *out = reply_open(call);
+    rest_add_written(call, ENDPOINT_CREATE_REVIEW, review->submitted.json);
+    if (review->repair.error)
+        json_put_cstr(out, "warning",
+                      arena_printf(call->arena,
+                                   "The review is posted, but a comment may be on another's line; see "
+                                   "list_review_comments. Checking that failed: %s",
+                                   review->repair.error));
+    if (review->moved > 0)
+        json_put_int(out, "comments_posted_separately", review->moved);
+    return reply_close(call);
+}
+
+static struct next check_next_comment(struct call *call);
+
+static struct next delete_misplaced(struct call *call)
+{
+    struct review *review = STATE_OF(call, struct review);
+    review->moved++;
+    call_fetch(call,
+               &(struct request){ENDPOINT_DELETE_REVIEW_COMMENT,
+                                 VARS({"review_id", json_get_cstr(review->submitted.json, "id")},
+                                      {"id", var_int(call, review->checked_id)})},
+               NULL);
+    return then(check_next_comment);
+}
+
+/* The forge numbers the comments in the order in which they were sent. In a review of its own, none can collide. */
+static struct next check_next_comment(struct call *call)
+{
+    struct review *review = STATE_OF(call, struct review);
+    const struct json *sent = review->checking, *stored = NULL;
+    json_each (row, review->posted.json)
+        if (json_get_int(row, "id") > review->checked_id &&
+            (!stored || json_get_int(row, "id") < json_get_int(stored, "id")))
+            stored = row;
+    if (!sent || !stored)
+        return done();
+    review->checking = sent->next;
+    review->checked_id = json_get_int(stored, "id");
+    int64_t line = json_get_int(sent, "new_position");
+    if (line == 0 || placement_of(call, stored, NULL).written_line == line || !json_get(stored, "diff_hunk"))
+        return then(check_next_comment);
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    json_put_cstr(body, "event", "COMMENT");
+    json_put_cstr(body, "commit_id", review->head);
+    json_open_at(body, "comments", '[');
+    json_add(body, sent);
+    json_close(body, ']');
+    json_close(body, '}');
+    call_fetch(call, &(struct request){ENDPOINT_CREATE_REVIEW, .body = buf_str(body)}, NULL);
+    return then(delete_misplaced);
+}
+
+static struct next compare_counts(struct call *call)
+{
+    struct review *review = STATE_OF(call, struct review);
+    if (json_count(review->posted.json) != review->comments->count)
+        return call_fail(call, "the review has other comments than were sent.");
+    review->checking = review->comments->first;
+    return then(check_next_comment);
+}
+
+static struct next read_comments_back(struct call *call)
+{
+    struct review *review = STATE_OF(call, struct review);
+    call_list(
+        call,
+        &(struct listing){{ENDPOINT_REVIEW_COMMENTS, VARS({"review_id", json_get_cstr(review->submitted.json, "id")})}},
+        &review->posted);
+    return then(compare_counts);
+}
+
+static bool share_a_file(const struct json *comments)
+{
+    json_each (comment, comments)
+        for (const struct json *later = comment->next; later; later = later->next)
+            if (str_equal(json_get_str(comment, "path"), json_get_str(later, "path")))
+                return true;
+    return false;
+}
+
+static struct next check_lines(struct call *call)
+{
+    struct review *review = STATE_OF(call, struct review);
+    if (share_a_file(review->comments) && forge_has_quirk(call->forge, QUIRK_BLAMED_COMMENT_LINES))
+        call_spawn(call, read_comments_back, review, &review->repair);
+    return then(answer_review);
 }
 
 static struct next refuse_moved_head(struct call *call)
@@ -27,89 +131,86 @@ static struct next refuse_moved_head(struct call *call)
 
 static struct next submit(struct call *call)
 {
-    const struct review *review = STATE_OF(call, struct review);
-    if (!str_is(json_get_str(review->pull.json, "head_sha"), review->head))
+    struct review *review = STATE_OF(call, struct review);
+    bool is_open = str_is(json_get_str(review->afterwards.json, "state"), "open");
+    if (is_open && !str_is(json_get_str(review->afterwards.json, "head_sha"), review->head))
         return refuse_moved_head(call);
     if (!arg(call, "commit_id"))
-        json_set(call->wire, "commit_id", json_new_str(call->arena, str_of(review->head)));
+        row_set(call->arena, call->wire, "commit_id", review->head);
     struct request request = rest_request(call);
-    request.body = buf_str(review->body);
-    return rest_send(call, &request);
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    json_put(body, "comments", review->comments);
+    json_close(body, '}');
+    request.body = buf_str(body);
+    call_fetch(call, &request, &review->submitted);
+    return then(check_lines);
 }
 
 static struct next check_comments(struct call *call)
 {
     struct review *review = STATE_OF(call, struct review);
-    json_open(review->body, '{');
-    json_open_at(review->body, "comments", '[');
-    const char *problems = anchors_finish(review->anchors, review->body);
+    review->comments = json_new(call->arena, JSON_ARRAY);
+    bool may_collide =
+        json_count(arg(call, "comments")) > 1 && forge_has_quirk(call->forge, QUIRK_BLAMED_COMMENT_LINES);
+    const char *problems = anchors_finish(review->anchors, may_collide, review->comments);
     if (problems)
         return call_fail(call, "Nothing was posted.%s", problems);
-    json_close(review->body, ']');
-    json_close(review->body, '}');
     /* A diff does not say which head it is of. */
-    read_pull(call, review);
+    call_read_pull(call, arg_int(call, "index"), &review->afterwards);
     return then(submit);
-}
-
-static struct next read_diff(struct call *call)
-{
-    struct review *review = STATE_OF(call, struct review);
-    /* The forge would publish the user's draft comments along with this review. An administrator sees others' too. */
-    json_each (draft, review->drafts.json)
-        if (!review->user.json || str_equal(json_get_str(draft, "user"), json_get_str(review->user.json, "login")))
-            return call_fail(
-                call, "This user has a pending review here, whose unpublished comments would go out too. Submit or "
-                      "discard it on the pull request's page first. Nothing was posted.");
-    if (!arg(call, "comments"))
-        return then(submit);
-    if (arg(call, "commit_id") && !str_is(str_of(review->head), ref_commit(call, "commit_id")))
-        return refuse_moved_head(call);
-    review->anchors = anchors_new(call->arena, arg(call, "comments"));
-    call_fetch(call, &(struct request){ENDPOINT_PULL_DIFF, .sink = &anchors_sink, .context = review->anchors}, NULL);
-    return then(check_comments);
 }
 
 static struct next check_pull(struct call *call)
 {
     struct review *review = STATE_OF(call, struct review);
     /* The forge refuses this only after it has saved the comments as a pending review. */
-    if (!arg_is(call, "event", "COMMENT") && !str_is(json_get_str(review->pull.json, "state"), "open"))
+    if (!arg_is(call, "event", "COMMENT") && !str_is(json_get_str(review->pull.row, "state"), "open"))
         return call_fail(call, "The pull request is closed, and takes only the event COMMENT. Nothing was posted.");
-    review->head = json_get_str(review->pull.json, "head_sha").data;
-    if (review->drafts.count > 0)
-        call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &review->user);
-    return then(read_diff);
+    review->head = json_get_str(review->pull.row, "head_sha").data;
+    if (arg(call, "comments") &&
+        (review->pull.diff_lags ||
+         (arg(call, "commit_id") && !str_is(str_of(review->head), ref_commit(call, "commit_id")))))
+        return refuse_moved_head(call);
+    call_refuse_pending_comments(call, &review->reviews);
+    if (!arg(call, "comments"))
+        return then(submit);
+    review->anchors = anchors_new(call->arena, arg(call, "comments"));
+    call_read_pull_diff(call, arg_int(call, "index"), &anchors_sink, review->anchors, NULL);
+    return then(check_comments);
 }
 
-static bool is_draft(struct call *call, void *context, const struct json *row)
-{
-    (void)call;
-    (void)context;
-    return str_is(json_get_str(row, "state"), "PENDING") && json_get_int(row, "comments_count") > 0;
-}
-
-static struct next create_review(struct call *call)
+static struct next read_pull(struct call *call)
 {
     struct review *review = CALL_STATE(call, struct review);
-    review->body = arena_buf(call->arena);
-    read_pull(call, review);
-    call_list(call, &(struct listing){{ENDPOINT_REVIEWS}, .filter = {is_draft}}, &review->drafts);
+    call_read_settled_pull(call, arg_int(call, "index"), &review->pull);
+    call_read_reviews(call, arg_int(call, "index"), false, &review->reviews);
+    if (json_count(arg(call, "comments")) > 1)
+        call_learn_flavour(call);
     return then(check_pull);
+}
+
+/* The forge gathers a user's comments in one pending review, so two reviews at once would mix theirs. */
+static struct next create_review(struct call *call)
+{
+    call_lock_in_repository(call, "review", arg_cstr(call, "index"));
+    return then(read_pull);
 }
 
 static const struct param param_event = {"event", .choices = WORDS("APPROVED", "REQUEST_CHANGES", "COMMENT"),
                                          .confirm = "state"};
 static const struct param param_commit = {"commit_id", .description = "The head reviewed", .prepare = prepare_ref};
 static const struct param param_quote = {"quote", PARAM_TEXT};
+static const struct param param_suggestion = {"suggestion", PARAM_TEXT, "Replaces the line"};
 static const struct param param_new_position = {"new_position", PARAM_INTEGER};
 static const struct param param_old_position = {"old_position", PARAM_INTEGER};
-static const struct param param_comments = {"comments",
-                                            PARAM_OBJECT,
-                                            .list = true,
-                                            .required = PARAMS(&param_file_path, &param_body),
-                                            .optional = PARAMS(&param_quote, &param_new_position, &param_old_position),
-                                            .local = true};
+static const struct param param_comments = {
+    "comments",
+    PARAM_OBJECT,
+    .list = true,
+    .required = PARAMS(&param_file_path),
+    .optional = PARAMS(&param_body, &param_suggestion, &param_quote, &param_new_position, &param_old_position),
+    .local = true};
 
 static const struct tool tools[] = {
     {

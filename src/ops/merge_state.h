@@ -1,0 +1,38 @@
+/* Whether the forge would merge a pull request now, and why not. It follows CheckPullMergeable in the forge's source.
+ */
+#pragma once
+
+#include "ops/ci_status.h"
+#include "ops/pull.h"
+
+enum { MAX_MERGE_BLOCKERS = 12 };
+
+struct merge_blocker {
+    /* draft, conflict, behind, checks, approvals, changes_requested, dependencies, protected_files, permission, empty;
+     * on GitHub and GitLab also rules */
+    const char *kind;
+    const char *detail;
+};
+
+struct merge_state {
+    struct ci_status ci;
+    struct merge_blocker blockers[MAX_MERGE_BLOCKERS];
+    size_t blocker_count;
+    /* What may block it, but cannot be seen. With any of these it is not ready. */
+    struct merge_blocker unknown[MAX_MERGE_BLOCKERS];
+    size_t unknown_count;
+    struct merge_facts *facts;
+};
+
+/* An operation. `pull` is a row with all its fields. `reviews` are read here if NULL. The pull request's checks are
+ * judged too, and left in `ci`. For a closed one that is all. */
+void call_read_merge_state(struct call *call, const struct json *pull, const struct rows *reviews,
+                           struct merge_state *state);
+
+/* The same in two parts, for a caller that reads the reviews meanwhile. Without `with_checks`, the checks are read only
+ * where the base requires some. */
+void call_read_merge_facts(struct call *call, const struct json *pull, bool with_checks, struct merge_state *state);
+void merge_state_judge(struct arena *arena, struct merge_state *state, const struct rows *reviews);
+
+/* Writes the member merge, unless the pull request is closed. */
+void merge_state_add(struct buf *out, const struct merge_state *state);

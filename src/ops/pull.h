@@ -1,0 +1,40 @@
+/* Reads a pull request, and corrects the fields that Gitea and Forgejo give another meaning than their names have. */
+#pragma once
+
+#include "engine/listing.h"
+
+/* An operation: its row, as the forge gives it. */
+void call_read_pull(struct call *call, int64_t index, struct response *pull);
+/* An operation: sets `sha` to its head. The forge's head_sha goes on following the branch after it is closed. */
+void call_read_pull_head(struct call *call, const struct json *pull, const char **sha);
+
+/* A pull request whose diff is to be read next. */
+struct settled_pull {
+    struct json *row; /* with the true head_sha */
+    /* The forge is still taking in a push, so that its diff is of an earlier commit than head_sha. */
+    bool diff_lags;
+};
+
+/* An operation. Just after a push it waits a moment for the forge's diff to catch up. */
+void call_read_settled_pull(struct call *call, int64_t index, struct settled_pull *pull);
+
+/* An operation: sets `sha` to the commit that the forge now makes the diff from. A diff that is asked for afterwards is
+ * of that commit or a later one. */
+void call_read_diff_head(struct call *call, int64_t index, const char **sha);
+/* What that operation found the last time, or NULL. It says what the head was, and never what it is. */
+const char *earlier_diff_head(const struct call *call, int64_t index);
+
+/* An operation: all reviews and requests for one, oldest first. It reads nothing where the forge has no such list. */
+void call_read_reviews(struct call *call, int64_t index, bool optional, struct rows *reviews);
+/* Corrects requested_reviewers, where the forge also lists everybody who has reviewed, and review_comments, where it
+ * counts reviews. If the reviews could not be read, both are removed. */
+void pull_apply_reviews(struct arena *arena, struct json *pull, const struct rows *reviews);
+/* Whether a row of the reviews is a request that its user or team has yet to answer. */
+bool review_is_open_request(const struct json *review);
+
+/* Makes "owner/repo" the repository of this call and of all that share its arguments. Ask may_reach first. */
+void call_move_to(struct call *call, const char *repository);
+/* The same for a child alone, which has just been spawned. */
+void child_move_to(struct call *child, const char *repository);
+/* The "owner" of "owner/repo". On GitLab it may hold slashes. */
+struct str repository_owner(struct str repository);

@@ -1,0 +1,313 @@
+/* Opens and edits pull requests. */
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "engine/invocation.h"
+#include "engine/lock.h"
+#include "engine/reply.h"
+#include "ops/access.h"
+#include "ops/branches.h"
+#include "ops/edit.h"
+#include "ops/names.h"
+#include "ops/params.h"
+#include "ops/pull.h"
+#include "ops/reassign.h"
+#include "ops/text_edits.h"
+#include "tools/catalog.h"
+
+/* A draft is a pull request whose title starts with a mark. These are the marks unless a server sets others. */
+static struct str usual_draft_mark(struct str title)
+{
+    for (const char *const *mark = WORDS("WIP:", "[WIP]"); *mark; mark++)
+        if (str_starts_nocase(title, *mark))
+            return str_head(title, strlen(*mark));
+    return STR("");
+}
+
+static struct str draft_mark_of(const struct json *pull)
+{
+    struct str title = json_get_str(pull, "title"), mark = usual_draft_mark(title);
+    if (mark.len > 0 || !json_get_bool(pull, "draft"))
+        return mark;
+    size_t length = strcspn(title.data, ":] ");
+    return str_head(title, length + (title.data[length] != ' '));
+}
+
+/* Rewrites the argument, so that the reply's check of the title is against what was sent. */
+static bool set_title(struct call *call, struct str mark, struct str title)
+{
+    struct buf *whole = arena_buf(call->arena);
+    buf_add(whole, mark);
+    buf_join(whole, " ", title);
+    struct str text = buf_str(whole);
+    const char *expected = title.len > 0 ? check_title(call->arena, &text) : "more than the mark of a draft";
+    if (expected)
+        call_fail(call, "The title %s must be %s. Nothing was changed.", quoted(call->arena, text), expected);
+    json_set(call->args, "title", json_new_str(call->arena, text));
+    return !expected;
+}
+
+static struct next answer_written(struct call *call, const struct json *pull)
+{
+    struct buf *out = reply_open(call);
+    rest_add_written(call, ENDPOINT_CREATE_PULL, pull);
+    if (json_get_bool(pull, "draft") && arg(call, "title")) {
+        json_put_bool(out, "draft", true);
+        json_put(out, "title", json_get(pull, "title"));
+    }
+    return reply_close(call);
+}
+
+enum { MAX_FORK_PAGES = 20 };
+
+struct creation {
+    struct response repository, pull;
+    const char *head_repository;
+    struct str head_branch;
+    struct rows forks;
+    struct response head_row, head;
+};
+
+static struct next explain_failure(struct call *call)
+{
+    const struct creation *creation = STATE_OF(call, struct creation);
+    if (!creation->head_row.json || creation->head.outcome.status != HTTP_STATUS_NOT_FOUND)
+        return call_fail_with(call, &creation->pull.outcome);
+    return call_fail(call,
+                     "The head branch %s is not in %s. If it is only in a checkout, push it first; if it is in a fork, "
+                     "give owner:branch. Nothing was changed.",
+                     quoted(call->arena, creation->head_branch), creation->head_repository);
+}
+
+static struct next read_head_branch(struct call *call)
+{
+    struct creation *creation = STATE_OF(call, struct creation);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &creation->head_row);
+    call_fetch(call,
+               &(struct request){ENDPOINT_BRANCH, VARS({"branch", creation->head_branch.data}), .optional = true,
+                                 .tolerate = HTTP_STATUS_NOT_FOUND},
+               &creation->head);
+    return done();
+}
+
+static struct next look_in_head_repository(struct call *call)
+{
+    struct creation *creation = STATE_OF(call, struct creation);
+    if (creation->forks.count > 0)
+        creation->head_repository = json_get_cstr(creation->forks.json->first, "full_name");
+    if (creation->head_repository && forge_allows(call->forge, creation->head_repository))
+        child_move_to(call_spawn(call, read_head_branch, creation, NULL), creation->head_repository);
+    return then(explain_failure);
+}
+
+static bool is_of_head_owner(struct call *call, void *context, const struct json *fork)
+{
+    (void)context;
+    struct str head = arg_str(call, "head");
+    return str_equal_nocase(repository_owner(json_get_str(fork, "full_name")), str_cut(&head, ':'));
+}
+
+/* The forge does not say which branch it misses, and Forgejo 11 answers 500 when it is the head. */
+static struct next seek_head(struct call *call)
+{
+    struct creation *creation = STATE_OF(call, struct creation);
+    struct str branch = arg_str(call, "head"), source = str_contains(branch, ":") ? str_cut(&branch, ':') : STR("");
+    creation->head_branch = branch;
+    if (source.len == 0 || str_equal_nocase(source, arg_str(call, "owner")))
+        creation->head_repository = call_repository(call);
+    else if (str_contains(source, "/"))
+        creation->head_repository = arena_cstr(call->arena, source);
+    else
+        call_list(call,
+                  &(struct listing){{ENDPOINT_FORK_NAMES, .optional = true},
+                                    .take = 1,
+                                    .filter = {is_of_head_owner},
+                                    .max_pages = MAX_FORK_PAGES,
+                                    .may_stop = true},
+                  &creation->forks);
+    return then(look_in_head_repository);
+}
+
+static struct next check_new_pull(struct call *call)
+{
+    const struct response *pull = &STATE_OF(call, struct creation)->pull;
+    const struct outcome *outcome = &pull->outcome;
+    if (!outcome->error)
+        return answer_written(call, pull->json);
+    if (outcome->status == HTTP_STATUS_NOT_FOUND || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
+        return then(seek_head);
+    /* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
+    struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
+    if (outcome->status != HTTP_STATUS_CONFLICT || !str_take_prefix(&number, "issue_id: "))
+        return call_fail_with(call, outcome);
+    number = str_cut(&number, ',');
+    return call_fail(call, "Pull request %.*s is already open for these branches. Nothing was changed.",
+                     STR_ARG(number));
+}
+
+/* A checkout of a fork is there to contribute to the parent. */
+static bool may_be_for_parent(const struct call *call)
+{
+    return !call_was_given(call, "repo") && !str_contains(arg_str(call, "head"), ":");
+}
+
+static struct next create_on_parent(struct call *call, const struct json *fork)
+{
+    struct json *arguments = json_copy(call->arena, call->args);
+    struct str owner = repository_owner(json_get_str(fork, "full_name"));
+    json_remove(arguments, "owner");
+    row_set(call->arena, arguments, "connection", call->forge->connection->name);
+    row_set(call->arena, arguments, "repo", json_get_cstr(fork, "parent"));
+    row_set(call->arena, arguments, "head",
+            arena_printf(call->arena, "%.*s:%s", STR_ARG(owner), arg_cstr(call, "head")));
+    call_tool(call, call->tool, arguments, call->reply);
+    return done();
+}
+
+static struct next send_new_pull(struct call *call)
+{
+    struct creation *creation = STATE_OF(call, struct creation);
+    const struct json *repository = creation->repository.json;
+    if (may_be_for_parent(call) && json_get(repository, "parent"))
+        return create_on_parent(call, repository);
+    const char *base = arg(call, "base") ? arg_cstr(call, "base") : json_get_cstr(repository, "default_branch");
+    row_set(call->arena, call->wire, "base", base);
+    struct request request = rest_request(call);
+    request.subject = arena_printf(call->arena, "the head branch %s or the base branch %s",
+                                   quoted(call->arena, arg_str(call, "head")), quoted(call->arena, str_of(base)));
+    request.optional = true;
+    call_fetch(call, &request, &creation->pull);
+    return then(check_new_pull);
+}
+
+static struct next create_pull(struct call *call)
+{
+    struct creation *creation = CALL_STATE(call, struct creation);
+    struct str title = arg_str(call, "title");
+    if (!arg_bool(call, "draft"))
+        json_remove(call->args, "draft");
+    else if (usual_draft_mark(title).len == 0 && !set_title(call, STR("WIP:"), title))
+        return done();
+    if (!arg(call, "base") || may_be_for_parent(call))
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &creation->repository);
+    return then(send_new_pull);
+}
+
+/*  lock --> secure the assignees --> read, for a title, draft or edits --> write --> clear the milestone --> read back
+ */
+
+static struct next check_read_back(struct call *call)
+{
+    const struct response *pull = STATE_OF(call, struct response);
+    if (pull->outcome.error)
+        return call_fail(call, "The forge accepted the change, but it could not be read back: %s", pull->outcome.error);
+    return answer_written(call, pull->json);
+}
+
+/* The reply to the write shows only its text and its state as they have become. */
+static struct next read_back(struct call *call)
+{
+    struct response *pull = STATE_OF(call, struct response);
+    bool is_shown = pull->json != NULL;
+    param_each (param, call->tool->optional)
+        is_shown &= !arg(call, param->name) || words_contain(WORDS("title", "body", "edits", "draft"), param->name);
+    if (!is_shown)
+        call_fetch(call, &(struct request){ENDPOINT_PULL, .optional = true}, pull);
+    return then(check_read_back);
+}
+
+/* Only the issue route takes a milestone away. A failure shows as not_applied. */
+static struct next clear_milestone(struct call *call)
+{
+    call_fetch(call, &(struct request){ENDPOINT_EDIT_ISSUE, .body = STR("{\"milestone\":0}"), .optional = true}, NULL);
+    return then(read_back);
+}
+
+/* A draft stays one unless "draft" says otherwise. */
+static bool settle_title(struct call *call, const struct json *pull)
+{
+    struct str present = json_get_str(pull, "title"), mark = draft_mark_of(pull);
+    struct str title = arg(call, "title") ? arg_str(call, "title") : present;
+    struct str given_mark = usual_draft_mark(title);
+    if (given_mark.len == 0 && str_equal_nocase(str_head(title, mark.len), mark))
+        given_mark = str_head(title, mark.len);
+    if (arg(call, "draft") && !arg_bool(call, "draft"))
+        return set_title(call, STR(""), str_trim(str_skip(title, given_mark.len)));
+    bool is_to_be_draft = arg_bool(call, "draft") || json_get_bool(pull, "draft");
+    return set_title(call, given_mark.len > 0 || !is_to_be_draft ? STR("") : mark.len > 0 ? mark : STR("WIP:"), title);
+}
+
+static struct next send_edit(struct call *call)
+{
+    struct response *pull = STATE_OF(call, struct response);
+    struct str body;
+    if ((arg(call, "title") || arg(call, "draft")) && !settle_title(call, pull->json))
+        return done();
+    if (arg(call, "edits")) {
+        if (!apply_edits(call, "body", json_get_str(pull->json, "body"), &body))
+            return done();
+        json_set(call->wire, "body", json_new_str(call->arena, body));
+    }
+    call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true}, pull);
+    return arg_cleared(call, "milestone") ? then(clear_milestone) : then(read_back);
+}
+
+static struct next read_present_text(struct call *call)
+{
+    if (arg(call, "title") || arg(call, "draft") || arg(call, "edits"))
+        call_read_pull(call, arg_int(call, "index"), STATE_OF(call, struct response));
+    return then(send_edit);
+}
+
+static struct next take_turn(struct call *call)
+{
+    call_lock_in_repository(call, "issue", arg_cstr(call, "index"));
+    return then(read_present_text);
+}
+
+static struct next edit_pull(struct call *call)
+{
+    CALL_STATE(call, struct response);
+    if (!edit_has_change(call))
+        return done();
+    call_secure_assignees(call);
+    return then(take_turn);
+}
+
+static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork",
+                                        .prepare = prepare_head};
+static const struct param param_base = {"base", .confirm = "base"};
+/* The forge applies an edit field by field, so a base that it would refuse is caught first. */
+static const struct param param_new_base = {"base", .description = "Target branch", .prepare = prepare_branch,
+                                            .confirm = "base"};
+static const struct param param_draft = {"draft", PARAM_BOOLEAN, .local = true, .confirm = "draft"};
+static const struct param param_maintainer_edit = {"allow_maintainer_edit", PARAM_BOOLEAN,
+                                                   .confirm = "allow_maintainer_edit"};
+
+static const struct tool tools[] = {
+    {
+        .name = "create_pull_request",
+        .summary = "Open a pull request from a pushed branch, into the default branch unless base is given.",
+        .effect = EFFECT_WRITE,
+        .listed = true,
+        .required = PARAMS(&param_title, &param_head),
+        .optional = PARAMS(&param_base, &param_body, &param_draft, &param_labels, &param_assignees, &param_milestone,
+                           &param_due_date),
+        .endpoint = ENDPOINT_CREATE_PULL,
+        .start = create_pull,
+    },
+    {
+        .name = "edit_pull_request",
+        .summary = "Change, close or reopen a pull request. Only the given fields change; labels and assignees replace "
+                   "the present ones. edits change part of the body, and draft false marks it ready for review.",
+        .effect = EFFECT_WRITE,
+        .idempotent = true,
+        .required = PARAMS(&param_index),
+        .optional = PARAMS(&param_title, &param_body, &param_edits, &param_draft, &param_state, &param_new_base,
+                           &param_new_assignees, &param_labels, &param_milestone, &param_due_date,
+                           &param_maintainer_edit, &param_clear),
+        .endpoint = ENDPOINT_EDIT_PULL,
+        .start = edit_pull,
+    },
+};
+
+const struct tool_group tools_pull_writes = TOOL_GROUP("pulls", tools);
