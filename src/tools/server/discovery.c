@@ -71,7 +71,8 @@ static int score(const struct tool_cursor *at, struct str query, const char *con
     for (; *words; words++) {
         /* A verb says less about what is wanted than a noun does. */
         if (has_word_starting(at->tool->name, *words))
-            sum += str_starts_nocase(str_of(at->tool->name), *words) ? 5 : 8;
+            sum += 5 * str_starts_nocase(str_of(at->tool->name), *words) +
+                   8 * has_word_starting(at->tool->name + strcspn(at->tool->name, "_"), *words);
         else
             sum += 2 * (strlen(*words) > 3 && has_word_starting(at->tool->summary, *words));
         sum += 2 * has_word_starting(at->group->toolset, *words);
