@@ -1,39 +1,43 @@
 #!/bin/sh
 # Makes a Debian package of an installed tree, without root.
-# Usage: packaging/build-deb.sh TREE VERSION DEPS-FOLDER OUTPUT-FOLDER
+# Usage: packaging/build-deb.sh TREE VERSION ARCHITECTURE OUTPUT-FOLDER [DEPS-FOLDER]
+# DEPS-FOLDER is given for a program built against this system. A static one comes stripped, with its libraries' terms.
 set -eu
 umask 022
 
-tree=$1 version=$2 deps=$3 output=$4
+tree=$1 version=$2 architecture=$3 output=$4 deps=${5:-}
 program=$tree/usr/bin/forgejo-mcp
 doc=$tree/usr/share/doc/forgejo-mcp
 
-strip "$program"
 gzip -9n "$tree/usr/share/man/man1/forgejo-mcp.1"
 mv "$tree/usr/share/zsh/site-functions" "$tree/usr/share/zsh/vendor-completions"
 mv "$doc/LICENSE" "$doc/copyright"
 
-# The program carries its libraries, so the package carries their terms.
-grep -v -e '^#' -e '^cmocka' "$(dirname "$0")/../deps/libraries" | while read -r name _ package _; do
-    for terms in "$deps/root/usr/share/doc/$package/copyright" "/usr/share/doc/$package/copyright"; do
-        if [ -f "$terms" ]; then
-            install -D -m 644 "$terms" "$doc/libraries/$name.copyright"
-            break
-        fi
+depends=
+if [ -n "$deps" ]; then
+    strip "$program"
+    # The program carries its libraries, so the package carries their terms.
+    grep -v -e '^#' -e '^cmocka' "$(dirname "$0")/../deps/libraries" | while read -r name _ package _; do
+        for terms in "$deps/root/usr/share/doc/$package/copyright" "/usr/share/doc/$package/copyright"; do
+            if [ -f "$terms" ]; then
+                install -D -m 644 "$terms" "$doc/libraries/$name.copyright"
+                break
+            fi
+        done
     done
-done
 
-# Each shared library from the system, as the package that holds it, at the version that is here.
-# shellcheck disable=SC2016 # dpkg expands these fields
-depends=$(ldd "$program" | awk '$3 ~ /^\// && $3 !~ /lib\/forgejo-mcp\// { print "*/" $1 }' | xargs dpkg-query -S |
-    cut -d : -f 1 | grep -v -e '-i386$' -e '-x32$' -e '-cross$' | sort -u |
-    xargs dpkg-query -W -f '${Package} (>= ${source:Upstream-Version}), ')
+    # Each shared library from the system, as the package that holds it, at the version that is here.
+    # shellcheck disable=SC2016 # dpkg expands these fields
+    depends=$(ldd "$program" | awk '$3 ~ /^\// && $3 !~ /lib\/forgejo-mcp\// { print "*/" $1 }' | xargs dpkg-query -S |
+        cut -d : -f 1 | grep -v -e '-i386$' -e '-x32$' -e '-cross$' | sort -u |
+        xargs dpkg-query -W -f '${Package} (>= ${source:Upstream-Version}), ')
+fi
 
 mkdir -p "$tree/DEBIAN"
 cat >"$tree/DEBIAN/control" <<CONTROL
 Package: forgejo-mcp
 Version: $version
-Architecture: $(dpkg --print-architecture)
+Architecture: $architecture
 Maintainer: The forgejo-mcp authors
 Section: devel
 Priority: optional
