@@ -34,7 +34,9 @@ function gatherLicences() {
   terms.set('llhttp', path.join(sources.get('node-undici'), 'llhttp/LICENSE-MIT'));
   // Debian's summary only refers to the Apache licence, whose text must be passed on.
   terms.set('mbedtls', path.join(sources.get('mbedtls'), 'LICENSE'));
-  const zigLibraries = run(ZIG, ['env']).toString().match(/lib_dir"? [=:] "(.*)"/)[1];
+  const zigLibraries = run(ZIG, ['env'])
+    .toString()
+    .match(/lib_dir"? [=:] "(.*)"/)[1];
   terms.set('musl', path.join(zigLibraries, 'libc/musl/COPYRIGHT'));
   terms.set('mingw-w64', path.join(zigLibraries, 'libc/mingw/COPYING'));
   for (const [name, file] of terms) write(path.join(licences, 'libraries', `${name}.txt`), fs.readFileSync(file));

@@ -16,7 +16,7 @@ macos.flags := -fstack-protector-strong
 macos.link := -Wl,-dead_strip
 macos.missing := endian.h
 windows.triple := windows-gnu
-windows.flags := -fstack-protector-strong -D_WIN32_WINNT=0x0A00
+windows.flags := -fstack-protector-strong
 windows.link := packaging/release/windows.rc -Wl,--gc-sections $(addprefix -l,ws2_32 psapi iphlpapi userenv dbghelp ole32 bcrypt crypt32)
 windows.missing := endian.h fnmatch.h sys/resource.h
 windows.sockets := arpa/inet.h netdb.h netinet/in.h netinet/tcp.h sys/socket.h

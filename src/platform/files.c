@@ -7,8 +7,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-/* `name` ends in XXXXXX, which is replaced. The file's mode is 0600. */
-static int create_unique(char *name)
+int file_create_unique(char *name)
 {
     uv_fs_t request;
     int file = uv_fs_mkstemp(NULL, &request, name, NULL);
@@ -37,7 +36,7 @@ int file_open_temporary(void)
     if (len == 0)
         len = (size_t)snprintf(name, sizeof name, "/tmp");
     memcpy(name + len, pattern, sizeof pattern);
-    int file = create_unique(name);
+    int file = file_create_unique(name);
     if (file >= 0)
         remove_file(name);
     return file;
@@ -69,7 +68,7 @@ int file_replace_private(const char *path, const char *content, size_t len)
     char draft[PATH_MAX];
     int status =
         snprintf(draft, sizeof draft, "%s.XXXXXX", path) < PATH_MAX ? file_make_folders(path) : UV_ENAMETOOLONG;
-    int file = status < 0 ? status : create_unique(draft);
+    int file = status < 0 ? status : file_create_unique(draft);
     if (file < 0)
         return file;
     uv_fs_t request;

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+/* Makes a file of mode 0600, and replaces the XXXXXX that `name` ends in. Returns its descriptor, or a libuv error. */
+int file_create_unique(char *name);
 /* Opens a file without a name in the system's temporary folder. Returns its descriptor, or a libuv error. */
 int file_open_temporary(void);
 /* Makes the missing folders above `path`, for this user alone. Returns 0 or a libuv error. */

@@ -53,6 +53,9 @@ extern char **environ;
 #define mkdir(path, mode) _mkdir(path)
 /* The result has "/" between its parts. `resolved` must not be NULL. */
 char *realpath(const char *path, char *resolved);
+#define fsync _commit
+int mkostemp(char *name, int flags);
+int link(const char *existing, const char *added);
 /* Unlike the real ones, these move the file's position. */
 ssize_t pread(int file, void *space, size_t size, int64_t offset);
 ssize_t pwrite(int file, const void *bytes, size_t len, int64_t offset);
@@ -69,6 +72,8 @@ time_t timegm(struct tm *fields);
 struct tm *gmtime_r(const time_t *moment, struct tm *fields);
 /* Knows %Y, %m, %d, %H, %M and %S, and %a and %b in their short forms. */
 char *strptime(const char *text, const char *format, struct tm *fields);
+
+#define IN_LOOPBACKNET 127
 
 /* Windows has no limit on a process's sockets. */
 typedef uint64_t rlim_t;

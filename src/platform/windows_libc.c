@@ -8,6 +8,34 @@
 #include <stdio.h>
 #include <uv.h>
 
+#include "platform/files.h"
+
+/* Turns a libuv result into the C library's form. */
+static int with_errno(int result)
+{
+    if (result >= 0)
+        return result;
+    errno = result == UV_ENOENT         ? ENOENT
+            : result == UV_EEXIST       ? EEXIST
+            : result == UV_ENAMETOOLONG ? ENAMETOOLONG
+                                        : EACCES;
+    return -1;
+}
+
+int mkostemp(char *name, int flags)
+{
+    (void)flags;
+    return with_errno(file_create_unique(name));
+}
+
+int link(const char *existing, const char *added)
+{
+    uv_fs_t request;
+    int status = uv_fs_link(NULL, &request, existing, added, NULL);
+    uv_fs_req_cleanup(&request);
+    return with_errno(status);
+}
+
 char *realpath(const char *path, char *resolved)
 {
     uv_fs_t request;
@@ -15,10 +43,8 @@ char *realpath(const char *path, char *resolved)
     if (status == 0 && snprintf(resolved, PATH_MAX, "%s", (const char *)request.ptr) >= PATH_MAX)
         status = UV_ENAMETOOLONG;
     uv_fs_req_cleanup(&request);
-    if (status < 0) {
-        errno = status == UV_ENAMETOOLONG ? ENAMETOOLONG : status == UV_ENOENT ? ENOENT : EACCES;
+    if (with_errno(status) < 0)
         return NULL;
-    }
     for (char *at = resolved; (at = strchr(at, '\\'));)
         *at = '/';
     return resolved;

@@ -18,6 +18,8 @@ process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
  */
 export async function startDaemon({
   t,
+  command,
+  stopSignal = 'SIGTERM',
   env = {},
   args = [],
   config,
@@ -29,6 +31,7 @@ export async function startDaemon({
   const ownFile = !config && (args.includes('--config') || FINDS_ITS_OWN_FILE.some((name) => name in env));
   const settings = { ...config?.daemon, ...daemon, limits: { ...RAISED, ...config?.daemon?.limits, ...limits } };
   const child = start({
+    command,
     env: { ...(token && { MCP_BEARER_TOKEN: token }), ...env },
     args: ['serve', '--listen', '127.0.0.1:0', ...(cwd ? ['--workspace', cwd] : []), ...args],
     config: ownFile ? undefined : { ...config, daemon: settings },
@@ -50,7 +53,7 @@ export async function startDaemon({
       `${pattern} in the log`,
     );
   const stop = async () => {
-    if (!log.includes('stopping once')) child.kill('SIGTERM');
+    if (!log.includes('stopping once')) child.kill(stopSignal);
     assert.equal(await exited, 0, log);
   };
   const [, url] = await logged(/listening on (\S+)\n/);

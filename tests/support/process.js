@@ -7,8 +7,8 @@ import { text } from 'node:stream/consumers';
 import { program, scratch } from './programs.js';
 import { assertNoSecrets, exposed } from './secrets.js';
 
-/** Turns {env, args, config, cwd} into what spawn needs. `config` is written to a file. */
-export function launchOptions({ env = {}, args = [], config, cwd } = {}) {
+/** Turns {command, env, args, config, cwd} into what spawn needs. `config` is written to a file. */
+export function launchOptions({ command = program, env = {}, args = [], config, cwd } = {}) {
   const home = scratch();
   const inherited = Object.entries(process.env).filter(([name]) => /^(PATH|[A-Z]+SAN_OPTIONS|GCOV_.*)$/.test(name));
   const all = { ...Object.fromEntries(inherited), HOME: home, ...env };
@@ -16,7 +16,7 @@ export function launchOptions({ env = {}, args = [], config, cwd } = {}) {
     all.FORGEJO_MCP_CONFIG = path.join(home, 'config.json');
     fs.writeFileSync(all.FORGEJO_MCP_CONFIG, JSON.stringify(config));
   }
-  return exposed({ command: program, args, env: all, cwd: cwd ?? home });
+  return exposed({ command, args, env: all, cwd: cwd ?? home });
 }
 
 export function start(options, spawnOptions) {
