@@ -28,7 +28,8 @@ ssl_%.flags := -Dmbedtls_x509_crt_parse_der=__wrap_mbedtls_x509_crt_parse_der
 yajl.sources := $(addprefix src/,yajl.c yajl_alloc.c yajl_buf.c yajl_encode.c yajl_lex.c yajl_parser.c)
 yajl.public := -isystem %/include
 
-zlib.sources := adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c contrib/minizip/ioapi.c contrib/minizip/unzip.c
+zlib.sources := adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c uncompr.c zutil.c \
+    contrib/minizip/ioapi.c contrib/minizip/unzip.c
 zlib.public := -isystem % -isystem %/include
 zlib.flags := -DIOAPI_NO_64 -DNOUNCRYPT
 
