@@ -13,6 +13,7 @@
 #define memchr search_byte
 #define memrchr search_last_byte
 #define memmem search_bytes
+#define strcasestr search_nocase
 
 #ifndef __linux__
 #define mempcpy(to, from, len) ((void *)((char *)memcpy(to, from, len) + (len)))
@@ -60,7 +61,6 @@ int link(const char *existing, const char *added);
 ssize_t pread(int file, void *space, size_t size, int64_t offset);
 ssize_t pwrite(int file, const void *bytes, size_t len, int64_t offset);
 
-char *strcasestr(const char *text, const char *wanted);
 #define FNM_CASEFOLD 1
 #define FNM_NOMATCH 1
 /* Knows *, ?, [...] and backslashes. */

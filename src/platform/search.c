@@ -110,3 +110,14 @@ void *search_bytes(const void *text, size_t len, const void *wanted, size_t want
             return (void *)(start + at);
     return NULL;
 }
+
+char *search_nocase(const char *text, const char *wanted)
+{
+    /* A letter's two cases differ in this bit alone, which rules out most places without a call. */
+    const char case_bit = 'a' - 'A';
+    size_t len = strlen(wanted);
+    for (; *text; text++)
+        if (len == 0 || ((*text | case_bit) == (*wanted | case_bit) && strncasecmp(text, wanted, len) == 0))
+            return (char *)text;
+    return len == 0 ? (char *)text : NULL;
+}

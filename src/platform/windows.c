@@ -19,6 +19,7 @@ void platform_start(void)
     _set_fmode(_O_BINARY);
     for (int descriptor = 0; descriptor <= 2; descriptor++)
         _setmode(descriptor, _O_BINARY);
+    setvbuf(stderr, NULL, _IONBF, 0);
     SetConsoleOutputCP(CP_UTF8);
 }
 

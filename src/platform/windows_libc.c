@@ -60,14 +60,6 @@ ssize_t pwrite(int file, const void *bytes, size_t len, int64_t offset)
     return _lseeki64(file, offset, SEEK_SET) < 0 ? -1 : write(file, bytes, (unsigned)MIN(len, INT_MAX));
 }
 
-char *strcasestr(const char *text, const char *wanted)
-{
-    for (size_t len = strlen(wanted); _strnicmp(text, wanted, len) != 0; text++)
-        if (!*text)
-            return NULL;
-    return (char *)text;
-}
-
 static int folded(char byte, int flags)
 {
     return flags & FNM_CASEFOLD ? tolower((unsigned char)byte) : (unsigned char)byte;

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { after, test } from 'node:test';
 import { writeFiles } from '../support/forge.js';
 import { run } from '../support/process.js';
-import { scratch } from '../support/programs.js';
+import { root, scratch } from '../support/programs.js';
 import { exec, released, repository, servesARealCall, unpacked, user, wrapper } from './support.js';
 
 // Without these overrides, a new prefix offers to download wine's browser engine and .NET.
@@ -17,22 +17,35 @@ inWine('wineserver', '--persistent');
 after(() => inWine('wineserver', '--kill'));
 inWine('wine', 'wineboot', '--init');
 
-const windows = wrapper('wine', path.join(unpacked(released(/\.zip$/)), 'forgejo-mcp.exe'));
+function compileForWindows(source) {
+  const program = path.join(scratch(), `${path.basename(source, '.c')}.exe`);
+  exec(process.env.ZIG, ['cc', '-target', 'x86_64-windows-gnu', '-O2', '-s', source, '-o', program]);
+  return program;
+}
+
+const asWindows = (file) => `Z:${file.replaceAll('/', '\\')}`;
+const exe = asWindows(path.join(unpacked(released(/\.zip$/)), 'forgejo-mcp.exe'));
+const relay = compileForWindows(path.join(root, 'tests/release/pipe_relay.c'));
+const windows = wrapper('wine', exe);
+const windowsOnPipes = (...variables) => wrapper('wine', relay, ...variables, exe);
 const arm64 = wrapper('qemu-aarch64-static', path.join(unpacked(released(/linux-arm64\.tar\.gz$/)), 'forgejo-mcp'));
 
-for (const [name, command] of Object.entries({ arm64, windows })) {
+for (const [name, command, onPipes] of [
+  ['arm64', arm64, arm64],
+  ['windows', windows, windowsOnPipes()],
+]) {
   const env = { ...user.env, ...wine };
 
   test(`the ${name} program reads, searches and writes over stdio`, async (t) => {
     const connections = { work: { ...user.connection, repositories: [`${user.name.toUpperCase()}/*po-[0-9a-f]*?`] } };
-    const mcp = await servesARealCall(t, { command, env: wine, config: { connections }, way: 'stdio-v1' });
+    const mcp = await servesARealCall(t, { command: onPipes, env: wine, config: { connections }, way: 'stdio-v1' });
     assert.match(await mcp.fail('get_issue', { repo: `${user.name}/other`, index: 1 }), /outside those/);
     assert.match((await mcp.read('get_file_content', { path: 'notes.txt' })).text, /wo é/);
     // The second search reads the archive back from a temporary file.
     for (const query of ['wo é', 'one'])
       assert.match(JSON.stringify(await mcp.read('search_code', { query })), /notes\.txt/);
-    const { index } = await mcp.call('create_issue', { title: name, due_date: '2031-03-10' });
-    assert.match((await repository.api('GET', `/issues/${index}`)).due_date, /^2031-03-10/);
+    const { number } = await mcp.call('create_issue', { title: name, due_date: '2031-03-10' });
+    assert.match((await repository.api('GET', `/issues/${number}`)).due_date, /^2031-03-10/);
     assert.doesNotMatch(mcp.log(), /warn|error/);
   });
 
@@ -61,7 +74,7 @@ test("on Windows, the system's certificate store is trusted and a login is kept 
   inWine('wine', 'reg', 'add', key, '/v', 'Blob', '/t', 'REG_BINARY', '/d', blob, '/f');
 
   assert.match((await logIn()).stdout, /Saved in C:.*AppData.Roaming.forgejo-mcp.logins\.json/);
-  await servesARealCall(t, { command: windows, env: wine, way: 'stdio-v1' });
+  await servesARealCall(t, { command: windowsOnPipes(), env: wine, way: 'stdio-v1' });
   const { stdout } = await run(['setup', 'claude-desktop'], { command: windows, env: wine });
   assert.match(JSON.parse(stdout).mcpServers.forgejo.command, /^Z:\/.*\/forgejo-mcp\.exe$/);
 });
@@ -73,18 +86,9 @@ test('on Windows, a child process is found, fed and read', async (t) => {
       int main(void) { char host[99]; printf("%spassword=${user.token}\\n", fgets(host, sizeof host, stdin)); }`,
     'tea/config.yml': `logins: [{name: mine, url: "${user.instance.url}", auth_method: oauth}]`,
   });
-  exec(process.env.ZIG, ['cc', '-target', 'x86_64-windows-gnu', '-O2', '-s', 'tea.c', '-o', 'tea.exe'], {
-    cwd: folder,
-  });
-  const starter = path.join(folder, 'start.bat');
-  const exe = path.join(unpacked(released(/\.zip$/)), 'forgejo-mcp.exe');
-  const asWindows = (file) => `Z:${file.replaceAll('/', '\\')}`;
-  fs.writeFileSync(
-    starter,
-    `@set APPDATA=${asWindows(folder)}\r\n@set PATH=.;${asWindows(folder)}\r\n@${asWindows(exe)}\r\n`,
-  );
-  const env = { ...wine, SSL_CERT_FILE: user.instance.caFile };
-  await servesARealCall(t, { command: wrapper('wine', 'cmd', '/c', asWindows(starter)), env, way: 'stdio-v1' });
+  const bin = path.dirname(compileForWindows(path.join(folder, 'tea.c')));
+  const command = windowsOnPipes(`APPDATA=${asWindows(folder)}`, `PATH=.;${asWindows(bin)}`);
+  await servesARealCall(t, { command, env: { ...wine, SSL_CERT_FILE: user.instance.caFile }, way: 'stdio-v1' });
 });
 
 test('the macOS programs are built for their processors', () => {

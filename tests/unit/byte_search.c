@@ -1,4 +1,4 @@
-/* The release programs' memchr, memrchr and memmem give what glibc's give. */
+/* The release programs' searches give what glibc's give. */
 #include <stdlib.h>
 
 #include "platform/search.h"
@@ -31,8 +31,18 @@ static void agrees_with_the_c_library(void **state)
     }
 }
 
+static void ignores_letter_case_alone(void **state)
+{
+    (void)state;
+    const char *const *texts = WORDS("", "a", "wiki", "A Wiki page", "wiWIKI", "{x", "[X");
+    for (const char *const *text = texts; *text; text++)
+        for (const char *const *wanted = texts; *wanted; wanted++)
+            assert_ptr_equal(search_nocase(*text, *wanted), strcasestr(*text, *wanted));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_c_library)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_c_library),
+                                       cmocka_unit_test(ignores_letter_case_alone)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
