@@ -73,7 +73,7 @@ static bool fail(struct fetch *fetch, const char *error)
 
 static const struct forge_attempt *attempt_of(struct fetch *fetch)
 {
-    fetch->attempt.repository = fetch->decoder.endpoint->path[0] == '~' ? call_repository(fetch->op.call) : NULL;
+    fetch->attempt.repository = fetch->repository;
     return &fetch->attempt;
 }
 
@@ -237,9 +237,9 @@ static bool send_first(struct fetch *fetch)
     struct built_request built;
     const char *error = request_build(call, endpoint, request, &built);
     http_method method = request->as_read ? HTTP_GET : endpoint->method;
-fetch->repository = built.repository;
-fetch->attempt = (struct forge_attempt){call->forge, method != HTTP_GET && !endpoint->only_reads,
-                                            .subject = built.subject};
+    fetch->repository = built.repository;
+    fetch->attempt =
+        (struct forge_attempt){call->forge, method != HTTP_GET && !endpoint->only_reads, .subject = built.subject};
     if (fetch->attempt.is_write &&
         (call->tool->effect == EFFECT_READ || policy_tier(call->engine, call->caller, call->forge) == TIER_READ))
         error = "A write was refused in a call that may only read.";

@@ -17,9 +17,17 @@ static struct next record(struct call *call)
             forge->connection->name);
     if (detection->forgejo.outcome.status || detection->forgejo.outcome.error) {
         const struct outcome *probe = &detection->forgejo.outcome;
-        if (probe->retryable && !str_contains(version, "+gitea-"))
-            return call_fail_with(call, probe);
-        forge->kind = json_get(detection->forgejo.json, "version") ? FORGE_FORGEJO : FORGE_GITEA;
+        bool is_forgejo = str_contains(version, "+gitea-") || json_get(detection->forgejo.json, "version");
+        /* Any refusal but a 404 may come from a proxy, and says nothing about the forge behind it. */
+        if (!is_forgejo && probe->status != HTTP_STATUS_NOT_FOUND)
+            return call_fail_with(
+                call, &(struct outcome){
+                          arena_printf(call->arena,
+                                       "Whether the connection \"%s\" leads to Forgejo or Gitea cannot be told. %s Let "
+                                       "/api/forgejo/v1/version through, or set the connection's \"kind\".",
+                                       forge->connection->name, probe->error ? probe->error : "It states no version."),
+                          probe->status, probe->retryable, probe->retry_after});
+        forge->kind = is_forgejo ? FORGE_FORGEJO : FORGE_GITEA;
     }
     forge_learn_version(forge, version);
     return done();

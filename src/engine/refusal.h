@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/call.h"
+#include "forge/features.h"
 
 struct refusal {
     const struct endpoint *endpoint;
@@ -12,3 +13,14 @@ struct refusal {
 
 /* An operation, which never fails the call. */
 void call_explain_refusal(struct call *call, const struct refusal *refusal);
+
+/* For where the forge does not refuse by itself. An operation, to run beside a tool's first reads: it fails the call if
+ * the feature is off or external in the call's repository or, for a tool that writes, if an archive or a mirror rules
+ * the write out. A token that may not read the repository's settings passes. */
+void call_require_feature(struct call *call, enum feature feature);
+/* The same for a tool that has read ENDPOINT_REPOSITORY with all its fields. False after failing the call. */
+bool require_feature(struct call *call, const struct json *repository, enum feature feature);
+
+/* An operation, which never fails the call: finds out whether the token could be one that is limited to chosen
+ * repositories. No route says so for certain. */
+void call_suspect_token_limit(struct call *call, bool *may_be_limited);

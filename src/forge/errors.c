@@ -90,7 +90,7 @@ static const char *advice_for(struct arena *arena, const struct forge_attempt *a
                    : " The rate limit is reached: try again later.";
     if (status == HTTP_STATUS_FORBIDDEN)
         return forge_cause(complaint) == CAUSE_MISSING_SCOPE ? " Make a token that has that scope."
-                                                             : " The token's user lacks the permission for this.";
+                                                             : " The token or its user lacks the permission for this.";
     if (status == HTTP_STATUS_LOCKED)
         return " The repository is archived, or the conversation is locked.";
     if (status < HTTP_STATUS_INTERNAL_SERVER_ERROR)
@@ -113,9 +113,7 @@ const char *forge_explain_status(struct arena *arena, const struct forge_attempt
             "%s has no such API route (HTTP 404). Check the base URL, or the server may be too old for this tool.",
             site(arena, attempt));
     if (status == HTTP_STATUS_NOT_FOUND && attempt->repository)
-        return arena_printf(arena,
-                            "Not found in %s: %s%s%s. Check that it exists, that the feature is on for this "
-                            "repository, and that the token may use it.",
+        return arena_printf(arena, "Not found in %s: %s%s%s. Check that it exists, and that the token may use it.",
                             attempt->repository, attempt->subject ? attempt->subject : "what was asked for", colon,
                             complaint);
     if (status == HTTP_STATUS_NOT_FOUND && attempt->subject)

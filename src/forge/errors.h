@@ -9,6 +9,12 @@ enum cause {
     CAUSE_UNSUPPORTED,   /* this forge or version lacks the endpoint */
     CAUSE_MISSING_SCOPE, /* of the token */
     CAUSE_NO_SUCH_USER,
+    /* The state of the repository: see forge/features.h. */
+    CAUSE_ARCHIVED,
+    CAUSE_MIRROR,
+    CAUSE_EMPTY_REPOSITORY,
+    CAUSE_FEATURE_OFF,
+    CAUSE_FEATURE_EXTERNAL,
     CAUSE_SECONDARY_RATE_LIMIT,
     CAUSE_STALE_FILE,  /* a commit named a file's blob that is no longer the present one */
     CAUSE_MERGE_LATER, /* a conflict check is running, or has found a conflict */

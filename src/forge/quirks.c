@@ -37,6 +37,9 @@ static const struct {
     {QUIRK_RATE_LIMIT_LASTS_A_MINUTE, FORGE_GITHUB},
     /* A comment can arrive without any change to the pull request's own fields. */
     {QUIRK_SILENT_NOTES, FORGE_GITLAB},
+    /* A token can be limited to chosen repositories. It then has only the scopes for repositories and issues, sees no
+     * other private repository, and may only read the public ones. */
+    {QUIRK_TOKENS_FOR_CHOSEN_REPOSITORIES, FORGE_FORGEJO, .since = {15}},
     /* A boolean input of a dispatch is true only if it is "on", as from a web form's box. "true" becomes false. */
     {QUIRK_TRUE_INPUT_IS_ON, FORGE_FORGEJO, .until = {14}},
 };

@@ -81,8 +81,13 @@ export async function createUser(instance = plainForge, name = unique('user')) {
     must_change_password: false,
   });
   const withPassword = apiFor(instance, `Basic ${base64(`${name}:${PASSWORD}`)}`);
-  const newToken = async (scopes = ['all']) =>
-    watchFor((await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes })).sha1);
+  /** `chosen` limits it to some of the user's own repositories, which Forgejo 15 and later can do. */
+  const newToken = async (scopes = ['all'], chosen = undefined) => {
+    const repositories = chosen?.map((repository) => ({ owner: name, name: repository.name }));
+    return watchFor(
+      (await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes, repositories })).sha1,
+    );
+  };
   const token = await newToken();
   return {
     name,

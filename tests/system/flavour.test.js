@@ -31,6 +31,7 @@ test('by the route, by the suffix, or as configured', async (t) => {
 test('a passing fault or another kind of server is reported, not taken for Gitea', async (t) => {
   for (const [version, status, explanation] of [
     ['15.0.3', 500, /HTTP 500/],
+    ['15.0.3', 403, /Forgejo or Gitea cannot be told.*HTTP 403.*kind/],
     [undefined, 404, /does not lead to Forgejo or Gitea/],
   ]) {
     const found = await detect(t, version, status);

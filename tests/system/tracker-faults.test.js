@@ -449,7 +449,7 @@ test('wiki pages are found by any title, read whole in parts, and never overwrit
   await refused('edit_wiki_page', { title: 'Blank', new_title: 'Void' }, /could lose its text/);
 
   await repository.api('PATCH', '', { has_wiki: false });
-  await refused('list_wiki_pages', {}, /switched off/);
+  await refused('list_wiki_pages', {}, /wiki is off/);
 });
 
 test('"repositories" holds in lists, searches, forks, dependencies and notifications', async (t) => {

@@ -23,7 +23,8 @@ static const struct view view_repository = VIEW(
     {"open_pr_counter", FIELD_ZERO}, {"release_counter"}, {"permissions", .view = &view_permissions},
     {"has_issues", FIELD_ZERO}, {"has_pull_requests", FIELD_ZERO}, {"has_wiki", FIELD_ZERO},
     {"has_actions", FIELD_ZERO}, {"default_merge_style"}, {"created_at"}, {"internal", FIELD_INTERNAL},
-    {"owner.visibility", FIELD_INTERNAL, "owner_visibility"}, {"external_wiki.external_wiki_url", FIELD_INTERNAL});
+    {"owner.visibility", FIELD_INTERNAL, "owner_visibility"}, {"external_wiki.external_wiki_url"},
+    {"external_tracker.external_tracker_url"}, {"has_releases", FIELD_ZERO}, {"has_code", FIELD_ZERO | FIELD_INTERNAL});
 static const struct view view_fork = VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"clone_url", FIELD_ID});
 static const struct view view_webhook =
     VIEW({"id", FIELD_ID}, {"type", FIELD_BRIEF}, {"config.url", FIELD_BRIEF, "host", .convert = convert_host},
@@ -37,6 +38,8 @@ const struct endpoint gitea_repos[] = {
     /* Gitea answers this with a 404, which is how it is told from a Forgejo whose version has no suffix. */
     {ENDPOINT_FORGEJO_VERSION, HTTP_GET, "^/api/forgejo/v1/version", &view_version, .repository_field = NO_REPOSITORY},
     {ENDPOINT_API_SETTINGS, HTTP_GET, "/settings/api", &view_settings, .repository_field = NO_REPOSITORY},
+    /* This is asked only to see whether the token has the scope read:user. */
+    {ENDPOINT_USER_SCOPE, HTTP_GET, "/user/settings", .repository_field = NO_REPOSITORY},
     {ENDPOINT_REPOSITORY, HTTP_GET, "~", &view_repository, .is_metadata = true},
     {ENDPOINT_MY_REPOSITORIES, HTTP_GET, "/user/repos", &view_repository, LIST(), .repository_field = "full_name"},
     {ENDPOINT_USER_REPOSITORIES, HTTP_GET, "/users/{username}/repos", &view_repository, LIST(),

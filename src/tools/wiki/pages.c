@@ -1,6 +1,7 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "crypto/crypto.h"
+#include "engine/refusal.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/rows.h"
@@ -14,7 +15,7 @@ static const struct listing all_pages = {{ENDPOINT_WIKI_PAGES}};
 struct wiki {
     const char *address; /* the page's sub_url: already encoded, and one segment */
     struct str listed_title;
-    struct response page, repository;
+    struct response page;
     struct rows pages;
     step *with_pages, *with_page;
 };
@@ -50,26 +51,14 @@ static void fetch_page(struct call *call, const char *address, struct response *
                page);
 }
 
-static struct next require_wiki(struct call *call)
-{
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    const struct json *repository = wiki->repository.json;
-    if (json_get(repository, "external_wiki"))
-        return call_fail(call, "The wiki of %s is not on the forge, but at %s.", call_repository(call),
-                         quoted(call->arena, json_get_str(repository, "external_wiki")));
-    if (!json_get_bool(repository, "has_wiki"))
-        return call_fail(call, "The wiki of %s is switched off.", call_repository(call));
-    return then(wiki->with_pages);
-}
-
 /* An unused wiki and one that is switched off give the same 404. */
 static struct next explain_no_pages(struct call *call)
 {
     struct wiki *wiki = STATE_OF(call, struct wiki);
     if (wiki->pages.total != 0)
         return then(wiki->with_pages);
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &wiki->repository);
-    return then(require_wiki);
+    call_require_feature(call, FEATURE_WIKI);
+    return then(wiki->with_pages);
 }
 
 static struct next read_pages(struct call *call, const struct listing *listing, step *with_pages)
