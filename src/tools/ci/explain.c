@@ -26,14 +26,17 @@ struct entry {
     const char *title;
     struct log_reader reader; /* its context is the causes; unused without a log */
     struct response response;
-    bool is_quoted;
+    bool is_read, is_clear;
+    const struct entry *alike; /* an earlier one whose excerpt explains this one too, or NULL */
+    struct buf *excerpt;
 };
 
 struct explanation {
     struct failures failures;
     size_t first, count; /* of the failures, in this reply */
     struct entry *entries;
-    size_t bytes_per_log;
+    size_t log_bytes, unquoted; /* what is left for the logs that are still to be quoted, and their number */
+    size_t next_entry;          /* to be quoted */
 };
 
 static void describe(struct call *call, struct entry *entry)
@@ -51,16 +54,7 @@ static void describe(struct call *call, struct entry *entry)
                           : arena_printf(call->arena, "== %s ==\n", name);
 }
 
-/* An earlier entry whose excerpt also explains this one, or NULL. */
-static const struct entry *quoted_alike(const struct explanation *explanation, const struct entry *entry)
-{
-    for (const struct entry *other = explanation->entries; other < entry; other++)
-        if (other->is_quoted && log_causes_alike(other->reader.context, entry->reader.context))
-            return other;
-    return NULL;
-}
-
-static void add_outcome(struct call *call, struct entry *entry, size_t budget)
+static void add_outcome(struct call *call, struct entry *entry)
 {
     const struct outcome *outcome = &entry->response.outcome;
     const char *note = entry->failure->why_no_log;
@@ -71,19 +65,11 @@ static void add_outcome(struct call *call, struct entry *entry, size_t budget)
                           (is_page && outcome->status == HTTP_STATUS_OK && entry->reader.lines == 0);
         if (!is_refusal)
             note = arena_printf(call->arena, "The log could not be read. %s", outcome->error);
-    } else if (entry->reader.context) {
-        struct buf *body = reply_body(call);
-        log_reader_finish(&entry->reader);
+    } else if (entry->is_read) {
         json_put_int(entry->members, "log_lines", entry->reader.lines);
-        bool is_clear = log_causes_finish(entry->reader.context);
-        const struct entry *alike = quoted_alike(call->state, entry);
-        buf_add_cstr(body, entry->title);
-        if (alike)
-            buf_printf(body, "Fails like %s.\n", quoted(call->arena, json_get_str(alike->failure->check, "name")));
-        else
-            log_causes_write(entry->reader.context, budget, body);
-        entry->is_quoted = !alike;
-        note = is_clear ? NULL : "No line is a clear sign of failure, so the end of the log is shown.";
+        buf_add_cstr(reply_body(call), entry->title);
+        buf_add(reply_body(call), buf_str(entry->excerpt));
+        note = entry->is_clear ? NULL : "No line is a clear sign of failure, so the end of the log is shown.";
     }
     json_put_cstr(entry->members, "note", note);
 }
@@ -101,7 +87,7 @@ static struct next report(struct call *call)
     json_put_size(out, "total_count", failures->count);
     json_open_at(out, "failures", '[');
     for (struct entry *entry = explanation->entries; entry < explanation->entries + explanation->count; entry++) {
-        add_outcome(call, entry, explanation->bytes_per_log);
+        add_outcome(call, entry);
         json_open(out, '{');
         json_add_raw(out, buf_str(entry->members));
         json_close(out, '}');
@@ -111,6 +97,48 @@ static struct next report(struct call *call)
     if (rest < failures->count)
         reply_next(call, NULL, &(struct cursor){rest});
     return reply_close(call);
+}
+
+/* Quotes one log at each turn of the loop. What it leaves of its share goes to the later ones. */
+static struct next quote_logs(struct call *call)
+{
+    struct explanation *explanation = STATE_OF(call, struct explanation);
+    if (explanation->unquoted == 0)
+        return report(call);
+    struct entry *entry = &explanation->entries[explanation->next_entry++];
+    if (entry->is_read && !entry->alike) {
+        size_t share = MAX(explanation->log_bytes / explanation->unquoted, (size_t)LAST_RESORT_BYTES);
+        if (!arg(call, param_max_bytes.name))
+            share = MIN(share, (size_t)USUAL_BYTES_PER_LOG);
+        log_causes_write(entry->reader.context, share, entry->excerpt);
+        explanation->log_bytes -= MIN(entry->excerpt->len, explanation->log_bytes);
+        explanation->unquoted--;
+    }
+    return call_yield(call, quote_logs);
+}
+
+/* A job that fails like an earlier one only names it, and so takes no share of the budget. */
+static struct next compare_logs(struct call *call)
+{
+    struct explanation *explanation = STATE_OF(call, struct explanation);
+    for (struct entry *entry = explanation->entries; entry < explanation->entries + explanation->count; entry++) {
+        entry->is_read = entry->reader.context && !entry->response.outcome.error;
+        if (!entry->is_read)
+            continue;
+        log_reader_finish(&entry->reader);
+        entry->is_clear = log_causes_finish(entry->reader.context);
+        entry->excerpt = arena_buf(call->arena);
+        for (const struct entry *other = explanation->entries; other < entry && !entry->alike; other++)
+            if (other->is_read && log_causes_alike(other->reader.context, entry->reader.context))
+                entry->alike = other;
+        if (entry->alike)
+            buf_printf(entry->excerpt, "Fails like %s.\n",
+                       quoted(call->arena, json_get_str(entry->alike->failure->check, "name")));
+        else
+            explanation->unquoted++;
+        explanation->log_bytes -= MIN(entry->excerpt->len, explanation->log_bytes);
+    }
+    return quote_logs(call);
 }
 
 static bool on_log_data(void *reader, struct str bytes)
@@ -161,9 +189,8 @@ static struct next read_logs(struct call *call)
             read_log(call, entry, signs);
         }
     }
-    size_t share = MAX((budget - MIN(used, budget)) / MAX(logs, 1), (size_t)LAST_RESORT_BYTES);
-    explanation->bytes_per_log = arg(call, param_max_bytes.name) ? share : MIN(share, (size_t)USUAL_BYTES_PER_LOG);
-    return then(report);
+    explanation->log_bytes = budget - MIN(used, budget);
+    return then(compare_logs);
 }
 
 static struct next find_failures(struct call *call)
