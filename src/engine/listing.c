@@ -1,11 +1,20 @@
+/*  start_reading --> request_pages --> read_pages --> conclude --> end
+ *     ^   ^                ^              |  |           |
+ *     |   |                +---- more ----+  |           |
+ *     |   +---- the server's cap is lower ---+           |
+ *     +---- the page's first row has moved: read around it
+ *
+ * The first request asks for as little as may answer. Once the total is known, the rest is asked for at once. */
 #include "engine/listing.h"
 
 #include <assert.h>
 #include <inttypes.h>
 
 #include "engine/flavour.h"
+#include "engine/params.h"
 
-enum { PAGES_AT_ONCE = 6 };
+/* When they are known to be needed, as many pages as the pool has connections to one forge; otherwise a few. */
+enum { PAGES_AT_ONCE = 32, PAGES_AHEAD = 6 };
 #define MAX_ROWS_BYTES (64 * MIB)
 
 struct lister {
@@ -16,7 +25,9 @@ struct lister {
     int64_t page_size, next_page, pages_read;
     int64_t forge_total; /* rows before filtering, or -1 */
     int64_t passed;      /* rows that have passed the filter */
-    bool at_end, asked_for_cap;
+    bool at_end, asked_for_cap, seeks_place;
+    struct response peek_response;
+    struct decoded peek; /* the row after a page, where the forge's pages end with it */
     struct decoded pages[PAGES_AT_ONCE];
     size_t page_count;
     struct response settings;
@@ -49,6 +60,8 @@ static void take_row(struct lister *lister, int64_t position, struct str row)
     struct rows *rows = lister->rows;
     size_t max_bytes = lister->listing.max_bytes;
     if (position >= window_end(lister) || (max_bytes && rows->text->len > max_bytes)) {
+        if (lister->listing.is_page && rows->following.len == 0)
+            rows->following = arena_str(lister->call->arena, row);
         rows->more = true;
     } else if (position >= lister->listing.skip) {
         buf_add(rows->text, row);
@@ -63,6 +76,7 @@ static void forget_rows(struct lister *lister)
     rows->text->len = 0;
     rows->count = rows->withheld = lister->passed = 0;
     rows->more = false;
+    rows->following = STR("");
 }
 
 /* A list that comes all at once is sliced as it streams. */
@@ -75,6 +89,57 @@ static void on_unpaged_row(void *context, int64_t index, struct str row)
         take_row(lister, lister->passed++, row);
 }
 
+void rows_take_page(struct call *call, struct rows *rows, struct str lines, int64_t first)
+{
+    struct page_place place = page_place_of(call);
+    int64_t start = place.anchor ? page_place_find(call, place, lines, first, rows->total) : place.position;
+    int64_t limit = arg_int(call, param_limit.name);
+    rows->lost_place = start < 0;
+    /* Showing a row twice does less harm than leaving one out. */
+    if (rows->lost_place)
+        start = rows->total >= 0 && place.remaining ? MIN(place.position, page_place_expected(place, rows->total))
+                                                    : MAX(place.position - limit, 0);
+    rows->shift = start - place.position;
+    rows->text = arena_buf(call->arena);
+    rows->count = 0;
+    for (int64_t position = first; lines.len > 0 && position < start + limit; position++) {
+        struct str row = str_cut(&lines, '\n');
+        if (position >= start) {
+            buf_add(rows->text, row);
+            buf_add_char(rows->text, '\n');
+            rows->count++;
+        }
+    }
+    if (lines.len > 0) {
+        rows->following = str_cut(&lines, '\n');
+        rows->more = true;
+    }
+}
+
+static bool is_page(const struct lister *lister)
+{
+    return lister->listing.is_page && lister->listing.take;
+}
+
+static bool has_moved(const struct lister *lister)
+{
+    struct str lines = buf_str(lister->rows->text);
+    int64_t anchor = is_page(lister) ? page_place_of(lister->call).anchor : 0;
+    return anchor && page_place_anchor(lister->call, str_cut(&lines, '\n')) != anchor;
+}
+
+static struct next read_around_place(struct lister *lister)
+{
+    struct listing *listing = &lister->listing;
+    struct page_place place = page_place_of(lister->call);
+    int64_t expected = page_place_expected(place, lister->rows->total), margin = MAX(listing->take, lister->page_size);
+    listing->skip = MAX(MIN(place.position, expected) - margin, 0);
+    listing->take += MAX(place.position, expected) + margin - listing->skip;
+    listing->max_bytes = 0;
+    lister->seeks_place = true;
+    return then(start_reading);
+}
+
 static struct next conclude(struct lister *lister)
 {
     struct rows *rows = lister->rows;
@@ -84,6 +149,10 @@ static struct next conclude(struct lister *lister)
         rows->total = lister->forge_total;
     else if (lister->at_end && (!can_seek(lister) || rows->count > 0 || lister->listing.skip == 0))
         rows->total = lister->passed;
+    if (lister->seeks_place)
+        rows_take_page(lister->call, rows, buf_str(rows->text), lister->listing.skip);
+    else if (has_moved(lister))
+        return read_around_place(lister);
     if (!lister->listing.text_only && !(rows->json = json_from_lines(lister->call->arena, buf_str(rows->text))))
         return call_fail(lister->call, "A row of the forge's list is too large to read.");
     return done();
@@ -172,19 +241,43 @@ static void request_page(struct lister *lister, struct decoded *page, int64_t nu
     call_fetch_text(lister->call, &request, ARENA_NEW(lister->call->arena, struct response), page);
 }
 
+/* Asks for the row after the window as a page of one row, which costs less than the whole next page. */
+static void request_following(struct lister *lister)
+{
+    struct request request = lister->listing.request;
+    request.page = window_end(lister) + 1;
+    request.page_size = 1;
+    request.optional = true;
+    lister->peek = (struct decoded){arena_buf(lister->call->arena)};
+    call_fetch_text(lister->call, &request, &lister->peek_response, &lister->peek);
+}
+
+static void take_following(struct lister *lister)
+{
+    if (lister->at_end || lister->passed != window_end(lister) || lister->peek.row_count != 1)
+        return;
+    struct str lines = buf_str(lister->peek.text);
+    if (lines.len > 0)
+        take_row(lister, lister->passed, str_cut(&lines, '\n'));
+}
+
 static struct next request_pages(struct lister *lister)
 {
     int64_t last = lister->next_page;
     if (lister->forge_total >= 0)
         last = (lister->forge_total - 1) / lister->page_size + 1;
     else if (lister->listing.reads_ahead && lister->pages_read > 0)
-        last += PAGES_AT_ONCE - 1;
+        last += PAGES_AHEAD - 1;
     if (can_seek(lister) && lister->listing.take) {
         int64_t window_last = (window_end(lister) - 1) / lister->page_size + 1;
-        last = lister->forge_total >= 0 ? MIN(last, window_last) : MIN(window_last, lister->next_page + 1);
+        last =
+            lister->forge_total >= 0 ? MIN(last, window_last) : MIN(window_last, lister->next_page + PAGES_AHEAD - 1);
+        if (is_page(lister) && last == window_last && window_end(lister) % lister->page_size == 0 &&
+            !lister->paging.fixed)
+            request_following(lister);
     } else if (lister->listing.take) {
-        /* A filter may be satisfied by any page, so read ahead only as far as has been read. */
-        last = MIN(last, lister->next_page + lister->pages_read - 1);
+        /* A filter may be satisfied by any page, so reading ahead grows with what has been read. */
+        last = MIN(last, lister->next_page + MAX(2 * lister->pages_read, PAGES_AHEAD) - 1);
     }
     int64_t count = MIN(MIN(last - lister->next_page + 1, PAGES_AT_ONCE), max_pages(lister) - lister->pages_read);
     lister->page_count = (size_t)MAX(count, 1);
@@ -226,6 +319,7 @@ static struct next read_pages(struct call *call)
         return then(start_reading);
     for (size_t i = 0; i < lister->page_count && !lister->at_end; i++, lister->pages_read++)
         take_page(lister, &lister->pages[i], lister->next_page++);
+    take_following(lister);
     lister->rows->more |= !lister->at_end && lister->listing.has_enough && *lister->listing.has_enough;
     if (lister->at_end || lister->rows->more || lister->rows->text->len > MAX_ROWS_BYTES)
         return conclude(lister);
@@ -245,13 +339,26 @@ static struct next start_reading(struct call *call)
     int64_t cap = lister->paging.size ? lister->paging.size : call->forge->page_cap;
     bool aligned = can_seek(lister) && listing->take && listing->skip % listing->take == 0 && !lister->paging.fixed;
 
-    lister->page_size = aligned ? MIN(listing->take, cap) : cap;
+    /* A first page brings the row after it along. */
+    lister->page_size = aligned ? MIN(listing->take + (is_page(lister) && listing->skip == 0), cap) : cap;
+    lister->peek.row_count = 0;
     lister->next_page = can_seek(lister) && !is_size_unknown(lister) ? listing->skip / lister->page_size + 1 : 1;
     lister->pages_read = 0;
     lister->forge_total = -1;
     lister->at_end = false;
     forget_rows(lister);
     return request_pages(lister);
+}
+
+static struct next take_whole(struct call *call)
+{
+    struct lister *lister = STATE_OF(call, struct lister);
+    const struct decoded *whole = &lister->pages[0];
+    if (whole->hints.total < 0 || whole->row_count < whole->hints.total)
+        return start_reading(call);
+    lister->page_size = whole->row_count;
+    take_page(lister, whole, 1);
+    return conclude(lister);
 }
 
 static struct next choose_paging(struct call *call)
@@ -263,7 +370,10 @@ static struct next choose_paging(struct call *call)
     lister->call = call;
     lister->paging = forge_endpoint(call->forge, id)->paging;
     assert(lister->paging.is_list);
-    return start_reading(call);
+    if (!lister->paging.whole_without_page || lister->listing.take)
+        return start_reading(call);
+    request_page(lister, &lister->pages[0], 0, true);
+    return then(take_whole);
 }
 
 static struct next learn_flavour(struct call *call)

@@ -12,7 +12,7 @@ const char *check_forge_name(struct arena *arena, struct str *text)
 const struct param param_owner = {"owner", .local = true};
 const struct param param_repo = {"repo", .description = "owner/name", .local = true};
 const struct param param_connection = {"connection", .local = true};
-const struct param param_page = {"page", PARAM_INTEGER, .fallback = "1", .max = 1000 * PAGE_RESUME_STEP, .local = true};
+const struct param param_page = {"page", PARAM_INTEGER, .fallback = "1", .local = true};
 const struct param param_limit = {"limit", PARAM_INTEGER, .fallback = "30", .max = 1000, .local = true};
 const struct param param_fields = {"fields", .list = true, .local = true};
 const struct param param_clear = {"clear", .description = "Fields to erase", .list = true, .local = true};

@@ -4,8 +4,6 @@
 #include "engine/tool.h"
 
 #define DEFAULT_BUDGET ((size_t)32000)
-/* A page that the budget cut short is continued by the page number plus this for each row already shown. */
-#define PAGE_RESUME_STEP ((int64_t)1000000)
 
 /* Rows list these themselves. */
 extern const struct param param_clear, param_max_bytes;

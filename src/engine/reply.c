@@ -7,7 +7,7 @@
 #include "engine/params.h"
 
 /* Kept free for the members around the content. */
-enum { ENVELOPE_BYTES = 200, CUT_NOTE_BYTES = 600, LEAST_PROGRESS = 256 };
+enum { ENVELOPE_BYTES = 240, CUT_NOTE_BYTES = 600, LEAST_PROGRESS = 256 };
 
 size_t call_budget(const struct call *call, size_t ceiling)
 {
@@ -156,47 +156,53 @@ void reply_fit(struct call *call)
     }
 }
 
-struct page {
-    int64_t number, limit, shown; /* `shown` rows of it were in earlier replies */
-};
-
-static struct page page_of(const struct call *call)
-{
-    int64_t asked = arg_int(call, param_page.name), limit = arg_int(call, param_limit.name);
-    return (struct page){MAX(asked % PAGE_RESUME_STEP, 1), limit, MIN(asked / PAGE_RESUME_STEP, limit - 1)};
-}
-
 void reply_page_window(const struct call *call, struct listing *listing)
 {
-    struct page page = page_of(call);
-    listing->skip = (page.number - 1) * page.limit + page.shown;
-    listing->take = page.limit - page.shown;
+    listing->skip = page_place_of(call).position;
+    listing->take = arg_int(call, param_limit.name);
     listing->max_bytes = DEFAULT_BUDGET;
+    listing->is_page = true;
+}
+
+/* The rows from `start` on that are still to be shown, or -1. In the order "leastupdate", a row that the caller has
+ * seen and changed moves to the end, so the list ends where it did when paging began. */
+static int64_t rows_left(const struct call *call, const struct rows *rows, int64_t start)
+{
+    int64_t noted = page_place_of(call).remaining, left = rows->total >= 0 ? MAX(rows->total - start, 0) : -1;
+    return noted && !rows->lost_place && arg_is(call, "sort", "leastupdate") ? MIN(noted, left) : left;
 }
 
 void reply_add_page(struct call *call, const struct rows *rows)
 {
     struct buf *out = &call->reply->head;
-    struct page page = page_of(call);
+    int64_t asked = page_place_of(call).position, start = asked + rows->shift, left = rows_left(call, rows, start);
+    bool ends_early = left > 0 && left < rows->total - start;
     size_t used = out->len + ENVELOPE_BYTES, room = DEFAULT_BUDGET - MIN(used, DEFAULT_BUDGET / 2);
     struct str lines = buf_str(rows->text);
+    struct str following = rows->following;
     int64_t count = 0;
-    for (struct str rest = lines; rest.len > 0; count++) {
-        str_cut(&rest, '\n');
-        if (lines.len - rest.len > room)
+    for (struct str rest = lines; rest.len > 0 && !(ends_early && count == left); count++) {
+        struct str row = str_cut(&rest, '\n');
+        if (lines.len - rest.len > room && count > 0) {
+            following = row;
             break;
+        }
     }
-    bool oversized = count == 0 && rows->count > 0;
-    count += oversized;
-    bool was_cut = count < rows->count || (rows->more && lines.len > room && page.shown + count < page.limit);
+    bool oversized = count == 1 && lines.len > room && !memchr(lines.data, '\n', room);
+    bool more = (count < rows->count || rows->more) && !(ends_early && count == left);
+    int64_t limit = arg_int(call, param_limit.name);
     if (rows->total >= 0)
         json_put_int(out, "total_count", rows->total);
     json_put_int(out, "count", count);
-    json_put_int(out, "page", page.number);
-    if (was_cut || rows->more)
+    json_put_int(out, "page", asked / limit + 1);
+    if (more)
         json_put_int(out, "next_page",
-                     was_cut ? (page.shown + count) * PAGE_RESUME_STEP + page.number : page.number + 1);
-    if (was_cut)
+                     page_place_encode(call, (struct page_place){start + count, page_place_anchor(call, following),
+                                                                 MAX(left - count, 0)}));
+    if (rows->lost_place)
+        json_put_cstr(out, "note",
+                      "The list has changed since the last page, so some of these may have been shown already.");
+    else if (more && count < limit && lines.len > room)
         json_put_cstr(out, "note", "Cut to fit; pass next_page as page, with the same limit, for the rest.");
     if (rows->stopped)
         json_put_cstr(out, "incomplete",
@@ -215,17 +221,9 @@ void reply_add_page(struct call *call, const struct rows *rows)
 
 void reply_add_page_of(struct call *call, struct str all_rows)
 {
-    struct listing window;
-    reply_page_window(call, &window);
-    struct rows rows = {.text = arena_buf(call->arena)};
-    for (; all_rows.len > 0; rows.total++) {
-        struct str row = str_cut(&all_rows, '\n');
-        if (rows.total >= window.skip && rows.count < window.take) {
-            buf_add(rows.text, row);
-            buf_add_char(rows.text, '\n');
-            rows.count++;
-        }
-    }
-    rows.more = rows.total > window.skip + window.take;
+    struct rows rows = {0};
+    for (struct str rest = all_rows; rest.len > 0; rows.total++)
+        str_cut(&rest, '\n');
+    rows_take_page(call, &rows, all_rows, 0);
     reply_add_page(call, &rows);
 }

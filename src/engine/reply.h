@@ -16,7 +16,7 @@ struct json *next_arguments(struct call *call, const struct cursor *cursor);
 /* Writes the member "next": those arguments, with `changes` (NULL or an object) set, or removed where null. */
 void reply_next(struct call *call, const struct json *changes, const struct cursor *cursor);
 
-/* The stretch that the call's page and limit ask for. Only skip, take and max_bytes are set. */
+/* The stretch that the call's page and limit ask for. Only skip, take, max_bytes and is_page are set. */
 void reply_page_window(const struct call *call, struct listing *listing);
 /* Writes the members of a list reply, from rows that start at the window's first. */
 void reply_add_page(struct call *call, const struct rows *rows);

@@ -17,13 +17,14 @@ struct forge_version {
 /* How a list pages. */
 struct paging {
     bool is_list;
-    const char *rows_key; /* the member that holds the rows, if they come in an object */
-    const char *size_key; /* instead of the dialect's */
-    int64_t size;         /* this endpoint's own cap, instead of the server's */
-    bool fixed;           /* the server may ignore the size asked for; its first page shows the one that it uses */
-    bool unpaged;         /* everything comes at once */
-    bool ignore_total;    /* its total misleads */
-    int empty_status;     /* an error status that only means "no rows" */
+    const char *rows_key;    /* the member that holds the rows, if they come in an object */
+    const char *size_key;    /* instead of the dialect's */
+    int64_t size;            /* this endpoint's own cap, instead of the server's */
+    bool fixed;              /* the server may ignore the size asked for; its first page shows the one that it uses */
+    bool unpaged;            /* everything comes at once */
+    bool whole_without_page; /* a request that names no page gets every row, on the versions seen so far */
+    bool ignore_total;       /* its total misleads */
+    int empty_status;        /* an error status that only means "no rows" */
 };
 
 /* LIST() pages in the forge's usual way; LIST(.unpaged = true) states an exception. */

@@ -108,3 +108,61 @@ test('a short list that ignores paging is given once', async (t) => {
     range(3),
   );
 });
+
+/** Pages through 63 issues, passing the list and each page to `change`, and returns the numbers that were shown. */
+async function pageWhileChanging(t, { hint, change, ...args }) {
+  const list = range(63);
+  const forge = ({ path, query }, response) => {
+    if (path.endsWith('/version')) return replyJson(response, { version: '15.0.3+gitea-1.22.0' });
+    if (path.endsWith('/settings/api')) return replyJson(response, { max_response_items: 20 });
+    const size = Math.min(20, Number(query.get('limit')));
+    const end = Number(query.get('page')) * size;
+    const rows = list.slice(end - size, end).map((number) => ({ number }));
+    return replyJson(response, rows, 200, hint({ count: list.length, more: end < list.length }));
+  };
+  const rpc = startAgainst(t, (await serveFor(t, forge)).url);
+  const seen = [];
+  for (let page = 1; page && seen.length < 200;) {
+    const reply = await rpc.call('list_issues', { repo: 'acme/shop', ...args, page });
+    const numbers = reply.items.map((row) => row.number);
+    seen.push(...numbers);
+    change(list, numbers);
+    page = reply.next_page;
+  }
+  return seen;
+}
+
+const remove = (list, numbers) => list.splice(0, list.length, ...list.filter((each) => !numbers.includes(each)));
+const odd = (numbers) => numbers.filter((each) => each % 2);
+
+for (const [name, hint] of Object.entries(HINTS)) {
+  test(`${name}, and a caller who changes the list between pages`, async (t) => {
+    const changes = {
+      'removes every row': remove,
+      'removes some rows': (list, numbers) => remove(list, odd(numbers)),
+      'adds rows in front': (list) => list.unshift(list.length + 100, list.length + 101),
+    };
+    for (const [what, change] of Object.entries(changes)) {
+      for (const limit of [7, 20, 30])
+        assert.deepEqual(await pageWhileChanging(t, { hint, change, limit }), range(63), `${what}, limit ${limit}`);
+    }
+  });
+
+  test(`${name}, and nothing is left out when the next page's first row goes too`, async (t) => {
+    const change = (list, numbers) => remove(list, [...odd(numbers), ...(numbers[0] === 1 ? [21] : [])]);
+    const seen = await pageWhileChanging(t, { hint, change, limit: 20 });
+    assert.deepEqual(
+      range(63).filter((number) => !seen.includes(number)),
+      [21],
+    );
+  });
+}
+
+test('rows that an edit moves to the end of the least recently updated are not shown again', async (t) => {
+  const change = (list, numbers) => remove(list, numbers) && list.push(...numbers);
+  for (const limit of [7, 20, 30])
+    assert.deepEqual(
+      await pageWhileChanging(t, { hint: HINTS['a total'], change, limit, sort: 'leastupdate' }),
+      range(63),
+    );
+});

@@ -19,8 +19,9 @@ static const char *encode_old_milestone(struct arena *arena, struct json *query,
 }
 
 const struct endpoint gitea_labels[] = {
-    {ENDPOINT_LABELS, HTTP_GET, "~/labels", &view_label, LIST(), .is_metadata = true},
-    {ENDPOINT_ORG_LABELS, HTTP_GET, "/orgs/{owner}/labels", &view_label, LIST(), .repository_field = NO_REPOSITORY},
+    {ENDPOINT_LABELS, HTTP_GET, "~/labels", &view_label, LIST(.whole_without_page = true), .is_metadata = true},
+    {ENDPOINT_ORG_LABELS, HTTP_GET, "/orgs/{owner}/labels", &view_label, LIST(.whole_without_page = true),
+     .repository_field = NO_REPOSITORY},
     {ENDPOINT_LABEL, HTTP_GET, "~/labels/{id}", &view_label, .is_metadata = true},
     {ENDPOINT_CREATE_LABEL, HTTP_POST, "~/labels", &view_label},
     {ENDPOINT_EDIT_LABEL, HTTP_PATCH, "~/labels/{id}", &view_label},
