@@ -12,7 +12,7 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
   const first = (route) => async () => ({ id: (await api('GET', `${route}?limit=1`))[0].id });
   const noRepo = { repo: undefined };
   return {
-    ...all('get_server_info list_repositories get_user list_orgs list_notifications', noRepo),
+    ...all('get_server_info list_repositories get_user list_orgs list_notifications get_inbox', noRepo),
     ...all(
       'get_repository list_webhooks list_branches list_commits list_issues list_tracked_times list_labels list_milestones',
     ),
@@ -20,7 +20,8 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
     ...all('search_repositories', { ...noRepo, q: 'repo' }),
     ...all('search_issues', { ...noRepo, q: 'stalls' }),
     ...all('search_users', { ...noRepo, q: user.name }),
-    ...all('get_org list_org_members', { ...noRepo, org: organization }),
+    ...all('get_org list_org_members list_teams', { ...noRepo, org: organization }),
+    ...all('list_team_members', { ...noRepo, org: organization, team: 'Owners' }),
     ...all('find_tools', { ...noRepo, query: 'release notes' }),
     call_read_tool: () => ({ ...noRepo, name: 'get_user' }),
     get_file_content: () => ({ path: sourcePath(1) }),
@@ -29,7 +30,8 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
     get_branch: () => ({ branch: 'topic' }),
     compare_refs: () => ({ base: 'main', head: 'topic' }),
     get_commit: () => ({ sha: head }),
-    ...all('get_issue list_issue_comments list_issue_dependencies', { index: 2 }),
+    ...all('get_issue get_issue_context list_issue_comments list_issue_dependencies list_reactions', { index: 2 }),
+    ...all('list_issue_templates'),
     get_label: first('/labels'),
     get_milestone: () => ({ id: 'milestone-3' }),
     ...all(
@@ -84,6 +86,8 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
     add_assignees: (n) => ({ index: 3 + n, assignees: [user.name] }),
     add_issue_dependency: (n) => ({ index: 2, depends_on: 6 + n }),
     remove_issue_dependency: (n) => ({ index: 2, depends_on: 6 + n }),
+    ...all('add_reaction remove_reaction', { index: 3, content: '+1' }),
+    set_subscription: (n) => ({ index: 3, subscribed: n % 2 === 1 }),
     add_tracked_time: () => ({ index: 2, seconds: 60 }),
     create_label: (n) => ({ name: `new-${n}`, color: '00aabb' }),
     edit_label: async (n) => ({ ...(await label(`edited-${n}`)), color: 'ffffff' }),

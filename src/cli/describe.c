@@ -13,7 +13,10 @@ static void add_param_line(struct arena *arena, struct buf *out, const struct to
 {
     const char *const *choices = param_choices(arena, tool, param);
     buf_printf(out, "- `%s` (%s%s%s", param->name, param->list ? "list of " : "",
-               param->type == PARAM_TIME ? "time" : schema_type_name(param), required ? ", required" : "");
+               param->type == PARAM_TIME   ? "time"
+               : param->type == PARAM_DATE ? "date"
+                                           : schema_type_name(param),
+               required ? ", required" : "");
     if (param->fallback)
         buf_printf(out, ", default %s", param->fallback);
     buf_add_char(out, ')');

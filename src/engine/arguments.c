@@ -81,6 +81,15 @@ static struct json *read_time(struct reader *reader, const char *name, const str
     return json_new_str(reader->arena, str_of(timestamp_format(reader->arena, seconds)));
 }
 
+static struct json *read_date(struct reader *reader, const char *name, const struct json *given)
+{
+    struct str text = str_trim(json_text(given)), day = str_head(text, strlen("2026-01-31"));
+    int64_t seconds;
+    if (!timestamp_parse(text, &seconds) || !timestamp_parse(day, &seconds))
+        return mismatch(reader, name, given, "a date such as 2026-01-31");
+    return json_new_str(reader->arena, day);
+}
+
 static struct json *read_choice(struct reader *reader, const char *const *choices, const char *name, struct str text)
 {
     for (const char *const *choice = choices; *choice; choice++)
@@ -157,6 +166,8 @@ static struct json *read_one(struct reader *reader, const struct param *param, c
         return read_boolean(reader, name, given);
     case PARAM_TIME:
         return read_time(reader, name, given);
+    case PARAM_DATE:
+        return read_date(reader, name, given);
     case PARAM_OBJECT:
     case PARAM_JSON:
         return read_object(reader, param, name, given);

@@ -72,9 +72,9 @@ static struct json *unapplied(struct call *call, const struct param *param, cons
                 json_append(missing, json_copy(call->arena, item));
         return missing->count > 0 ? missing : NULL;
     }
-    /* The forge moves a due date to the end of its day, and a view leaves false out. */
-    bool applied = param->type == PARAM_TIME
-                       ? actual != NULL
+    /* The forge shows a date with a time of day, and a view leaves false out. */
+    bool applied = param->type == PARAM_DATE
+                       ? str_starts(json_text(actual), asked->text.data)
                        : holds(actual, asked) || (!actual && asked->type == JSON_BOOL && str_is(asked->text, "false"));
     if (applied)
         return NULL;

@@ -16,6 +16,7 @@ enum param_type {
     PARAM_INTEGER,
     PARAM_BOOLEAN,
     PARAM_TIME,   /* a date or time, read into RFC 3339 */
+    PARAM_DATE,   /* a calendar day, read into YYYY-MM-DD: the day that is written, whatever time or zone follows */
     PARAM_OBJECT, /* with the members below, or else with any */
     PARAM_JSON,   /* any object; schemas say string, since strict clients refuse an object without members */
 };

@@ -17,6 +17,8 @@ static const struct {
     {QUIRK_CANNOT_SORT_ISSUES, FORGE_FORGEJO, .until = {11}},
     /* The state "closed" leaves out what was merged, and "merged" is a state of its own. */
     {QUIRK_CLOSED_OMITS_MERGED, FORGE_GITLAB},
+    /* With the db indexer, issue search looks for its whole text, operators included. Seen on 11, and not on 15. */
+    {QUIRK_DB_SEARCH_IS_LITERAL, FORGE_FORGEJO, .until = {15}},
     /* A review comment is stored with the number that its line has in the commit that last changed it. A later comment
      * of the same review that is sent with that number is put on the earlier one's line. */
     {QUIRK_BLAMED_COMMENT_LINES, FORGE_FORGEJO, .since = {15}},
@@ -37,6 +39,10 @@ static const struct {
     {QUIRK_RATE_LIMIT_LASTS_A_MINUTE, FORGE_GITHUB},
     /* A comment can arrive without any change to the pull request's own fields. */
     {QUIRK_SILENT_NOTES, FORGE_GITLAB},
+    /* Issue search finds any of its words, and their misspellings. "+" requires a word, and quotes make it exact. */
+    {QUIRK_SEARCH_HAS_OPERATORS, FORGE_FORGEJO},
+    /* Issues sort by their milestone's due date if it is earlier or they have none, and "none" may be the year 9999. */
+    {QUIRK_SORTS_BY_MILESTONE_DATE, FORGE_FORGEJO},
     /* A token can be limited to chosen repositories. It then has only the scopes for repositories and issues, sees no
      * other private repository, and may only read the public ones. */
     {QUIRK_TOKENS_FOR_CHOSEN_REPOSITORIES, FORGE_FORGEJO, .since = {15}},

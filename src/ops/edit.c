@@ -1,5 +1,7 @@
 #include "ops/edit.h"
 
+#include "ops/text_edits.h"
+
 bool edit_has_change(struct call *call)
 {
     struct buf *names = arena_buf(call->arena);
@@ -16,4 +18,17 @@ bool edit_has_change(struct call *call)
 struct next edit_run(struct call *call)
 {
     return edit_has_change(call) ? rest_run(call) : done();
+}
+
+const char *nothing_changed(const struct call *call)
+{
+    return call->tool->effect == EFFECT_READ ? "" : " Nothing was changed.";
+}
+
+bool edit_body(struct call *call, const struct json *current)
+{
+    struct str edited;
+    if (arg(call, param_edits.name) && apply_edits(call, "body", json_get_str(current, "body"), &edited))
+        json_set(call->wire, "body", json_new_str(call->arena, edited));
+    return !call->outcome.error;
 }

@@ -1,27 +1,42 @@
+/*  the batch:   read the names and issues --> resolve the names --> check the users --> change each issue
+ *
+ *  each issue:  lock --> remove labels --> add labels --> (read it again) --> assignees and milestone --> state -->
+ * comment
+ *
+ * The forge replaces the assignees as a whole, so they are worked out from a reading made just before, under the lock.
+ */
 #include "ops/issue_changes.h"
 
 #include "base/suggest.h"
 #include "engine/fan_out.h"
+#include "engine/invocation.h"
+#include "engine/lock.h"
+#include "ops/assignees.h"
 #include "ops/names.h"
 
-enum { ISSUES_AT_ONCE = 4 };
+/* Fewer writes than reads, since a forge on SQLite makes one at a time and gives up on those that wait too long. */
+enum { READS_AT_ONCE = 25, WRITES_AT_ONCE = 8 };
 
 /* One issue's work. */
 struct task {
     struct issue_change *change;
     const char *index;
+    struct lock *lock;
     struct response issue, response;
+    bool is_fresh;                   /* nothing has been waited for since `issue` was read under the lock */
     struct json *to_add, *to_remove; /* rows of labels */
     const struct json *removing, *milestone;
 };
 
 struct batch {
     struct names labels, milestones;
+    struct assignable assignable;
+    const char *own_name;
     struct task *tasks;
     size_t count;
 };
 
-static const struct json *asked(const struct task *task, const char *name)
+static struct json *asked(const struct task *task, const char *name)
 {
     return json_get(task->change->asked, name);
 }
@@ -40,6 +55,7 @@ static void send_change(struct call *call, enum endpoint_id endpoint, struct jso
     struct task *task = STATE_OF(call, struct task);
     struct buf *text = arena_buf(call->arena);
     json_add(text, body);
+    task->is_fresh = false;
     call_fetch(call, &(struct request){endpoint, VARS({"index", task->index}), .body = buf_str(text)}, &task->response);
 }
 
@@ -129,12 +145,22 @@ static struct next edit_fields(struct call *call)
     return then(confirm_fields);
 }
 
-static bool has_row(const struct json *rows, const struct json *wanted)
+static bool changes_assignees(const struct task *task)
 {
-    json_each (row, rows)
-        if (json_get_int(row, "id") == json_get_int(wanted, "id"))
-            return true;
-    return false;
+    return asked(task, "add_assignees") || asked(task, "remove_assignees");
+}
+
+static void read_issue(struct call *call, struct task *task)
+{
+    call_fetch(call, &(struct request){ENDPOINT_ISSUE_IDS, VARS({"index", task->index})}, &task->issue);
+}
+
+static struct next read_assignees(struct call *call)
+{
+    struct task *task = STATE_OF(call, struct task);
+    if (changes_assignees(task) && !task->is_fresh)
+        read_issue(call, task);
+    return then(edit_fields);
 }
 
 static struct next confirm_labels(struct call *call)
@@ -142,20 +168,18 @@ static struct next confirm_labels(struct call *call)
     const struct task *task = STATE_OF(call, struct task);
     struct json *ignored = json_new(call->arena, JSON_ARRAY);
     json_each (label, task->to_add)
-        if (!has_row(task->response.json, label))
+        if (!names_contain(task->response.json, label))
             json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
     record(call, task, "add_labels", ignored);
-    return then(edit_fields);
+    return then(read_assignees);
 }
 
 static struct next add_labels(struct call *call)
 {
     const struct task *task = STATE_OF(call, struct task);
-    struct json *ids = json_new(call->arena, JSON_ARRAY);
-    json_each (label, task->to_add)
-        json_append(ids, json_new_int(call->arena, json_get_int(label, "id")));
+    struct json *ids = names_ids(call->arena, task->to_add);
     if (ids->count == 0)
-        return then(edit_fields);
+        return then(read_assignees);
     send_change(call, ENDPOINT_ADD_ISSUE_LABELS, object_of(call, "labels", ids));
     return then(confirm_labels);
 }
@@ -169,43 +193,70 @@ static struct next remove_labels(struct call *call)
     }
     struct str id = json_get_str(task->removing, "id");
     task->removing = task->removing->next;
-    if (name_among(json_get(task->issue.json, "labels"), id, str_equal)) {
-        task->change->removed_label = true;
+    bool had_label = name_among(json_get(task->issue.json, "labels"), id, str_equal);
+    task->change->removed_label |= had_label;
+    if (had_label || !task->is_fresh) {
+        task->is_fresh = false;
         call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id.data})},
                    NULL);
     }
     return then(remove_labels);
 }
 
-static void read_issue(struct call *worker, void *tasks, size_t index)
+static struct next release_issue(struct call *call)
 {
-    struct task *task = (struct task *)tasks + index;
-    call_fetch(worker, &(struct request){ENDPOINT_ISSUE_IDS, VARS({"index", task->index})}, &task->issue);
+    const struct task *task = STATE_OF(call, struct task);
+    if (task->lock)
+        lock_release(task->lock);
+    return done();
+}
+
+static struct next change_unless_stopping(struct call *call)
+{
+    struct task *task = STATE_OF(call, struct task);
+    task->change->not_started = call_is_stopping(call);
+    if (task->change->not_started)
+        task->change->outcome.error = "Not started, because the server is shutting down.";
+    else
+        call_spawn(call, remove_labels, task, &task->change->outcome);
+    return then(release_issue);
+}
+
+static void lock_issue(struct call *call, struct task *task)
+{
+    if (!task->lock && !task->change->is_locked)
+        task->lock = call_lock_in_repository(call, "issue", task->index);
+}
+
+static struct next await_turn(struct call *call)
+{
+    lock_issue(call, STATE_OF(call, struct task));
+    return then(change_unless_stopping);
 }
 
 static void change_issue(struct call *worker, void *tasks, size_t index)
 {
-    struct task *task = (struct task *)tasks + index;
-    call_spawn(worker, remove_labels, task, &task->change->outcome);
+    call_spawn(worker, await_turn, (struct task *)tasks + index, NULL);
 }
 
 static struct next apply(struct call *call)
 {
     struct batch *batch = STATE_OF(call, struct batch);
-    call_fan_out(call, batch->count, ISSUES_AT_ONCE, change_issue, batch->tasks);
+    batch->tasks[0].is_fresh = batch->count == 1 && !batch->assignable.has_outsider;
+    call_fan_out(call, batch->count, WRITES_AT_ONCE, change_issue, batch->tasks);
     return done();
 }
 
 static struct next check_users(struct call *call)
 {
-    const struct batch *batch = STATE_OF(call, struct batch);
+    struct batch *batch = STATE_OF(call, struct batch);
     struct json *users = json_new(call->arena, JSON_ARRAY);
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         const struct json *assigned = json_get(task->issue.json, "assignees");
         add_users(call, users, asked(task, "add_assignees"), assigned, false);
         add_users(call, users, asked(task, "remove_assignees"), assigned, false);
     }
-    call_check_assignees(call, users, NULL);
+    call_check_assignees(call, &batch->assignable, users);
     return then(apply);
 }
 
@@ -215,32 +266,33 @@ static void refuse_contradiction(struct call *call, const struct task *task, str
               quoted(call->arena, name), task->index);
 }
 
-/* Removing a name removes every label that has it; adding one needs a single label. */
-static struct json *resolve_labels(struct call *call, const struct names *known, struct json *list, bool to_remove)
+/* Removing a name removes every label that has it. */
+static struct json *labels_to_remove(struct call *call, const struct names *known, struct json *list)
 {
     struct json *labels = json_new(call->arena, JSON_ARRAY);
     if (list)
         names_split(call, known, list);
     for (struct json *item = json_first(list); item && !call->outcome.error; item = item->next) {
-        const struct json *label =
-            to_remove ? json_first(names_matching(call, known, item->text)) : names_find(call, known, item->text);
-        item->text = json_get_str(label, "name");
-        for (; label; label = to_remove ? label->next : NULL)
-            if (!has_row(labels, label))
+        json_each (label, names_matching(call, known, item->text)) {
+            item->text = json_get_str(label, "name");
+            if (!names_contain(labels, label))
                 json_append(labels, json_copy(call->arena, label));
+        }
     }
     return labels;
 }
 
 static void resolve_task(struct call *call, const struct batch *batch, struct task *task)
 {
-    task->to_add = resolve_labels(call, &batch->labels, json_get(task->change->asked, "add_labels"), false);
-    task->to_remove = resolve_labels(call, &batch->labels, json_get(task->change->asked, "remove_labels"), true);
+    replace_me(asked(task, "add_assignees"), batch->own_name);
+    replace_me(asked(task, "remove_assignees"), batch->own_name);
+    task->to_add = labels_to_attach(call, &batch->labels, asked(task, "add_labels"));
+    task->to_remove = labels_to_remove(call, &batch->labels, asked(task, "remove_labels"));
     task->removing = task->to_remove->first;
     if (asked(task, "milestone"))
         task->milestone = names_find(call, &batch->milestones, asked(task, "milestone")->text);
     json_each (label, task->to_add)
-        if (has_row(task->to_remove, label))
+        if (names_contain(task->to_remove, label))
             refuse_contradiction(call, task, json_get_str(label, "name"));
     json_each (user, asked(task, "add_assignees"))
         if (name_among(asked(task, "remove_assignees"), user->text, str_equal_nocase))
@@ -252,21 +304,42 @@ static struct next resolve_names(struct call *call)
     struct batch *batch = STATE_OF(call, struct batch);
     for (size_t i = 0; i < batch->count && !call->outcome.error; i++)
         resolve_task(call, batch, &batch->tasks[i]);
-    if (!call->outcome.error)
-        call_fan_out(call, batch->count, ISSUES_AT_ONCE, read_issue, batch->tasks);
+
     return then(check_users);
 }
 
-static struct next read_names(struct call *call)
+static void read_one_issue(struct call *worker, void *tasks, size_t index)
+{
+    read_issue(worker, (struct task *)tasks + index);
+}
+
+static struct next read_all(struct call *call)
 {
     struct batch *batch = STATE_OF(call, struct batch);
+    bool has_users = false, has_me = false;
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         if (!batch->labels.noun && (asked(task, "add_labels") || asked(task, "remove_labels")))
             call_read_labels(call, &batch->labels);
         if (!batch->milestones.noun && asked(task, "milestone"))
             call_read_milestones(call, &batch->milestones);
+        has_users |= changes_assignees(task);
+        has_me |= includes_me(asked(task, "add_assignees")) || includes_me(asked(task, "remove_assignees"));
     }
+    if (has_users)
+        call_read_assignable(call, &batch->assignable);
+    if (has_me)
+        call_read_own_name(call, &batch->own_name);
+    call_fan_out(call, batch->count, READS_AT_ONCE, read_one_issue, batch->tasks);
     return then(resolve_names);
+}
+
+/* A single issue is locked before it is read, which saves reading it twice. */
+static struct next begin(struct call *call)
+{
+    struct batch *batch = STATE_OF(call, struct batch);
+    if (batch->count == 1)
+        lock_issue(call, batch->tasks);
+    return then(read_all);
 }
 
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count)
@@ -278,7 +351,7 @@ void call_change_issues(struct call *call, struct issue_change *changes, size_t 
         changes[i].not_applied = json_new(call->arena, JSON_OBJECT);
         batch->tasks[i] = (struct task){&changes[i], json_get_cstr(changes[i].asked, "index")};
     }
-    call_spawn(call, read_names, batch, NULL);
+    call_spawn(call, begin, batch, NULL);
 }
 
 void call_change_issue(struct call *call, struct issue_change *change, const char *member, const struct json *value)
@@ -286,4 +359,9 @@ void call_change_issue(struct call *call, struct issue_change *change, const cha
     change->asked = object_of(call, "index", json_copy(call->arena, arg(call, "index")));
     json_set(change->asked, member, json_copy(call->arena, value));
     call_change_issues(call, change, 1);
+}
+
+void call_lock_issue(struct call *call)
+{
+    call_lock_in_repository(call, "issue", arg_cstr(call, "index"));
 }

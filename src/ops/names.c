@@ -1,6 +1,7 @@
 #include "ops/names.h"
 
 #include "base/suggest.h"
+#include "ops/edit.h"
 
 struct reading {
     struct names *names;
@@ -25,7 +26,7 @@ static struct next merge_rows(struct call *call)
     }
     json_each (row, names->rows)
         if (json_get_int(row, "id") < 1)
-            return call_fail(call, "The forge listed a %s without an id. Nothing was changed.", names->noun);
+            return call_fail(call, "The forge listed a %s without an id.%s", names->noun, nothing_changed(call));
     return done();
 }
 
@@ -78,12 +79,12 @@ static struct json *refuse_unknown(struct call *call, const struct names *names,
     struct suggestion suggestion = {.given = given};
     json_each (row, names->rows)
         suggest_offer(&suggestion, json_get_str(row, "name"));
-    call_fail(call, "%s has no %s %s%s.%s Nothing was changed.%s%s", call_repository(call), names->noun,
-              quoted(call->arena, given), names->unread ? " of its own" : "",
+    call_fail(call, "%s has no %s %s%s.%s%s%s%s", call_repository(call), names->noun, quoted(call->arena, given),
+              names->unread ? " of its own" : "",
               suggestion.count || !forge_endpoint(call->forge, ENDPOINT_MILESTONES)
                   ? suggest_sentence(call->arena, &suggestion)
                   : arena_printf(call->arena, " See list_%ss.", names->noun),
-              names->unread ? " " : "", names->unread ? names->unread : "");
+              nothing_changed(call), names->unread ? " " : "", names->unread ? names->unread : "");
     return NULL;
 }
 
@@ -95,18 +96,25 @@ static struct json *refuse_ambiguous(struct call *call, const struct names *name
         buf_join(choices, ", ",
                  str_of(arena_printf(call->arena, "\"#%s\" for %s", json_get_cstr(row, "id"),
                                      quoted(call->arena, json_get_str(row, "name")))));
-    call_fail(call, "%s could be more than one %s of %s. Give its id: %s. Nothing was changed.",
-              quoted(call->arena, given), names->noun, call_repository(call), buf_cstr(choices));
+    call_fail(call, "%s could be more than one %s of %s. Give its id: %s.%s", quoted(call->arena, given), names->noun,
+              call_repository(call), buf_cstr(choices), nothing_changed(call));
     return NULL;
+}
+
+static bool equal_but_for_spaces(struct str a, struct str b)
+{
+    return str_equal_nocase(str_trim(a), str_trim(b));
 }
 
 struct json *names_matching(struct call *call, const struct names *names, struct str given)
 {
-    struct str id = given;
+    struct str id = str_trim(given);
     str_take_prefix(&id, "#");
     struct json *found = rows_with(call, names, "name", given, str_equal);
     if (found->count == 0)
         found = rows_with(call, names, "name", given, str_equal_nocase);
+    if (found->count == 0)
+        found = rows_with(call, names, "name", given, equal_but_for_spaces);
     if (found->count == 0)
         found = rows_with(call, names, "id", id, str_equal);
     json_each (row, found)
@@ -184,6 +192,59 @@ bool has_every_label(struct call *call, void *context, const struct json *row)
     return true;
 }
 
+/* Of an exclusive label "scope/item", the part up to its last slash; otherwise empty. */
+static struct str exclusive_scope(const struct json *label)
+{
+    struct str name = json_get_str(label, "name");
+    const char *slash = json_get_bool(label, "exclusive") ? memrchr(name.data, '/', name.len) : NULL;
+    return slash && slash < name.data + name.len - 1 ? str_head(name, (size_t)(slash - name.data)) : STR("");
+}
+
+const struct json *label_rival(const struct json *labels, const struct json *label)
+{
+    struct str scope = exclusive_scope(label);
+    json_each (other, scope.len > 0 ? labels : NULL)
+        if (str_equal(exclusive_scope(other), scope) && json_get_int(other, "id") != json_get_int(label, "id"))
+            return other;
+    return NULL;
+}
+
+bool names_contain(const struct json *rows, const struct json *wanted)
+{
+    json_each (row, rows)
+        if (json_get_int(row, "id") == json_get_int(wanted, "id"))
+            return true;
+    return false;
+}
+
+/* The forge keeps to exclusive scopes only on some routes: a new issue or pull request gets both labels. */
+struct json *labels_to_attach(struct call *call, const struct names *known, struct json *list)
+{
+    struct json *labels = json_new(call->arena, JSON_ARRAY);
+    if (list)
+        names_split(call, known, list);
+    for (struct json *item = json_first(list); item && !call->outcome.error; item = item->next) {
+        const struct json *label = names_find(call, known, item->text), *rival = label_rival(labels, label);
+        item->text = json_get_str(label, "name");
+        if (rival)
+            call_fail(
+                call,
+                "The labels %s and %s are of one exclusive scope, so only one can be attached. Nothing was changed.",
+                quoted(call->arena, json_get_str(rival, "name")), quoted(call->arena, item->text));
+        else if (label && !names_contain(labels, label))
+            json_append(labels, json_copy(call->arena, label));
+    }
+    return labels;
+}
+
+struct json *names_ids(struct arena *arena, const struct json *rows)
+{
+    struct json *ids = json_new(arena, JSON_ARRAY);
+    json_each (row, rows)
+        json_append(ids, json_new_int(arena, json_get_int(row, "id")));
+    return ids;
+}
+
 /* Rewrites `value` to the row's name, and returns its id. */
 static struct json *adopt(struct call *call, struct json *value, const struct json *row)
 {
@@ -201,10 +262,7 @@ static struct next send_ids(struct call *call)
         preparation->wire = adopt(call, value, (is_subject ? names_find_own : names_find)(call, names, value->text));
         return done();
     }
-    names_split(call, names, value);
-    preparation->wire = json_new(call->arena, JSON_ARRAY);
-    for (struct json *item = value->first; item && !call->outcome.error; item = item->next)
-        json_append(preparation->wire, adopt(call, item, names_find(call, names, item->text)));
+    preparation->wire = names_ids(call->arena, labels_to_attach(call, names, value));
     return done();
 }
 
@@ -229,11 +287,17 @@ struct next prepare_milestone_ids(struct call *call)
 const struct param param_labels = {"labels",
                                    .list = true,
                                    .numbered = true,
+                                   .exact = true,
                                    .prepare = prepare_label_ids,
                                    .confirm = "labels",
                                    .clear_with = "\"labels\":[]"};
-const struct param param_milestone = {"milestone", .numbered = true, .prepare = prepare_milestone_ids,
-                                      .confirm = "milestone", .clear_with = "\"milestone\":0"};
-const struct param param_label_id = {"id", .description = "Name or id", .numbered = true, .prepare = prepare_label_ids};
-const struct param param_milestone_id = {"id", .description = "Title or id", .numbered = true,
+const struct param param_milestone = {"milestone",
+                                      .numbered = true,
+                                      .exact = true,
+                                      .prepare = prepare_milestone_ids,
+                                      .confirm = "milestone",
+                                      .clear_with = "\"milestone\":0"};
+const struct param param_label_id = {"id", .description = "Name or id", .numbered = true, .exact = true,
+                                     .prepare = prepare_label_ids};
+const struct param param_milestone_id = {"id", .description = "Title or id", .numbered = true, .exact = true,
                                          .prepare = prepare_milestone_ids};

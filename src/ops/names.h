@@ -23,9 +23,6 @@ struct names {
 /* Operations. */
 void call_read_labels(struct call *call, struct names *names);
 void call_read_milestones(struct call *call, struct names *names);
-/* Fails if a user in the list cannot be assigned. `has_outsider`, which may be NULL, is set when one is not among those
- * that the forge offers, so that only trying will tell. */
-void call_check_assignees(struct call *call, const struct json *users, bool *has_outsider);
 
 /* Each of these three fails the call and returns NULL when it finds nothing, or cannot choose. */
 /* The rows that a name or id stands for, which all have one name. A name wins over an id; "#12" is an id. */
@@ -34,6 +31,14 @@ struct json *names_matching(struct call *call, const struct names *names, struct
 const struct json *names_find(struct call *call, const struct names *names, struct str given);
 /* The same for something that is to be changed: it is the repository's own, and no other row could be meant. */
 const struct json *names_find_own(struct call *call, const struct names *names, struct str given);
+
+/* The rows of the labels in `list`, which may be NULL and is rewritten to their proper names. Fails the call as
+ * names_find does, and for two of one exclusive scope. */
+struct json *labels_to_attach(struct call *call, const struct names *known, struct json *list);
+/* The row among `labels` that cannot be on an issue together with `label`, or NULL. */
+const struct json *label_rival(const struct json *labels, const struct json *label);
+bool names_contain(const struct json *rows, const struct json *wanted);
+struct json *names_ids(struct arena *arena, const struct json *rows);
 
 /* How many rows have the name, in any letter case. */
 size_t names_count(const struct names *names, struct str name);

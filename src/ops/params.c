@@ -17,7 +17,7 @@ const struct param param_index = {"index", PARAM_INTEGER, .numbered = true};
 const struct param param_id = {"id", PARAM_INTEGER};
 const struct param param_title = {"title", .check = check_title, .confirm = "title"};
 const struct param param_body = {"body", PARAM_TEXT, .clear_with = "\"body\":\"\""};
-const struct param param_due_date = {"due_date", PARAM_TIME, .confirm = "due_date",
+const struct param param_due_date = {"due_date", PARAM_DATE, .prepare = prepare_due_date, .confirm = "due_date",
                                      .clear_with = "\"unset_due_date\":true"};
 const struct param param_since = {"since", PARAM_TIME, "Updated since this date"};
 const struct param param_before = {"before", PARAM_TIME};

@@ -1,19 +1,19 @@
 #include "ops/reassign.h"
 
+#include "ops/assignees.h"
 #include "ops/issue_changes.h"
 #include "ops/names.h"
 
-const struct param param_new_assignees = {"assignees", .list = true, .check = check_user_name, .confirm = "assignees",
+const struct param param_new_assignees = {"assignees",
+                                          .list = true,
+                                          .check = check_user_name,
+                                          .prepare = prepare_assignees,
+                                          .confirm = "assignees",
                                           .clear_with = "\"assignees\":[]"};
-
-struct trial {
-    bool is_needed;
-    struct issue_change change;
-};
 
 static struct next judge_trial(struct call *call)
 {
-    const struct outcome *outcome = &STATE_OF(call, struct trial)->change.outcome;
+    const struct outcome *outcome = &STATE_OF(call, struct issue_change)->outcome;
     if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
         return call_fail(call,
                          "The forge failed to add the assignees, as it does when one has no access to %s. Others of "
@@ -25,19 +25,14 @@ static struct next judge_trial(struct call *call)
 /* Adding them beside the present ones can lose nothing. */
 static struct next try_adding(struct call *call)
 {
-    struct trial *trial = STATE_OF(call, struct trial);
-    if (trial->is_needed)
-        call_change_issue(call, &trial->change, "add_assignees", arg(call, "assignees"));
+    struct issue_change *change = CALL_STATE(call, struct issue_change);
+    change->is_locked = true;
+    call_change_issue(call, change, "add_assignees", arg(call, "assignees"));
     return then(judge_trial);
-}
-
-static struct next check_users(struct call *call)
-{
-    call_check_assignees(call, arg(call, "assignees"), &CALL_STATE(call, struct trial)->is_needed);
-    return then(try_adding);
 }
 
 void call_secure_assignees(struct call *call)
 {
-    call_spawn(call, check_users, NULL, NULL);
+    if (arg(call, "assignees") && !json_get(call->wire, "assignees"))
+        call_spawn(call, try_adding, NULL, NULL);
 }

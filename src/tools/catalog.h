@@ -11,5 +11,7 @@ extern const struct tool_group tools_server_info, tools_repositories, tools_file
     tools_notifications, tools_git_reads, tools_git_writes, tools_discovery, tools_merge, tools_administration;
 extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies;
 
+extern const struct tool_group tools_issue_context, tools_issue_templates, tools_reactions, tools_teams, tools_inbox;
+
 /* In the order of tools/list; NULL-terminated. */
 extern const struct tool_group *const catalog[];

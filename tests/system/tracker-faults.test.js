@@ -117,8 +117,7 @@ test('a closed milestone is listed only when asked for', async () => {
 
 test('issues are sorted across pages, by Forgejo or here for Gitea', async () => {
   assert.deepEqual(await numbers({ sort: 'oldest', limit: 3 }), [1, 2, 3, 4]);
-  // Issues 1 and 4 have no due date, and Forgejo puts the newer of those first.
-  assert.deepEqual(await numbers({ sort: 'nearduedate' }), isForgejo() ? [3, 2, 4, 1] : [3, 2, 1, 4]);
+  assert.deepEqual(await numbers({ sort: 'nearduedate' }), [3, 2, 1, 4]);
   assert.deepEqual(await numbers({ sort: 'farduedate' }), [2, 3, 4, 1]);
   assert.deepEqual(await numbers({ sort: 'mostcomment' }), [3, 4, 2, 1]);
   assert.deepEqual((await mcp.call('list_issues', { sort: 'oldest', labels: 'bug', fields: 'state' })).items[0], {
@@ -143,11 +142,11 @@ test('Forgejo is left to sort, and gets its own form of a cleared due date', { s
   const forgejo = await session(t);
   const { id } = await repository.api('POST', '/milestones', { title: 'Dated' });
   await forgejo.call('list_issues', { sort: 'oldest', type: 'all' });
-  const listing = proxy.requests.at(-1);
+  const listing = proxy.requests.findLast(({ path }) => path.endsWith('/issues'));
   await forgejo.call('edit_milestone', { id: `#${id}`, clear: 'due_on' });
   const edit = proxy.requests.at(-1);
   assert.equal(listing.query.get('sort'), 'oldest');
-  assert.deepEqual(edit.json, { due_on: '9999-12-31T23:59:59Z' });
+  assert.deepEqual(edit.json, { due_on: '9999-12-31T00:00:00Z' });
   assert.deepEqual(
     [listing, edit].flatMap((request) => exchangeProblems('forgejo-11.0.3', request)),
     [],
@@ -208,7 +207,6 @@ test('an assignee that the forge refuses costs no other assignee or field, whate
   const secret = await createRepository(owner, { private: true });
   await secret.api('POST', '/issues', { title: 'Kept', assignees: [owner.name] });
   await refused('edit_issue', { index: 2, title: 'Lost', assignees: organization }, /is an organisation/);
-  await refused('edit_issue', { index: 2, assignees: 'me' }, /give your user name/);
   const narrow = await session(t, { token: await owner.newToken(['write:issue']) }, secret.fullName);
   await refused(
     'edit_issue',
@@ -313,8 +311,6 @@ test('what the forge did not apply is named', async (t) => {
   );
   assert.match(denied.results[0].error, /403/);
   assert.equal(denied.results[1].same_error_as, 1);
-  const exclusive = await mcp.call('add_labels', { index, labels: ['rank/low', 'rank/high'] });
-  assert.deepEqual([...(await labelsOf(index)), ...exclusive.not_applied.labels].sort(), ['rank/high', 'rank/low']);
 });
 
 test('triage_issues checks everything first, and goes on past one that fails', async () => {

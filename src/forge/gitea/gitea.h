@@ -15,3 +15,6 @@ const char *gitea_encode_pull_filters(struct arena *arena, struct json *query, s
 void gitea_adapt_state(struct arena *arena, struct json *row, struct json *out);
 /* That word for one of the model's, or NULL. */
 const char *gitea_state_word(const char *word);
+
+extern const struct view gitea_view_event;
+void gitea_adapt_event(struct arena *arena, struct json *row, struct json *out);

@@ -3,18 +3,19 @@
 static const struct view view_label =
     VIEW({"id", FIELD_ID}, {"name", FIELD_ID}, {"color", FIELD_BRIEF}, {"description", FIELD_BRIEF},
          {"exclusive", FIELD_BRIEF}, {"is_archived", FIELD_BRIEF});
-static const struct view view_milestone_name = VIEW({"id"}, {"title", .as = "name"});
+static const struct view view_milestone_name = VIEW({"id"}, {"title", .as = "name"}, {"due_on", FIELD_TIME});
 static const struct view view_milestone =
     VIEW({"id", FIELD_ID}, {"title", FIELD_ID}, {"state", FIELD_ID}, {"open_issues", FIELD_BRIEF | FIELD_ZERO},
          {"closed_issues", FIELD_BRIEF | FIELD_ZERO}, {"due_on", FIELD_BRIEF | FIELD_TIME}, {"description"},
          {"created_at"}, {"updated_at", FIELD_TIME}, {"closed_at", FIELD_TIME});
 
-/* Forgejo, and Gitea before 1.23, store "no due date" as the year 9999 and not as 1970. */
+/* Forgejo, and Gitea before 1.23, store "no due date" as the year 9999 and not as 1970. The start of its
+ * last day is in that year in every time zone. */
 static const char *encode_old_milestone(struct arena *arena, struct json *query, struct json *body)
 {
     (void)query;
     if (str_starts(json_get_str(body, "due_on"), "1970-"))
-        row_set(arena, body, "due_on", "9999-12-31T23:59:59Z");
+        row_set(arena, body, "due_on", "9999-12-31T00:00:00Z");
     return NULL;
 }
 

@@ -1,6 +1,9 @@
+#include "engine/lock.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/edit.h"
 #include "ops/params.h"
+#include "ops/text_edits.h"
 #include "tools/catalog.h"
 
 /* Given the id of an event or a review's comment, the forge may answer 204 and do nothing. */
@@ -22,11 +25,30 @@ static struct next answer_edit(struct call *call)
     return reply_close(call);
 }
 
+static struct next send_edit(struct call *call)
+{
+    struct response *response = STATE_OF(call, struct response);
+    if (arg(call, "edits") && !response->json)
+        return refuse_other_kind(call);
+    struct request request = rest_request(call);
+    if (edit_body(call, response->json))
+        call_fetch(call, &request, response);
+    return then(answer_edit);
+}
+
+static struct next read_text(struct call *call)
+{
+    struct response *response = CALL_STATE(call, struct response);
+    if (arg(call, "edits"))
+        call_fetch(call, &(struct request){ENDPOINT_COMMENT}, response);
+    return then(send_edit);
+}
+
 static struct next edit_comment(struct call *call)
 {
-    struct request request = rest_request(call);
-    call_fetch(call, &request, CALL_STATE(call, struct response));
-    return then(answer_edit);
+    if (edit_has_change(call))
+        call_lock_in_repository(call, "comment", arg_cstr(call, "id"));
+    return then(read_text);
 }
 
 static struct next delete_if_comment(struct call *call)
@@ -89,10 +111,10 @@ static const struct tool tools[] = {
     },
     {
         .name = "edit_issue_comment",
-        .summary = "Replace the text of a comment on an issue or pull request.",
+        .summary = "Replace the text of a comment on an issue or pull request, or change parts of it with edits.",
         .effect = EFFECT_WRITE,
-        .idempotent = true,
-        .required = PARAMS(&param_id, &param_body),
+        .required = PARAMS(&param_id),
+        .optional = PARAMS(&param_body, &param_edits),
         .endpoint = ENDPOINT_EDIT_COMMENT,
         .start = edit_comment,
     },

@@ -4,6 +4,7 @@
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/access.h"
+#include "ops/issue_changes.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
 
@@ -79,6 +80,12 @@ static struct next send_dependency(struct call *call)
     return then(answer_dependency);
 }
 
+static struct next read_existing(struct call *call)
+{
+    call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &STATE_OF(call, struct dependency)->existing);
+    return then(send_dependency);
+}
+
 static struct next change_dependency(struct call *call)
 {
     struct dependency *dependency = CALL_STATE(call, struct dependency);
@@ -89,28 +96,43 @@ static struct next change_dependency(struct call *call)
         return done();
     if (is_adding(call) && is_issue(dependency, str_of(call_repository(call)), arg_int(call, "index")))
         return call_fail(call, "An issue cannot depend on itself: it could never be closed.");
-    call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &dependency->existing);
-    return then(send_dependency);
+    call_lock_issue(call);
+    return then(read_existing);
 }
 
-/* An empty list would pass for an issue that nothing blocks. */
-static struct next answer_blockers(struct call *call)
+enum { MAX_BLOCKED_SHOWN = 50 };
+
+struct related {
+    struct rows blockers, blocked;
+};
+
+static struct next answer_related(struct call *call)
 {
-    const struct rows *blockers = STATE_OF(call, struct rows);
-    json_put_cstr(reply_open(call), "withheld",
-                  blockers->withheld > 0
-                      ? "It also depends on issues outside the repositories that the connection allows."
-                      : NULL);
-    reply_add_page(call, blockers);
+    const struct related *related = STATE_OF(call, struct related);
+    struct buf *out = reply_open(call);
+    /* An empty list would pass for an issue that nothing blocks. */
+    if (related->blockers.withheld > 0 || related->blocked.withheld > 0)
+        json_put_cstr(out, "withheld",
+                      arena_printf(call->arena,
+                                   "It also %s issues outside the repositories that the connection allows.",
+                                   !related->blocked.withheld   ? "depends on"
+                                   : related->blockers.withheld ? "depends on and blocks"
+                                                                : "blocks"));
+    if (related->blocked.count > 0)
+        json_put(out, "blocks", related->blocked.json);
+    json_put_flag(out, "blocks_more", related->blocked.more);
+    reply_add_page(call, &related->blockers);
     return reply_close(call);
 }
 
-static struct next list_blockers(struct call *call)
+static struct next list_related(struct call *call)
 {
-
+    struct related *related = CALL_STATE(call, struct related);
     struct listing listing = rest_listing(call);
-    call_list(call, &listing, CALL_STATE(call, struct rows));
-    return then(answer_blockers);
+    call_list(call, &listing, &related->blockers);
+    if (arg_int(call, "page") == 1)
+        call_list(call, &(struct listing){{ENDPOINT_BLOCKS}, .take = MAX_BLOCKED_SHOWN}, &related->blocked);
+    return then(answer_related);
 }
 
 static const struct param param_depends_on = {"depends_on", .description = "The blocking issue: 12 or owner/repo#12",
@@ -119,10 +141,11 @@ static const struct param param_depends_on = {"depends_on", .description = "The 
 static const struct tool tools[] = {
     {
         .name = "list_issue_dependencies",
-        .summary = "List the issues that block an issue or pull request.",
+        .summary = "List the issues that block an issue or pull request and, under blocks, those that it blocks.",
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_DEPENDENCIES,
-        .start = list_blockers,
+        .authored = true,
+        .start = list_related,
     },
     {
         .name = "add_issue_dependency",

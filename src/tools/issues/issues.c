@@ -1,13 +1,21 @@
+#include "engine/refusal.h"
 #include "ops/edit.h"
+#include "ops/issue_changes.h"
 #include "ops/names.h"
 #include "ops/params.h"
 #include "ops/reassign.h"
+#include "ops/text_edits.h"
 #include "tools/catalog.h"
+#include "tools/issues/order.h"
 #include "tools/issues/queries.h"
+#include "tools/issues/templates.h"
 
 static const struct param param_type = {"type", .choices = WORDS("issues", "pulls", "all"), .fallback = "\"issues\""};
-static const struct param param_label_filter = {"labels", .description = "Has all of", .list = true, .numbered = true};
-static const struct param param_milestone_filter = {"milestones", .list = true, .numbered = true};
+static const struct param param_label_filter = {"labels", .description = "Has all of", .list = true, .numbered = true,
+                                                .exact = true};
+static const struct param param_unlabelled = {"unlabelled", PARAM_BOOLEAN, .local = true};
+static const struct param param_words = {"q", .description = "Words that must all occur", .local = true};
+static const struct param param_milestone_filter = {"milestones", .list = true, .numbered = true, .exact = true};
 static const struct param param_created_by = {"created_by", .check = check_user_name, .prepare = prepare_me};
 static const struct param param_assigned_by = {"assigned_by", .description = "Assignee, or me",
                                                .check = check_user_name, .prepare = prepare_me};
@@ -30,9 +38,31 @@ static struct next search_issues(struct call *call)
     return issues_search(call);
 }
 
+/* With an external tracker, the forge lets the owner create an issue that nobody can then read. */
+static struct next require_issues(struct call *call)
+{
+    call_require_feature(call, FEATURE_ISSUES);
+    return done();
+}
+
+/* Every new issue has a title, so its preparation is where that check runs beside the other look-ups. */
+static const struct param param_new_title = {"title", .check = check_title, .prepare = require_issues};
+
+static struct next create_issue(struct call *call)
+{
+    if (arg(call, "fields") && !arg(call, "template"))
+        return call_fail(call, "The argument \"fields\" needs \"template\": see list_issue_templates.");
+    return arg(call, "template") ? create_from_template(call) : rest_run(call);
+}
+
+struct edit {
+    struct response current;
+    struct outcome outcome;
+};
+
 static struct next explain_edit(struct call *call)
 {
-    const struct outcome *outcome = STATE_OF(call, struct outcome);
+    const struct outcome *outcome = &STATE_OF(call, struct edit)->outcome;
     /* The forge changes one field after another, and undoes nothing when it refuses to close the issue. */
     if (outcome->status == HTTP_STATUS_PRECONDITION_FAILED)
         return call_fail(call, "%s Any other field that was given may have changed: see get_issue.", outcome->error);
@@ -41,14 +71,30 @@ static struct next explain_edit(struct call *call)
 
 static struct next send_edit(struct call *call)
 {
-    call_spawn(call, edit_run, NULL, CALL_STATE(call, struct outcome));
+    call_spawn(call, rest_run, NULL, &STATE_OF(call, struct edit)->outcome);
     return then(explain_edit);
+}
+
+static struct next secure_assignees(struct call *call)
+{
+    if (edit_body(call, STATE_OF(call, struct edit)->current.json))
+        call_secure_assignees(call);
+    return then(send_edit);
+}
+
+static struct next read_body(struct call *call)
+{
+    struct edit *edit = CALL_STATE(call, struct edit);
+    if (arg(call, "edits"))
+        call_fetch(call, &(struct request){ENDPOINT_ISSUE}, &edit->current);
+    return then(secure_assignees);
 }
 
 static struct next edit_issue(struct call *call)
 {
-    call_secure_assignees(call);
-    return then(send_edit);
+    if (edit_has_change(call))
+        call_lock_issue(call);
+    return then(read_body);
 }
 
 static const struct tool tools[] = {
@@ -56,9 +102,9 @@ static const struct tool tools[] = {
         .name = "list_issues",
         .summary = "List or search a repository's issues, newest first, without bodies.",
         .listed = true,
-        .optional = PARAMS(&param_state_filter, &param_label_filter, &param_type, &param_query, &param_milestone_filter,
-                           &param_created_by, &param_assigned_by, &param_mentioned_by, &param_since, &param_before,
-                           &param_issue_sort),
+        .optional = PARAMS(&param_state_filter, &param_label_filter, &param_unlabelled, &param_type, &param_words,
+                           &param_milestone_filter, &param_created_by, &param_assigned_by, &param_mentioned_by,
+                           &param_since, &param_before, &param_issue_sort),
         .endpoint = ENDPOINT_ISSUES,
         .start = issues_list,
     },
@@ -67,7 +113,7 @@ static const struct tool tools[] = {
         .summary = "Search issues or pull requests across repositories, such as those assigned to you.",
         .scope = SCOPE_FORGE,
         .optional =
-            PARAMS(&param_query, &param_owner_filter, &param_state_filter, &param_search_type, &param_label_filter,
+            PARAMS(&param_words, &param_owner_filter, &param_state_filter, &param_search_type, &param_label_filter,
                    &param_assigned, &param_created, &param_mentioned, &param_review_requested),
         .endpoint = ENDPOINT_SEARCH_ISSUES,
         .start = search_issues,
@@ -84,19 +130,20 @@ static const struct tool tools[] = {
         .summary = "Open an issue.",
         .effect = EFFECT_WRITE,
         .listed = true,
-        .required = PARAMS(&param_title),
-        .optional = PARAMS(&param_body, &param_labels, &param_assignees, &param_milestone, &param_due_date),
+        .required = PARAMS(&param_new_title),
+        .optional = PARAMS(&param_body, &param_labels, &param_assignees, &param_milestone, &param_due_date,
+                           &param_template, &param_template_fields),
         .endpoint = ENDPOINT_CREATE_ISSUE,
+        .start = create_issue,
     },
     {
         .name = "edit_issue",
         .summary = "Replace the given fields of an issue, or close it. For labels, use triage_issues.",
         .effect = EFFECT_WRITE,
         .listed = true,
-        .idempotent = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_title, &param_body, &param_state, &param_new_assignees, &param_milestone,
-                           &param_due_date, &param_clear),
+        .optional = PARAMS(&param_title, &param_body, &param_edits, &param_state, &param_new_assignees,
+                           &param_milestone, &param_due_date, &param_clear),
         .endpoint = ENDPOINT_EDIT_ISSUE,
         .start = edit_issue,
     },

@@ -26,10 +26,15 @@ static struct next answer_labels(struct call *call)
 static struct next send_labels(struct call *call)
 {
     struct request request = rest_request(call);
-
-    if (arg(call, "labels") || edit_has_change(call))
-        call_fetch(call, &request, CALL_STATE(call, struct response));
+    call_fetch(call, &request, CALL_STATE(call, struct response));
     return then(answer_labels);
+}
+
+static struct next change_labels(struct call *call)
+{
+    if (arg(call, "labels") || edit_has_change(call))
+        call_lock_issue(call);
+    return then(send_labels);
 }
 
 static struct next answer_change(struct call *call)
@@ -63,7 +68,8 @@ static struct next add_assignees(struct call *call)
     return then(answer_change);
 }
 
-static const struct param param_label = {"label", .description = "Name or id", .numbered = true, .local = true};
+static const struct param param_label = {"label", .description = "Name or id", .numbered = true, .exact = true,
+                                         .local = true};
 static const struct param param_more_assignees = {"assignees", .list = true, .check = check_user_name};
 
 static const struct tool tools[] = {
@@ -74,7 +80,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_index, &param_labels),
         .endpoint = ENDPOINT_ADD_ISSUE_LABELS,
-        .start = send_labels,
+        .start = change_labels,
     },
     {
         .name = "set_labels",
@@ -84,7 +90,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_labels, &param_clear),
         .endpoint = ENDPOINT_SET_ISSUE_LABELS,
-        .start = send_labels,
+        .start = change_labels,
     },
     {
         .name = "remove_label",

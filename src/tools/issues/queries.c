@@ -1,36 +1,27 @@
 #include "tools/issues/queries.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/json_write.h"
 #include "base/suggest.h"
-#include "base/timestamp.h"
 #include "engine/flavour.h"
 #include "engine/params.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "forge/quirks.h"
 #include "ops/names.h"
+#include "tools/issues/order.h"
+#include "tools/issues/words.h"
 
 /* The most pages that are read to filter or sort here. */
 enum { MAX_PAGES = 40 };
 
-const struct param param_issue_sort = {"sort",
-                                       .choices = WORDS("latest", "oldest", "recentupdate", "leastupdate",
-                                                        "mostcomment", "leastcomment", "nearduedate", "farduedate")};
-
-/* In the order of the choices. */
-static const struct order {
-    const char *field;
-    int64_t sign;
-} orders[] = {{"created_at", -1}, {"created_at", 1}, {"updated_at", -1}, {"updated_at", 1},
-              {"comments", -1},   {"comments", 1},   {"due_date", 1},    {"due_date", -1}};
-
 struct query {
     struct names labels, milestones;
     struct listing listing;
-    const struct order *order; /* when the sorting is done here */
+    struct var vars[2]; /* of the listing */
+    struct word_search search;
+    bool checks_labels, checks_words; /* here, in each row */
     bool shows_sort_field;
     struct json *labels_seen; /* by a search */
     struct rows rows;
@@ -49,12 +40,40 @@ static void start_listing(struct call *call, struct query *query)
         withhold(call, "type");
 }
 
-static void filter_here(struct call *call, struct query *query,
-                        bool (*keep)(struct call *, void *, const struct json *))
+static bool is_wanted(struct call *call, void *context, const struct json *issue)
 {
-    query->listing.filter = (struct row_filter){keep, query};
-    query->listing.max_pages = MAX_PAGES;
-    query->listing.request.fields |= view_field_named(tool_view(call->tool), STR("labels"));
+    struct query *query = context;
+    json_each (label, query->labels_seen ? json_get(issue, "labels") : NULL)
+        if (!name_among(query->labels_seen, label->text, str_equal))
+            json_append(query->labels_seen, json_new_str(call->arena, label->text));
+    return (!query->checks_labels || has_every_label(call, NULL, issue)) &&
+           !(arg_bool(call, "unlabelled") && json_get(issue, "labels")) &&
+           (!query->checks_words || word_search_finds(&query->search, issue));
+}
+
+/* Adds to the listing what the forge does not do: the rest of the words, and filters by label. */
+static void add_own_filters(struct call *call, struct query *query)
+{
+    field_set fields = arg(call, "q") ? word_search_fields(call, &query->search) : 0;
+    query->checks_words = fields != 0;
+    query->vars[0] = (struct var){"q", arg(call, "q") ? query->search.rarest->query : NULL};
+    query->listing.request.vars = query->vars;
+    if (query->checks_labels || arg_bool(call, "unlabelled"))
+        fields |= fields_named(call->tool->endpoint, WORDS("labels"));
+    if (fields) {
+        query->listing.filter = (struct row_filter){is_wanted, query, fields};
+        query->listing.max_pages = MAX_PAGES;
+    }
+}
+
+static void open_reply(struct call *call, const struct query *query)
+{
+    struct buf *out = reply_open(call);
+    if (query->search.unsure)
+        json_put_cstr(out, "not_searched",
+                      arena_printf(call->arena,
+                                   "Too many issues have %s to look for it in comments. Leave it out to see more.",
+                                   quoted(call->arena, query->search.unsure->text)));
 }
 
 static void send_labels(struct call *call, struct json *labels)
@@ -82,8 +101,7 @@ static void choose_labels(struct call *call, struct query *query, struct json *l
     }
     send_labels(call, sent);
     /* The API descriptions promise only "any of" for several names. */
-    if (labels->count > 1 || sent->count == 0)
-        filter_here(call, query, has_every_label);
+    query->checks_labels = labels->count > 1 || sent->count == 0;
 }
 
 static void choose_milestones(struct call *call, const struct names *known, struct json *milestones)
@@ -102,76 +120,50 @@ static void choose_milestones(struct call *call, const struct names *known, stru
     json_set(call->wire, "milestones", sent);
 }
 
-struct ranked {
-    int64_t key, number;
-    struct json *issue;
-};
-
-static int compare_ranked(const void *left, const void *right)
-{
-    const struct ranked *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
-static struct ranked rank(const struct order *order, struct json *issue)
-{
-    const struct json *value = json_get(issue, order->field);
-    int64_t key = json_int(value);
-    if (json_is(value, JSON_STRING))
-        timestamp_parse(value->text, &key);
-    bool is_undated = !value && strcmp(order->field, "due_date") == 0;
-    return (struct ranked){is_undated ? INT64_MAX : order->sign * MAX(key, 0),
-                           order->sign * MAX(json_get_int(issue, "number"), 0), issue};
-}
-
 static struct next answer_sorted(struct call *call)
 {
     const struct query *query = STATE_OF(call, struct query);
     if (query->rows.stopped)
         return call_fail(call,
-                         "This server cannot sort issues, and more than %" PRId64
+                         "This server cannot sort issues that way, and more than %" PRId64
                          " pages of them are too many to sort here. Narrow the filters, or leave out \"sort\".",
                          query->rows.stopped);
-    const struct json *issues = query->rows.json;
-    struct ranked *ranked = ARENA_ARRAY(call->arena, struct ranked, issues->count + 1);
-    size_t count = 0;
-    json_each (issue, issues)
-        ranked[count++] = rank(query->order, issue);
-    qsort(ranked, count, sizeof *ranked, compare_ranked);
-    struct json *sorted = json_new(call->arena, JSON_ARRAY);
-    for (size_t i = 0; i < count; i++) {
-        if (!query->shows_sort_field)
-            json_remove(ranked[i].issue, query->order->field);
-        json_append(sorted, ranked[i].issue);
-    }
-    reply_open(call);
-    reply_add_page_of(call, json_to_lines(call->arena, sorted));
+    open_reply(call, query);
+    reply_add_page_of(call, order_issues(call, query->rows.json, query->shows_sort_field));
     return reply_close(call);
 }
 
 static struct next sort_here(struct call *call, struct query *query)
 {
     struct listing *listing = &query->listing;
-    size_t choice = 0;
-    while (!arg_is(call, "sort", param_issue_sort.choices[choice]))
-        choice++;
-    query->order = &orders[choice];
-    field_set field = view_field_named(tool_view(call->tool), str_of(query->order->field));
+    field_set field = fields_named(ENDPOINT_ISSUES, WORDS(order_field(call)));
     query->shows_sort_field = listing->request.fields & field;
     listing->request.fields |= field;
     listing->skip = listing->take = 0;
     listing->max_bytes = 0;
     listing->max_pages = MAX_PAGES;
-    withhold(call, "sort");
+
     call_list(call, listing, &query->rows);
     return then(answer_sorted);
 }
 
-static bool wants_other_order(const struct call *call)
+static struct next answer_listed(struct call *call)
 {
-    return arg(call, "sort") && !arg_is(call, "sort", "latest");
+    const struct query *query = STATE_OF(call, struct query);
+    open_reply(call, query);
+    reply_add_page(call, &query->rows);
+    return reply_close(call);
+}
+
+static struct next list_found(struct call *call)
+{
+    struct query *query = STATE_OF(call, struct query);
+    add_own_filters(call, query);
+    if (order_is_ours(call))
+        return sort_here(call, query);
+    query->listing.text_only = true;
+    call_list(call, &query->listing, &query->rows);
+    return then(answer_listed);
 }
 
 static struct next list_resolved(struct call *call)
@@ -182,34 +174,27 @@ static struct next list_resolved(struct call *call)
         choose_labels(call, query, arg(call, "labels"));
     if (query->milestones.rows)
         choose_milestones(call, &query->milestones, arg(call, "milestones"));
-    if (call->outcome.error)
-        return done();
-
-    return wants_other_order(call) && forge_has_quirk(call->forge, QUIRK_CANNOT_SORT_ISSUES)
-               ? sort_here(call, query)
-               : rest_list(call, &query->listing);
+    if (order_is_ours(call) && !order_field(call))
+        return call_fail(call, "This server cannot rank issues by relevance. Leave out \"sort\", or choose another.");
+    if (order_is_ours(call))
+        withhold(call, "sort");
+    if (arg(call, "q") && !call->outcome.error)
+        call_search_words(call, &query->search);
+    return then(list_found);
 }
 
 struct next issues_list(struct call *call)
 {
     struct query *query = CALL_STATE(call, struct query);
+    if (arg(call, "labels") && arg_bool(call, "unlabelled"))
+        return call_fail(call, "No issue has a label and is unlabelled: give \"labels\" or \"unlabelled\", not both.");
     if (arg(call, "labels"))
         call_read_labels(call, &query->labels);
     if (arg(call, "milestones"))
         call_read_milestones(call, &query->milestones);
-    if (wants_other_order(call))
+    if (arg(call, "sort") && !arg_is(call, "sort", "latest"))
         call_learn_flavour(call);
     return then(list_resolved);
-}
-
-static bool keep_found(struct call *call, void *context, const struct json *issue)
-{
-    struct query *query = context;
-
-    json_each (label, json_get(issue, "labels"))
-        if (!name_among(query->labels_seen, label->text, str_equal))
-            json_append(query->labels_seen, json_new_str(call->arena, label->text));
-    return has_every_label(call, NULL, issue);
 }
 
 static struct next answer_found(struct call *call)
@@ -228,9 +213,7 @@ static struct next answer_found(struct call *call)
                                                  : "that match the other filters",
                              quoted(call->arena, label->text), suggest_sentence(call->arena, &suggestion));
     }
-    reply_open(call);
-    reply_add_page(call, &query->rows);
-    return reply_close(call);
+    return answer_listed(call);
 }
 
 /* No list holds every repository's labels. But the forge ignores a name that it does not know, so a search by that
@@ -251,6 +234,15 @@ static struct next probe_labels(struct call *call)
     return then(answer_found);
 }
 
+static struct next search_found(struct call *call)
+{
+    struct query *query = STATE_OF(call, struct query);
+    add_own_filters(call, query);
+    query->listing.text_only = true;
+    call_list(call, &query->listing, &query->rows);
+    return then(probe_labels);
+}
+
 struct next issues_search(struct call *call)
 {
     struct query *query = CALL_STATE(call, struct query);
@@ -264,9 +256,9 @@ struct next issues_search(struct call *call)
         if (!str_contains(label->text, ","))
             json_append(sent, json_copy(call->arena, label));
     send_labels(call, sent);
-    query->labels_seen = json_new(call->arena, JSON_ARRAY);
-    if (arg(call, "labels"))
-        filter_here(call, query, keep_found);
-    call_list(call, &query->listing, &query->rows);
-    return then(probe_labels);
+    query->checks_labels = arg(call, "labels") != NULL;
+    query->labels_seen = query->checks_labels ? json_new(call->arena, JSON_ARRAY) : NULL;
+    if (arg(call, "q"))
+        call_search_words(call, &query->search);
+    return then(search_found);
 }

@@ -3,8 +3,6 @@
 
 #include "engine/call.h"
 
-extern const struct param param_issue_sort;
-
 /* The first steps of list_issues and search_issues. */
 struct next issues_list(struct call *call);
 struct next issues_search(struct call *call);

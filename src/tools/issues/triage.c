@@ -38,6 +38,7 @@ static void add_result(struct buf *out, const struct issue_change *changes, cons
         json_put(out, "applied", change->applied);
     if (change->not_applied->count > 0)
         json_put(out, "not_applied", change->not_applied);
+    json_put_flag(out, "not_started", change->not_started);
     if (change->outcome.error)
         add_error(out, changes, change);
     json_close(out, '}');
@@ -83,11 +84,11 @@ static struct next triage(struct call *call)
     return then(report);
 }
 
-static const struct param param_add_labels = {"add_labels", .list = true, .numbered = true};
-static const struct param param_remove_labels = {"remove_labels", .list = true, .numbered = true};
+static const struct param param_add_labels = {"add_labels", .list = true, .numbered = true, .exact = true};
+static const struct param param_remove_labels = {"remove_labels", .list = true, .numbered = true, .exact = true};
 static const struct param param_add_assignees = {"add_assignees", .list = true, .check = check_user_name};
 static const struct param param_remove_assignees = {"remove_assignees", .list = true, .check = check_user_name};
-static const struct param param_new_milestone = {"milestone", .numbered = true};
+static const struct param param_new_milestone = {"milestone", .numbered = true, .exact = true};
 static const struct param param_comment = {"comment", PARAM_TEXT};
 static const struct param param_changes = {"changes",
                                            PARAM_OBJECT,

@@ -1,5 +1,6 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "engine/lock.h"
 #include "engine/params.h"
 #include "engine/reply.h"
 #include "ops/edit.h"
@@ -49,17 +50,28 @@ static struct next write_unless_taken(struct call *call)
                              quoted(call->arena, arg_str(call, "name")), json_get_cstr(label, "id"));
     struct request request = rest_request(call);
     request.vars = VARS({"id", json_get_cstr(edited, "id")});
+    /* The forge takes an edit that does not repeat this for one that unarchives the label. */
+    if (json_get_bool(edited, "is_archived"))
+        request.body = STR("{\"is_archived\":true}");
     return rest_send(call, &request);
 }
 
-static struct next write_label(struct call *call)
+static struct next read_labels(struct call *call)
 {
-    if (!arg(call, "id") || edit_has_change(call))
-        call_read_labels(call, CALL_STATE(call, struct names));
+    call_read_labels(call, CALL_STATE(call, struct names));
     return then(write_unless_taken);
 }
 
-static const struct param param_label = {"id", .description = "Name or id", .numbered = true, .local = true};
+/* One lock for all of a repository's labels, since a rename concerns two names. */
+static struct next write_label(struct call *call)
+{
+    if (!arg(call, "id") || edit_has_change(call))
+        call_lock_in_repository(call, "labels", "");
+    return then(read_labels);
+}
+
+static const struct param param_label = {"id", .description = "Name or id", .numbered = true, .exact = true,
+                                         .local = true};
 static const struct param param_name = {"name", .confirm = "name"};
 static const struct param param_color = {"color", .description = "Hexadecimal, such as #00aabb"};
 static const struct param param_description = {"description", .confirm = "description",

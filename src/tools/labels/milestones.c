@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "engine/lock.h"
 #include "ops/edit.h"
 #include "ops/names.h"
 #include "ops/params.h"
@@ -7,52 +8,43 @@
 static const struct param param_name = {"name", .description = "Part of the title"};
 static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
                                                .clear_with = "\"description\":\"\""};
-static const struct param param_due_on = {"due_on", PARAM_TIME, .confirm = "due_on",
+static const struct param param_due_on = {"due_on", PARAM_DATE, .prepare = prepare_due_date, .confirm = "due_on",
                                           .clear_with = "\"due_on\":\"1970-01-01T00:00:00Z\""};
 
+static const struct param param_edited = {"id", .description = "Title or id", .numbered = true, .exact = true,
+                                          .local = true};
+
 /* The forge allows two milestones of one title, which then no longer names either. */
-static struct next refuse_taken_title(struct call *call)
+static struct next write_unless_taken(struct call *call)
 {
+    const struct names *milestones = STATE_OF(call, struct names);
+    const struct json *edited = arg(call, "id") ? names_find_own(call, milestones, arg_str(call, "id")) : NULL;
     struct str title = arg_str(call, "title");
-    if (names_count(STATE_OF(call, struct names), title) == 0)
+    if (call->outcome.error)
         return done();
-    return call_fail(call, "%s already has a milestone %s, open or closed: see get_milestone. Nothing was changed.",
-                     call_repository(call), quoted(call->arena, title));
+    if (title.len > 0 && names_count(milestones, title) > 0 && !str_equal_nocase(title, json_get_str(edited, "name")))
+        return call_fail(call, "%s already has a milestone %s, open or closed: see get_milestone. Nothing was changed.",
+                         call_repository(call), quoted(call->arena, title));
+    /* Gitea erases the due date in an edit that does not repeat it. */
+    if (json_get(edited, "due_on") && !arg(call, param_due_on.name))
+        json_set(call->wire, param_due_on.name, json_copy(call->arena, json_get(edited, "due_on")));
+    struct request request = rest_request(call);
+    request.vars = VARS({"id", json_get_cstr(edited, "id")});
+    return rest_send(call, &request);
 }
 
-static struct next check_title_is_free(struct call *call)
+static struct next read_milestones(struct call *call)
 {
     call_read_milestones(call, CALL_STATE(call, struct names));
-    return then(refuse_taken_title);
+    return then(write_unless_taken);
 }
 
-static struct next create_milestone(struct call *call)
+/* One lock for all of a repository's milestones, since a rename concerns two titles. */
+static struct next write_milestone(struct call *call)
 {
-    call_spawn(call, check_title_is_free, NULL, NULL);
-    return then(rest_run);
-}
-
-static struct next send_edit(struct call *call)
-{
-    const struct response *current = STATE_OF(call, struct response);
-    const struct json *due_on = json_get(current->json, "due_on");
-    if (due_on)
-        json_set(call->wire, param_due_on.name, json_copy(call->arena, due_on));
-    return rest_run(call);
-}
-
-static struct next edit_milestone(struct call *call)
-{
-    struct response *current = CALL_STATE(call, struct response);
-    if (!edit_has_change(call))
-        return done();
-    /* By now, "id" is the present title. */
-    if (arg(call, "title") && !str_equal_nocase(arg_str(call, "title"), arg_str(call, "id")))
-        call_spawn(call, check_title_is_free, NULL, NULL);
-    /* Gitea erases the due date in an edit that does not repeat it. */
-    if (!arg_cleared(call, param_due_on.name) && !arg(call, param_due_on.name))
-        call_fetch(call, &(struct request){ENDPOINT_MILESTONE}, current);
-    return then(send_edit);
+    if (!arg(call, "id") || edit_has_change(call))
+        call_lock_in_repository(call, "milestones", "");
+    return then(read_milestones);
 }
 
 static const struct tool tools[] = {
@@ -75,17 +67,17 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_title),
         .optional = PARAMS(&param_description, &param_due_on, &param_state),
         .endpoint = ENDPOINT_CREATE_MILESTONE,
-        .start = create_milestone,
+        .start = write_milestone,
     },
     {
         .name = "edit_milestone",
         .summary = "Change, close or reopen a milestone. Only the given fields change.",
         .effect = EFFECT_WRITE,
         .idempotent = true,
-        .required = PARAMS(&param_milestone_id),
+        .required = PARAMS(&param_edited),
         .optional = PARAMS(&param_title, &param_description, &param_due_on, &param_state, &param_clear),
         .endpoint = ENDPOINT_EDIT_MILESTONE,
-        .start = edit_milestone,
+        .start = write_milestone,
     },
     {
         .name = "delete_milestone",

@@ -4,6 +4,7 @@
 #include "engine/rest.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
+#include "tools/people/filter.h"
 
 static struct next answer_marked(struct call *call)
 {
@@ -42,16 +43,31 @@ static struct next mark_read(struct call *call)
     return then(mark_unread_threads);
 }
 
+static struct next list_notifications(struct call *call)
+{
+    struct repository_filter *filter = ARENA_NEW(call->arena, struct repository_filter);
+    if (!repository_filter_read(call, filter))
+        return done();
+    struct listing listing = rest_listing(call);
+    if (filter->repo)
+        listing.request.endpoint = ENDPOINT_REPOSITORY_NOTIFICATIONS;
+    else if (filter->owner)
+        listing.filter = (struct row_filter){repository_filter_keeps, filter};
+    return rest_list(call, &listing);
+}
+
 static const struct param param_with_read = {"all", PARAM_BOOLEAN, "Include those already read"};
 static const struct param param_every = {"all", PARAM_BOOLEAN, "Every unread one", .local = true};
 
 static const struct tool tools[] = {
     {
         .name = "list_notifications",
-        .summary = "List your unread notifications, across repositories.",
+        .summary = "List your unread notifications, across repositories or in one.",
         .scope = SCOPE_FORGE,
-        .optional = PARAMS(&param_with_read, &param_since),
+        .optional = PARAMS(&param_only_owner, &param_only_repo, &param_with_read, &param_since),
         .endpoint = ENDPOINT_NOTIFICATIONS,
+        .authored = true,
+        .start = list_notifications,
     },
     {
         .name = "mark_notifications_read",
