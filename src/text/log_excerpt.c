@@ -1,36 +1,46 @@
+/* Each place gives the lines around it a share of its weight, which falls with their distance. The lines that are worth
+ * most fill the budget, and are then put in an order for reading. */
 #include "text/log_excerpt.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "text/log_quote.h"
+#include "text/log_signature.h"
 
 enum {
     CONTEXT_WIDTH = 200,
-    RECENT_LINES = 400,   /* always held, since the step may end at any line */
-    HELD_PER_HALVING = 6, /* lines held around a sign, for each that its row names */
-    LINES_PER_TRIM = 1000,
+    BYTES_PER_WIDE_LINE = 1300, /* of the budget, for each error that is quoted at LOG_QUOTE_WIDTH */
+    RECENT_LINES = 400,         /* always held, since the step may end at any line */
+    HELD_PER_HALVING = 6,       /* lines held around a sign, for each that its row names */
+    LINES_PER_TRIM = 2000,
     TYPICAL_LINE_BYTES = 60,
-    USEFUL_FRAMES = 10, /* of one stack trace */
+    SHORT_LINE_BYTES = 20,
 };
 
-/* The share of its worth that a line keeps. */
-static const double FILLER_SHARE = 0.05; /* if it is routine, a passed test, a deep stack frame, or a copy */
+/* Filler is what is routine, a passed test, a deep stack frame, or one of many lines that differ only in numbers. */
+static const double USEFUL_FRAMES = 10;
+static const double USEFUL_COPIES = 12;
+static const double FILLER_SHARE = 0.05; /* of its worth that it keeps */
 /* How many lines of distance a line counts as. */
 static const double FILLER_LENGTH = 0.1;
-static const double PASSED_LENGTH = 4; /* from a sign: what lies beyond a passed test is about another test */
-static const double BYTES_SHARE = 0.5; /* of an ordinary line's length that depends on its bytes */
-static const double AGREEMENT = 0.3;   /* what a line gains from each place but the one that gives it most */
+static const double PASSED_LENGTH = 4;  /* from a sign: what lies beyond a passed test is about another test */
+static const double DETAIL_SHARE = 0.5; /* of its length, for a line that is indented under a sign */
+static const double BYTES_SHARE = 0.5;  /* of an ordinary line's length that depends on its bytes */
+static const double FIRST_REACH = 1.5;  /* how much farther the weightiest sign reaches, so that it is shown whole */
+static const double AGREEMENT = 0.3;    /* what a line gains from each place but the one that gives it most */
 
 struct line {
     int64_t number;
-    size_t start, len; /* in the excerpt's text */
     const struct log_sign *sign;
+    uint32_t start, len; /* in the excerpt's text */
     enum log_context context;
+    bool starts_step;
+    bool is_kept; /* for trimming */
     /* For writing: */
-    bool is_blank, is_filler, is_place, is_chosen;
-    double worth, total, rank;
+    bool is_filler, is_place, is_wide, is_chosen;
+    float worth; /* the most that one place gives it, until all have given */
+    float total; /* what all places give it */
+    float rank;  /* the higher, the earlier it is quoted */
 };
 
 struct log_excerpt {
@@ -38,6 +48,7 @@ struct log_excerpt {
     struct log_signs *signs;
     struct buf *text, *lines; /* `lines` is an array of struct line, in the log's order */
     size_t added;             /* since the last trim */
+    int64_t step_line;
 };
 
 static struct line *first_line(const struct log_excerpt *excerpt)
@@ -60,9 +71,19 @@ static bool ends_step(const struct log_sign *sign)
     return sign->role == LOG_STEP_FAILED;
 }
 
-static size_t width_of(const struct line *line)
+static bool reports_error(const struct log_sign *sign)
 {
-    return line->sign && line->sign->role != LOG_HINT && !ends_step(line->sign) ? LOG_QUOTE_WIDTH : CONTEXT_WIDTH;
+    return sign && sign->role >= LOG_MESSAGE && sign->role <= LOG_ANNOTATION;
+}
+
+const struct log_place *log_weightiest(const struct log_place *places, size_t count, bool is_end)
+{
+    const struct log_place *best = NULL;
+    for (const struct log_place *place = places; place < places + count; place++)
+        if ((is_end ? ends_step(place->sign) : place->sign->role <= LOG_ANNOTATION) &&
+            (!best || place->weight > best->weight))
+            best = place;
+    return best;
 }
 
 struct log_excerpt *log_excerpt_new(struct arena *arena, struct log_signs *signs)
@@ -74,10 +95,12 @@ struct log_excerpt *log_excerpt_new(struct arena *arena, struct log_signs *signs
 
 bool log_excerpt_add(struct log_excerpt *excerpt, int64_t number, struct str text, const struct log_sign *sign)
 {
-    struct line line = {number, excerpt->text->len, .sign = sign};
-    line.len = MIN(text.len, width_of(&line) + 1); /* one byte more, so that clipping it shows that there was more */
-    buf_add(excerpt->text, str_head(text, line.len));
-    buf_add(excerpt->lines, (struct str){(const char *)&line, sizeof line});
+    /* One byte more is held, so that clipping it shows that there was more. */
+    text = str_head(text, (reports_error(sign) ? LOG_QUOTE_WIDTH : CONTEXT_WIDTH) + 1);
+    *(struct line *)(void *)buf_reserve(excerpt->lines, sizeof(struct line)) =
+        (struct line){number, sign, (uint32_t)excerpt->text->len, (uint32_t)text.len};
+    excerpt->lines->len += sizeof(struct line);
+    buf_add(excerpt->text, text);
     return ++excerpt->added >= LINES_PER_TRIM;
 }
 
@@ -95,6 +118,12 @@ static size_t index_of(const struct log_excerpt *excerpt, int64_t number)
     return low;
 }
 
+static struct line *find_line(const struct log_excerpt *excerpt, int64_t number)
+{
+    size_t i = index_of(excerpt, number);
+    return i < line_count(excerpt) && first_line(excerpt)[i].number == number ? &first_line(excerpt)[i] : NULL;
+}
+
 /* The indexes of the lines that a place may bring into the excerpt; `to` is past the last. */
 struct span {
     size_t from, to;
@@ -102,8 +131,9 @@ struct span {
 
 static struct span span_of(const struct log_excerpt *excerpt, const struct log_place *place)
 {
-    int before = ends_step(place->sign) ? RECENT_LINES : place->sign->before * HELD_PER_HALVING;
-    int after = place->sign->after * HELD_PER_HALVING;
+    int before = place->sign->before * HELD_PER_HALVING, after = place->sign->after * HELD_PER_HALVING;
+    if (ends_step(place->sign)) /* the first step to fail gets all the recent lines, and later ones fewer */
+        before = (int)(RECENT_LINES * place->weight / place->sign->weight);
     return (struct span){index_of(excerpt, place->line - before), index_of(excerpt, place->line + after + 1)};
 }
 
@@ -112,21 +142,29 @@ void log_excerpt_trim(struct log_excerpt *excerpt, const struct log_place *place
     struct line *lines = first_line(excerpt);
     for (size_t i = 0; i < count; i++)
         for (struct span span = span_of(excerpt, &places[i]); span.from < span.to; span.from++)
-            lines[span.from].is_chosen = true;
+            lines[span.from].is_kept = true;
     size_t held = line_count(excerpt), kept = 0, bytes = 0;
     for (size_t i = 0; i < held; i++) {
-        if (!lines[i].is_chosen && i + RECENT_LINES < held)
+        if (!lines[i].is_kept && i + RECENT_LINES < held && lines[i].number != excerpt->step_line)
             continue;
         if (lines[i].start != bytes)
             memmove(excerpt->text->data + bytes, excerpt->text->data + lines[i].start, lines[i].len);
-        lines[i].start = bytes;
-        lines[i].is_chosen = false;
+        lines[i].start = (uint32_t)bytes;
+        lines[i].is_kept = false;
         bytes += lines[i].len;
         lines[kept++] = lines[i];
     }
     excerpt->text->len = bytes;
     excerpt->lines->len = kept * sizeof *lines;
     excerpt->added = 0;
+}
+
+void log_excerpt_start_step(struct log_excerpt *excerpt, int64_t number)
+{
+    struct line *line = find_line(excerpt, number);
+    if (line)
+        line->starts_step = true;
+    excerpt->step_line = number;
 }
 
 void log_excerpt_set_routine(struct log_excerpt *excerpt, int64_t from_line)
@@ -139,9 +177,8 @@ void log_excerpt_set_routine(struct log_excerpt *excerpt, int64_t from_line)
 
 struct str log_excerpt_line(const struct log_excerpt *excerpt, int64_t number)
 {
-    size_t i = index_of(excerpt, number);
-    bool is_held = i < line_count(excerpt) && first_line(excerpt)[i].number == number;
-    return is_held ? text_of(excerpt, &first_line(excerpt)[i]) : (struct str){0};
+    const struct line *line = find_line(excerpt, number);
+    return line ? text_of(excerpt, line) : (struct str){0};
 }
 
 static void classify(struct log_excerpt *excerpt)
@@ -150,56 +187,98 @@ static void classify(struct log_excerpt *excerpt)
     for (size_t i = 0; i < line_count(excerpt); i++) {
         struct line *line = &first_line(excerpt)[i];
         struct str text = text_of(excerpt, line);
-        if (line->context == LOG_ORDINARY && !(line->sign && line->sign->role > LOG_HINT && line->sign->weight > 0))
+        if (line->context == LOG_ORDINARY && !reports_error(line->sign))
             line->context = log_context_of(excerpt->signs, text);
+        if (text.len > CONTEXT_WIDTH && line->context == LOG_BLANK)
+            line->context = LOG_ORDINARY; /* its end is not held */
+        else if (str_trim(text).len == 0 && text.len <= CONTEXT_WIDTH)
+            line->context = LOG_BLANK;
         frames = line->context == LOG_STACK_FRAME ? frames + 1 : 0;
-        line->is_blank = text.len <= width_of(line) && str_trim(text).len == 0;
         line->is_filler = line->context == LOG_PASSED || line->context == LOG_ROUTINE || frames > USEFUL_FRAMES;
     }
+}
+
+static size_t indentation_of(const struct log_excerpt *excerpt, const struct line *line)
+{
+    struct str text = text_of(excerpt, line);
+    size_t blanks = 0;
+    while (blanks < text.len && (text.data[blanks] == ' ' || text.data[blanks] == '\t'))
+        blanks++;
+    return blanks;
 }
 
 static double length_of(const struct line *line, const struct log_place *place)
 {
     if (line->context == LOG_PASSED && !ends_step(place->sign))
         return PASSED_LENGTH;
-    if (line->is_blank || line->is_filler)
+    if (line->context == LOG_BLANK || line->is_filler)
         return FILLER_LENGTH;
-    return 1 - BYTES_SHARE + BYTES_SHARE * (double)MIN(line->len, (size_t)CONTEXT_WIDTH) / TYPICAL_LINE_BYTES;
+    return 1 - BYTES_SHARE + BYTES_SHARE * MIN(line->len, (uint32_t)CONTEXT_WIDTH) / TYPICAL_LINE_BYTES;
 }
 
-static void raise_worth(struct line *line, double worth)
+static void give_worth(struct line *line, const struct log_place *place, double halvings)
 {
+    float worth = (float)(place->weight / (1 + halvings * halvings));
     line->worth = MAX(line->worth, worth);
     line->total += worth;
 }
 
-/* Gives the lines on one side of a place a share of its weight, which falls with their distance. */
-static void spread(struct line *line, size_t count, int direction, int halving, const struct log_place *place)
+/* Whether `line` and the next line held are neighbours in the log. */
+static bool is_followed(const struct line *line)
 {
-    double distance = 0;
-    for (; count > 0 && line[direction].number == line->number + direction; count--) {
-        line += direction;
-        distance += length_of(line, place) / halving;
-        raise_worth(line, place->weight / (1 + distance * distance));
+    return line[1].number == line->number + 1;
+}
+
+static bool is_last_of_step(const struct line *line)
+{
+    return line[1].starts_step || (line->sign && ends_step(line->sign));
+}
+
+/* A sign has no context beyond its step. The end of a step has, at twice the distance, since a step that says
+ * little may only report another's failure. */
+static void spread_backwards(struct line *line, const struct line *first, const struct log_place *place, double halving)
+{
+    for (double distance = 0; line > first && is_followed(line - 1);) {
+        line--;
+        if (is_last_of_step(line) && !ends_step(place->sign))
+            return;
+        distance = distance * (line[1].starts_step ? 2 : 1) + length_of(line, place);
+        give_worth(line, place, distance / halving);
+    }
+}
+
+static void spread_forwards(const struct log_excerpt *excerpt, struct line *line, const struct line *last,
+                            const struct log_place *place, double halving)
+{
+    size_t indentation = indentation_of(excerpt, line);
+    bool is_detail = true;
+    for (double distance = 0; line < last && is_followed(line) && !is_last_of_step(line);) {
+        line++;
+        is_detail &= line->context == LOG_BLANK || indentation_of(excerpt, line) > indentation;
+        distance += length_of(line, place) * (is_detail && !line->is_filler ? DETAIL_SHARE : 1);
+        give_worth(line, place, distance / halving);
     }
 }
 
 static void appraise(struct log_excerpt *excerpt, const struct log_place *places, size_t count)
 {
+    const struct log_place *first_failure = log_weightiest(places, count, false);
+    struct line *lines = first_line(excerpt);
     for (const struct log_place *place = places; place < places + count; place++) {
-        size_t at = index_of(excerpt, place->line);
+        struct line *line = find_line(excerpt, place->line);
         struct span span = span_of(excerpt, place);
-        struct line *line = &first_line(excerpt)[at];
-        raise_worth(line, place->weight);
+        double reach = place == first_failure ? FIRST_REACH : 1;
+        give_worth(line, place, 0);
         line->is_place = true;
-        line->rank = MAX(line->rank, ends_step(place->sign) ? place->weight / 4 : place->weight);
-        spread(line, at - span.from, -1, place->sign->before, place);
-        spread(line, span.to - at - 1, 1, place->sign->after, place);
+        /* The end of a step is read after any clear sign in it. */
+        line->rank = MAX(line->rank, (float)(ends_step(place->sign) ? place->weight / 2 : place->weight));
+        spread_backwards(line, &lines[span.from], place, place->sign->before);
+        spread_forwards(excerpt, line, &lines[span.to - 1], place, place->sign->after * reach);
     }
-    for (size_t i = 0; i < line_count(excerpt); i++) {
-        struct line *line = &first_line(excerpt)[i];
-        line->worth += MIN(AGREEMENT * (line->total - line->worth), line->worth);
-        line->worth *= line->is_filler && !line->is_place ? FILLER_SHARE : 1;
+    for (struct line *line = lines; line < lines + line_count(excerpt); line++) {
+        line->worth += MIN((float)AGREEMENT * (line->total - line->worth), line->worth);
+        if (line->is_filler && !line->is_place)
+            line->worth *= (float)FILLER_SHARE;
     }
 }
 
@@ -227,7 +306,7 @@ static const struct line *neighbour(const struct log_excerpt *excerpt, const str
     const struct line *edge = first_line(excerpt) + (direction < 0 ? 0 : line_count(excerpt) - 1);
     while (line != edge && line[direction].number == line->number + direction) {
         line += direction;
-        if (!line->is_blank)
+        if (line->context != LOG_BLANK)
             return line;
     }
     return NULL;
@@ -239,16 +318,24 @@ static bool adjoins_chosen(const struct log_excerpt *excerpt, const struct line 
     return next && next->is_chosen;
 }
 
+static void add_text(struct buf *out, const struct log_excerpt *excerpt, const struct line *line)
+{
+    log_add_clipped(out, text_of(excerpt, line), 0, line->is_wide ? LOG_QUOTE_WIDTH : CONTEXT_WIDTH);
+    buf_add_char(out, '\n');
+}
+
 /* Takes lines in the order given while they fit. Each run of lines pays for one mark of a gap. */
 static void choose(struct log_excerpt *excerpt, struct line **lines, size_t count, size_t budget)
 {
     struct buf *quote = arena_buf(excerpt->arena);
-    size_t gap = strlen("--\n"), room = budget + gap;
+    size_t gap = strlen("--\n"), room = budget + gap, wide_lines = 1 + budget / BYTES_PER_WIDE_LINE;
     for (size_t i = 0; i < count; i++) {
+        lines[i]->is_wide = wide_lines > 0 && lines[i]->len > CONTEXT_WIDTH && reports_error(lines[i]->sign);
+        wide_lines -= lines[i]->is_wide;
         quote->len = 0;
         log_add_number(quote, 0, lines[i]->number, false);
-        log_add_clipped(quote, text_of(excerpt, lines[i]), 0, width_of(lines[i]));
-        size_t cost = quote->len + strlen("\n") + gap;
+        add_text(quote, excerpt, lines[i]);
+        size_t cost = quote->len + gap;
         cost -= MIN(cost, gap * (size_t)(adjoins_chosen(excerpt, lines[i], -1) + adjoins_chosen(excerpt, lines[i], 1)));
         if (cost <= room) {
             lines[i]->is_chosen = true;
@@ -259,29 +346,34 @@ static void choose(struct log_excerpt *excerpt, struct line **lines, size_t coun
     }
 }
 
-/* Lowers the worth of a line whose text a worthier line has, and sorts them all by worth. */
+/* Sorts by worth, and makes filler of what worthier lines already say. */
 static void sort_by_worth(const struct log_excerpt *excerpt, struct line **lines, size_t count)
 {
-    enum { COMPARED = 300, SHORT_LINE_BYTES = 20 };
+    struct log_copies *equal = ARENA_NEW(excerpt->arena, struct log_copies);
+    struct log_copies *similar = ARENA_NEW(excerpt->arena, struct log_copies);
     qsort(lines, count, sizeof(struct line *), compare_worth);
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct str text = text_of(excerpt, lines[i]);
-        size_t other = 0, end = text.len > SHORT_LINE_BYTES ? MIN(i, (size_t)COMPARED) : 0;
-        while (other < end && !str_equal(text, text_of(excerpt, lines[other])))
-            other++;
-        lines[i]->worth *= other < end ? FILLER_SHARE : 1;
+        if (text.len > SHORT_LINE_BYTES && (log_copies_add(equal, log_hash(text)) > 0 ||
+                                            log_copies_add(similar, log_signature(text, STR(""))) >= USEFUL_COPIES))
+            lines[i]->worth *= (float)FILLER_SHARE;
     }
     qsort(lines, count, sizeof(struct line *), compare_worth);
 }
 
-/* Lines that are near each other stay in the log's order, and stand where the best place among them would. */
-static void sort_for_reading(struct line **lines, size_t count)
+static bool is_read_with(const struct line *previous, const struct line *line)
 {
     enum { NEAR_LINES = 30 };
+    return line->number - previous->number <= NEAR_LINES && !line->starts_step;
+}
+
+/* Lines of a step that are near each other stay in the log's order, and stand where the best place among them would. */
+static void sort_for_reading(struct line **lines, size_t count)
+{
     qsort(lines, count, sizeof(struct line *), compare_numbers);
     for (size_t start = 0, end; start < count; start = end) {
-        double rank = lines[start]->rank;
-        for (end = start + 1; end < count && lines[end]->number - lines[end - 1]->number <= NEAR_LINES; end++)
+        float rank = lines[start]->rank;
+        for (end = start + 1; end < count && is_read_with(lines[end - 1], lines[end]); end++)
             rank = MAX(rank, lines[end]->rank);
         for (size_t i = start; i < end; i++)
             lines[i]->rank = rank;
@@ -297,7 +389,7 @@ void log_excerpt_write(struct log_excerpt *excerpt, const struct log_place *plac
     struct line **lines = ARENA_ARRAY(excerpt->arena, struct line *, line_count(excerpt) + 1);
     size_t wanted = 0, chosen = 0;
     for (size_t i = 0; i < line_count(excerpt); i++)
-        if (first_line(excerpt)[i].worth > 0 && !first_line(excerpt)[i].is_blank)
+        if (first_line(excerpt)[i].worth > 0 && first_line(excerpt)[i].context != LOG_BLANK)
             lines[wanted++] = &first_line(excerpt)[i];
     sort_by_worth(excerpt, lines, wanted);
     choose(excerpt, lines, wanted, budget);
@@ -308,9 +400,8 @@ void log_excerpt_write(struct log_excerpt *excerpt, const struct log_place *plac
     for (size_t i = 0; i < chosen; i++) {
         const struct line *line = lines[i];
         bool follows = i == 0 || neighbour(excerpt, line, -1) == lines[i - 1];
-        bool matters = line->is_place && line->sign && line->sign->role != LOG_HINT;
+        bool matters = line->is_place && line->sign && line->sign->role > LOG_SUMMARY;
         log_add_number(out, follows ? 0 : lines[i - 1]->number, line->number, matters);
-        log_add_clipped(out, text_of(excerpt, line), 0, width_of(line));
-        buf_add_char(out, '\n');
+        add_text(out, excerpt, line);
     }
 }

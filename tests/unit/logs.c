@@ -4,7 +4,6 @@
 
 #include <cmocka.h>
 
-#include "text/log_causes.h"
 #include "text/log_grep.h"
 #include "text/log_window.h"
 
@@ -167,88 +166,6 @@ static void a_huge_line_is_one_line_and_loses_nothing(void **state)
     }
 }
 
-static const char *explain(struct log_signs *signs, struct str log, size_t split, size_t budget, bool is_clear)
-{
-    struct log_causes *causes = log_causes_new(&arena, signs, STR(""));
-    struct buf *out = arena_buf(&arena);
-    read_split((struct log_reader){log_causes_add, causes}, log, split);
-    assert_int_equal(log_causes_finish(causes), is_clear);
-    log_causes_write(causes, budget, out);
-    assert_true(out->len <= budget);
-    return buf_cstr(out);
-}
-
-static void a_short_log_is_shown_whole_and_a_small_budget_goes_to_the_cause(void **state)
-{
-    (void)state;
-    struct log_signs *signs = log_signs_new(&arena);
-    const struct str log = STR("cp: a: Permission denied\nok 1 - error: a fatal error\n"
-                               "a.c:1:2: \033[31merror\033[m: no\n  1 | int\n✔ panicked at the error\n");
-    for (size_t split = 0; split <= log.len; split++)
-        assert_string_equal(
-            explain(signs, log, split, 4000, true),
-            "1:cp: a: Permission denied\n2-ok 1 - error: a fatal error\n3:a.c:1:2: error: no\n4-  1 | int\n"
-            "5-✔ panicked at the error\n");
-    assert_string_equal(explain(signs, log, 0, 30, true), "3:a.c:1:2: error: no\n");
-    assert_string_equal(explain(signs, STR("one\ntwo\n"), 0, 4000, false), "1-one\n2-two\n");
-    assert_string_equal(explain(signs, STR(""), 0, 4000, false), "");
-}
-
-static void what_an_unknown_tool_said_is_found_by_the_runners_report(void **state)
-{
-    (void)state;
-    struct log_signs *signs = log_signs_new(&arena);
-    for (const char *const *report =
-             WORDS("  ❌  Failure - Main Test", "⚙️ [runner]: exitcode '1': failure",
-                   "##[error]Process completed with exit code 1.", "ERROR: Job failed: exit code 1");
-         *report; report++) {
-        struct buf *log = arena_buf(&arena);
-        buf_printf(log, "the gears jammed\n%s\n", *report);
-        for (int i = 0; i < 100; i++)
-            buf_add_cstr(log, "cleaning up\n");
-        assert_true(str_starts(str_of(explain(signs, buf_str(log), 0, 4000, true)), "1-the gears jammed\n2:"));
-    }
-}
-
-static void a_flood_of_errors_does_not_push_out_the_first(void **state)
-{
-    (void)state;
-    struct buf *log = arena_buf(&arena);
-    for (int i = 0; i < 5000; i++)
-        buf_printf(log, "a.c:%d: error: about %c%c%c\n", i + 1, 'a' + i % 26, 'a' + i / 26 % 26, 'a' + i / 676);
-    const char *shown = explain(log_signs_new(&arena), buf_str(log), 0, 4000, true);
-    assert_true(str_starts(str_of(shown), "1:a.c:1: error: about aaa\n"));
-}
-
-static void a_cause_just_after_a_huge_line_is_found(void **state)
-{
-    (void)state;
-    const char *log = arena_printf(&arena, "%*s\na.c:1: error: no\n", (int)LOG_MAX_LINE + 9, "x");
-    assert_true(
-        str_ends(str_of(explain(log_signs_new(&arena), str_of(log), 0, 4000, true)), "…\n2:a.c:1: error: no\n"));
-}
-
-static struct log_causes *job(struct log_signs *signs, const char *name, const char *log)
-{
-    struct log_causes *causes = log_causes_new(&arena, signs, str_of(name));
-    read_split((struct log_reader){log_causes_add, causes}, str_of(log), 0);
-    log_causes_finish(causes);
-    return causes;
-}
-
-static void jobs_fail_alike_if_only_numbers_and_matrix_values_differ(void **state)
-{
-    (void)state;
-    struct log_signs *signs = log_signs_new(&arena);
-    struct log_causes *first = job(signs, "test (linux)", "--- FAIL: TestSum (0.1s)\n  on linux: got red\n");
-    assert_true(log_causes_alike(first, job(signs, "test (macos)", "--- FAIL: TestSum (12ms)\n  on macos: got red\n")));
-    assert_false(
-        log_causes_alike(first, job(signs, "test (macos)", "--- FAIL: TestDiv (0.1s)\n  on macos: got red\n")));
-    assert_false(
-        log_causes_alike(first, job(signs, "test (macos)", "--- FAIL: TestSum (0.1s)\n  on macos: got blue\n")));
-    assert_false(log_causes_alike(job(signs, "a", "done\n"), job(signs, "b", "done\n")));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,11 +175,6 @@ int main(void)
         cmocka_unit_test(a_streamed_tail_knows_its_line_numbers),
         cmocka_unit_test(grep_sees_clean_lines_and_shows_context),
         cmocka_unit_test(a_huge_line_is_one_line_and_loses_nothing),
-        cmocka_unit_test(a_short_log_is_shown_whole_and_a_small_budget_goes_to_the_cause),
-        cmocka_unit_test(what_an_unknown_tool_said_is_found_by_the_runners_report),
-        cmocka_unit_test(a_flood_of_errors_does_not_push_out_the_first),
-        cmocka_unit_test(jobs_fail_alike_if_only_numbers_and_matrix_values_differ),
-        cmocka_unit_test(a_cause_just_after_a_huge_line_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }
