@@ -270,8 +270,8 @@ static void appraise(struct log_excerpt *excerpt, const struct log_place *places
         double reach = place == first_failure ? FIRST_REACH : 1;
         give_worth(line, place, 0);
         line->is_place = true;
-        /* The end of a step is read after any clear sign in it. */
-        line->rank = MAX(line->rank, (float)(ends_step(place->sign) ? place->weight / 2 : place->weight));
+        /* The runner's lines are read after any clear sign. */
+        line->rank = MAX(line->rank, (float)(place->sign->role > LOG_ANNOTATION ? place->weight / 2 : place->weight));
         spread_backwards(line, &lines[span.from], place, place->sign->before);
         spread_forwards(excerpt, line, &lines[span.to - 1], place, place->sign->after * reach);
     }

@@ -75,7 +75,7 @@ static const struct row table[] = {
     {{LOG_STEP_EXCUSED}, NULL,
      "Failed but continue next step|⚙\\S*+ ++\\[runner\\]: Failed to execute step \\(but continue-on-error"},
     /* The same runners, and GitLab's, which reports a failure only after it has cleaned up. */
-    {{LOG_JOB_END, 100}, NULL, "ERROR: Job failed"},
+    {{LOG_JOB_END, 40}, NULL, "ERROR: Job failed"},
     {{LOG_JOB_END}, NULL,
      "Post job cleanup\\.$|Print service container logs: |Stop and remove container: |⭐ +Run Post |🏁 +Job failed"
      "|Cleaning up (?:orphan processes|project directory|file based|container for job)|Running after.script"
