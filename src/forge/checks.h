@@ -1,55 +1,84 @@
-/* The state of a run, job or check, and the verdict on several.
- *
- * A check has id, name, its state, description, completed_at, html_url, and job_id and run_id where it is a job. Of the
- * checks with one key (by default the name), the highest id counts. Where a check only links to its job's page,
- * page_run and page_job are the numbers in that link. A run has a key where later runs replace earlier ones. */
+/* Runs and checks, as a verdict sees them. Their strings are borrowed from the rows that they were made of, and are
+ * empty, not NULL, where a row has none. */
 #pragma once
 
 #include "base/json.h"
 
-/* A row's status is queued, waiting (for another job or an approval), in_progress or completed. A completed row has a
- * conclusion: success, skipped, neutral, cancelled, stale, or any other word for a failure. */
 enum bucket { BUCKET_PASS, BUCKET_FAIL, BUCKET_PENDING, BUCKET_SKIPPING, BUCKET_CANCEL, BUCKET_COUNT };
 
-/* Sets both members from one word: an unfinished status, or a conclusion. */
-void state_set(struct arena *arena, struct json *row, const char *word);
-/* That word again. */
-const char *state_word(const struct json *row);
-enum bucket state_bucket(const struct json *row);
-
-/* A run is replaced by a later one of its workflow, event and branch. */
-void run_set_key(struct arena *arena, struct json *run);
-/* Whether a run's state is news beside those of its jobs, which are counted by bucket. It may fail or go on with no job
- * to show for it. */
-bool run_needs_own_check(const struct json *run, const size_t jobs_in[BUCKET_COUNT]);
-/* The check that stands for a job or a run. `run` may also be a started job, which has a name and no id. */
-struct json *check_for_job(struct arena *arena, const struct json *job);
-struct json *check_for_run(struct arena *arena, const struct json *run);
-/* Whether a check links to the page of one of the run's jobs. */
-bool check_links_to(const struct json *check, const struct json *run);
-/* Where jobs post statuses, those of one name share one, and the last to report masks the others. Once all have
- * finished, this appends a check for each run that says more than its statuses. `runs` are newest first, and may be
- * started jobs. */
-void checks_add_masked_runs(struct arena *arena, struct json *checks, const struct json *runs);
-
-struct verdict {
-    const struct json **checks; /* the newest of each key, in order of key */
-    size_t count;
-    size_t in[BUCKET_COUNT];
-    /* There may be checks that are not here, so nothing is final. Set when a row came twice, which means that the list
-     * moved while its pages were read. */
-    bool incomplete;
+struct state {
+    /* Unfinished: queued, waiting (for another job or an approval) or in_progress. Otherwise a conclusion: success,
+     * skipped, neutral, cancelled, stale, or any other word for a failure. */
+    const char *word;
+    enum bucket bucket;
 };
 
-/* Borrows `checks`, an array of model rows. */
-struct verdict verdict_on(struct arena *arena, const struct json *checks);
-/* success, failure, cancelled, pending or no_checks. */
-const char *verdict_conclusion(const struct verdict *verdict);
-/* There are checks, and all have finished. */
-bool verdict_is_final(const struct verdict *verdict);
-/* Changes whenever a check appears, goes, or moves to another bucket, or a finished one is run again. */
-uint64_t verdict_digest(const struct verdict *verdict);
-/* When the checks last changed, in seconds since 1970; INT64_MAX if one does not say. */
-int64_t verdict_changed_at(const struct verdict *verdict);
-/* Writes the members conclusion, terminal, counts, and the first of the failing, cancelled and pending checks. */
-void verdict_add(struct buf *out, const struct verdict *verdict, bool terminal);
+struct state state_named(const char *word);
+/* A row of the model has the word in "status" or, once that is "completed", in "conclusion". */
+void state_set(struct arena *arena, struct json *row, const char *word);
+const char *state_word(const struct json *row);
+
+struct run {
+    int64_t id, number;
+    const char *workflow, *event, *branch, *sha, *url, *description, *started_at, *completed_at;
+    struct state state;
+    /* Where runs cannot be listed, each job that has started stands for its run, and this is its name. Else NULL. */
+    const char *job;
+    const char *series; /* a later run of the same series replaces it */
+    bool is_replaced;
+    bool is_aside;     /* not about whether the commit is good */
+    bool is_elsewhere; /* in another repository, so its id means nothing here */
+    int64_t suite;     /* GitHub's check suite */
+    const struct json *row;
+};
+
+struct run_list {
+    struct run *items;
+    size_t count;
+};
+
+struct run run_from_row(struct arena *arena, const struct json *row);
+/* `rows` are newest first, or NULL. This also finds out which are replaced. */
+struct run_list runs_from_rows(struct arena *arena, const struct json *rows);
+
+/* A status, a job, one of GitHub's check runs, or a run that has none of these to show for its state. */
+struct check {
+    const char *name;
+    const char *context; /* the name by which a branch's protection knows it */
+    /* Of the checks with one name and series, the one with the highest id counts. */
+    const char *series;
+    int64_t id;
+    struct state state;
+    bool may_fail; /* its failure does not count, unless it is required */
+    const char *description, *url, *completed_at;
+    int64_t job_id, run_id; /* as tools take them, or 0 */
+
+    /* A status that a job of Gitea's or Forgejo's posted has these numbers in its link. */
+    int64_t link_run, link_job;
+    /* One of Woodpecker's has its id for the repository, and that of the workflow within the pipeline. */
+    int64_t link_repository, link_workflow;
+    /* GitHub's. */
+    int64_t suite;
+    const char *summary;
+    bool has_annotations;
+};
+
+/* Zeroed is empty. */
+struct check_list {
+    struct check *items;
+    size_t count, capacity;
+};
+
+#define check_each(each, list)                                                                                         \
+    for (struct check * (each) = (list)->items; (each) && (each) < (list)->items + (list)->count; (each)++)
+#define run_each(each, list)                                                                                           \
+    for (const struct run *(each) = (list)->items; (each) && (each) < (list)->items + (list)->count; (each)++)
+
+/* Moves the items, so not while they are visited. */
+void checks_add(struct arena *arena, struct check_list *checks, struct check check);
+struct check check_from_row(const struct json *row);
+struct check check_from_job(const struct json *row);
+struct check check_from_run(struct arena *arena, const struct run *run);
+/* Whether a run's state is news beside those of its jobs, which are counted by bucket. A run may fail, or go on, with
+ * no job to show for it. */
+bool run_needs_own_check(const struct run *run, const size_t jobs_in[BUCKET_COUNT]);

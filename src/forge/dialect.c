@@ -5,7 +5,7 @@
 #define TABLES(...) ((const struct endpoint *const[]){__VA_ARGS__, NULL})
 #define GITEA_DIALECT_MEMBERS                                                                                          \
     .api_root = "/api/v1", .repository_path = "/repos/{owner}/{repo}", .auth_scheme = "token",                         \
-    .page_size_key = "limit", .page_cap = 50, .unchecked_events = WORDS("workflow_dispatch", "schedule")
+    .page_size_key = "limit", .page_cap = 50, .join_runs = gitea_join_runs
 
 static const struct dialect dialect_gitea = {
     "Gitea",

@@ -2,7 +2,12 @@
 #pragma once
 
 #include "config/config.h"
+#include "forge/checks.h"
 #include "forge/endpoint.h"
+
+struct forge;
+typedef void join_runs_function(struct arena *arena, const struct forge *forge, struct check_list *checks,
+                                const struct run_list *runs);
 
 struct dialect {
     const char *name;
@@ -17,9 +22,8 @@ struct dialect {
     struct forge_version base_version;
 
     const char *const *workflow_folders; /* of which the first that exists counts */
-    const char *const *unchecked_events; /* runs that these start leave no checks */
-    /* Where checks can be judged only with the commit's runs: returns those that count. `checks` is used up. */
-    struct json *(*join_runs)(struct arena *arena, struct json *checks, const struct json *runs);
+    /* Where a commit has checks apart from its runs: corrects them by those runs, and adds what only the runs show. */
+    join_runs_function *join_runs;
 };
 
 /* Visits the dialect's own rows. */
@@ -35,7 +39,7 @@ extern const struct endpoint github_repos[], github_pulls[], github_ci[];
 extern const struct endpoint woodpecker_ci[];
 extern const struct dialect dialect_woodpecker;
 extern const struct endpoint gitlab_repos[], gitlab_pulls[], gitlab_ci[];
-struct json *github_join_runs(struct arena *arena, struct json *checks, const struct json *runs);
+join_runs_function gitea_join_runs, github_join_runs;
 
 /* Gitea's for FORGE_UNKNOWN. */
 const struct dialect *dialect_of(enum forge_kind kind);

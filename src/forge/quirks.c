@@ -31,6 +31,15 @@ static const struct {
     /* The list of pull requests cannot be relied on to filter by label, milestone or author. */
     {QUIRK_FEW_PULL_FILTERS, FORGE_GITHUB},
     {QUIRK_FEW_PULL_FILTERS, FORGE_GITLAB},
+    /* A job with continue-on-error is shown as failed. Only the success of its run tells that it was allowed to. */
+    {QUIRK_JOBS_MAY_FAIL, FORGE_GITEA, .since = {1, 27}},
+    {QUIRK_JOBS_MAY_FAIL, FORGE_GITHUB},
+    /* The link in a job's status has the ids of the run and job, and not the run's number and the job's place. */
+    {QUIRK_LINKS_HOLD_IDS, FORGE_GITEA, .since = {1, 26}},
+    /* A run that a newer push cancels before it starts never updates its statuses. */
+    {QUIRK_REPLACED_RUN_STAYS_PENDING, FORGE_FORGEJO},
+    /* The checks that a branch requires are plain names, not patterns. */
+    {QUIRK_REQUIRED_ARE_NAMES, FORGE_GITHUB},
     /* A running job's log is not served. */
     {QUIRK_LOG_ONLY_WHEN_FINISHED, FORGE_GITHUB},
     /* An owner may be "group/subgroup". */

@@ -1,35 +1,25 @@
 #include "ops/ci_failures.h"
 
-enum { MAX_RUNS_OPENED = 20 };
+enum { MAX_RUNS_OPENED = 20, MAX_CHECKS_ANNOTATED = 10, MAX_ANNOTATIONS = 10 };
 
 struct opened_run {
     int64_t id;
-    struct rows jobs;
+    struct run_detail detail;
+    bool has_added_jobs;
 };
 
 struct finder {
+    const struct ci_status *ci;
     struct failures *failures;
     enum bucket bucket;
     struct opened_run runs[MAX_RUNS_OPENED];
     size_t run_count;
 };
 
-static struct request log_of(struct call *call, int64_t job_id)
-{
-    return request_copy(call->arena, &(struct request){ENDPOINT_JOB_LOG, VARS({"job_id", var_int(call, job_id)})});
-}
-
 /* The run whose jobs a check stands for, or 0. */
-static int64_t run_behind(struct call *call, const struct json *check)
+static int64_t run_behind(const struct finder *finder, const struct check *check)
 {
-    if (json_get(check, "job_id"))
-        return 0;
-    if (!json_get(check, "page_run"))
-        return json_get_int(check, "run_id");
-    json_each (run, STATE_OF(call, struct finder)->failures->ci.runs.rows.json)
-        if (check_links_to(check, run))
-            return json_get_int(run, "id");
-    return 0;
+    return check->state.bucket == finder->bucket && !check->job_id ? check->run_id : 0;
 }
 
 static struct opened_run *opened(struct finder *finder, int64_t run_id)
@@ -40,77 +30,97 @@ static struct opened_run *opened(struct finder *finder, int64_t run_id)
     return NULL;
 }
 
-static void locate_page_log(struct call *call, struct failure *failure)
+static struct failure *add_failure(struct finder *finder, struct check check, const char *check_name)
 {
-
-    const struct runs *runs = &STATE_OF(call, struct finder)->failures->ci.runs;
-    const char *cause = forge_endpoint_denial(call->arena, call->forge, ENDPOINT_JOB_LOG);
-    if (!cause)
-        cause = runs->only_started_jobs ? runs->only_started_jobs : "The job behind this check was not found.";
-    failure->why_no_log = cause;
-    if (!json_get(failure->check, "page_run") || !forge_endpoint(call->forge, ENDPOINT_PAGE_LOG))
-        return;
-    failure->why_no_log = arena_printf(
-        call->arena, "%s Without a job's id its log can be read only in a public repository: open the link.", cause);
-    failure->log =
-        request_copy(call->arena, &(struct request){ENDPOINT_PAGE_LOG,
-                                                    VARS({"page_run", json_get_cstr(failure->check, "page_run")},
-                                                         {"page_job", json_get_cstr(failure->check, "page_job")})});
+    struct failure *failure = &finder->failures->items[finder->failures->count++];
+    *failure = (struct failure){check, check_name};
+    return failure;
 }
 
-static void add_failure(struct call *call, const struct json *check)
+/* A job's status is called "WORKFLOW / JOB (EVENT)". Woodpecker posts one for each workflow. */
+static const struct check *check_of_job(struct arena *arena, const struct finder *finder, int64_t run_id,
+                                        const struct check *job)
 {
-    struct failures *failures = STATE_OF(call, struct finder)->failures;
-    struct failure *failure = &failures->items[failures->count++];
-
-    failure->check = check;
-    if (json_get(check, "job_id") && forge_endpoint(call->forge, ENDPOINT_JOB_LOG)) {
-        failure->log = log_of(call, json_get_int(check, "job_id"));
-        failure->why_no_log = "The job has no log: it never started, or the log has expired.";
-    } else if (json_get(check, "page_run") || json_get(check, "run_number") || json_get(check, "job_id")) {
-        locate_page_log(call, failure);
+    const struct verdict *verdict = &finder->ci->verdict;
+    const char *middle = arena_printf(arena, "/ %s (", job->name);
+    for (size_t i = 0; i < verdict->count; i++) {
+        const struct check *check = verdict->checks[i];
+        if (check->run_id == run_id &&
+            (job->link_workflow ? check->link_workflow == job->link_workflow : strstr(check->name, middle) != NULL))
+            return check;
     }
+    return NULL;
 }
 
-/* Says whether the run has any such jobs; they are added only once. */
-static bool add_jobs(struct call *call, struct opened_run *run, const struct json *check)
+static void add_jobs(struct call *call, struct opened_run *run, const struct check *check)
 {
     struct finder *finder = STATE_OF(call, struct finder);
-    bool any = false;
-    json_each (job, run->jobs.json) {
-        if (state_bucket(job) != finder->bucket)
+    json_each (row, run->detail.jobs) {
+        struct check job = check_from_job(row);
+        if (job.state.bucket != finder->bucket || job.may_fail)
             continue;
-        any = true;
-        if (json_get(job, "job_id"))
-            continue;
-        json_set(job, "job_id", json_new_int(call->arena, json_get_int(job, "id")));
-        if (!json_get(job, "html_url") && json_get(check, "html_url")) {
-            /* The check may be another job's, so only the run's part of its link is sure. */
-            struct str link = json_get_str(check, "html_url");
-            const char *job_part = strstr(link.data, "/jobs/");
-            json_set(job, "html_url",
-                     json_new_str(call->arena, job_part ? str_head(link, (size_t)(job_part - link.data)) : link));
-        }
-        add_failure(call, job);
+        const struct check *own = check_of_job(call->arena, finder, run->id, &job);
+        if (!*job.url)
+            job.url = own ? own->url : json_get_str(run->detail.row, "html_url").data;
+        job.run_id = run->id;
+        add_failure(finder, job, (own ? own : check)->name)->run = &run->detail;
+        run->has_added_jobs = true;
     }
-    return any;
+}
+
+/* Anybody who can post a status chooses its link, so a pipeline is believed only if it is of this commit. */
+static const char *why_run_is_useless(const struct finder *finder, const struct check *check,
+                                      const struct run_detail *run)
+{
+    int64_t repository = 0;
+    str_to_int(str_of(run->ci_repository), &repository);
+    if (run->outcome.error)
+        return run->outcome.error;
+    if (check->link_repository &&
+        (check->link_repository != repository || !str_is(json_get_str(run->row, "head_sha"), finder->ci->sha)))
+        return "Its link leads to a pipeline of another repository or commit, so that was not read.";
+    return run->why_no_jobs;
+}
+
+static void add_check(struct call *call, const struct check *check)
+{
+    struct finder *finder = STATE_OF(call, struct finder);
+    struct opened_run *run = run_behind(finder, check) ? opened(finder, check->run_id) : NULL;
+    const char *why_not = run ? why_run_is_useless(finder, check, &run->detail) : NULL;
+    if (run && !why_not && !run->has_added_jobs)
+        add_jobs(call, run, check);
+    if (run && !why_not && run->has_added_jobs)
+        return;
+    struct failure *failure = add_failure(finder, *check, check->name);
+    failure->why_no_log = why_not;
+    if (run && !why_not && json_get_str(run->detail.row, "description").len > 0)
+        failure->check.description = json_get_cstr(run->detail.row, "description");
+    else if (!run && run_behind(finder, check))
+        failure->why_no_log = "Too many runs have failed to open them all. Ask again with this run_id.";
+    else if (!check->run_id && str_starts(str_of(check->name), "ci/woodpecker/"))
+        failure->why_no_log =
+            "Woodpecker's logs are read only from the server that the connection's \"ci\" setting names.";
 }
 
 static struct next collect(struct call *call)
 {
     struct finder *finder = STATE_OF(call, struct finder);
-    const struct verdict *verdict = &finder->failures->ci.verdict;
-    size_t room = verdict->count + 1;
+    const struct verdict *verdict = &finder->ci->verdict;
+    size_t room = verdict->in[finder->bucket] + 1, annotated = 0;
     for (size_t i = 0; i < finder->run_count; i++)
-        room += json_count(finder->runs[i].jobs.json);
+        room += json_count(finder->runs[i].detail.jobs);
     finder->failures->items = ARENA_ARRAY(call->arena, struct failure, room);
-    for (size_t i = 0; i < verdict->count; i++) {
-        const struct json *check = verdict->checks[i];
-        if (state_bucket(check) != finder->bucket)
-            continue;
-        struct opened_run *run = opened(finder, run_behind(call, check));
-        if (!run || !add_jobs(call, run, check))
-            add_failure(call, check);
+    for (size_t i = 0; i < verdict->count; i++)
+        if (verdict->checks[i]->state.bucket == finder->bucket)
+            add_check(call, verdict->checks[i]);
+    for (size_t i = 0; i < finder->failures->count; i++) {
+        struct failure *failure = &finder->failures->items[i];
+        if (failure->check.has_annotations && !failure->check.job_id && annotated++ < MAX_CHECKS_ANNOTATED)
+            call_list(call,
+                      &(struct listing){{ENDPOINT_ANNOTATIONS, VARS({"check_id", var_int(call, failure->check.id)}),
+                                         .optional = true},
+                                        .take = MAX_ANNOTATIONS},
+                      &failure->annotations);
     }
     return done();
 }
@@ -118,37 +128,48 @@ static struct next collect(struct call *call)
 static struct next open_runs(struct call *call)
 {
     struct finder *finder = STATE_OF(call, struct finder);
-    const struct verdict *verdict = &finder->failures->ci.verdict;
+    const struct verdict *verdict = &finder->ci->verdict;
     finder->bucket = verdict->in[BUCKET_FAIL] ? BUCKET_FAIL : BUCKET_CANCEL;
-    if (!forge_endpoint(call->forge, ENDPOINT_RUN_JOBS))
-        return then(collect);
     for (size_t i = 0; i < verdict->count && finder->run_count < MAX_RUNS_OPENED; i++) {
-        int64_t run_id = state_bucket(verdict->checks[i]) == finder->bucket ? run_behind(call, verdict->checks[i]) : 0;
+        int64_t run_id = run_behind(finder, verdict->checks[i]);
         if (run_id && !opened(finder, run_id)) {
             struct opened_run *run = &finder->runs[finder->run_count++];
             run->id = run_id;
-            call_read_jobs(call, run_id, &run->jobs);
+            call_read_run(call, run_id, RUN_WITH_JOBS | RUN_OPTIONAL, &run->detail);
         }
     }
     return then(collect);
 }
 
-static struct next read_status(struct call *call)
+void call_find_failures(struct call *call, const struct ci_status *ci, struct failures *failures)
 {
-    struct failures *failures = STATE_OF(call, struct finder)->failures;
-    call_read_ci_status(call, &failures->target, call->forge->dialect->unchecked_events != NULL, &failures->ci);
-    return then(open_runs);
-}
-
-static struct next choose_target(struct call *call)
-{
-    call_choose_ci_target(call, DEFAULT_PULL_OR_REF, &STATE_OF(call, struct finder)->failures->target);
-    return then(read_status);
-}
-
-void call_find_failures(struct call *call, struct failures *failures)
-{
-
     *failures = (struct failures){0};
-    call_spawn(call, choose_target, ARENA_MAKE(call->arena, struct finder, .failures = failures), NULL);
+    call_spawn(call, open_runs, ARENA_MAKE(call->arena, struct finder, ci, failures), NULL);
+}
+
+/* "ci / test (push)" and "ci/woodpecker/push/test" name their event. */
+static const char *without_event(struct arena *arena, const char *name)
+{
+    for (const char *const *event = WORDS(" (push)", " (pull_request)", " (pull_request_target)", "/push", "/pr");
+         *event; event++) {
+        size_t len = strlen(*event);
+        for (const char *at = name; (at = strstr(at, *event)); at++)
+            if (at[len] == '\0' || at[len] == '/')
+                return arena_printf(arena, "%.*s%s", (int)(at - name), name, at + len);
+    }
+    return name;
+}
+
+const char *failure_state_in(struct arena *arena, const struct failure *failure, const struct verdict *other)
+{
+    struct arena scratch = {0};
+    const char *name = without_event(arena, failure->check_name);
+    const struct check *found = NULL;
+    for (size_t i = 0; i < other->count; i++) {
+        const struct check *check = other->checks[i];
+        if ((!found || check->state.bucket == BUCKET_FAIL) && strcmp(without_event(&scratch, check->name), name) == 0)
+            found = check;
+    }
+    arena_free(&scratch);
+    return !found ? NULL : found->state.bucket == BUCKET_PENDING ? "pending" : found->state.word;
 }

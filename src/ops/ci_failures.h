@@ -1,20 +1,23 @@
-/* From a pull request, ref or run to what failed, and where each log is. */
+/* From a verdict to what failed: each job, or else the check itself. */
 #pragma once
 
 #include "ops/ci_status.h"
+#include "ops/run_detail.h"
 
 struct failure {
-    const struct json *check; /* name, description, html_url, and for a job also job_id and run_id */
-    struct request log;       /* add a sink to it; it has no endpoint when there is no log to ask for */
-    const char *why_no_log;   /* what to say when there is none, or the request is refused; NULL for an outside check */
+    struct check check;           /* with a job_id if it may have a log */
+    const char *check_name;       /* as the verdict has it, where `check` is a job found behind that */
+    const struct run_detail *run; /* if it was read */
+    const char *why_no_log;       /* or NULL */
+    struct rows annotations;      /* the first that a check from outside has */
 };
 
 struct failures {
-    struct ci_target target;
-    struct ci_status ci;
     struct failure *items; /* the failed checks or, with none, the cancelled ones */
     size_t count;
 };
 
-/* An operation, on the arguments index, ref and run_id. */
-void call_find_failures(struct call *call, struct failures *failures);
+/* An operation. */
+void call_find_failures(struct call *call, const struct ci_status *ci, struct failures *failures);
+/* The state of the same check in another verdict, whichever event started it there; NULL if that has none. */
+const char *failure_state_in(struct arena *arena, const struct failure *failure, const struct verdict *other);

@@ -22,7 +22,7 @@ uint64_t debounce_observe(struct debounce *debounce, const char *sha, struct ver
         /* A change that was seen to happen is recent, whatever its date. */
         debounce->long_finished = first && verdict_changed_at(verdict) < wall - LONG_FINISHED_SECONDS;
     }
-    if (verdict->count == 0)
+    if (verdict->count == 0 && !verdict->missing)
         return time_left(debounce->sha_seen, NO_CHECKS_GRACE_MS, now);
     if (!verdict_is_final(verdict) || verdict->in[BUCKET_FAIL] > 0 || debounce->long_finished)
         return 0;

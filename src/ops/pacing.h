@@ -1,7 +1,7 @@
 /* When to ask the forge again, and when to believe it. Pure: times are milliseconds on the caller's clock. */
 #pragma once
 
-#include "forge/checks.h"
+#include "forge/verdict.h"
 
 #define SECOND_MS ((uint64_t)1000)
 #define MINUTE_MS (60 * SECOND_MS)

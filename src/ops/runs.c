@@ -1,7 +1,11 @@
 #include "ops/runs.h"
 
+#include "base/timestamp.h"
+
 /* Forges ignore some filters, so all are applied here too, over this many pages. */
-enum { MAX_FILTERED_PAGES = 20, MAX_STARTED_JOB_PAGES = 4 };
+enum { MAX_FILTERED_PAGES = 20, MAX_STARTED_JOB_PAGES = 60 };
+/* How far a committer's clock may be ahead of the forge's. */
+enum { CLOCK_SKEW_SECONDS = 3600 };
 
 const struct param param_run_id = {"run_id", PARAM_INTEGER, "A run's id, not its number", .local = true};
 const struct param param_job_id = {"job_id", PARAM_INTEGER};
@@ -9,6 +13,11 @@ const struct param param_job_id = {"job_id", PARAM_INTEGER};
 struct run_reader {
     struct run_query query;
     struct runs *runs;
+
+    /* For all the runs of a commit. */
+    int64_t existed_at, since, oldest_seen;
+    bool is_past_commit;
+    struct response commit, repository;
 };
 
 static bool has(const struct json *row, const char *key, const char *wanted)
@@ -19,75 +28,155 @@ static bool has(const struct json *row, const char *key, const char *wanted)
 static bool matches(struct call *call, void *context, const struct json *run)
 {
     (void)call;
-    const struct run_query *query = context;
+    struct run_reader *reader = context;
+    const struct run_query *query = &reader->query;
+    if (timestamp_parse(json_get_str(run, "started_at"), &reader->oldest_seen))
+        reader->is_past_commit = reader->oldest_seen < reader->since;
     return (has(run, "status", query->status) || has(run, "conclusion", query->status)) &&
            has(run, "event", query->event) && has(run, "head_branch", query->branch) &&
            has(run, "head_sha", query->head_sha);
 }
 
-static void read_from(struct call *call, enum endpoint_id endpoint, int64_t max_pages, bool optional)
+/* A failure is left in the rows. */
+static void read_from(struct call *call, enum endpoint_id endpoint, int64_t max_pages)
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
-    struct run_query *query = &reader->query;
-
+    const struct run_query *query = &reader->query;
     bool filters = query->status || query->event || query->branch || query->head_sha;
-    field_set fields = endpoint == ENDPOINT_RUNS ? query->fields : 0;
     field_set filtered = fields_named(ENDPOINT_RUNS, WORDS("status", "conclusion", "event", "head_branch", "head_sha"));
-    call_list(
-        call,
-        &(struct listing){
-            {endpoint,
-             VARS({"status", query->status}, {"event", query->event}, {"branch", query->branch},
-                  {"head_sha", query->head_sha},
-                  {"branch_ref", query->branch ? arena_printf(call->arena, "refs/heads/%s", query->branch) : NULL}),
-             .fields = fields, .optional = optional},
-            query->skip,
-            query->take,
-            {filters ? matches : NULL, query, filters ? filtered : 0},
-            max_pages,
-            .may_stop = true},
-        &reader->runs->rows);
+    const char *branch_ref = query->branch ? arena_printf(call->arena, "refs/heads/%s", query->branch) : NULL;
+    struct listing listing = {
+        .request = {endpoint,
+                    VARS({"status", query->status}, {"event", query->event}, {"branch", query->branch},
+                         {"head_sha", query->head_sha}, {"branch_ref", branch_ref}),
+                    .fields = endpoint == ENDPOINT_RUNS ? query->fields : 0, .optional = true},
+        .skip = query->skip,
+        .take = query->take,
+        .filter = {filters ? matches : NULL, reader, filters ? filtered : 0},
+        .max_pages = max_pages,
+        .may_stop = true,
+        .has_enough = &reader->is_past_commit,
+    };
+    call_list(call, &listing, &reader->runs->rows);
 }
 
-static struct next fall_back(struct call *call)
+static bool is_refusal(const struct outcome *outcome)
 {
-    struct runs *runs = STATE_OF(call, struct run_reader)->runs;
+    return !outcome->retryable &&
+           (outcome->status == HTTP_STATUS_FORBIDDEN || outcome->status == HTTP_STATUS_UNAUTHORIZED);
+}
 
-    struct outcome outcome = runs->rows.outcome;
-    if (!outcome.error)
-        return done();
-    bool refused = outcome.status == HTTP_STATUS_FORBIDDEN && !outcome.retryable;
-    bool needs_token = outcome.status == HTTP_STATUS_UNAUTHORIZED;
-    if (!forge_endpoint(call->forge, ENDPOINT_STARTED_JOBS) ||
-        !(refused || needs_token || outcome.cause == CAUSE_UNSUPPORTED))
-        return call_fail_with(call, &outcome);
-    runs->only_started_jobs =
-        outcome.status ? "This server lists runs, and so gives run and job ids, only to the repository's owner."
-                       : outcome.error;
-    const struct run_query *query = &STATE_OF(call, struct run_reader)->query;
-    read_from(call, ENDPOINT_STARTED_JOBS, query->optional ? MAX_STARTED_JOB_PAGES : MAX_FILTERED_PAGES, false);
-    return done();
+/* Whether the started jobs are to be read in place of the runs. */
+static bool falls_back(struct call *call, struct runs *runs)
+{
+    const struct outcome *outcome = &runs->rows.outcome;
+    if ((is_refusal(outcome) || outcome->cause == CAUSE_UNSUPPORTED) &&
+        forge_endpoint(call->forge, ENDPOINT_STARTED_JOBS))
+        runs->only_started_jobs =
+            outcome->status ? "This server lists runs only to the repository's owner." : outcome->error;
+    return runs->only_started_jobs != NULL;
+}
+
+static struct next require_rows(struct call *call)
+{
+    const struct outcome *outcome = &STATE_OF(call, struct run_reader)->runs->rows.outcome;
+    return outcome->error ? call_fail_with(call, outcome) : done();
+}
+
+static struct next list_started_jobs(struct call *call)
+{
+    if (falls_back(call, STATE_OF(call, struct run_reader)->runs))
+        read_from(call, ENDPOINT_STARTED_JOBS, MAX_FILTERED_PAGES);
+    return then(require_rows);
 }
 
 static struct next list_runs(struct call *call)
 {
-    read_from(call, ENDPOINT_RUNS, MAX_FILTERED_PAGES, true);
-    return then(fall_back);
+    read_from(call, ENDPOINT_RUNS, MAX_FILTERED_PAGES);
+    return then(list_started_jobs);
 }
 
 void call_read_runs(struct call *call, const struct run_query *query, struct runs *runs)
 {
-    struct run_reader *reader = ARENA_MAKE(call->arena, struct run_reader, *query, runs);
     *runs = (struct runs){0};
-    call_spawn(call, list_runs, reader, query->optional ? &runs->rows.outcome : NULL);
+    call_spawn(call, list_runs, ARENA_MAKE(call->arena, struct run_reader, *query, runs), NULL);
 }
 
-void call_read_run(struct call *call, int64_t run_id, struct response *run)
+/*  runs of the commit --refused, or no route--> first page of started jobs --more, and the commit is older--> the rest
+ *          |                                    and the commit's date  |                                         |
+ *          +-----------------------------------------------------------+------------> say what is unread <-------+
+ *
+ * Started jobs cannot be asked for by commit. They come newest first, so they are read back to the commit's date. */
+
+static struct next note_unread(struct call *call)
 {
-    call_fetch(call, &(struct request){ENDPOINT_RUN, VARS({"run_id", var_int(call, run_id)})}, run);
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    struct runs *runs = reader->runs;
+    const struct outcome *outcome = &runs->rows.outcome;
+    if (outcome->retryable)
+        return call_fail_with(call, outcome);
+    if (reader->repository.outcome.retryable)
+        return call_fail_with(call, &reader->repository.outcome);
+    runs->has_no_actions =
+        json_get(reader->repository.json, "has_actions") && !json_get_bool(reader->repository.json, "has_actions");
+    if (outcome->error) {
+        runs->only_started_jobs = NULL;
+        /* A server or repository without Actions has no runs to miss. */
+        if (!runs->has_no_actions && outcome->status != HTTP_STATUS_NOT_FOUND && outcome->cause != CAUSE_UNSUPPORTED)
+            runs->unread = arena_printf(call->arena, "The commit's runs could not be read. %s", outcome->error);
+    } else if (reader->is_past_commit) {
+        runs->searched_since = reader->since;
+    } else if (runs->rows.stopped) {
+        runs->unread =
+            runs->only_started_jobs
+                ? arena_printf(call->arena, "%s Too many jobs have started since the commit to look through them all.",
+                               runs->only_started_jobs)
+                : "The commit has too many runs to read them all.";
+    }
+    return done();
 }
 
-void call_read_jobs(struct call *call, int64_t run_id, struct rows *jobs)
+static struct next search_further(struct call *call)
 {
-    call_list(call, &(struct listing){{ENDPOINT_RUN_JOBS, VARS({"run_id", var_int(call, run_id)})}}, jobs);
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    const struct rows *rows = &reader->runs->rows;
+    if (is_refusal(&rows->outcome))
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &reader->repository);
+    if (!rows->stopped)
+        return then(note_unread);
+    if (reader->commit.outcome.retryable)
+        return call_fail_with(call, &reader->commit.outcome);
+    int64_t committed;
+    /* A date in the future shows nothing. */
+    if (timestamp_parse(json_get_str(reader->commit.json, "date"), &committed) &&
+        committed < timestamp_now() + CLOCK_SKEW_SECONDS)
+        reader->since = (reader->existed_at ? MIN(committed, reader->existed_at) : committed) - CLOCK_SKEW_SECONDS;
+    reader->is_past_commit = reader->oldest_seen && reader->oldest_seen < reader->since;
+    if (!reader->is_past_commit)
+        read_from(call, ENDPOINT_STARTED_JOBS, MAX_STARTED_JOB_PAGES);
+    return then(note_unread);
+}
+
+static struct next search_started_jobs(struct call *call)
+{
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    if (!falls_back(call, reader->runs))
+        return then(note_unread);
+    read_from(call, ENDPOINT_STARTED_JOBS, 1);
+    call_fetch(call, &(struct request){ENDPOINT_COMMIT_TIME, VARS({"sha", reader->query.head_sha}), .optional = true},
+               &reader->commit);
+    return then(search_further);
+}
+
+static struct next list_commit_runs(struct call *call)
+{
+    read_from(call, ENDPOINT_RUNS, MAX_FILTERED_PAGES);
+    return then(search_started_jobs);
+}
+
+void call_read_commit_runs(struct call *call, const char *sha, int64_t existed_at, struct runs *runs)
+{
+    *runs = (struct runs){0};
+    call_spawn(call, list_commit_runs, ARENA_MAKE(call->arena, struct run_reader, {.head_sha = sha}, runs, existed_at),
+               NULL);
 }

@@ -73,7 +73,7 @@ static struct next read_pull(struct call *call)
 {
     struct look *look = STATE_OF(call, struct look);
     call->etag_cache = &look->pull->etag_cache;
-    call_read_ci_status(call, &look->target, false, &look->ci);
+    call_read_ci_status(call, &look->target, &look->ci);
     /* The first look always needs the notes. The second reads them again, so none can fall between. */
     if (!look->pull->watch)
         call_read_notes(call, look->target.index, false, &look->notes);

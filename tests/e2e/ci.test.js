@@ -6,6 +6,8 @@ import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
 
 let mcp, repository, reviewer, runner, head, build;
+// Where the API takes no id for a run, this is the handle that the tools give.
+let runId;
 const asReviewer = (route, body) => reviewer.api('POST', `/repos/${repository.fullName}${route}`, body);
 
 before(async () => {
@@ -51,6 +53,7 @@ test('a wait that runs out gives the pending snapshot, and one that sees a failu
     [failed.conclusion, failed.terminal, failed.counts],
     ['failure', true, { total: 2, pass: 1, fail: 1 }],
   );
+  runId = failed.failing[0].run_id;
   assert.equal(failed.failing[0].name, 'ci / test (push)');
   assert.match(failed.failing[0].url, /^http.*\/actions\/runs\/1\/jobs\/1$/);
   assert.equal((await mcp.call('build_status', { ref: 'topic' })).conclusion, 'failure');
@@ -70,31 +73,25 @@ test('runs are listed, read and watched', { skip: lacks('GET ~/actions/runs') },
   );
 });
 
-test(
-  "a run's jobs are listed, and a watch names the one that failed",
-  { skip: lacks('GET ~/actions/runs/{id}/jobs') },
-  async () => {
-    const jobs = await mcp.all('list_action_run_jobs', { run_id: build.runId, limit: 1 });
-    assert.deepEqual(jobs.map((job) => `${job.name} ${job.conclusion}`).sort(), ['build success', 'test failure']);
-    assert.match(await mcp.fail('list_action_run_jobs', { run_id: 99999999 }), /run 99999999/);
-    assert.deepEqual(
-      (await mcp.call('build_watch', { run_id: build.runId })).failing.map(({ name }) => name),
-      ['test'],
-    );
-  },
-);
-
-test('a job is read', { skip: lacks('GET ~/actions/jobs/{id}') }, async () => {
-  assert.equal((await mcp.call('get_action_job', { job_id: build.id })).run_id, build.runId);
+test("a run's jobs are listed and read, and a watch names the one that failed", async () => {
+  const jobs = await mcp.all('list_action_run_jobs', { run_id: runId, limit: 1 });
+  assert.deepEqual(jobs.map((job) => `${job.name} ${job.conclusion}`).sort(), ['build success', 'test failure']);
+  assert.match(await mcp.fail('list_action_run_jobs', { run_id: 99999999 }), /run 99999999|needs Forgejo 12/);
+  assert.equal((await mcp.call('get_action_run', { run_id: runId })).head_sha, head);
+  assert.equal((await mcp.call('get_action_job', { job_id: jobs[0].id })).name, jobs[0].name);
+  assert.deepEqual(
+    (await mcp.call('build_watch', { run_id: runId })).failing.map(({ name }) => name),
+    ['test'],
+  );
 });
 
-test('artifacts are listed', { skip: lacks('GET ~/actions/artifacts') }, async () => {
-  for (const args of [{}, { run_id: build.runId }]) {
-    assert.deepEqual(
-      (await mcp.call('list_action_artifacts', args)).items.map((each) => [each.name, each.run_id]),
-      [['report', build.runId]],
-    );
-  }
+test('artifacts are listed', async () => {
+  const listed = async (args) =>
+    (await mcp.call('list_action_artifacts', args)).items.map((each) => [each.name, each.run_id]);
+  assert.deepEqual(await listed({ run_id: runId }), [['report', runId]]);
+  if (lacks('GET ~/actions/artifacts'))
+    assert.match(await mcp.fail('list_action_artifacts'), /needs Forgejo 16.*Give run_id/);
+  else assert.deepEqual(await listed(), [['report', runId]]);
 });
 
 test('a forge that cannot rerun says so', async () => {
@@ -131,7 +128,11 @@ test('a dispatched run is found, and keeps its commit from being green though it
     assert.deepEqual([status.conclusion, status.pending], ['pending', ['ci.yml (workflow_dispatch)']]);
   });
   const job = await runner.take();
-  assert.deepEqual([job.runId, job.event, job.payload.inputs], [started.run_id, 'workflow_dispatch', { level: '3' }]);
+  assert.deepEqual(
+    [job.runNumber, job.event, job.payload.inputs],
+    [started.run_number, 'workflow_dispatch', { level: '3' }],
+  );
+  assert.equal((await mcp.call('get_action_run', { run_id: started.run_id })).run_number, job.runNumber);
   assert.equal((await mcp.call('build_status')).conclusion, 'pending');
 });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { bury, captured, quotedLines } from '../support/failure-logs.js';
-import { createRepository, createUser, lacks } from '../support/forge.js';
+import { createRepository, createUser } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
@@ -9,7 +9,6 @@ import { createRunner, workflow } from '../support/runner.js';
 const numbered = Array.from({ length: 4000 }, (_, i) => `step ${i + 1} of the naïve build`);
 const failure = captured('tuning', 'gcc-undeclared');
 const buried = [...failure, ...bury([], 1).lines];
-const byJobId = { skip: lacks('GET ~/actions/jobs/{id}/logs') };
 const jobs = {};
 let owner, repository, mcp, sha;
 
@@ -40,6 +39,9 @@ before(async () => {
     target_url: 'https://coverage.example.com/1',
   });
   mcp = await connect({ env: owner.env, defaults: { repo: repository.fullName } });
+  // Where the API takes no id for a run or job, the tools give a handle.
+  const { run_id } = (await mcp.call('build_status', { ref: 'topic' })).failing.find((check) => check.run_id);
+  for (const { name, id } of await mcp.all('list_action_run_jobs', { run_id })) jobs[name] = { id, runId: run_id };
 });
 after(() => mcp.close());
 
@@ -49,7 +51,7 @@ async function follow(first) {
   return pages;
 }
 
-test('a log is read from its end, clean, and next leads back to its beginning', byJobId, async () => {
+test('a log is read from its end, clean, and next leads back to its beginning', async () => {
   const pages = await follow({ job_id: jobs.long.id });
   assert.ok(pages.every(({ text }) => Buffer.byteLength(text) <= 20000));
   assert.ok(Buffer.byteLength(pages[0].text) > 19900);
@@ -64,7 +66,7 @@ test('a log is read from its end, clean, and next leads back to its beginning', 
   );
 });
 
-test('offset reads on from a line', byJobId, async () => {
+test('offset reads on from a line', async () => {
   const pages = await follow({ job_id: jobs.long.id, offset: 2500 });
   assert.equal(pages.map(({ text }) => text).join(''), `${numbered.slice(2499).join('\n')}\n`);
   assert.equal(pages[0].header.start_line, 2500);
@@ -73,7 +75,7 @@ test('offset reads on from a line', byJobId, async () => {
   assert.deepEqual([beyond.header.total_lines, beyond.text], [4000, '']);
 });
 
-test('grep finds each match in the whole log once', byJobId, async () => {
+test('grep finds each match in the whole log once', async () => {
   const { header, text } = await mcp.read('get_action_job_logs', {
     job_id: jobs.long.id,
     grep: 'STEP 7 of',
@@ -97,25 +99,21 @@ test('grep finds each match in the whole log once', byJobId, async () => {
   );
 });
 
-test('a job without a log says why', byJobId, async () => {
-  const all = await mcp.all('list_action_run_jobs', { run_id: jobs.build.runId });
-  assert.match(
-    await mcp.fail('get_action_job_logs', { job_id: all.find(({ name }) => name === 'queued').id }),
-    /\(queued\) has no log/,
-  );
+test('a job without a log says why', async () => {
+  assert.match(await mcp.fail('get_action_job_logs', { job_id: jobs.queued.id }), /\(queued\) has no log/);
   assert.match(
     await mcp.fail('get_action_job_logs', { job_id: jobs.silent.id }),
     /\(in_progress\) has probably written no output/,
   );
-  assert.match(await mcp.fail('get_action_job_logs', { job_id: 987654321 }), /987654321/);
+  assert.match(await mcp.fail('get_action_job_logs', { job_id: 987654321 }), /987654321|use the job_id that/);
 });
 
-for (const [source, argumentsFor, skip] of [
+for (const [source, argumentsFor] of [
   ['a pull request', () => ({ index: 1 })],
   ['a ref', () => ({ ref: 'topic' })],
-  ['a run', () => ({ run_id: jobs.build.runId }), lacks('GET ~/actions/runs/{id}')],
+  ['a run', () => ({ run_id: jobs.build.runId })],
 ]) {
-  test(`a failure thousands of lines before the end is explained, from ${source}`, { skip }, async (t) => {
+  test(`a failure thousands of lines before the end is explained, from ${source}`, async (t) => {
     const { header, text } = await mcp.read('explain_ci_failure', argumentsFor());
     assert.equal(header.sha, sha);
     assert.deepEqual(
@@ -126,7 +124,7 @@ for (const [source, argumentsFor, skip] of [
     assert.ok(Buffer.byteLength(text) <= 4096);
     const cause = quotedLines(text).find(({ matters }) => matters);
     assert.match(cause.text, /^sum\.c:3:16: error: ‘totl’ undeclared/);
-    await t.test('and its job and line lead into the log', byJobId, async () => {
+    await t.test('and its job and line lead into the log', async () => {
       assert.deepEqual(
         header.failures.filter(({ job_id }) => job_id).map(({ job_id, log_lines }) => [job_id, log_lines]),
         [[jobs.build.id, buried.length + 1]],

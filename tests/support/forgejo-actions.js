@@ -1,4 +1,5 @@
-// A stand-in for Forgejo's Actions API, on the repository acme/app, with one failed run and one that is running.
+// A stand-in for Forgejo's Actions, on the repository acme/app, with one failed run and one that is running. Its web
+// routes answer as those of 11.0.1 and 15.0.0 were seen to.
 import { replyJson, serve } from './http.js';
 
 export const SHA = 'a'.repeat(40);
@@ -38,6 +39,12 @@ export async function forgejoActions(version) {
     status: state,
     target_url: `/acme/app/actions/runs/1/jobs/${id - 1}`,
   });
+  const data = {
+    isPrivate: false,
+    statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')],
+    tasks: [{ id: 7, name: 'test', run_number: 1, status: 'running', head_sha: SHA }],
+    workflows: { 'ci.yml': WORKFLOW },
+  };
   const withId = (rows, id) => rows.find((row) => row.id === Number(id));
   const jobsOf = (id) => jobs.filter((each) => each.run_id === Number(id));
   const set = (rows, state) => {
@@ -46,15 +53,13 @@ export async function forgejoActions(version) {
   };
   const routes = {
     'GET ': () => [{ default_branch: 'main' }],
-    'GET /git/trees/(.+)': (_, tree) =>
-      tree.endsWith('.forgejo%2Fworkflows')
-        ? [{ tree: [{ path: 'ci.yml', type: 'blob' }], total_count: 1 }]
-        : [{}, 400],
+    'GET /git/trees/(.+)': (_, folder) => {
+      const tree = Object.keys(data.workflows).map((path) => ({ path, type: 'blob' }));
+      return folder.endsWith('.forgejo%2Fworkflows') ? [{ tree, total_count: tree.length }] : [{}, 400];
+    },
     'GET /git/commits/(.+)': () => [{ sha: SHA }],
-    'GET /commits/(.+)/status': () => [{ statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')] }],
-    'GET /actions/tasks': () => [
-      { total_count: 1, workflow_runs: [{ id: 7, name: 'test', run_number: 1, status: 'running', head_sha: SHA }] },
-    ],
+    'GET /commits/(.+)/status': () => [{ statuses: data.statuses }],
+    'GET /actions/tasks': () => [{ total_count: data.tasks.length, workflow_runs: data.tasks }],
     'GET /actions/runs': ({ query }) => {
       const chosen = runs.filter(
         (each) =>
@@ -67,20 +72,40 @@ export async function forgejoActions(version) {
     },
     'GET /actions/runs/(\\d+)': (_, id) => [withId(runs, id)],
     'GET /actions/runs/(\\d+)/jobs': (_, id) => [jobsOf(id)],
-    'GET /actions/jobs/(\\d+)': (_, id) => [withId(jobs, id)],
     'GET /actions/(?:runs/101/)?artifacts': () => [artifacts],
     'POST /actions/workflows/ci.yml/dispatches': () => [{ id: 103, run_number: 3, jobs: ['build'] }, 201],
     'POST /actions/runs/(\\d+)/cancel': (_, id) => set([withId(runs, id), ...jobsOf(id)], 'cancelled'),
-    'POST /actions/runs/(\\d+)/rerun': (_, id) => set([withId(runs, id), ...jobsOf(id)], 'waiting'),
-    'POST /actions/jobs/(\\d+)/rerun': (_, id) => set([withId(jobs, id)], 'waiting'),
   };
+  function servePage({ method, path, headers }, response) {
+    const hasAttempts = parseInt(version) >= 13;
+    const [, number, rest] = path.match(/runs\/(\d+)(.*)/);
+    const shown = withId(runs, Number(number) + 100);
+    const [, index, attempt, logs] = rest.match(/^\/jobs\/(\d+)(?:\/attempt\/(\d+))?(\/logs)?$/) ?? [];
+    if (data.isPrivate || !shown || (index && hasAttempts !== Boolean(attempt)))
+      return response.writeHead(404).end('Not found.');
+    if (rest === '/artifacts')
+      return replyJson(response, { artifacts: [{ name: 'report', size: 9, status: 'completed' }] }, 200, {
+        'set-cookie': '_csrf=visitor; Path=/',
+      });
+    const own = jobsOf(shown.id);
+    if (logs) return response.end(`${(own[index] ?? own[0]).name}.c:1:1: error: in attempt ${attempt ?? 2}\n`);
+    if (method !== 'POST' || (!hasAttempts && headers['x-csrf-token'] !== 'visitor'))
+      return response.writeHead(400).end();
+    const commit = { link: `/acme/app/commit/${shown.commit_sha}` };
+    const currentJob = hasAttempts ? { allAttempts: [{ number: 2 }, { number: 1 }] } : {};
+    return replyJson(response, {
+      state: { run: { link: `/acme/app/actions/runs/${number}`, status: shown.status, jobs: own, commit }, currentJob },
+    });
+  }
   const exchanges = [];
   const server = await serve((request, response) => {
     if (/^\/api\/(forgejo\/)?v1\/version$/.test(request.path))
       return replyJson(response, { version: `${version}+gitea-1.22.0` });
     if (request.path === '/api/v1/settings/api') return replyJson(response, { max_response_items: 50 });
     if (request.path.endsWith('/actions/jobs/12/logs')) return response.end('main.c:1:1: error: no such type\n');
-    if (request.path.endsWith('/raw/.forgejo/workflows/ci.yml')) return response.end(WORKFLOW);
+    const [, file] = request.path.split('/raw/.forgejo/workflows/');
+    if (file) return response.end(data.workflows[file]);
+    if (request.path.startsWith('/acme/app/')) return servePage(request, response);
     for (const [pattern, handler] of Object.entries(routes)) {
       const match = `${request.method} ${request.path.replace('/api/v1/repos/acme/app', '')}`.match(`^${pattern}$`);
       if (!match) continue;
@@ -91,5 +116,12 @@ export async function forgejoActions(version) {
     }
     return response.writeHead(404).end('404 page not found');
   });
-  return { ...server, exchanges, runs, jobs, env: { FORGEJO_BASE_URL: server.url, FORGEJO_TOKEN: 'stand-in-token' } };
+  return {
+    ...server,
+    exchanges,
+    runs,
+    jobs,
+    data,
+    env: { FORGEJO_BASE_URL: server.url, FORGEJO_TOKEN: 'stand-in-token' },
+  };
 }

@@ -165,6 +165,10 @@ export async function github() {
     runs: [run(101, 'ci.yml', 'failure')],
     jobs: [job(11, 101, 'build', 'success'), job(12, 101, 'test', 'failure')],
     statuses: [],
+    /** Those of other apps. */
+    checkRuns: [],
+    required: [],
+    rules: [],
     comments: [comment(1, 'bob', 'Thanks')],
     reviews: [
       review(1, 'bob', 'APPROVED', sha('0')),
@@ -226,8 +230,18 @@ export async function github() {
       ['HEAD', 'topic'].includes(ref)
         ? { sha: sha('a') }
         : (response) => replyJson(response, { message: 'No commit found' }, 422),
-    [`${repo}/commits/${sha('a')}/check-runs`]: () => ({ rowsKey: 'check_runs', rows: data.jobs.map(checkRun) }),
+    [`${repo}/commits/${sha('a')}/check-runs`]: () => ({
+      rowsKey: 'check_runs',
+      rows: [...data.jobs.map(checkRun), ...data.checkRuns],
+    }),
     [`${repo}/commits/${sha('a')}/status`]: () => ({ rowsKey: 'statuses', rows: data.statuses }),
+    [`${repo}/check-runs/\\d+/annotations`]: () => [
+      { path: 'a.c', start_line: 2, annotation_level: 'failure', message: 'Unused' },
+    ],
+    [`${repo}/branches/main`]: () => ({
+      protection: { required_status_checks: { enforcement_level: 'everyone', contexts: data.required } },
+    }),
+    [`${repo}/rules/branches/main`]: () => data.rules,
     [`${repo}/actions/runs`]: () => data.runs && { rowsKey: 'workflow_runs', rows: data.runs },
     [`${repo}/actions/runs/(\\d+)`]: (_, id) => withId(data.runs, id),
     [`${repo}/actions/runs/(\\d+)/jobs`]: (_, id) => ({

@@ -91,6 +91,8 @@ export async function gitlab() {
     runs: [pipeline(101, 'failed')],
     jobs: [job(11, 101, 'build', 'success'), job(12, 101, 'test', 'failed', { failure_reason: 'script_failure' })],
     bridges: [],
+    triggerRoute: 'bridges',
+    externalStatuses: [],
     parents: [sha('0'), sha('a')],
     discussions: [
       discussion(1, 'bob', 'Thanks'),
@@ -146,7 +148,13 @@ export async function gitlab() {
     [`${repo}/pipelines/(\\d+)`]: (_, id) => here().find((each) => each.id === Number(id)),
     [`${repo}/pipelines/(\\d+)/jobs`]: (_, id) =>
       here().some((each) => each.id === Number(id)) && ofPipeline(data.jobs, id),
-    [`${repo}/pipelines/(\\d+)/bridges`]: (_, id) => ofPipeline(data.bridges, id),
+    [`${repo}/pipelines/(\\d+)/(bridges|trigger_jobs)`]: (_, id, route) =>
+      route === data.triggerRoute && ofPipeline(data.bridges, id),
+    [`${repo}/repository/commits/${sha('a')}/merge_requests`]: () => [data.pulls[1]],
+    [`${repo}/repository/commits/${sha('a')}/statuses`]: ({ query }) => [
+      ...ofPipeline(data.jobs, query.get('pipeline_id')),
+      ...data.externalStatuses,
+    ],
     [`${repo}/jobs/(\\d+)`]: (_, id) => data.jobs.find((each) => each.id === Number(id)),
     [`${repo}/jobs/12/trace`]: () => (response) => response.end(LOG),
   };

@@ -14,9 +14,24 @@ const OUTSIDE_THE_API = [
     reason: 'Both forges publish these in /.well-known/openid-configuration.',
   },
   {
-    route: /^GET \/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+\/logs$/,
+    route: /^(GET|POST) \/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+(\/logs)?$/,
     specs: /gitea|forgejo-11/,
-    reason: 'The log of a job in a public repository, for those to whom the API does not give it (routers/web/web.go).',
+    reason: "A public run's jobs and logs, for those to whom the API does not give them (routers/web/web.go).",
+  },
+  {
+    route: /^(GET|POST) \/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+\/attempt\/\d+(\/logs)?$/,
+    specs: /forgejo-1[56]/,
+    reason: 'The same, where a job has attempts (routers/web/web.go).',
+  },
+  {
+    route: /^GET \/[^/]+\/[^/]+\/actions\/runs\/\d+\/artifacts(\/[^/]+)?$/,
+    specs: /forgejo-1[15]/,
+    reason: "A public run's artifacts, which the API lacks before 16 (routers/web/web.go).",
+  },
+  {
+    route: /^GET \/[^/]+\/[^/]+\/tags\/list$/,
+    specs: /gitea/,
+    reason: "A small reply that carries a visitor's CSRF cookie, which a run's page needs (routers/web/web.go).",
   },
 ];
 

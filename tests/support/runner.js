@@ -9,12 +9,12 @@ const ROWS_PER_UPDATE = 2000;
 
 /**
  * The text of a workflow whose jobs a scripted runner takes; commit it under .gitea/workflows/. `jobs` is a list of
- * names, or {name: extra keys, such as needs}. `on` is as in a workflow.
+ * names, or {name: extra keys, such as needs}. `on` is as in a workflow, and a `name` of null leaves it out.
  */
 export function workflow(jobs, { on = ['push'], name = 'ci' } = {}) {
   const entries = Array.isArray(jobs) ? jobs.map((job) => [job, {}]) : Object.entries(jobs);
   const described = entries.map(([job, extra]) => [job, { 'runs-on': LABEL, steps: [{ run: 'true' }], ...extra }]);
-  return JSON.stringify({ name, on, jobs: Object.fromEntries(described) }, null, 2);
+  return JSON.stringify({ name: name ?? undefined, on, jobs: Object.fromEntries(described) }, null, 2);
 }
 
 async function exchange({ url, caFile }, method, route, headers, body) {
@@ -67,8 +67,15 @@ export async function createRunner({ instance }, repository) {
   const call = (method, value) =>
     service(method, value, { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token });
 
+  const fetchTask = () => eventually(async () => (await call('FetchTask', {})).task, 'a job to be queued');
+
+  /** Starts this many jobs, and leaves them running. */
+  async function start(count) {
+    for (let i = 0; i < count; i++) await fetchTask();
+  }
+
   async function take() {
-    const task = await eventually(async () => (await call('FetchTask', {})).task, 'a job to be queued');
+    const task = await fetchTask();
     const runId = Number(task.context.run_id);
     // Forgejo before 16 has no route that gives a started job's id, but every forge puts it in the job's token.
     const { JobID: id } = JSON.parse(Buffer.from(task.context.gitea_runtime_token.split('.')[1], 'base64url'));
@@ -105,5 +112,5 @@ export async function createRunner({ instance }, repository) {
       },
     };
   }
-  return { take };
+  return { take, start };
 }

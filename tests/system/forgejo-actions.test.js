@@ -70,8 +70,8 @@ test("Forgejo 16's runs, jobs and artifacts come in the common vocabulary", asyn
   );
   await mcp.call('cancel_action_run', { run_id: 102 });
   assert.equal(forge.runs[0].status, 'cancelled');
-  assert.match(await mcp.fail('get_action_job', { job_id: 11 }), /needs Forgejo 17/);
-  assert.match(await mcp.fail('rerun_action_job', { job_id: 11 }), /needs Forgejo 17/);
+  assert.match(await mcp.fail('get_action_job', { job_id: 11 }), /cannot read a job/);
+  assert.match(await mcp.fail('rerun_action_job', { job_id: 11 }), /cannot rerun a job/);
   await conforms();
 });
 
@@ -86,19 +86,66 @@ test('a run that is done while a job waits is not green', async (t) => {
   assert.equal((await mcp.call('build_watch', { run_id: 102 })).conclusion, 'success');
 });
 
-test('Forgejo 15 judges a run without its jobs', async (t) => {
-  const { mcp, conforms } = await start(t, '15.0.3');
-  assert.equal((await mcp.call('build_watch', { run_id: 101 })).conclusion, 'failure');
-  assert.equal((await mcp.call('list_action_runs', { branch: 'topic' })).count, 1);
-  assert.match(await mcp.fail('list_action_run_jobs', { run_id: 101 }), /Forgejo 15\.0\.3.*needs Forgejo 16/);
-  await conforms();
+for (const version of ['11.0.3', '15.0.3', '16.0.0-dev']) {
+  test(`Forgejo ${version} gives jobs and logs through its web pages, and the link where those refuse`, async (t) => {
+    const { forge, mcp } = await start(t, version);
+    const [{ run_id, job_id }] = (await mcp.call('build_status', { ref: 'main' })).failing;
+    assert.match((await mcp.read('explain_ci_failure', { ref: 'main' })).text, /test\.c:1:1: error: in attempt 2/);
+    assert.match((await mcp.read('get_action_job_logs', { job_id })).text, /^test\.c.*attempt 2/);
+    assert.equal((await mcp.call('list_action_run_jobs', { run_id })).items[1].id, job_id);
+    assert.equal((await mcp.call('get_action_job', { job_id })).name, 'test');
+    assert.equal((await mcp.call('build_watch', { run_id })).failing[0].name, 'test');
+    assert.equal((await mcp.call('list_action_artifacts', { run_id })).items[0].name, 'report');
+    assert.match(await mcp.fail('get_action_job_logs', { job_id: job_id + 5 }), /no job/);
+
+    forge.data.isPrivate = true;
+    const refusal =
+      /needs Forgejo 16.*only in a public repository.*Open http:\S+\/acme\/app\/actions\/runs\/1\/jobs\/1$/;
+    assert.match(await mcp.fail('get_action_job_logs', { job_id }), refusal);
+    assert.match((await mcp.call('explain_ci_failure', { ref: 'main' })).failures[0].note, refusal);
+  });
+
+  test(`Forgejo ${version} leaves the statuses of a replaced run pending, but the verdict is cancelled`, async (t) => {
+    const { forge, mcp } = await start(t, version);
+    forge.runs[1].status = 'cancelled';
+    forge.data.tasks = [];
+    for (const status of forge.data.statuses) status.status = 'pending';
+    assert.equal((await mcp.call('build_status', { ref: SHA })).conclusion, 'cancelled');
+    forge.data.isPrivate = true;
+    const { conclusion, limited } = await mcp.call('build_status', { ref: SHA });
+    assert.deepEqual(
+      [conclusion, /may be cancelled/.test(limited)],
+      version.startsWith('11') ? ['pending', true] : ['cancelled', false],
+    );
+  });
+}
+
+test("on Forgejo 11, a queued workflow does not hide behind another's status", async (t) => {
+  const { forge, mcp } = await start(t, '11.0.3');
+  const { data, runs } = forge;
+  const nameless = (on) => `on: ${on}\njobs:\n  t: {}\n`;
+  const conclusion = async () => (await mcp.call('build_status', { ref: 'main' })).conclusion;
+  data.statuses = [{ ...data.statuses[0], context: '/ t (push)' }];
+  data.tasks = [{ ...data.tasks[0], name: 't', status: 'success', event: 'push', workflow_id: 'a.yml' }];
+  data.workflows = { 'a.yml': nameless('push'), 'b.yml': nameless('{push: {paths: [docs]}}') };
+  assert.equal(await conclusion(), 'success', 'the next run is of another commit');
+  Object.assign(runs[0], { commit_sha: SHA, status: 'waiting' });
+  assert.equal(await conclusion(), 'pending');
+  data.isPrivate = true;
+  assert.equal(await conclusion(), 'unknown');
+  data.workflows['b.yml'] = nameless('push');
+  assert.equal(await conclusion(), 'pending');
+  data.workflows['b.yml'] = `name: other\n${nameless('push')}`;
+  assert.equal(await conclusion(), 'success');
 });
 
 test('Forgejo 11 lists started jobs in place of runs, and says so', async (t) => {
   const { mcp, conforms } = await start(t, '11.0.3');
   const page = await mcp.call('list_action_runs');
   assert.match(page.limited, /needs Forgejo 12.*not runs/);
-  assert.deepEqual(page.items, [{ name: 'test', run_number: 1, status: 'in_progress', head_sha: SHA }]);
+  assert.deepEqual(page.items, [
+    { name: 'test', run_id: 1000000010000, run_number: 1, status: 'in_progress', head_sha: SHA },
+  ]);
   assert.equal((await mcp.call('build_status', { ref: 'main' })).conclusion, 'failure');
   await mcp.call('dispatch_workflow', { workflow: 'ci.yml', ref: 'main' });
   await conforms();

@@ -78,7 +78,8 @@ const FAULTS = [
 ];
 
 const keyOf = ({ method, url, body }) => `${method} ${url} ${body}`;
-const isWrite = (key) => !key.startsWith('GET ');
+/** A run's web page reads its state by a POST. */
+const isWrite = (key) => !/^GET |^POST \/[^/]+\/[^/]+\/actions\/runs\//.test(key);
 const countOf = (requests, key) => requests.filter((each) => each.key === key).length;
 const wasReached = ({ seen }) => seen.some(({ injects }) => injects);
 const answer = (response, { status, headers, body }) => response.writeHead(status, headers).end(body);

@@ -333,19 +333,6 @@ test('GitHub: check runs, statuses and runs are judged together', async (t) => {
   }
 });
 
-test('GitHub: there is no verdict while runs are refused, and a spent rate limit is named', async (t) => {
-  const { forge, mcp } = await open(t, hub.github);
-  for (const [remaining, advice] of [
-    [0, /rate limit is reached: try again in \d{3} s/],
-    [99, /lacks the permission/],
-  ]) {
-    const headers = { 'x-ratelimit-remaining': remaining, 'x-ratelimit-reset': Math.floor(Date.now() / 1000) + 900 };
-    forge.intercept = (request, response) =>
-      request.path.endsWith('/actions/runs') && (replyJson(response, { message: 'No' }, 403, headers), true);
-    assert.match(await mcp.fail('get_commit_status', { ref: 'topic' }), advice);
-  }
-});
-
 test('GitLab: pipelines, jobs and triggers are judged together', async (t) => {
   const { verdict, mcp } = await open(t, lab.gitlab);
   const { pipeline, job } = lab;

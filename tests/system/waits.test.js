@@ -317,6 +317,7 @@ describe('following CI and reviews', { concurrency: true }, () => {
     const { index, sha } = pulls.etag;
     await post(sha, 'ci', 'pending');
     await comment(index, 'Old');
+    await mcp.call('build_status', { ref: 'etag' });
     let answered = [];
     proxy.intercept = async ({ url, path, headers }, response) => {
       const {
@@ -339,9 +340,11 @@ describe('following CI and reviews', { concurrency: true }, () => {
       return mcp.call('pr_watch', { watch, wait_secs: 0 });
     };
     assert.deepEqual((await poll()).events, []);
-    assert.deepEqual(answered.sort(), [`304 ${index}`, '304 comments', '304 reviews', '304 status']);
+    const runs = lacks('GET ~/actions/runs') ? [sha, 'tasks'] : ['runs'];
+    const unchanged = (...more) => [index, 'main', 'status', ...runs, ...more].map((each) => `304 ${each}`).sort();
+    assert.deepEqual(answered.sort(), unchanged('comments', 'reviews'));
     assert.equal((await poll()).watching[0].checks, 'pending');
-    assert.deepEqual(answered, [`304 ${index}`, '304 status']);
+    assert.deepEqual(answered.sort(), unchanged());
     await comment(index, 'New');
     assert.deepEqual(
       (await poll()).events.map((each) => each.body),

@@ -16,16 +16,15 @@ static struct arena arena;
 /* `states` are words joined by commas, one for each check; they were set `age` seconds ago. */
 static struct verdict checks(const char *states, int64_t age)
 {
-    struct json *rows = json_new(&arena, JSON_ARRAY);
+    struct evidence evidence = {0};
     for (const char *const *word = arena_words(&arena, str_of(states)); *word; word++) {
-        struct json *row = json_parse(&arena,
-                                      str_of(arena_printf(&arena, "{\"name\":\"%zu\",\"completed_at\":\"%s\"}",
-                                                          rows->count, timestamp_format(&arena, WALL - age))),
-                                      NULL);
-        state_set(&arena, row, *word);
-        json_append(rows, row);
+        struct check check = check_from_row(NULL);
+        check.name = arena_printf(&arena, "%zu", evidence.checks.count);
+        check.completed_at = timestamp_format(&arena, WALL - age);
+        check.state = state_named(*word);
+        checks_add(&arena, &evidence.checks, check);
     }
-    return verdict_on(&arena, rows);
+    return verdict_on(&arena, &evidence);
 }
 
 static const char *conclusion_at(struct debounce *debounce, const char *sha, const char *states, uint64_t seconds)

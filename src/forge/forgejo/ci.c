@@ -10,6 +10,7 @@ static const struct view view_job =
 static const struct view view_artifact =
     VIEW({"id"}, {"name"}, {"size_in_bytes"}, {"expired"}, {"run_id"}, {"archive_download_url"},
          {"created_at", FIELD_TIME}, {"expires_at", FIELD_TIME});
+static const struct view view_page_artifact = VIEW({"name"}, {"size", .as = "size_in_bytes"}, {"status"});
 static const struct view view_dispatched = VIEW({"id", .as = "run_id"}, {"run_number"});
 
 static void adapt_run(struct arena *arena, struct json *row, struct json *out)
@@ -20,6 +21,12 @@ static void adapt_run(struct arena *arena, struct json *row, struct json *out)
         row_set(arena, row, "event", trigger);
     json_remove(row, "trigger_event");
     gitea_adapt_state(arena, row, out);
+}
+
+static void adapt_page_artifact(struct arena *arena, struct json *row, struct json *out)
+{
+    row_set_flag(arena, row, "expired", str_is(json_get_str(row, "status"), "expired"));
+    json_append(out, row);
 }
 
 static const char *encode_run_filters(struct arena *arena, struct json *query, struct json *body)
@@ -45,17 +52,23 @@ const struct endpoint forgejo_ci[] = {
     {ENDPOINT_RUN, HTTP_GET, "~/actions/runs/{run_id}", &view_run, .since = {12}, .adapt = adapt_run},
     {ENDPOINT_RUN_JOBS, HTTP_GET, "~/actions/runs/{run_id}/jobs", &view_job, LIST(.unpaged = true), .since = {16},
      .adapt = gitea_adapt_state},
-    {ENDPOINT_JOB, HTTP_GET, "~/actions/jobs/{job_id}", &view_job, .since = {17}, .adapt = gitea_adapt_state},
-    {ENDPOINT_JOB_LOG, HTTP_GET, "~/actions/jobs/{job_id}/logs", .since = {16}},
-    /* From 13 on the page needs an attempt's number, which no check gives. */
-    {ENDPOINT_PAGE_LOG, HTTP_GET, "^/{owner}/{repo}/actions/runs/{page_run}/jobs/{page_job}/logs", .until = {13}},
+    {ENDPOINT_JOB_LOG, HTTP_GET, "~/actions/jobs/{job_id}/logs", .since = {16, .released = true}},
+    /* Version 13 put the number of an attempt into a job's links, and 15 has no CSRF token. */
+    {ENDPOINT_PAGE_TOKEN, HTTP_GET, RUN_PAGE "/artifacts", .until = {15}},
+    {ENDPOINT_RUN_PAGE, HTTP_POST, RUN_PAGE "/jobs/{job_index}", &gitea_view_run_page, .until = {13},
+     .adapt = gitea_adapt_run_page, .only_reads = true},
+    {ENDPOINT_RUN_PAGE, HTTP_POST, RUN_PAGE "/jobs/{job_index}/attempt/1", &gitea_view_run_page, .since = {13},
+     .adapt = gitea_adapt_run_page, .only_reads = true},
+    {ENDPOINT_PAGE_LOG, HTTP_GET, RUN_PAGE "/jobs/{job_index}/logs", .until = {13}},
+    {ENDPOINT_PAGE_LOG, HTTP_GET, RUN_PAGE "/jobs/{job_index}/attempt/{attempt}/logs", .since = {13}},
+    {ENDPOINT_PAGE_ARTIFACTS, HTTP_GET, RUN_PAGE "/artifacts", &view_page_artifact, LIST("artifacts", .unpaged = true),
+     .until = {16}, .adapt = adapt_page_artifact},
+    {ENDPOINT_PAGE_ARTIFACT_ZIP, HTTP_GET, RUN_PAGE "/artifacts/{name}", .until = {16}},
     {ENDPOINT_ARTIFACTS, HTTP_GET, "~/actions/artifacts", &view_artifact, LIST(), .since = {16}},
     {ENDPOINT_RUN_ARTIFACTS, HTTP_GET, "~/actions/runs/{run_id}/artifacts", &view_artifact, LIST(), .since = {16}},
     {ENDPOINT_ARTIFACT_ZIP, HTTP_GET, "~/actions/artifacts/{id}/zip", .since = {16}},
     {ENDPOINT_DISPATCH, HTTP_POST, "~/actions/workflows/{workflow}/dispatches", &view_dispatched,
      .encode = encode_dispatch},
-    {ENDPOINT_CANCEL_RUN, HTTP_POST, "~/actions/runs/{run_id}/cancel", .since = {16}},
-    {ENDPOINT_RERUN_RUN, HTTP_POST, "~/actions/runs/{run_id}/rerun", .since = {17}},
-    {ENDPOINT_RERUN_JOB, HTTP_POST, "~/actions/jobs/{job_id}/rerun", .since = {17}},
+    {ENDPOINT_CANCEL_RUN, HTTP_POST, "~/actions/runs/{run_id}/cancel", .since = {16, .released = true}},
     {0},
 };

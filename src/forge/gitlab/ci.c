@@ -1,4 +1,3 @@
-#include "forge/checks.h"
 #include "forge/gitlab/gitlab.h"
 
 const struct view gitlab_view_run =
@@ -16,6 +15,10 @@ static const struct view view_job =
     VIEW(JOB_FIELDS, {"pipeline.id", .as = "run_id"}, {"pipeline.sha", .as = "head_sha"});
 static const struct view view_trigger =
     VIEW(JOB_FIELDS, {"pipeline.project_id", .as = "project_id"}, {"downstream_pipeline", .view = &gitlab_view_run});
+
+static const struct view view_status = VIEW({"id"}, {"name"}, {"status"}, {"allow_failure"}, {"description"},
+                                            {"finished_at", .as = "completed_at"}, {"target_url", .as = "html_url"});
+static const struct view view_pull_head = VIEW({"iid", .as = "number"}, {"sha"});
 
 static void set_state(struct arena *arena, struct json *row, const char *status)
 {
@@ -46,7 +49,15 @@ void gitlab_complete_run(struct arena *arena, struct json *run)
 {
     if (!json_get(run, "workflow"))
         row_set(arena, run, "workflow", "pipeline");
-    run_set_key(arena, run);
+    /* A pipeline's name can differ each time, so it has no part in this. */
+    row_set(arena, run, "series",
+            arena_printf(arena, "%s %s", json_get_str(run, "event").data, json_get_str(run, "head_branch").data));
+    /* GitLab leaves pipelines from these sources out of a ref's status. */
+    row_set_flag(arena, run, "is_aside",
+                 words_contain(WORDS("webide", "parent_pipeline", "ondemand_dast_scan", "ondemand_dast_validation",
+                                     "security_orchestration_policy", "container_registry_push", "duo_workflow",
+                                     "pipeline_execution_policy_schedule"),
+                               json_get_str(run, "event").data));
     set_state(arena, run, state_word(run));
 }
 
@@ -75,6 +86,12 @@ const struct endpoint gitlab_ci[] = {
     {ENDPOINT_RUN, HTTP_GET, "~/pipelines/{run_id}", &gitlab_view_run, .adapt = adapt_run},
     {ENDPOINT_RUN_JOBS, HTTP_GET, "~/pipelines/{run_id}/jobs", &view_job, LIST(), .adapt = adapt_job},
     {ENDPOINT_RUN_TRIGGERS, HTTP_GET, "~/pipelines/{run_id}/bridges", &view_trigger, LIST(), .adapt = adapt_trigger},
+    {ENDPOINT_RUN_TRIGGER_JOBS, HTTP_GET, "~/pipelines/{run_id}/trigger_jobs", &view_trigger, LIST(),
+     .adapt = adapt_trigger},
+    /* Its jobs again, and the statuses that outside systems posted, which are not among its jobs. */
+    {ENDPOINT_RUN_STATUSES, HTTP_GET, "~/repository/commits/{sha}/statuses?pipeline_id={run_id}", &view_status, LIST(),
+     .adapt = adapt_job},
+    {ENDPOINT_PULLS_WITH_COMMIT, HTTP_GET, "~/repository/commits/{sha}/merge_requests", &view_pull_head, LIST()},
     {ENDPOINT_JOB, HTTP_GET, "~/jobs/{job_id}", &view_job, .adapt = adapt_job},
     {ENDPOINT_JOB_LOG, HTTP_GET, "~/jobs/{job_id}/trace"},
     {0},

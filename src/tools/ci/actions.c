@@ -4,9 +4,9 @@
 #include "engine/flavour.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "ops/branches.h"
-#include "ops/ci_status.h"
+#include "ops/artifacts.h"
 #include "ops/refs.h"
+#include "ops/runs.h"
 #include "tools/catalog.h"
 
 static const struct param param_status = {"status", .choices = WORDS("queued", "waiting", "in_progress", "completed",
@@ -17,21 +17,45 @@ static const struct param param_head_sha = {"head_sha", .prepare = prepare_ref};
 
 struct action {
     struct runs runs; /* or other rows */
-    struct response row;
-    struct ci_status ci;
-    struct response response;
+    struct run_detail run;
+    struct json *artifacts;
+    struct response job, response;
 };
+
+/* Writes a row that was put together here, with only these fields of an endpoint's model. */
+static void add_row(struct buf *out, const struct json *row, enum endpoint_id model, field_set fields)
+{
+    json_open(out, '{');
+    json_each (member, row)
+        if (view_field_named(endpoint_model(model)->view, member->key) & fields)
+            json_put(out, member->key.data, member);
+    json_close(out, '}');
+}
+
+static struct next answer_page_of(struct call *call, const struct json *rows)
+{
+    field_set fields = rest_listing(call).request.fields;
+    struct buf *lines = arena_buf(call->arena), *line = arena_buf(call->arena);
+    json_each (row, rows) {
+        line->len = 0;
+        add_row(line, row, call->tool->endpoint, fields);
+        buf_add(lines, buf_str(line));
+        buf_add_char(lines, '\n');
+    }
+    reply_open(call);
+    reply_add_page_of(call, buf_str(lines));
+    return reply_close(call);
+}
 
 static struct next answer_rows(struct call *call)
 {
     struct runs *runs = &STATE_OF(call, struct action)->runs;
-
     struct buf *out = reply_open(call);
     if (runs->only_started_jobs)
         json_put_cstr(out, "limited",
                       arena_printf(call->arena,
-                                   "%s These rows are not runs but the jobs that have started, without ids. "
-                                   "build_status and explain_ci_failure work by ref or pull request.",
+                                   "%s These rows are not runs but the jobs that have started. build_status and "
+                                   "explain_ci_failure work by ref or pull request.",
                                    runs->only_started_jobs));
     reply_add_page(call, &runs->rows);
     return reply_close(call);
@@ -42,80 +66,160 @@ static struct next list_runs(struct call *call)
     struct listing window = rest_listing(call);
     call_read_runs(call,
                    &(struct run_query){arg_cstr(call, param_status.name), arg_cstr(call, param_event.name),
-                                       arg_cstr(call, param_branch.name), ref_commit(call, param_head_sha.name),
+                                       arg_cstr(call, param_run_branch.name), ref_commit(call, param_head_sha.name),
                                        window.skip, window.take, window.request.fields},
                    &CALL_STATE(call, struct action)->runs);
     return then(answer_rows);
 }
 
-static struct next list_of_run(struct call *call)
+static void read_run(struct call *call, unsigned reading)
 {
-    struct action *action = CALL_STATE(call, struct action);
-    struct listing listing = rest_listing(call);
-    if (listing.request.endpoint == ENDPOINT_ARTIFACTS && arg(call, param_run_id.name))
-        listing.request.endpoint = ENDPOINT_RUN_ARTIFACTS;
-    if (!require_endpoint(call, listing.request.endpoint))
-        return done();
-    call_list(call, &listing, &action->runs.rows);
-    /* An unknown run has an empty list, not a 404. */
-    if (arg(call, param_run_id.name) && forge_endpoint(call->forge, ENDPOINT_RUN))
-        call_read_run(call, arg_int(call, param_run_id.name), &action->row);
-    return then(answer_rows);
+    call_read_run(call, arg_int(call, param_run_id.name), reading, &CALL_STATE(call, struct action)->run);
 }
 
-static void post(struct call *call, const struct var *vars, struct str body)
+static struct next answer_run(struct call *call)
 {
-    call_fetch(call, &(struct request){call->tool->endpoint, vars, .body = body},
-               &STATE_OF(call, struct action)->response);
+    add_row(&call->reply->head, STATE_OF(call, struct action)->run.row, ENDPOINT_RUN, FIELDS_ALL);
+    return done();
+}
+
+static struct next get_run(struct call *call)
+{
+    read_run(call, RUN_ALONE);
+    return then(answer_run);
+}
+
+static struct next answer_jobs(struct call *call)
+{
+    const struct run_detail *run = &STATE_OF(call, struct action)->run;
+    return run->why_no_jobs ? call_fail(call, "%s", run->why_no_jobs) : answer_page_of(call, run->jobs);
+}
+
+static struct next list_jobs(struct call *call)
+{
+    read_run(call, RUN_WITH_JOBS);
+    return then(answer_jobs);
+}
+
+static struct next answer_job(struct call *call)
+{
+    int64_t id = arg_int(call, param_job_id.name);
+    const struct json *job = run_detail_job(&STATE_OF(call, struct action)->run, id);
+    if (!job)
+        return call_fail(call, "There is no job %" PRId64 ". See list_action_run_jobs.", id);
+    add_row(&call->reply->head, job, ENDPOINT_JOB, FIELDS_ALL);
+    return done();
+}
+
+static struct next get_job(struct call *call)
+{
+    int64_t id = arg_int(call, param_job_id.name);
+    if (!handle_of(call->forge, id).source)
+        return rest_send(call, &(struct request){ENDPOINT_JOB});
+    call_read_run(call, id, RUN_WITH_JOBS, &CALL_STATE(call, struct action)->run);
+    return then(answer_job);
+}
+
+static struct next answer_page_artifacts(struct call *call)
+{
+    return answer_page_of(call, STATE_OF(call, struct action)->artifacts);
+}
+
+static struct next list_artifacts(struct call *call)
+{
+    struct action *action = CALL_STATE(call, struct action);
+    int64_t run_id = arg_int(call, param_run_id.name);
+    if (forge_endpoint(call->forge, ENDPOINT_PAGE_ARTIFACTS)) {
+        if (!run_id)
+            return call_fail(call, "%s Give run_id, to list those of one run in a public repository.",
+                             forge_endpoint_denial(call->arena, call->forge, ENDPOINT_ARTIFACTS));
+        call_read_page_artifacts(call, run_id, &action->artifacts);
+        return then(answer_page_artifacts);
+    }
+    if (handle_of(call->forge, run_id).source)
+        return call_fail(call, "The forge's API does not know this run by that id. Leave out run_id.");
+    struct listing listing = rest_listing(call);
+    if (run_id)
+        listing.request.endpoint = ENDPOINT_RUN_ARTIFACTS;
+    call_list(call, &listing, &action->runs.rows);
+    /* An unknown run has an empty list, not a 404. */
+    if (run_id && forge_endpoint(call->forge, ENDPOINT_RUN))
+        call_read_run(call, run_id, RUN_ALONE, &action->run);
+    return then(answer_rows);
 }
 
 static struct next answer_accepted(struct call *call)
 {
-    const struct json *of_job = json_get(STATE_OF(call, struct action)->row.json, "run_id");
+    const struct action *action = STATE_OF(call, struct action);
+    const struct json *new_run = json_get(action->response.json, "id"), *of_job = json_get(action->job.json, "run_id");
     struct buf *out = reply_open(call);
     json_put_bool(out, "ok", true);
-    json_put(out, "run_id", of_job ? of_job : arg(call, param_run_id.name));
+    json_put(out, "run_id", new_run ? new_run : of_job ? of_job : arg(call, param_run_id.name));
     return reply_close(call);
 }
 
-static struct next send_cancel(struct call *call)
+static struct next post(struct call *call)
 {
-    const struct verdict *verdict = &STATE_OF(call, struct action)->ci.verdict;
-    /* Forgejo would answer as if it had cancelled it. */
-    if (verdict_is_final(verdict))
-        return call_fail(call, "Run %" PRId64 " has already finished (%s). Nothing was changed.",
-                         arg_int(call, param_run_id.name), verdict_conclusion(verdict));
-    post(call, NULL, STR(""));
+    struct action *action = STATE_OF(call, struct action);
+    struct request request = {call->tool->endpoint};
+    if (action->run.ci_repository)
+        call_fetch_from_ci(call, &action->run, &request, &action->response);
+    else
+        call_fetch(call, &request, &action->response);
     return then(answer_accepted);
+}
+
+static bool is_woodpeckers(const struct call *call, const struct param *id)
+{
+    return handle_of(call->forge, arg_int(call, id->name)).source == HANDLE_WOODPECKER;
+}
+
+static struct next cancel_if_unfinished(struct call *call)
+{
+    const struct run_detail *detail = &STATE_OF(call, struct action)->run;
+    struct state state = run_from_row(call->arena, detail->row).state;
+    bool has_finished = state.bucket != BUCKET_PENDING;
+    /* Gitea can call a run completed while a job still waits. */
+    json_each (job, detail->ci_repository ? NULL : detail->jobs)
+        has_finished &= check_from_job(job).state.bucket != BUCKET_PENDING;
+    /* Forgejo would answer as if it had cancelled it. */
+    if (has_finished)
+        return call_fail(call, "Run %" PRId64 " has already finished (%s). Nothing was changed.",
+                         arg_int(call, param_run_id.name), state.word);
+    return post(call);
 }
 
 static struct next cancel_run(struct call *call)
 {
-    if (require_endpoint(call, ENDPOINT_CANCEL_RUN))
-        call_read_ci_status(call, &(struct ci_target){.run_id = arg_int(call, param_run_id.name)}, false,
-                            &CALL_STATE(call, struct action)->ci);
-    return then(send_cancel);
+    if (is_woodpeckers(call, &param_run_id) || require_endpoint(call, ENDPOINT_CANCEL_RUN))
+        read_run(call, RUN_WITH_JOBS);
+    return then(cancel_if_unfinished);
 }
 
 static struct next rerun_run(struct call *call)
 {
-    CALL_STATE(call, struct action);
-    post(call, NULL, STR(""));
-    return then(answer_accepted);
+    if (is_woodpeckers(call, &param_run_id))
+        read_run(call, RUN_ALONE);
+    else
+        CALL_STATE(call, struct action);
+    return then(post);
 }
 
-static struct next send_job_rerun(struct call *call)
+static struct next post_job_rerun(struct call *call)
 {
-    const struct json *job = STATE_OF(call, struct action)->row.json;
-    post(call, VARS({"run_id", json_get_cstr(job, "run_id")}), STR(""));
+    struct action *action = STATE_OF(call, struct action);
+    call_fetch(call, &(struct request){ENDPOINT_RERUN_JOB, VARS({"run_id", json_get_cstr(action->job.json, "run_id")})},
+               &action->response);
     return then(answer_accepted);
 }
 
 static struct next rerun_job(struct call *call)
 {
+    if (is_woodpeckers(call, &param_job_id))
+        return call_fail(call, "Woodpecker restarts only whole pipelines: use rerun_action_run. Nothing was changed.");
     if (require_endpoint(call, ENDPOINT_RERUN_JOB))
-        call_fetch(call, &(struct request){ENDPOINT_JOB}, &CALL_STATE(call, struct action)->row);
-    return then(send_job_rerun);
+        call_fetch(call, &(struct request){ENDPOINT_JOB}, &CALL_STATE(call, struct action)->job);
+    return then(post_job_rerun);
 }
 
 static const struct tool tools[] = {
@@ -131,32 +235,32 @@ static const struct tool tools[] = {
         .summary = "Read one Actions workflow run.",
         .required = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_RUN,
-
+        .start = get_run,
     },
     {
         .name = "list_action_run_jobs",
         .summary = "List the jobs of an Actions run, with the ids that their logs are read by.",
         .required = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_RUN_JOBS,
-        .start = list_of_run,
+        .start = list_jobs,
     },
     {
         .name = "get_action_job",
         .summary = "Read one job of an Actions run.",
         .required = PARAMS(&param_job_id),
-        .endpoint = ENDPOINT_JOB,
-
+        .endpoint = ENDPOINT_JOB_LOG,
+        .start = get_job,
     },
     {
         .name = "list_action_artifacts",
         .summary = "List the Actions artifacts of a repository, or of one run.",
         .optional = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_ARTIFACTS,
-        .start = list_of_run,
+        .start = list_artifacts,
     },
     {
         .name = "cancel_action_run",
-        .summary = "Cancel an Actions run that has not finished.",
+        .summary = "Cancel an Actions run or Woodpecker pipeline that has not finished.",
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_run_id),
@@ -165,7 +269,7 @@ static const struct tool tools[] = {
     },
     {
         .name = "rerun_action_run",
-        .summary = "Run all the jobs of a finished Actions run again.",
+        .summary = "Run all the jobs of a finished Actions run or Woodpecker pipeline again.",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_RERUN_RUN,

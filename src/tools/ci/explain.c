@@ -1,10 +1,11 @@
 /* explain_ci_failure: what failed, and the lines of each log that show why. */
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "base/utf8.h"
 #include "engine/params.h"
 #include "engine/reply.h"
 #include "ops/ci_failures.h"
-#include "ops/rows.h"
+#include "ops/job_log.h"
 #include "text/log_causes.h"
 #include "text/log_quote.h"
 #include "tools/catalog.h"
@@ -15,6 +16,8 @@ enum {
     LAST_RESORT_BYTES = 600,    /* for the first log, whatever the budget */
     MAX_LOGS = 10,
     DESCRIPTION_WIDTH = 300,
+    SUMMARY_BYTES = 1000,
+    BASE_BYTES = 30,
     ENVELOPE_BYTES = 400,
     NOTE_BYTES = 300,
 };
@@ -25,13 +28,16 @@ struct entry {
     struct buf *members;
     const char *title;
     struct log_reader reader; /* its context is the causes; unused without a log */
-    struct response response;
+    struct job_log log;
     bool is_read, is_clear;
     const struct entry *alike; /* an earlier one whose excerpt explains this one too, or NULL */
     struct buf *excerpt;
 };
 
 struct explanation {
+    struct ci_target target, base;
+    struct ci_status ci, base_ci;
+    struct outcome base_outcome;
     struct failures failures;
     size_t first, count; /* of the failures, in this reply */
     struct entry *entries;
@@ -39,32 +45,59 @@ struct explanation {
     size_t next_entry;          /* to be quoted */
 };
 
+static void add_clipped(struct call *call, struct buf *out, const char *key, struct str text)
+{
+    struct buf *clipped = arena_buf(call->arena);
+    log_add_clipped(clipped, text, 0, DESCRIPTION_WIDTH);
+    json_put_str(out, key, buf_str(clipped));
+}
+
+/* A check from outside has no log, but on GitHub it may say much. */
+static void add_report(struct call *call, struct buf *out, const struct failure *failure)
+{
+    json_put_str(out, "summary", utf8_head(str_of(failure->check.summary), SUMMARY_BYTES));
+    json_put_cstr(out, "annotations_error", failure->annotations.outcome.error);
+    if (json_count(failure->annotations.json) == 0)
+        return;
+    json_open_at(out, "annotations", '[');
+    json_each (annotation, failure->annotations.json) {
+        json_open(out, '{');
+        add_clipped(call, out, "path", json_get_str(annotation, "path"));
+        json_put(out, "line", json_get(annotation, "start_line"));
+        json_put(out, "level", json_get(annotation, "annotation_level"));
+        add_clipped(call, out, "message", json_get_str(annotation, "message"));
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 static void describe(struct call *call, struct entry *entry)
 {
-    const struct json *check = entry->failure->check;
-    struct buf *out = entry->members = arena_buf(call->arena), *description = arena_buf(call->arena);
-    log_add_clipped(description, json_get_str(check, "description"), 0, DESCRIPTION_WIDTH);
-    json_put_str(out, "name", json_get_str(check, "name"));
-    json_put_cstr(out, "conclusion", state_word(check));
-    row_put(out, check, WORDS("job_id", "run_id"));
-    json_put_str(out, "description", buf_str(description));
-    json_put_str(out, "html_url", json_get_str(check, "html_url"));
-    const char *name = quoted(call->arena, json_get_str(check, "name")), *job_id = json_get_cstr(check, "job_id");
-    entry->title = job_id ? arena_printf(call->arena, "== %s, job %s ==\n", name, job_id)
-                          : arena_printf(call->arena, "== %s ==\n", name);
+    const struct check *check = &entry->failure->check;
+    struct buf *out = entry->members = arena_buf(call->arena);
+    json_put_cstr(out, "name", check->name);
+    json_put_cstr(out, "conclusion", check->state.word);
+    if (check->job_id)
+        json_put_int(out, "job_id", check->job_id);
+    if (check->run_id)
+        json_put_int(out, "run_id", check->run_id);
+    add_clipped(call, out, "description", str_of(check->description));
+    json_put_cstr(out, "html_url", check->url);
+    if (!check->job_id)
+        add_report(call, out, entry->failure);
+    const char *name = quoted(call->arena, str_of(check->name));
+    entry->title = check->job_id ? arena_printf(call->arena, "== %s, job %s ==\n", name, var_int(call, check->job_id))
+                                 : arena_printf(call->arena, "== %s ==\n", name);
 }
 
 static void add_outcome(struct call *call, struct entry *entry)
 {
-    const struct outcome *outcome = &entry->response.outcome;
+    const struct outcome *outcome = &entry->log.outcome;
     const char *note = entry->failure->why_no_log;
     if (outcome->error) {
-        /* A page that the user may not see is either not found, or the sign-in page in its place. */
-        bool is_page = entry->failure->log.endpoint == ENDPOINT_PAGE_LOG;
-        bool is_refusal = outcome->status == HTTP_STATUS_NOT_FOUND ||
-                          (is_page && outcome->status == HTTP_STATUS_OK && entry->reader.lines == 0);
-        if (!is_refusal)
-            note = arena_printf(call->arena, "The log could not be read. %s", outcome->error);
+        note = outcome->status == HTTP_STATUS_NOT_FOUND
+                   ? outcome->error
+                   : arena_printf(call->arena, "The log could not be read. %s", outcome->error);
     } else if (entry->is_read) {
         json_put_int(entry->members, "log_lines", entry->reader.lines);
         buf_add_cstr(reply_body(call), entry->title);
@@ -74,22 +107,36 @@ static void add_outcome(struct call *call, struct entry *entry)
     json_put_cstr(entry->members, "note", note);
 }
 
+/* Returns the base's verdict, or NULL where there is nothing to compare with. */
+static const struct verdict *add_base(struct buf *out, const struct explanation *explanation)
+{
+    const struct ci_status *base = &explanation->base_ci;
+    json_put_cstr(out, "base_error", explanation->base_outcome.error);
+    if (!base->sha || str_is(str_of(base->sha), explanation->ci.sha) || base->verdict.count == 0)
+        return NULL;
+    json_put_cstr(out, "base_sha", base->sha);
+    return &base->verdict;
+}
+
 static struct next report(struct call *call)
 {
     struct explanation *explanation = STATE_OF(call, struct explanation);
     const struct failures *failures = &explanation->failures;
-    const struct verdict *verdict = &failures->ci.verdict;
+    const struct verdict *verdict = &explanation->ci.verdict;
     struct buf *out = reply_open(call);
-    ci_target_add(out, &failures->target, failures->ci.sha);
+    ci_target_add(out, &explanation->target, explanation->ci.sha);
     json_put_cstr(out, "conclusion", verdict_conclusion(verdict));
     if (verdict->in[BUCKET_PENDING] > 0)
         json_put_size(out, "pending", verdict->in[BUCKET_PENDING]);
+    verdict_add_gaps(out, verdict);
+    const struct verdict *base = add_base(out, explanation);
     json_put_size(out, "total_count", failures->count);
     json_open_at(out, "failures", '[');
     for (struct entry *entry = explanation->entries; entry < explanation->entries + explanation->count; entry++) {
         add_outcome(call, entry);
         json_open(out, '{');
         json_add_raw(out, buf_str(entry->members));
+        json_put_cstr(out, "on_base", base ? failure_state_in(call->arena, entry->failure, base) : NULL);
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -122,7 +169,7 @@ static struct next compare_logs(struct call *call)
 {
     struct explanation *explanation = STATE_OF(call, struct explanation);
     for (struct entry *entry = explanation->entries; entry < explanation->entries + explanation->count; entry++) {
-        entry->is_read = entry->reader.context && !entry->response.outcome.error;
+        entry->is_read = entry->reader.context && !entry->log.outcome.error;
         if (!entry->is_read)
             continue;
         log_reader_finish(&entry->reader);
@@ -133,7 +180,7 @@ static struct next compare_logs(struct call *call)
                 entry->alike = other;
         if (entry->alike)
             buf_printf(entry->excerpt, "Fails like %s.\n",
-                       quoted(call->arena, json_get_str(entry->alike->failure->check, "name")));
+                       quoted(call->arena, str_of(entry->alike->failure->check.name)));
         else
             explanation->unquoted++;
         explanation->log_bytes -= MIN(entry->excerpt->len, explanation->log_bytes);
@@ -154,14 +201,12 @@ static void free_reader(void *reader)
 static void read_log(struct call *call, struct entry *entry, struct log_signs *signs)
 {
     static const struct sink sink = {.on_data = on_log_data};
-    entry->reader = (struct log_reader){
-        log_causes_add, log_causes_new(call->arena, signs, json_get_str(entry->failure->check, "name"))};
+    entry->reader =
+        (struct log_reader){log_causes_add, log_causes_new(call->arena, signs, str_of(entry->failure->check.name))};
     arena_on_free(call->arena, free_reader, &entry->reader);
-    struct request request = entry->failure->log;
-    request.sink = &sink;
-    request.context = &entry->reader;
-    request.optional = true;
-    call_fetch(call, &request, &entry->response);
+    entry->log = (struct job_log){entry->failure->check.job_id, &sink, &entry->reader, .run = entry->failure->run,
+                                  .is_from_forge = true};
+    call_read_job_log(call, &entry->log);
 }
 
 /* Takes as many failures as the budget can explain, and shares what their descriptions leave among their logs. */
@@ -177,9 +222,9 @@ static struct next read_logs(struct call *call)
         struct entry *entry = &explanation->entries[explanation->count];
         entry->failure = &failures->items[explanation->first + explanation->count];
         describe(call, entry);
-        bool has_log = entry->failure->log.endpoint != ENDPOINT_NONE;
-        size_t cost = entry->members->len + strlen("{},") + (entry->failure->why_no_log ? NOTE_BYTES : 0) +
-                      (has_log ? strlen(entry->title) : 0);
+        bool has_log = entry->failure->check.job_id != 0;
+        size_t cost = entry->members->len + strlen("{},") + BASE_BYTES +
+                      (has_log || entry->failure->why_no_log ? NOTE_BYTES : 0) + (has_log ? strlen(entry->title) : 0);
         if (explanation->count > 0 &&
             (logs + has_log > MAX_LOGS || used + cost + (logs + has_log) * LEAST_BYTES_PER_LOG > budget))
             break;
@@ -190,13 +235,46 @@ static struct next read_logs(struct call *call)
         }
     }
     explanation->log_bytes = budget - MIN(used, budget);
-    return then(compare_logs);
+    return done();
 }
 
 static struct next find_failures(struct call *call)
 {
-    call_find_failures(call, &CALL_STATE(call, struct explanation)->failures);
+    struct explanation *explanation = STATE_OF(call, struct explanation);
+    call_find_failures(call, &explanation->ci, &explanation->failures);
     return then(read_logs);
+}
+
+static struct next judge_base(struct call *call)
+{
+    struct explanation *explanation = STATE_OF(call, struct explanation);
+    call_read_ci_status(call, &explanation->base, &explanation->base_ci);
+    return done();
+}
+
+/* A pull request is compared with its base branch, and any other ref with the default branch. */
+static struct next read_failures_and_base(struct call *call)
+{
+    struct explanation *explanation = STATE_OF(call, struct explanation);
+    const struct ci_status *ci = &explanation->ci;
+    call_spawn(call, find_failures, explanation, NULL);
+    explanation->base = (struct ci_target){.ref = json_get_cstr(ci->pull, "base"), .is_branch = true};
+    if (ci->verdict.in[BUCKET_FAIL] > 0 && (ci->pull || explanation->target.ref))
+        call_spawn(call, judge_base, explanation, &explanation->base_outcome);
+    return then(compare_logs);
+}
+
+static struct next judge_target(struct call *call)
+{
+    struct explanation *explanation = STATE_OF(call, struct explanation);
+    call_read_ci_status(call, &explanation->target, &explanation->ci);
+    return then(read_failures_and_base);
+}
+
+static struct next choose_target(struct call *call)
+{
+    call_choose_ci_target(call, DEFAULT_PULL_OR_REF, &CALL_STATE(call, struct explanation)->target);
+    return then(judge_target);
 }
 
 static const struct tool tools[] = {
@@ -207,7 +285,7 @@ static const struct tool tools[] = {
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_build_ref, &param_run_id, &param_max_bytes),
         .endpoint = ENDPOINT_JOB_LOG,
-        .start = find_failures,
+        .start = choose_target,
     },
 };
 

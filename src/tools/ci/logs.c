@@ -4,8 +4,7 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
-#include "forge/checks.h"
-#include "forge/quirks.h"
+#include "ops/job_log.h"
 #include "ops/runs.h"
 #include "text/log_grep.h"
 #include "text/log_window.h"
@@ -22,10 +21,8 @@ static const struct param param_context = {"context",         PARAM_INTEGER, .fa
 
 struct log_read {
     struct call *call;
-    struct request request;
-    struct response response;
+    struct job_log log;
     step *report;
-    struct response job;
     /* One of these three, the last two through the reader. */
     struct log_tail tail;
     struct log_range range;
@@ -113,46 +110,10 @@ static struct next report_grep(struct call *call)
     return reply_close(call);
 }
 
-static struct next explain_missing_log(struct call *call)
+static struct next report(struct call *call)
 {
     struct log_read *read = STATE_OF(call, struct log_read);
-    const char *job = var_int(call, arg_int(call, param_job_id.name)), *state = state_word(read->job.json);
-    if (forge_has_quirk(call->forge, QUIRK_LOG_ONLY_WHEN_FINISHED) && state_bucket(read->job.json) == BUCKET_PENDING)
-        return call_fail(call, "Job %s (%s) has no log yet: %s gives it out once the job has finished.", job, state,
-                         call->forge->dialect->name);
-    if (read->response.outcome.status == HTTP_STATUS_NOT_FOUND)
-        return call_fail(call, "Job %s (%s) has no log: it has not started, or its log has expired.", job, state);
-    return call_fail(call, "Job %s (%s) has probably written no output, which the forge reports as a fault: %s", job,
-                     state, read->response.outcome.error);
-}
-
-static struct next fetch_log(struct call *call);
-
-static struct next check_answer(struct call *call)
-{
-    struct log_read *read = STATE_OF(call, struct log_read);
-    const struct outcome *outcome = &read->response.outcome;
-
-    if (!outcome->error)
-        return read->report(call);
-    /* The log is empty, or is kept in a store that takes no such range. */
-    if (outcome->status == HTTP_STATUS_RANGE_NOT_SATISFIABLE && read->request.headers) {
-        read->request.headers = NULL;
-        return fetch_log(call);
-    }
-    /* Gitea answers 500 for a job that does not exist, and for one that has written nothing. */
-    if ((outcome->status != HTTP_STATUS_NOT_FOUND && outcome->status != HTTP_STATUS_INTERNAL_SERVER_ERROR) ||
-        !forge_endpoint(call->forge, ENDPOINT_JOB))
-        return call_fail_with(call, outcome);
-    call_fetch(call, &(struct request){ENDPOINT_JOB}, &read->job);
-    return then(explain_missing_log);
-}
-
-static struct next fetch_log(struct call *call)
-{
-    struct log_read *read = STATE_OF(call, struct log_read);
-    call_fetch(call, &read->request, &read->response);
-    return then(check_answer);
+    return read->log.outcome.error ? call_fail_with(call, &read->log.outcome) : read->report(call);
 }
 
 static bool on_tail_head(void *context, const struct http_response *response)
@@ -185,8 +146,8 @@ static void choose_tail(struct call *call, struct log_read *read)
     static const struct sink sink = {on_tail_head, on_tail_data};
     int64_t end = (int64_t)call->cursor.position, span = (int64_t)log_tail_span(budget_of(call));
     read->tail = (struct log_tail){budget_of(call), .end = end};
-    read->request.sink = &sink;
-    read->request.headers =
+    read->log.sink = &sink;
+    read->log.range =
         end ? arena_printf(call->arena, "Range: bytes=%" PRId64 "-%" PRId64 "\r\n", MAX(end - span, 0), end - 1)
             : arena_printf(call->arena, "Range: bytes=-%" PRId64 "\r\n", span);
     read->report = report_tail;
@@ -219,7 +180,7 @@ static struct next read_log(struct call *call)
     struct log_read *read = CALL_STATE(call, struct log_read);
     arena_on_free(call->arena, free_log_read, read);
     read->call = call;
-    read->request = (struct request){ENDPOINT_JOB_LOG, .sink = &lines_sink, .context = read, .optional = true};
+    read->log = (struct job_log){arg_int(call, param_job_id.name), &lines_sink, read};
     const char *error = NULL;
     if (arg(call, param_grep.name))
         error = choose_grep(call, read);
@@ -229,7 +190,8 @@ static struct next read_log(struct call *call)
         choose_tail(call, read);
     if (error)
         return call_fail(call, "grep is not a valid regular expression: %s. For plain text, begin it with \\Q.", error);
-    return fetch_log(call);
+    call_read_job_log(call, &read->log);
+    return then(report);
 }
 
 static const struct tool tools[] = {

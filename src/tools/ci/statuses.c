@@ -29,7 +29,7 @@ static struct next judge_commit(struct call *call)
 {
     struct judgement *judgement = CALL_STATE(call, struct judgement);
     judgement->target.ref = arg_cstr(call, param_build_ref.name);
-    call_read_ci_status(call, &judgement->target, false, &judgement->ci);
+    call_read_ci_status(call, &judgement->target, &judgement->ci);
     return then(answer);
 }
 

@@ -1,6 +1,6 @@
 #include "tools/pulls/pending.h"
 
-struct check {
+struct pending_check {
     const struct rows *reviews;
     struct response self;
 };
@@ -20,7 +20,7 @@ const struct json *pending_review_of(const struct rows *reviews, const char *use
 
 static struct next judge_pending(struct call *call)
 {
-    const struct check *check = STATE_OF(call, struct check);
+    const struct pending_check *check = STATE_OF(call, struct pending_check);
     const char *user = json_get_cstr(check->self.json, "login");
     if (user && json_get_int(pending_review_of(check->reviews, user), "comments_count") == 0)
         return done();
@@ -31,7 +31,7 @@ static struct next judge_pending(struct call *call)
 
 static struct next ask_who(struct call *call)
 {
-    call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &STATE_OF(call, struct check)->self);
+    call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &STATE_OF(call, struct pending_check)->self);
     return then(judge_pending);
 }
 
@@ -41,5 +41,5 @@ void call_refuse_pending_comments(struct call *call, const struct rows *reviews)
     json_each (review, reviews->json)
         has_any |= is_pending(review) && json_get_int(review, "comments_count") > 0;
     if (has_any)
-        call_spawn(call, ask_who, ARENA_MAKE(call->arena, struct check, reviews), NULL);
+        call_spawn(call, ask_who, ARENA_MAKE(call->arena, struct pending_check, reviews), NULL);
 }

@@ -1,0 +1,258 @@
+#include "forge/verdict.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "base/json_write.h"
+#include "base/timestamp.h"
+#include "base/utf8.h"
+
+enum { MAX_FAILING_SHOWN = 20, MAX_OTHERS_SHOWN = 10, MAX_NAME = 200, MAX_DESCRIPTION = 200, MAX_LINK = 500 };
+enum { MAX_ALTERNATIVES = 256 };
+
+static const char *const bucket_names[] = {"pass", "fail", "pending", "skipping", "cancel"};
+
+void evidence_add(struct arena *arena, struct json **list, const char *text)
+{
+    if (!*list)
+        *list = json_new(arena, JSON_ARRAY);
+    json_each (item, *list)
+        if (str_is(item->text, text))
+            return;
+    json_append(*list, json_new_str(arena, str_of(text)));
+}
+
+static const char *const *words_of(struct arena *arena, const struct json *list)
+{
+    if (json_count(list) == 0)
+        return NULL;
+    const char **words = ARENA_ARRAY(arena, const char *, list->count + 1), **next = words;
+    json_each (item, list)
+        *next++ = item->text.data;
+    return words;
+}
+
+/* The forges' patterns are the shell's, but "*" also matches a slash. fnmatch lacks only {a,b}, so this expands the
+ * innermost of those, again and again. */
+static void expand_braces(struct arena *arena, const char *pattern, struct json *plain)
+{
+    const char *open = NULL, *at = pattern;
+    for (; *at && !(open && *at == '}'); at += 1 + (at[0] == '\\' && at[1]))
+        open = *at == '{' ? at : open;
+    if (!*at) {
+        json_append(plain, json_new_str(arena, str_of(pattern)));
+        return;
+    }
+    for (const char *start = open + 1, *end = start; end < at + 1 && plain->count < MAX_ALTERNATIVES; end++) {
+        if (end < at && (*end != ',' || end[-1] == '\\'))
+            continue;
+        expand_braces(
+            arena, arena_printf(arena, "%.*s%.*s%s", (int)(open - pattern), pattern, (int)(end - start), start, at + 1),
+            plain);
+        start = end + 1;
+    }
+}
+
+static bool matches_any(const struct json *patterns, const char *context)
+{
+    json_each (pattern, patterns)
+        if (fnmatch(pattern->text.data, context, 0) == 0)
+            return true;
+    return false;
+}
+
+/* Finds what is missing and what blocks a merge. A check that is required may not fail. */
+static void apply_required(struct arena *arena, const struct evidence *evidence, struct check **checks,
+                           struct verdict *verdict)
+{
+    struct json *missing = NULL, *blocking = json_new(arena, JSON_ARRAY);
+    bool *is_required = ARENA_ARRAY(arena, bool, verdict->count + 1);
+    json_each (required, evidence->required) {
+        struct json *patterns = json_new(arena, JSON_ARRAY);
+        if (evidence->required_are_patterns && required->text.len <= MAX_LINK)
+            expand_braces(arena, required->text.data, patterns);
+        bool has_reported = false;
+        for (size_t i = 0; i < verdict->count; i++) {
+            const char *context = checks[i]->context;
+            if (*context && (patterns->count ? matches_any(patterns, context) : str_is(required->text, context)))
+                has_reported = is_required[i] = true;
+        }
+        if (!has_reported) {
+            evidence_add(arena, &missing, required->text.data);
+            json_append(blocking, json_copy(arena, required));
+        }
+    }
+    for (size_t i = 0; i < verdict->count; i++) {
+        enum bucket *bucket = &checks[i]->state.bucket;
+        if (checks[i]->may_fail && !is_required[i] && *bucket != BUCKET_PASS && *bucket != BUCKET_PENDING)
+            *bucket = BUCKET_SKIPPING;
+        if (is_required[i] && *bucket != BUCKET_PASS && *bucket != BUCKET_SKIPPING)
+            json_append(blocking, json_new_str(arena, str_of(checks[i]->name)));
+    }
+    verdict->missing = words_of(arena, missing);
+    verdict->blocking = words_of(arena, blocking);
+}
+
+static int by_series(const struct check *a, const struct check *b)
+{
+    int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(a->series, b->series);
+}
+
+static int by_series_then_newest(const void *left, const void *right)
+{
+    const struct check *a = *(const struct check *const *)left, *b = *(const struct check *const *)right;
+    int order = by_series(a, b);
+    return order ? order : (a->id < b->id) - (a->id > b->id);
+}
+
+static struct check **sorted(struct arena *arena, const struct check_list *list)
+{
+    struct check **checks = ARENA_ARRAY(arena, struct check *, list->count + 1);
+    for (size_t i = 0; i < list->count; i++)
+        checks[i] = &list->items[i];
+    qsort((void *)checks, list->count, sizeof(struct check *), by_series_then_newest);
+    return checks;
+}
+
+bool checks_have_duplicate(struct arena *arena, const struct check_list *checks)
+{
+    struct check **order = sorted(arena, checks);
+    for (size_t i = 1; i < checks->count; i++)
+        if (by_series_then_newest((const void *)&order[i - 1], (const void *)&order[i]) == 0)
+            return true;
+    return false;
+}
+
+struct verdict verdict_on(struct arena *arena, const struct evidence *evidence)
+{
+    struct check **checks = sorted(arena, &evidence->checks);
+    struct verdict verdict = {(const struct check **)checks, .unread = words_of(arena, evidence->unread),
+                              .limited = words_of(arena, evidence->limited), .incomplete = evidence->is_torn};
+    for (size_t i = 0; i < evidence->checks.count; i++)
+        if (verdict.count == 0 || by_series(checks[verdict.count - 1], checks[i]) != 0)
+            checks[verdict.count++] = checks[i];
+    apply_required(arena, evidence, checks, &verdict);
+    for (size_t i = 0; i < verdict.count; i++)
+        verdict.in[checks[i]->state.bucket]++;
+    return verdict;
+}
+
+const char *verdict_conclusion(const struct verdict *verdict)
+{
+    if (verdict->count == 0 && !verdict->missing)
+        return verdict->unread ? "unknown" : "no_checks";
+    return verdict->in[BUCKET_FAIL]     ? "failure"
+           : !verdict_is_final(verdict) ? "pending"
+           : verdict->in[BUCKET_CANCEL] ? "cancelled"
+           : verdict->unread            ? "unknown"
+                                        : "success";
+}
+
+bool verdict_is_final(const struct verdict *verdict)
+{
+    return verdict->count > 0 && verdict->in[BUCKET_PENDING] == 0 && !verdict->missing && !verdict->incomplete;
+}
+
+const char *const *verdict_blocking(struct arena *arena, const struct verdict *verdict)
+{
+    return verdict->blocking ? verdict->blocking : ARENA_NEW(arena, const char *);
+}
+
+uint64_t verdict_digest(const struct verdict *verdict)
+{
+    enum { MULTIPLIER = 1000003 };
+    uint64_t digest = 0;
+    for (size_t i = 0; i < verdict->count; i++) {
+        const struct check *check = verdict->checks[i];
+        for (const char *at = check->name; *at; at++)
+            digest = digest * MULTIPLIER + (unsigned char)*at;
+        digest = digest * MULTIPLIER + check->state.bucket + 1;
+        digest = digest * MULTIPLIER + (check->state.bucket == BUCKET_PENDING ? 0 : (uint64_t)check->id);
+    }
+    return digest;
+}
+
+int64_t verdict_changed_at(const struct verdict *verdict)
+{
+    int64_t latest = 0, seconds;
+    for (size_t i = 0; i < verdict->count; i++) {
+        if (!timestamp_parse(str_of(verdict->checks[i]->completed_at), &seconds))
+            return INT64_MAX;
+        latest = MAX(latest, seconds);
+    }
+    return latest;
+}
+
+static void add_check(struct buf *out, const struct check *check)
+{
+    struct str name = utf8_head(str_of(check->name), MAX_NAME);
+    if (check->state.bucket == BUCKET_PENDING) {
+        json_add_str(out, name);
+        return;
+    }
+    json_open(out, '{');
+    json_put_str(out, "name", name);
+    if (!words_contain(WORDS("failure", "cancelled"), check->state.word))
+        json_put_str(out, "conclusion", utf8_head(str_of(check->state.word), MAX_NAME));
+    json_put_str(out, "description", utf8_head(str_of(check->description), MAX_DESCRIPTION));
+    if (check->job_id)
+        json_put_int(out, "job_id", check->job_id);
+    if (check->run_id)
+        json_put_int(out, "run_id", check->run_id);
+    json_put_cstr(out, "url", strlen(check->url) <= MAX_LINK ? check->url : NULL);
+    json_close(out, '}');
+}
+
+/* Returns how many it left out. */
+static size_t add_bucket(struct buf *out, const struct verdict *verdict, enum bucket bucket, const char *key)
+{
+    size_t shown = MIN(verdict->in[bucket], bucket == BUCKET_FAIL ? MAX_FAILING_SHOWN : MAX_OTHERS_SHOWN);
+    if (shown == 0)
+        return 0;
+    json_open_at(out, key, '[');
+    for (size_t i = 0, left = shown; left > 0; i++) {
+        if (verdict->checks[i]->state.bucket == bucket) {
+            add_check(out, verdict->checks[i]);
+            left--;
+        }
+    }
+    json_close(out, ']');
+    return verdict->in[bucket] - shown;
+}
+
+void verdict_add_gaps(struct buf *out, const struct verdict *verdict)
+{
+    if (verdict->missing) {
+        json_open_at(out, "missing", '[');
+        for (size_t i = 0; verdict->missing[i] && i < MAX_FAILING_SHOWN; i++)
+            json_add_str(out, utf8_head(str_of(verdict->missing[i]), MAX_NAME));
+        json_close(out, ']');
+    }
+    if (verdict->unread)
+        json_put_words(out, "unread", verdict->unread);
+    struct buf limited = {0};
+    for (const char *const *sentence = verdict->limited; sentence && *sentence; sentence++)
+        buf_join(&limited, " ", str_of(*sentence));
+    json_put_str(out, "limited", buf_str(&limited));
+    buf_free(&limited);
+}
+
+void verdict_add(struct buf *out, const struct verdict *verdict, bool terminal)
+{
+    json_put_cstr(out, "conclusion", verdict_conclusion(verdict));
+    json_put_bool(out, "terminal", terminal);
+    json_open_at(out, "counts", '{');
+    json_put_size(out, "total", verdict->count);
+    for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
+        if (verdict->in[bucket])
+            json_put_size(out, bucket_names[bucket], verdict->in[bucket]);
+    json_close(out, '}');
+    size_t missing = verdict->missing ? words_count(verdict->missing) : 0;
+    size_t unlisted = missing - MIN(missing, MAX_FAILING_SHOWN) + add_bucket(out, verdict, BUCKET_FAIL, "failing");
+    unlisted += add_bucket(out, verdict, BUCKET_CANCEL, "cancelled");
+    unlisted += add_bucket(out, verdict, BUCKET_PENDING, "pending");
+    verdict_add_gaps(out, verdict);
+    if (unlisted)
+        json_put_size(out, "not_listed", unlisted);
+}

@@ -1,0 +1,27 @@
+/* One run with its jobs, from wherever they can be had: the API, the forge's web pages, or Woodpecker. */
+#pragma once
+
+#include "engine/listing.h"
+#include "forge/handles.h"
+
+struct run_detail {
+    struct outcome outcome;
+    struct json *row;  /* NULL after a failure */
+    struct json *jobs; /* rows; NULL when they were not asked for, or cannot be had */
+    const char *why_no_jobs;
+    int64_t attempt;           /* from a web page: the latest of the job whose handle was given */
+    const char *ci_repository; /* Woodpecker's id for the repository */
+};
+
+enum run_reading { RUN_ALONE = 0, RUN_WITH_JOBS = 1, RUN_OPTIONAL = 2 };
+
+/* An operation. `id` is a run's, or any handle of it or of one of its jobs. With RUN_OPTIONAL a failure is left in
+ * `outcome`. */
+void call_read_run(struct call *call, int64_t id, unsigned reading, struct run_detail *detail);
+/* The row of the job with that id, or NULL. */
+struct json *run_detail_job(const struct run_detail *detail, int64_t job_id);
+/* Why a request for a web page failed, for a person: most often the repository is private. */
+struct outcome page_failure(struct call *call, struct handle handle, const struct outcome *outcome);
+/* Sends a request about this run to the connection's Woodpecker. It may have one variable of its own. */
+void call_fetch_from_ci(struct call *call, const struct run_detail *detail, const struct request *request,
+                        struct response *response);
