@@ -10,6 +10,8 @@
 void platform_start(void);
 
 bool path_is_absolute(const char *path);
+/* Whether the path has a Windows drive or separator, with which it can leave a folder unseen by a check of its "/". */
+bool path_has_windows_syntax(const char *path, size_t len);
 
 /* The variable that names the user's home folder. */
 extern const char platform_home_variable[];

@@ -26,6 +26,13 @@ bool path_is_absolute(const char *path)
     return path[0] == '/';
 }
 
+bool path_has_windows_syntax(const char *path, size_t len)
+{
+    (void)path;
+    (void)len;
+    return false;
+}
+
 const char platform_home_variable[] = "HOME";
 
 #ifdef __APPLE__

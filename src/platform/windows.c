@@ -33,6 +33,11 @@ bool path_is_absolute(const char *path)
     return is_separator(path[0]) || (isalpha((unsigned char)path[0]) && path[1] == ':' && is_separator(path[2]));
 }
 
+bool path_has_windows_syntax(const char *path, size_t len)
+{
+    return (len > 1 && path[1] == ':') || memchr(path, '\\', len);
+}
+
 const char platform_home_variable[] = "USERPROFILE";
 
 const struct user_folder_place platform_user_folders[] = {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "platform/platform.h"
 #include "process/process.h"
 
 /* 0 when there is no such entry. */
@@ -32,7 +33,8 @@ const char *checkout_find_root(struct arena *arena, const char *directory)
 
 static const char *path_from(struct arena *arena, const char *directory, struct str path)
 {
-    return str_starts(path, "/") ? arena_cstr(arena, path) : arena_printf(arena, "%s/%.*s", directory, STR_ARG(path));
+    const char *given = arena_cstr(arena, path);
+    return path_is_absolute(given) ? given : arena_printf(arena, "%s/%s", directory, given);
 }
 
 /* Where a file such as a linked worktree's .git points, or NULL. */
@@ -176,8 +178,8 @@ static void add_files(struct arena *arena, struct buf *files, const char *origin
     if (!split_key(setting->key, "include", "path", &condition) &&
         !split_key(setting->key, "includeif", "path", &condition))
         return;
-    const char *folder =
-        str_take_prefix(&path, "~/") ? getenv("HOME") : dirname((char *)arena_cstr(arena, str_of(origin)));
+    const char *folder = str_take_prefix(&path, "~/") ? getenv(platform_home_variable)
+                                                      : dirname((char *)arena_cstr(arena, str_of(origin)));
     if (folder)
         add_once(files, path_from(arena, folder, path));
 }

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "engine/checkout.h"
 #include "ops/windows.h"
+#include "platform/platform.h"
 
 const struct param param_git_path = {"path", PARAM_TEXT, .max = PATH_MAX};
 const struct param param_git_revision = {"rev", .check = check_revision};
@@ -13,7 +14,8 @@ const char *check_revision_or_range(struct arena *arena, struct str *text)
 {
     (void)arena;
     /* git diff compares any two files when its arguments look like paths outside the repository. */
-    bool is_path = str_starts(*text, "/") || str_contains(*text, "../") || str_is(*text, "..");
+    bool is_path = str_starts(*text, "/") || str_contains(*text, "../") || str_is(*text, "..") ||
+                   path_has_windows_syntax(text->data, text->len);
     return str_starts(*text, "-") || is_path ? "a revision, such as a branch, tag or commit" : NULL;
 }
 
@@ -33,7 +35,7 @@ static bool confine(struct call *call, const struct param *param, const char *ro
     bool outside = str_starts(rest, "/"), anchored = rest.data != value->text.data + excludes || str_starts(rest, "./");
     while (rest.len > 0) {
         struct str name = str_cut(&rest, '/');
-        outside |= str_is(name, "..");
+        outside |= str_is(name, "..") || path_has_windows_syntax(name.data, name.len);
         if (name.len > 0 && !str_is(name, "."))
             buf_join(clean, "/", name);
     }
