@@ -1,5 +1,6 @@
 // One ordinary call of every tool, in an order in which all succeed. A case returns the arguments for attempt `n`
 // (0, 1 or 2), after making whatever that uses up.
+import { attach } from '../../tests/support/attachments.js';
 import { git, writeFiles } from '../../tests/support/forge.js';
 import { eventually } from '../../tests/support/programs.js';
 import { PROSE } from './bodies.js';
@@ -8,7 +9,13 @@ import { sourcePath } from './project.js';
 
 const all = (names, args = {}) => Object.fromEntries(names.split(' ').map((name) => [name, () => args]));
 
-function reads({ repository: { api }, user, organization, head, job, rows }) {
+const attached = async (user, repository) => ({
+  url: `/attachments/${(await attach(user, repository, '/issues/2', 'a.log', PROSE)).uuid}`,
+  index: 2,
+});
+
+function reads({ repository, user, organization, head, job, rows }) {
+  const { api } = repository;
   const first = (route) => async () => ({ id: (await api('GET', `${route}?limit=1`))[0].id });
   const noRepo = { repo: undefined };
   return {
@@ -42,9 +49,16 @@ function reads({ repository: { api }, user, organization, head, job, rows }) {
     ...all('get_commit_status list_commit_statuses build_status build_watch', { ref: 'topic' }),
     ...all('get_action_run list_action_run_jobs list_action_artifacts', { run_id: job.runId }),
     ...all('get_action_job get_action_job_logs', { job_id: job.id }),
+    get_action_artifact: async () => {
+      const listed = await api('GET', '/actions/artifacts');
+      return { id: (listed.artifacts ?? listed)[0].id, path: 'report.txt' };
+    },
     get_release: first('/releases'),
     ...all('get_release_by_tag get_tag', { tag: 'v1' }),
-    get_wiki_page: () => ({ title: 'Page1' }),
+    ...all('get_wiki_page list_wiki_revisions', { title: 'Page1' }),
+    ...all('get_release_changes list_forks list_collaborators list_branch_protections'),
+    list_packages: () => ({ ...noRepo, owner: user.name }),
+    get_attachment: () => attached(user, repository),
   };
 }
 
@@ -119,6 +133,9 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
       arguments: JSON.stringify({ repo: fullName, index: 2, body: 'Seen' }),
     }),
     delete_branch: (n) => ({ branch: `branch-${n + 1}` }),
+    upload_attachment: async (n) => ({ release_id: (await release(n)).id, name: 'notes.txt', content: PROSE }),
+    delete_attachment: () => attached(user, { fullName }),
+    delete_wiki_page: (n) => ({ title: `New${n}` }),
     delete_release: release,
     delete_tag: (n) => ({ tag: `tag-${n}` }),
     delete_label: (n) => label(`doomed-${n}`),
@@ -143,7 +160,8 @@ export const onForge = (project) => ({
   pr_watch: () => ({ index: 1, wait_secs: 0 }),
 });
 
-export function inCheckout({ repository: { clone } }) {
+export function inCheckout({ repository: { clone }, user }) {
+  git(clone, 'config', 'http.extraHeader', `Authorization: token ${user.token}`);
   const write = (name) => {
     writeFiles(clone, { [name]: PROSE });
     return name;
@@ -159,6 +177,11 @@ export function inCheckout({ repository: { clone } }) {
       return { message: 'Add a file' };
     },
     git_branch: (n) => ({ operation: 'create', name: `local-${n}` }),
+    git_fetch: () => ({}),
+    git_push: (n) => {
+      git(clone, 'switch', '-q', `local-${n}`);
+      return {};
+    },
   };
 }
 

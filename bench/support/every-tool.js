@@ -82,7 +82,12 @@ export async function timeEveryTool(sizeName, size, { mostInSeries } = {}) {
   const env = { FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: await user.newToken() };
   const outcomes = {
     ...(await timeCases(project, onForge(project), { repo: repository.fullName }, { env })),
-    ...(await timeCases(project, inCheckout(project), {}, { env, args: ['--workspace', repository.clone] })),
+    ...(await timeCases(
+      project,
+      inCheckout(project),
+      {},
+      { env: { ...env, FORGEJO_MCP_PUSH: '1' }, args: ['--workspace', repository.clone] },
+    )),
   };
   const jobRows = await timeJobs(project);
   await forge.stop();

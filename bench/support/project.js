@@ -2,6 +2,7 @@
 // from git fast-import, and plain rows go straight into the forge's SQLite file.
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { zipOf } from '../../tests/support/attachments.js';
 import { bury, captured } from '../../tests/support/failure-logs.js';
 import { createRepository, createUser, git, unique } from '../../tests/support/forge.js';
 import { eventually } from '../../tests/support/programs.js';
@@ -230,7 +231,7 @@ export async function createProject(instance, size, owner) {
   });
 
   const job = await (await createRunner(user, repository)).take();
-  await job.upload('report', PROSE);
+  await job.upload('report', zipOf({ 'report.txt': PROSE }));
   await job.finish(
     'failure',
     range(size.logs).flatMap((n) => bury(n === size.logs - 1 ? captured('tuning', 'gcc-undeclared') : [], n + 1).lines),

@@ -7,6 +7,7 @@
 #include "engine/invocation.h"
 #include "engine/policy.h"
 #include "engine/target.h"
+#include "forge/quirks.h"
 
 enum verdict { VERDICT_OK, VERDICT_WARN, VERDICT_FAIL };
 
@@ -16,18 +17,20 @@ static const struct scope_probe {
     const char *scope, *needed_for;
     enum endpoint_id endpoint;
     enum verdict if_missing;
+    bool is_of_account; /* a token that is limited to chosen repositories cannot have it */
 } probes[] = {
     {"read:repository", "code, pull requests, CI, releases and wikis", ENDPOINT_SEARCH_REPOSITORIES, VERDICT_FAIL},
     {"read:issue", "issues, labels and comments", ENDPOINT_SEARCH_ISSUES, VERDICT_FAIL},
-    {"read:user", "listing repositories and users", ENDPOINT_SELF, VERDICT_WARN},
-    {"read:organization", "organisations and their labels", ENDPOINT_ORG_LABELS, VERDICT_WARN},
-    {"read:notification", "notifications", ENDPOINT_NOTIFICATIONS, VERDICT_WARN},
+    {"read:user", "users and their organisations", ENDPOINT_USER_SCOPE, VERDICT_WARN, true},
+    {"read:organization", "organisations and their labels", ENDPOINT_ORG_LABELS, VERDICT_WARN, true},
+    {"read:notification", "notifications", ENDPOINT_NOTIFICATIONS, VERDICT_WARN, true},
     {"write:repository", "commits, pull requests, releases and merging", ENDPOINT_CREATE_BRANCH, VERDICT_WARN},
     {"write:issue", "opening, editing and commenting", ENDPOINT_CREATE_ISSUE, VERDICT_WARN},
 };
 
 struct examination {
     struct response user, answers[COUNT_OF(probes)];
+    struct response owner_scopes[2]; /* write:user and write:organization */
 };
 
 static bool any_failed;
@@ -59,6 +62,30 @@ static bool applies(const struct call *call, const struct scope_probe *probe)
            (endpoint_model(probe->endpoint)->method == HTTP_GET) == (call->tool->effect == EFFECT_READ);
 }
 
+static bool lacks_scope(const struct response *answer)
+{
+    return answer->outcome.status == HTTP_STATUS_FORBIDDEN && answer->outcome.cause == CAUSE_MISSING_SCOPE;
+}
+
+static bool looks_limited(const struct call *call, const struct examination *examination)
+{
+    for (size_t i = 0; i < COUNT_OF(probes); i++)
+        if (probes[i].is_of_account && !lacks_scope(&examination->answers[i]))
+            return false;
+    return forge_has_quirk(call->forge, QUIRK_TOKENS_FOR_CHOSEN_REPOSITORIES);
+}
+
+static void report_owner_scopes(const struct examination *examination)
+{
+    static const char *const scopes[][2] = {{"write:user", "your own"}, {"write:organization", "an organisation's"}};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++)
+        if (lacks_scope(&examination->owner_scopes[i]))
+            say(VERDICT_OK,
+                "to create %s repositories, or to delete them on Forgejo 15 and later, the elevated token would also "
+                "need %s",
+                scopes[i][1], scopes[i][0]);
+}
+
 static struct next report_scopes(struct call *call)
 {
     const struct examination *examination = STATE_OF(call, struct examination);
@@ -68,11 +95,12 @@ static struct next report_scopes(struct call *call)
         say(VERDICT_OK, "signed in as %s", json_get_str(examination->user.json, "login").data);
     else if (!forge_is_native(call->forge))
         return call_fail_with(call, &examination->user.outcome);
+    bool is_limited = looks_limited(call, examination);
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
         const struct outcome *outcome = &examination->answers[i].outcome;
-        if (!applies(call, &probes[i]))
+        if (!applies(call, &probes[i]) || (is_limited && probes[i].is_of_account))
             continue;
-        if (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->cause == CAUSE_MISSING_SCOPE)
+        if (lacks_scope(&examination->answers[i]))
             say(call->tool->effect == EFFECT_ELEVATED ? VERDICT_FAIL : probes[i].if_missing,
                 "the %s lacks the scope %s, for %s. Make one with it at %s/user/settings/applications", whose,
                 probes[i].scope, probes[i].needed_for, url_text(call->arena, &call->forge->connection->base));
@@ -81,8 +109,13 @@ static struct next report_scopes(struct call *call)
         else
             buf_join(held, ", ", str_of(probes[i].scope));
     }
+    report_owner_scopes(examination);
     if (held->len > 0)
         say(VERDICT_OK, "the %s has %s", whose, buf_cstr(held));
+    if (is_limited)
+        say(VERDICT_OK, "the token reaches only repositories and their issues, as one that is limited to chosen "
+                        "repositories does. Users, organisations and notifications are closed to it");
+
     return done();
 }
 
@@ -102,6 +135,16 @@ static struct next probe_scopes(struct call *call)
                                                 : 0,
                                   .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
                 &examination->answers[i]);
+    /* A repository without a name is refused after the scope is checked. */
+    if (call->tool->effect == EFFECT_ELEVATED) {
+        call_fetch(call,
+                   &(struct request){ENDPOINT_CREATE_REPOSITORY, .body = STR("{\"name\":\"\"}"), .optional = true},
+                   &examination->owner_scopes[0]);
+        call_fetch(call,
+                   &(struct request){ENDPOINT_CREATE_ORG_REPOSITORY, VARS({"organization", "-"}),
+                                     .body = STR("{\"name\":\"\"}"), .optional = true},
+                   &examination->owner_scopes[1]);
+    }
     return then(report_scopes);
 }
 

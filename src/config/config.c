@@ -112,6 +112,7 @@ void config_allow_secrets_in(struct config *config, const char *const *globs)
 static void read_guard_variables(struct config *config)
 {
     config_variable_flag(config, "FORGEJO_MCP_FORGE_READ_ONLY", &config->forge_read_only);
+    config_variable_flag(config, "FORGEJO_MCP_PUSH", &config->push);
     config_variable_flag(config, "FORGEJO_MCP_LOCKDOWN", &config->lockdown);
     config_variable_flag(config, "FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC", &config->allow_private_to_public);
     config_allow_secrets_in(

@@ -48,6 +48,7 @@ struct config {
     const struct json *hosts;       /* host or SSH alias to a connection's name or a kind of forge */
     bool elevated;                  /* the flag alone: see engine/policy.h */
     bool read_only;
+    bool push;                       /* local git may fetch and push */
     bool forge_read_only;            /* but local git may write */
     const char *const *repositories; /* an allow-list for every connection, besides its own */
     bool lockdown, allow_private_to_public;

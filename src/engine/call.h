@@ -66,6 +66,7 @@ struct call {
     struct invocation *invocation;
     struct clearance *clearance;
     struct memory_share *memory;
+    struct move *move;
     struct op as_op; /* in the parent, for a child */
     void (*on_end)(struct call *call);
     struct outcome outcome, *report_to;

@@ -1,5 +1,6 @@
 #include "engine/checkout.h"
 
+#include "engine/move.h"
 #include "engine/params.h"
 
 static struct forge *forge_of(const struct engine *engine, const struct connection *connection)
@@ -66,12 +67,15 @@ const struct remote *target_remote_named(const struct call *call)
     const struct checkout *checkout = target_checkout(call->engine, call->caller);
     const char *repo = arg_cstr(call, param_repo.name);
     struct str full_name = str_of(repo && strchr(repo, '/') ? repo : call_repository(call));
-    const struct remote *remote = checkout ? checkout->remotes : NULL;
-    for (; remote; remote = remote->next)
-        if (remote->connection && (!call->forge || call->forge->connection == remote->connection) &&
-            str_is_nocase(full_name, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo)))
-            break;
-    return remote;
+    const char *former_name = call->move->to && str_is(full_name, call->move->to) ? call->move->from : NULL;
+    for (const struct remote *remote = checkout ? checkout->remotes : NULL; remote; remote = remote->next) {
+        if (!remote->connection || (call->forge && call->forge->connection != remote->connection))
+            continue;
+        const char *name = arena_printf(call->arena, "%s/%s", remote->owner, remote->repo);
+        if (str_is_nocase(full_name, name) || str_is_nocase(str_of(former_name), name))
+            return remote;
+    }
+    return NULL;
 }
 
 bool target_is_workspace(const struct call *call)

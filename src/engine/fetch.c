@@ -11,6 +11,7 @@
 #include "engine/guards/publication.h"
 #include "engine/login.h"
 #include "engine/memory.h"
+#include "engine/move.h"
 #include "engine/policy.h"
 #include "engine/refusal.h"
 #include "forge/quirks.h"
@@ -120,6 +121,7 @@ static bool on_head(void *context, const struct http_response *head)
     struct outcome *outcome = &fetch->response->outcome;
     outcome->status = head->status;
     fetch->bytes_read = 0;
+    move_rule_out(call, fetch->repository, fetch->attempt.is_write);
 
     if (call->etag_cache)
         etag_cache_observe(call->etag_cache, head);
@@ -207,7 +209,11 @@ static void on_done(void *context, const struct net_failure *failure)
 
 static const char *check_redirect(void *context, const struct url *to)
 {
-    return policy_redirect_denial(((struct fetch *)context)->op.call, to);
+    struct fetch *fetch = context;
+    if (fetch->decoder.endpoint->refuses_redirects)
+        return "this is read only from the forge itself";
+    const char *denial = policy_redirect_denial(fetch->op.call, to);
+    return denial || !move_notice(fetch->op.call, fetch->repository, to) ? denial : "the repository has moved";
 }
 
 static void send_with_token(struct fetch *fetch)
@@ -259,7 +265,11 @@ static bool send_first(struct fetch *fetch)
         decoder_init(decoder);
     if (decoder->output && call->etag_cache && !fetch->attempt.is_write)
         decoder->cached = etag_cache_recall(call->etag_cache, built.target, endpoint->view, headers);
-    fetch->http = (struct http_request){method, call->forge->api, buf_str(headers), .body = built.body,
+    fetch->http = (struct http_request){method,
+                                        call->forge->api,
+                                        buf_str(headers),
+                                        .body = built.body,
+                                        .body_file = request->body_file,
                                         .restartable = !request->sink};
     fetch->http.url.target = built.target;
     fetch->http.no_early_retry = forge_has_quirk(call->forge, QUIRK_RATE_LIMIT_LASTS_A_MINUTE);

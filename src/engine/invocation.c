@@ -14,6 +14,7 @@
 #include "engine/guards/screening.h"
 #include "engine/guards/secrets.h"
 #include "engine/memory.h"
+#include "engine/move.h"
 #include "engine/params.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
@@ -24,6 +25,8 @@
 enum { DEADLINE_MINUTES = 10, WAITING_DEADLINE_MINUTES = 40 };
 
 struct invocation {
+    struct arena arena; /* for what outlives the first attempt */
+    struct move move;
     struct call call;
     struct invocation_request request;
     struct invocation_observer observer;
@@ -94,8 +97,9 @@ static void start_preparations(struct call *call, param_list params)
 static struct next prepare(struct call *call)
 {
     const struct call_hooks *hooks = &call->engine->hooks;
+    move_apply(call);
     const char *denial = policy_target_denial(call);
-    if (!denial && hooks->admit)
+    if (!denial && hooks->admit && !call->move->to)
         denial = hooks->admit(hooks->context, call);
     if (denial)
         return call_fail(call, "%s", policy_refusal(call, denial));
@@ -149,20 +153,34 @@ static void audit(struct invocation *invocation, bool cancelled)
         hooks->audit(hooks->context, &invocation->call, cancelled);
 }
 
-static void invocation_free(struct invocation *invocation)
+static void release_attempt(struct invocation *invocation)
 {
     memory_release(&invocation->call);
     clearance_free(&invocation->clearance);
     free_reply(&invocation->reply);
     arena_free(invocation->call.arena);
-    engine_release(invocation->call.engine);
+}
+
+static void invocation_free(struct invocation *invocation)
+{
+    release_attempt(invocation);
+    arena_free(&invocation->arena);
+    engine_release(invocation->request.engine);
     free(invocation);
 }
+
+static void launch_attempt(struct invocation *invocation);
 
 static void on_end(struct call *call)
 {
     struct invocation *invocation = call->invocation;
     struct reply *reply = &invocation->reply;
+    if (invocation->move.is_due) {
+        invocation->move.is_due = false;
+        release_attempt(invocation);
+        launch_attempt(invocation);
+        return;
+    }
     if (call->outcome.error) {
         free_reply(reply);
         *reply = (struct reply){.is_error = true};
@@ -170,6 +188,7 @@ static void on_end(struct call *call)
         if (invocation->clearance.is_asking)
             buf_add(&reply->question, buf_str(&invocation->clearance.question));
     }
+    move_report(call);
     screen_reply(call);
     if (reply->is_error)
         log_debug("%s failed: %s", call->tool->name, buf_cstr(&reply->head));
@@ -184,25 +203,36 @@ static int deadline_minutes(const struct tool *tool)
     return tool->waits || tool->scope == SCOPE_SERVER ? WAITING_DEADLINE_MINUTES : DEADLINE_MINUTES;
 }
 
+static void launch_attempt(struct invocation *invocation)
+{
+    const struct invocation_request *request = &invocation->request;
+    struct call *call = &invocation->call;
+    *call = (struct call){&call->own_arena,
+                          request->engine,
+                          request->caller,
+                          request->tool,
+                          .reply = &invocation->reply,
+                          .invocation = invocation,
+                          .clearance = &invocation->clearance,
+                          .memory = &invocation->memory,
+                          .move = &invocation->move};
+    invocation->reply = (struct reply){0};
+    invocation->clearance = (struct clearance){request->confirmed};
+    invocation->memory = (struct memory_share){call->arena};
+    call_give_up_after(call, (uint64_t)deadline_minutes(call->tool) * 60 * 1000);
+    call_launch(call, await_workspace, on_end);
+}
+
 struct invocation *invocation_start(const struct invocation_request *request,
                                     const struct invocation_observer *observer)
 {
     struct invocation *invocation = NEW(struct invocation);
-    struct call *call = &invocation->call;
     invocation->request = *request;
+    invocation->request.engine = engine_retain(request->engine);
+    invocation->request.caller = caller_copy(&invocation->arena, request->caller);
     invocation->observer = *observer;
-    call->invocation = invocation;
-    call->arena = &call->own_arena;
-    call->engine = engine_retain(request->engine);
-    call->caller = caller_copy(call->arena, request->caller);
-    call->tool = request->tool;
-    call->reply = &invocation->reply;
-    call->clearance = &invocation->clearance;
-    call->memory = &invocation->memory;
-    invocation->clearance.confirmed = request->confirmed;
-    invocation->memory.arena = call->arena;
-    call_give_up_after(call, (uint64_t)deadline_minutes(call->tool) * 60 * 1000);
-    call_launch(call, await_workspace, on_end);
+    invocation->move = (struct move){&invocation->arena, &invocation->call};
+    launch_attempt(invocation);
     return invocation;
 }
 

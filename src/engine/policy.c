@@ -9,8 +9,7 @@ enum tier tool_tier(const struct tool *tool)
     return tool->effect == EFFECT_READ ? TIER_READ : tool->effect == EFFECT_ELEVATED ? TIER_ELEVATED : TIER_WRITE;
 }
 
-/* `forge` is NULL for what involves none. */
-static const char *write_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge)
+const char *policy_write_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
     if (forge && forge->parent)
         forge = forge->parent;
@@ -27,7 +26,7 @@ static const char *write_denial(const struct engine *engine, const struct caller
 
 const char *policy_elevated_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
-    const char *denial = write_denial(engine, caller, forge);
+    const char *denial = policy_write_denial(engine, caller, forge);
     if (denial)
         return denial;
     if (!engine->config->elevated)
@@ -52,7 +51,7 @@ const char *policy_elevated_denial(const struct engine *engine, const struct cal
 
 enum tier policy_tier(const struct engine *engine, const struct caller *caller, const struct forge *forge)
 {
-    return write_denial(engine, caller, forge)             ? TIER_READ
+    return policy_write_denial(engine, caller, forge)      ? TIER_READ
            : policy_elevated_denial(engine, caller, forge) ? TIER_WRITE
                                                            : TIER_ELEVATED;
 }
@@ -61,7 +60,7 @@ static const char *forge_denial(const struct engine *engine, const struct caller
                                 const struct forge *forge)
 {
     const char *denial = tool_tier(tool) == TIER_ELEVATED ? policy_elevated_denial(engine, caller, forge)
-                         : tool_tier(tool) == TIER_WRITE  ? write_denial(engine, caller, forge)
+                         : tool_tier(tool) == TIER_WRITE  ? policy_write_denial(engine, caller, forge)
                                                           : NULL;
     if (denial || !forge)
         return denial;
@@ -87,6 +86,10 @@ const char *policy_tool_denial(const struct engine *engine, const struct caller 
         return "the operator has excluded it";
     if (!in_toolsets(engine, tool))
         return "the operator has not enabled its toolset";
+    if (tool->transfer && !engine->config->push)
+        return "fetching and pushing are off: FORGEJO_MCP_PUSH is not 1";
+    if (tool->transfer == TRANSFER_PUSH && engine->config->forge_read_only)
+        return "the server may only read from forges";
     if (tool->scope == SCOPE_CHECKOUT && !target_checkout(engine, caller))
         return "the server is not running in a git checkout";
     const struct forge *forge = engine_next_forge(engine, caller, NULL);
@@ -148,7 +151,7 @@ const char *policy_redirect_denial(const struct call *call, const struct url *to
     if (call->forge->parent)
         return url_same_origin(to, &call->forge->api) ? NULL : "it leads away from the connection's CI server";
     const char *repository = forge_repository_at(call->arena, call->forge, to);
-    if (repository && call->tool->scope == SCOPE_REPOSITORY && !forge_allows(call->forge, repository))
+    if (repository && call_repository(call) && !forge_allows(call->forge, repository))
         return "it leads outside the repositories that the connection allows; the repository may have been renamed or "
                "moved";
     if (call->tool->effect != EFFECT_ELEVATED)

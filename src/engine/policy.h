@@ -6,6 +6,8 @@
 enum tier tool_tier(const struct tool *tool);
 /* The most that the caller may do on a forge. */
 enum tier policy_tier(const struct engine *engine, const struct caller *caller, const struct forge *forge);
+/* Why that is the read tier, or NULL. `forge` is NULL for a write that involves none. */
+const char *policy_write_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge);
 /* Why that is not the elevated tier, or NULL. */
 const char *policy_elevated_denial(const struct engine *engine, const struct caller *caller, const struct forge *forge);
 

@@ -40,7 +40,8 @@ static struct next probe_user_scope(struct call *call)
     return then(learn_flavour_if_suspect);
 }
 
-void call_suspect_token_limit(struct call *call, bool *may_be_limited)
+/* Finds out whether the token could be one that is limited to chosen repositories. No route says so for certain. */
+static void call_suspect_token_limit(struct call *call, bool *may_be_limited)
 {
     *may_be_limited = false;
     if (!forge_knows_flavour(call->forge) || forge_limits_tokens(call))

@@ -20,7 +20,3 @@ void call_explain_refusal(struct call *call, const struct refusal *refusal);
 void call_require_feature(struct call *call, enum feature feature);
 /* The same for a tool that has read ENDPOINT_REPOSITORY with all its fields. False after failing the call. */
 bool require_feature(struct call *call, const struct json *repository, enum feature feature);
-
-/* An operation, which never fails the call: finds out whether the token could be one that is limited to chosen
- * repositories. No route says so for certain. */
-void call_suspect_token_limit(struct call *call, bool *may_be_limited);

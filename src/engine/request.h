@@ -22,10 +22,11 @@ struct sink {
 struct request {
     enum endpoint_id endpoint;
     const struct var *vars;
-    bool with_args;      /* add the tool's arguments to the query or body, as its parameters say */
-    struct str body;     /* a JSON object; with_args adds to it */
-    const char *headers; /* whole lines */
-    const char *subject; /* what a 404 means is missing, where the path does not make that plain */
+    bool with_args;             /* add the tool's arguments to the query or body, as its parameters say */
+    struct str body;            /* a JSON object; with_args adds to it */
+    struct body_file body_file; /* in place of a body; `headers` must give its type */
+    const char *headers;        /* whole lines */
+    const char *subject;        /* what a 404 means is missing, where the path does not make that plain */
 
     int64_t page, page_size; /* of a list; listing.h sets these */
 

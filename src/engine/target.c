@@ -107,7 +107,7 @@ static bool set_name(struct call *call, const struct param *param, struct str na
     return true;
 }
 
-static void choose_repository(struct call *call)
+void target_choose_repository(struct call *call)
 {
     struct str owner = arg_str(call, param_owner.name), repo = arg_str(call, param_repo.name);
     const char *slash = repo.len > 0 ? memrchr(repo.data, '/', repo.len) : NULL;
@@ -138,6 +138,6 @@ struct next target_choose(struct call *call, step *successor)
 {
     enum scope scope = call->tool->scope;
     if ((scope == SCOPE_REPOSITORY || scope == SCOPE_FORGE) && choose_forge(call) && scope == SCOPE_REPOSITORY)
-        choose_repository(call);
+        target_choose_repository(call);
     return then(successor);
 }

@@ -73,6 +73,9 @@ enum scope {
     SCOPE_CHECKOUT, /* local git */
 };
 
+/* What a local git tool exchanges with a remote. */
+enum transfer { TRANSFER_NONE, TRANSFER_FETCH, TRANSFER_PUSH };
+
 struct tool {
     const char *name;
     const char *summary;
@@ -88,6 +91,8 @@ struct tool {
     bool paged; /* takes page and limit although its endpoint is no list to read */
 
     step *start;
+
+    enum transfer transfer; /* the operator must have switched it on */
 
     bool no_workspace;  /* owner and repo must be given */
     bool authored;      /* its replies hold what people wrote, although its endpoint has no "user" and "body" */

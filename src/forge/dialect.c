@@ -12,7 +12,7 @@ static const struct dialect dialect_gitea = {
     GITEA_DIALECT_MEMBERS,
     .workflow_folders = WORDS(".gitea/workflows", ".github/workflows"),
     .tables = TABLES(gitea_people, gitea_repos, gitea_code, gitea_issues, gitea_labels, gitea_pulls, gitea_ci,
-                     gitea_releases, gitea_wiki),
+                     gitea_releases, gitea_wiki, gitea_attachments),
 };
 
 /* Its tables hold only what differs from Gitea 1.22, the last version that it merged. */

@@ -32,7 +32,7 @@ struct dialect {
         for (const struct endpoint *(row) = *table; (row)->id; (row)++)
 
 extern const struct endpoint gitea_people[], gitea_repos[], gitea_code[], gitea_issues[], gitea_labels[], gitea_pulls[],
-    gitea_ci[], gitea_releases[], gitea_wiki[];
+    gitea_ci[], gitea_releases[], gitea_wiki[], gitea_attachments[];
 extern const struct endpoint forgejo_ci[];
 extern const struct endpoint forgejo_pulls[];
 extern const struct endpoint github_repos[], github_pulls[], github_ci[];

@@ -47,9 +47,10 @@ struct endpoint {
     void (*adapt)(struct arena *arena, struct json *row, struct json *out);
     /* Rewrites the model's query and body (NULL without one) for this forge. Returns why it cannot, or NULL. */
     const char *(*encode)(struct arena *arena, struct json *query, struct json *body);
-    const char *accept; /* a media type, instead of JSON */
-    bool only_reads;    /* although its method is not GET */
-    bool may_be_empty;  /* a read that is answered with no body has found nothing, which is no fault */
+    const char *accept;     /* a media type, instead of JSON */
+    bool refuses_redirects; /* since a user can choose where they lead */
+    bool only_reads;        /* although its method is not GET */
+    bool may_be_empty;      /* a read that is answered with no body has found nothing, which is no fault */
 
     /* Only the model's rows have these. */
     const char *action; /* such as "list runs", for the error of a server that lacks the route */

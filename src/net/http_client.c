@@ -142,7 +142,7 @@ static void write_head(struct http_exchange *exchange, const struct proxy *plain
     if (!str_contains(request->headers, "Range:"))
         buf_add_cstr(head, "Accept-Encoding: gzip\r\n");
     if (request->method != HTTP_GET)
-        buf_printf(head, "Content-Length: %zu\r\n", request->body.len);
+        buf_printf(head, "Content-Length: %zu\r\n", request->body.len + request->body_file.size);
     if (plain_proxy)
         buf_add_cstr(head, plain_proxy->authorization);
     if (url_same_origin(&request->url, &exchange->client->options.home))
@@ -326,8 +326,8 @@ struct http_exchange *http_send(struct http_client *client, const struct http_re
 {
     static const struct http_attempt_handler attempt_handler = {on_head, on_body, on_end};
     struct http_exchange *exchange = NEW(struct http_exchange);
-    exchange->attempt = (struct http_attempt){&attempt_handler, .body = request->body, .owner = request->owner,
-                                              .is_write = request->method != HTTP_GET};
+    exchange->attempt = (struct http_attempt){&attempt_handler, .body = request->body, .body_file = request->body_file,
+                                              .owner = request->owner, .is_write = request->method != HTTP_GET};
     exchange->client = client;
     exchange->request = *request;
     exchange->handler = handler;

@@ -21,6 +21,12 @@ struct http_client *http_client_new(const struct http_client_options *options);
 /* No exchange may be left. */
 void http_client_free(struct http_client *client);
 
+/* A request's body that is read from the start of a file as it goes out. */
+struct body_file {
+    int descriptor;
+    size_t size; /* 0 when there is none */
+};
+
 /* Everything is borrowed until the exchange ends. Headers are whole lines, each ending in CRLF. */
 struct http_request {
     http_method method;
@@ -28,7 +34,8 @@ struct http_request {
     struct str headers;
     struct str home_headers; /* credentials: sent to the home origin only */
     struct str body;
-    const char *owner;   /* who asks, or NULL: owners share the connections fairly */
+    struct body_file body_file; /* in place of `body` */
+    const char *owner;          /* who asks, or NULL: owners share the connections fairly */
     bool restartable;    /* a read may be tried again after some of its body was delivered; on_head then runs again */
     bool no_early_retry; /* a 429 is tried again only if it says when */
     bool no_redirects;   /* a redirect is delivered like any other reply */

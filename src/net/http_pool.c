@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     /* Past the usual number, a request gets a connection only if its owner has fewer than the assured number. So one
@@ -18,6 +19,7 @@ enum {
     DRAIN_MS = 250,
     /* A request's body goes out in slices, so that a large one is neither copied whole nor encrypted in one step. */
     SLICE_BYTES = 256 * 1024,
+    FILE_SLICE_BYTES = 64 * 1024,
 };
 
 struct http_connection {
@@ -218,10 +220,8 @@ static size_t count_startable(const struct http_pool *pool)
 
 static void write_more(void *context);
 
-static void write_slice(struct http_connection *connection, struct str head)
+static void write_slice(struct http_connection *connection, struct str head, struct str slice)
 {
-    struct str body = connection->attempt->body;
-    struct str slice = str_head(str_skip(body, body.len - connection->unwritten), SLICE_BYTES);
     connection->unwritten -= slice.len;
     stream_write_pair(connection->stream, head, slice);
     watch(connection);
@@ -229,11 +229,30 @@ static void write_slice(struct http_connection *connection, struct str head)
         loop_yield(&connection->sending, write_more, connection);
 }
 
+static void write_from_file(struct http_connection *connection)
+{
+    const struct body_file *file = &connection->attempt->body_file;
+    char space[FILE_SLICE_BYTES];
+    struct net_failure failure;
+    ssize_t len = pread(file->descriptor, space, MIN(sizeof space, connection->unwritten),
+                        (off_t)(file->size - connection->unwritten));
+    if (len > 0)
+        write_slice(connection, STR(""), (struct str){space, (size_t)len});
+    else
+        fail_connection(connection, net_fail(&failure, NET_PROTOCOL, "the file to send could not be read"));
+}
+
 static void write_more(void *context)
 {
     struct http_connection *connection = context;
-    if (connection->attempt && connection->unwritten > 0)
-        write_slice(connection, STR(""));
+    const struct http_attempt *attempt = connection->attempt;
+    if (!attempt || connection->unwritten == 0)
+        return;
+    if (attempt->body_file.size > 0)
+        write_from_file(connection);
+    else
+        write_slice(connection, STR(""),
+                    str_head(str_skip(attempt->body, attempt->body.len - connection->unwritten), SLICE_BYTES));
 }
 
 static void begin(struct http_connection *connection, struct http_attempt *attempt)
@@ -246,8 +265,8 @@ static void begin(struct http_connection *connection, struct http_attempt *attem
     connection->body_bytes = 0;
     http_reply_parser_reset(&connection->parser);
     stream_background(connection->stream, false);
-    connection->unwritten = attempt->body.len;
-    write_slice(connection, attempt->head);
+    connection->unwritten = attempt->body.len + attempt->body_file.size;
+    write_slice(connection, attempt->head, str_head(attempt->body, SLICE_BYTES));
 }
 
 static void on_dialed(void *context, struct stream *stream, const struct net_failure *failure)

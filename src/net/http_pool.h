@@ -4,6 +4,7 @@
 
 #include "net/dial.h"
 #include "net/fair_queue.h"
+#include "net/http_client.h"
 #include "net/http_reply_parser.h"
 
 struct http_pool {
@@ -31,6 +32,7 @@ struct http_attempt_handler {
 struct http_attempt {
     const struct http_attempt_handler *handler;
     struct str head, body;
+    struct body_file body_file;
     const char *owner; /* owners share the connections fairly */
     bool is_write;
 

@@ -61,10 +61,8 @@ static struct next name_on_remote(struct call *call)
         return done();
     }
     const char *name = ref.data, *tracked = checkout_setting(checkout, "branch", name, "remote");
-    const char *remotes[] = {checkout_setting(checkout, "branch", name, "pushremote"),
-                             checkout_setting(checkout, "remote", NULL, "pushdefault"), tracked, "origin"};
-    for (size_t i = 0; !lookup->remote; i++)
-        lookup->remote = remotes[i] ? arena_cstr(arena, str_of(remotes[i])) : NULL;
+    const char *pushed_to = checkout_push_remote(checkout, name);
+    lookup->remote = pushed_to ? arena_cstr(arena, str_of(pushed_to)) : "origin";
     lookup->branch->name = name;
     lookup->branch->repository = repository_of(call, checkout, lookup->remote);
 

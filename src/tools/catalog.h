@@ -12,6 +12,8 @@ extern const struct tool_group tools_server_info, tools_repositories, tools_file
 extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies;
 
 extern const struct tool_group tools_issue_context, tools_issue_templates, tools_reactions, tools_teams, tools_inbox;
+extern const struct tool_group tools_release_changes, tools_attachment_reads, tools_attachment_writes, tools_artifact,
+    tools_git_branch, tools_git_remotes, tools_content_deletions;
 
 /* In the order of tools/list; NULL-terminated. */
 extern const struct tool_group *const catalog[];

@@ -1,5 +1,6 @@
 #include "workspace/checkout.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -7,6 +8,8 @@
 
 #include "platform/platform.h"
 #include "process/process.h"
+
+#define MAX_SHALLOW_FILE (8 * MIB)
 
 /* 0 when there is no such entry. */
 static mode_t mode_of(const char *directory, size_t len, const char *name)
@@ -53,14 +56,67 @@ const char *checkout_git_directory(struct arena *arena, const char *root)
     return linked ? linked : path_from(arena, root, STR(".git"));
 }
 
-const char *const *checkout_own_files(struct arena *arena, const char *root)
+/* The git directory that all worktrees share. */
+static const char *common_directory(struct arena *arena, const char *root)
 {
     const char *own = checkout_git_directory(arena, root), *common = follow(arena, own, "commondir", "");
+    return common ? common : own;
+}
+
+const char *const *checkout_own_files(struct arena *arena, const char *root)
+{
+    const char *own = checkout_git_directory(arena, root);
     struct buf *files = arena_buf(arena);
     /* HEAD, since configuration can be included for one branch. */
-    argv_add(files, WORDS(path_from(arena, common ? common : own, STR("config")),
+    argv_add(files, WORDS(path_from(arena, common_directory(arena, root), STR("config")),
                           path_from(arena, own, STR("config.worktree")), path_from(arena, own, STR("HEAD"))));
     return argv_of(files);
+}
+
+struct str checkout_shallow_commits(struct arena *arena, const struct checkout *checkout)
+{
+    struct buf *lines = arena_buf(arena);
+    if (checkout)
+        buf_read_file(lines, path_from(arena, common_directory(arena, checkout->root), STR("shallow")),
+                      MAX_SHALLOW_FILE);
+    return buf_str(lines);
+}
+
+/* What follows the folder in a path without links, or NULL for a path outside it. */
+static const char *path_below(const char *path, const char *folder)
+{
+    char real[PATH_MAX];
+    struct str rest = str_of(path);
+    return realpath(folder, real) && str_take_prefix(&rest, real) &&
+                   (str_take_prefix(&rest, "/") || str_is(str_of(real), "/"))
+               ? rest.data
+               : NULL;
+}
+
+static bool has_git_part(struct str path)
+{
+    while (path.len > 0)
+        if (str_is_nocase(str_cut(&path, '/'), ".git"))
+            return true;
+    return false;
+}
+
+const char *checkout_open_file(struct arena *arena, const struct checkout *checkout, const char *path,
+                               struct checkout_file *file)
+{
+    char real[PATH_MAX];
+    const char *whole = path_is_absolute(path) ? path : arena_printf(arena, "%s/%s", checkout->root, path);
+    const char *inside = realpath(whole, real) ? path_below(real, checkout->root) : NULL;
+    /* One answer for both, so that it does not tell what exists outside. */
+    if (!inside)
+        return "the checkout has no such file. Paths start at its root, and no link may lead out of it";
+    if (has_git_part(str_of(inside)) || path_below(real, common_directory(arena, checkout->root)))
+        return "it is one of git's own files";
+    struct stat status;
+    if (stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+        return "it is not a regular file";
+    *file = (struct checkout_file){fopen(real, "rb"), arena_cstr(arena, str_of(inside)), (size_t)status.st_size};
+    return file->stream ? NULL : strerror(errno);
 }
 
 /* Whether the key is "section.SUBSECTION.name". Git lists sections and names in lower case. */
@@ -79,6 +135,13 @@ const char *checkout_setting(const struct checkout *checkout, const char *sectio
         if (split_key(setting->key, section, key, &middle) && str_is(middle, subsection))
             return setting->value;
     return NULL;
+}
+
+const char *checkout_push_remote(const struct checkout *checkout, const char *branch)
+{
+    const char *name = checkout_setting(checkout, "branch", branch, "pushremote");
+    name = name ? name : checkout_setting(checkout, "remote", NULL, "pushdefault");
+    return name ? name : checkout_setting(checkout, "branch", branch, "remote");
 }
 
 static struct str rewritten(const struct checkout *checkout, struct arena *arena, const char *url)

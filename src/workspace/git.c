@@ -16,16 +16,21 @@ static const char *const common_environment[] = {"GIT_DIR",
                                                  "LANGUAGE=C",
                                                  NULL};
 
+/* What git prints is quoted in errors. Each of these overrides color.ui for its own messages. */
+static const char *const colour_settings[] = {"ui",   "advice", "branch", "diff",
+                                              "push", "remote", "status", "transport"};
+
 /* A partial clone would otherwise fetch what it lacks, through whatever transport program is configured. */
 static const char *const read_environment[] = {"GIT_FLUSH=0",         "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
                                                "GIT_ALLOW_PROTOCOL=", "GIT_BLANK=",           NULL};
-static const char *const read_settings[] = {"core.fsmonitor=false",         "core.hooksPath=/dev/null",
-                                            "log.showSignature=false",      "core.quotePath=false",
-                                            "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false",
-                                            "blame.coloring=none",          "diff.autoRefreshIndex=true"};
+static const char *const read_settings[] = {
+    "core.fsmonitor=false", "core.hooksPath=/dev/null",     "log.showSignature=false",
+    "core.quotePath=false", "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false",
+    "blame.coloring=none",  "blame.blankBoundary=false",    "diff.autoRefreshIndex=true"};
 
 static const char *const write_environment[] = {
-    "GIT_EDITOR=true", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GPG_TTY", "WAYLAND_DISPLAY", "DISPLAY", NULL};
+    "GIT_EDITOR=true", "GCM_INTERACTIVE=never", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never",
+    "GPG_TTY",         "WAYLAND_DISPLAY",       "DISPLAY",      NULL};
 
 /* No switch turns off filters, or the hooks that newer versions define in configuration; and -c cannot spell a name
  * that holds "=". */
@@ -45,6 +50,8 @@ struct process_options git_options(struct arena *arena, const struct checkout *c
 {
     struct buf *argv = arena_buf(arena), *environment = arena_buf(arena);
     argv_add(argv, WORDS("git", "--no-pager"));
+    for (size_t i = 0; i < COUNT_OF(colour_settings); i++)
+        argv_add(argv, WORDS("-c", arena_printf(arena, "color.%s=false", colour_settings[i])));
     argv_add(environment, common_environment);
     argv_add(environment, mode == GIT_READ ? read_environment : write_environment);
     if (mode == GIT_READ) {

@@ -24,6 +24,8 @@ const EXTRA = {
   edit_milestone: { title: 'x' },
   edit_release: { name: 'x' },
   edit_wiki_page: { content: 'x' },
+  upload_attachment: { index: 1, content: 'x' },
+  remove_pull_request_reviewers: { reviewers: ['x'] },
   set_labels: { labels: ['x'] },
   request_pull_request_reviewers: { reviewers: ['x'] },
   create_pull_request_review: { body: 'x' },
@@ -137,7 +139,7 @@ test('each call uses its own tier’s token and no other', async (t) => {
 test('elevated tools are listed and marked, and no generic tool reaches them', async (t) => {
   const { forge, mcp, listed } = await setUp(t, { env: FLAG });
   const tools = await listed();
-  assert.equal(inTier('elevated').length, 8);
+  assert.equal(inTier('elevated').length, 11);
   for (const row of inTier('elevated')) {
     const tool = tools.find(({ name }) => name === row.name);
     assert.ok(tool.description.startsWith('[ELEVATED — DESTRUCTIVE]'));

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { createRepository, createUser, unique } from '../support/forge.js';
+import { send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 
@@ -36,6 +37,25 @@ test('repositories are listed, found, read and forked', async () => {
   assert.deepEqual(column(await onForge('list_repositories', { username: organization }), 'full_name'), [
     `${organization}/copy`,
   ]);
+});
+
+test('topics, forks, collaborators, protections and packages are read', async () => {
+  await repository.api('PUT', '/topics', { topics: ['mcp'] });
+  assert.deepEqual((await mcp.call('get_repository')).topics, ['mcp']);
+  assert.deepEqual(column(await mcp.call('list_forks'), 'full_name'), [`${organization}/copy`]);
+  await repository.api('PUT', `/collaborators/${visitor.name}`, { permission: 'read' });
+  assert.deepEqual(column(await mcp.call('list_collaborators'), 'login'), [visitor.name]);
+  await repository.api('POST', '/branch_protections', { rule_name: 'stable/*', required_approvals: 2 });
+  const [rule] = await mcp.all('list_branch_protections');
+  assert.deepEqual([rule.rule_name, rule.required_approvals, rule.enable_push], ['stable/*', 2, false]);
+  const headers = { authorization: `token ${owner.token}` };
+  await send(`${owner.instance.url}/api/packages/${owner.name}/generic/tool/1.0/a.txt`, {
+    method: 'PUT',
+    headers,
+    body: 'a',
+  });
+  const [found] = (await onForge('list_packages', { owner: owner.name, type: 'generic' })).items;
+  assert.deepEqual([found.name, found.version], ['tool', '1.0']);
 });
 
 test('a webhook shows its host and events, and none of its secrets', async () => {

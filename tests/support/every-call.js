@@ -1,4 +1,5 @@
 // A repository that has one of everything, and a call that succeeds on it for each tool that speaks to a forge.
+import { attach } from './attachments.js';
 import { createRepository, createUser, lacks, unique } from './forge.js';
 import { eventually } from './programs.js';
 import { createRunner, workflow } from './runner.js';
@@ -68,10 +69,14 @@ export async function prepareEveryCall() {
   const org = (await owner.api('POST', '/orgs', { username: unique('org') })).username;
   const { repository, heads, job, thread, comment, release, old, gone } = await populate(owner, other);
   const [run_id, job_id, index] = [job.runId, job.id, 3];
+  const url = `/attachments/${(await attach(owner, repository, '/issues/3', 'a.log', 'A line\n')).uuid}`;
   const fields = { labels: ['bug'], milestone: 'v1', assignees: [other.name] };
   const inRepository = [
     ['get_repository'],
     ['list_webhooks'],
+    ['list_forks'],
+    ['list_collaborators'],
+    ['list_branch_protections'],
     ['get_file_content', { path: 'src/a.c', ref: 'topic' }],
     ['get_file_content', { path: 'src/a.c', start_line: 2, end_line: 3 }],
     ['list_directory', { path: 'src' }],
@@ -185,6 +190,10 @@ export async function prepareEveryCall() {
     ['get_release', { id: release.id }],
     ['get_release_by_tag', { tag: 'v0' }],
     ['get_latest_release'],
+    ['get_release_changes', { from: 'v0' }],
+    ['upload_attachment', { release_id: release.id, name: 'a.txt', content: 'a' }],
+    ['get_attachment', { url }],
+    ['delete_attachment', { url }],
     ['delete_release', { id: release.id }],
     ['create_tag', { tag_name: 'spare', target: 'main' }],
     ['list_tags'],
@@ -194,12 +203,15 @@ export async function prepareEveryCall() {
     ['edit_wiki_page', { title: 'Home', new_title: 'Start' }],
     ['list_wiki_pages'],
     ['get_wiki_page', { title: 'Start' }],
+    ['list_wiki_revisions', { title: 'Start' }],
+    ['delete_wiki_page', { title: 'Start' }],
     ['update_repo', { description: 'Has one of everything' }],
     ['fork_repository', { organization: org }],
   ];
   const elsewhere = [
     ['get_server_info'],
     ['list_repositories'],
+    ['list_packages', { owner: owner.name }],
     ['search_repositories', { q: repository.name }],
     ['search_issues', { owner: owner.name, labels: ['bug'] }],
     ['get_user'],

@@ -4,6 +4,11 @@ import { findOperation, findTemplate, loadSpec, requestProblems, specFor } from 
 /** Routes outside /api/v1, which no description covers. `specs` says on which forges the program may ask for each. */
 const OUTSIDE_THE_API = [
   {
+    route: /^GET (\/attachments\/[\w-]+|\/\.well-known\/openid-configuration)$/,
+    specs: /./,
+    reason: "The API gives an attachment's URL but not its bytes. The issuer is the origin of such URLs.",
+  },
+  {
     route: /^GET .*\/api\/forgejo\/v1\/version$/,
     specs: /./,
     reason: 'Only Forgejo has it, which tells the forges apart when the version does not.',
@@ -37,6 +42,11 @@ const OUTSIDE_THE_API = [
 
 /** What a forge's source shows and its description leaves out. `problem` is matched against "METHOD template: problem". */
 const UNDESCRIBED = [
+  {
+    problem: /^GET \S+\/actions\/artifacts\/\{id\}\/zip\/raw: there is no such route/,
+    specs: /gitea/,
+    reason: "The route of an artifact's zip redirects to this signed one.",
+  },
   {
     problem: /^GET \S+\/actions(\/runs\/\{run\})?\/artifacts: the query key (page|limit) /,
     specs: /gitea/,

@@ -6,6 +6,7 @@ export const rows = JSON.parse((await run(['tools', '--json'])).stdout);
 const SHA = 'a'.repeat(40);
 const SAMPLES = {
   workflow: 'ci.yml',
+  url: '/acme/site/releases/download/v1/a.txt',
   depends_on: '2',
   color: '#336699',
   sha: SHA,

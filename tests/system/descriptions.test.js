@@ -23,6 +23,12 @@ const FORGEJO_BASE = [1, 22];
 // What a description lacks although a tool can send it. The tools deal with each, and their own tests show how.
 const KNOWN_GAPS = [{ specs: /gitea/, gaps: ['list_issues query:sort'] }];
 
+// Fields that only one of the forges has. A view leaves out what a reply lacks.
+const OF_THE_OTHER_FORGE = {
+  gitea: / field:(assets\.type|apply_to_admins)$/,
+  forgejo: / field:(has_code|priority|block_admin_merge_override|(enable_)?force_push\w*)$/,
+};
+
 const isBefore = (a, b) => (a[0] - b[0] || a[1] - b[1]) < 0;
 
 function rowsFor(forge, version) {
@@ -74,7 +80,8 @@ for (const name of FORGE_SPECS) {
     const found = rowsFor(forge, version.split('.').map(Number))
       // Pages of the site are in no description.
       .filter((row) => !row.path.startsWith('^'))
-      .flatMap((row) => gaps(loadSpec(name), row));
+      .flatMap((row) => gaps(loadSpec(name), row))
+      .filter((gap) => !OF_THE_OTHER_FORGE[forge].test(gap));
     const known = KNOWN_GAPS.filter(({ specs }) => specs.test(name)).flatMap((entry) => entry.gaps);
     assert.deepEqual(found.sort(), known.sort());
   });

@@ -22,6 +22,8 @@ test('a sound connection passes, with both of its tokens', async () => {
   assert.match(stdout, new RegExp(`signed in as ${user.name}`));
   assert.match(stdout, /the token has write:repository, write:issue/);
   assert.match(stdout, /the elevated token has write:repository\n.*tier: elevated/);
+  assert.match(stdout, /would also need write:user\n.*would also need write:organization/);
+  assert.deepEqual(await user.api('GET', '/user/repos'), []);
   assert.doesNotMatch(stdout, /warn|FAIL/);
 });
 

@@ -4,6 +4,7 @@ import { after, before, test } from 'node:test';
 import { createRepository, createUser, forgeWith, isForgejo, unique } from '../support/forge.js';
 import { replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
+import { run } from '../support/process.js';
 import { serveFor, startAgainst } from '../support/rpc.js';
 
 let owner, mcp;
@@ -107,7 +108,29 @@ test('errors name the limit of a token for chosen repositories, and of no other'
   await limited.call('create_tag', { repo: chosen.fullName, tag_name: 'v1' });
 });
 
-test('the same, on a stand-in that answers as Forgejo 15 does', async (t) => {
+test('a token without the scope read:user lists repositories, and passes doctor if it may be limited', async (t) => {
+  const user = await createUser(owner.instance);
+  const chosen = await createRepository(user, { private: true });
+  await createRepository(await createUser(owner.instance, `x${user.name}`));
+  if (isForgejo(15)) await createRepository(user, { private: true });
+  const token = await user.newToken(['write:repository', 'write:issue'], isForgejo(15) ? [chosen] : undefined);
+  const env = { ...user.env, FORGEJO_TOKEN: token };
+  const limited = await connect({ t, env });
+  for (const args of [{}, { username: user.name }])
+    assert.deepEqual(
+      (await limited.all('list_repositories', args)).map((row) => row.full_name),
+      [chosen.fullName],
+    );
+  const { code, stdout } = await run(['doctor'], { env });
+  assert.equal(code, 0, stdout);
+  assert.deepEqual(
+    [/limited to chosen/.test(stdout), /warn.*read:user/.test(stdout)],
+    [isForgejo(15), !isForgejo(15)],
+    stdout,
+  );
+});
+
+test('a limited token and a new fork are explained on a stand-in that answers as Forgejo 15 does', async (t) => {
   const forge = await serveFor(t, ({ path, method }, response) => {
     const refuse = (status, message) => replyJson(response, { message }, status);
     if (path.endsWith('/version')) return replyJson(response, { version: '15.0.3+gitea-1.22.0' });
@@ -115,6 +138,8 @@ test('the same, on a stand-in that answers as Forgejo 15 does', async (t) => {
       return refuse(403, 'token does not have at least one of required scope(s): [read:user]');
     if (path === '/api/v1/repos/ann/open')
       return replyJson(response, { full_name: 'ann/open', permissions: { pull: true } });
+    if (path === '/api/v1/repos/ann/mirror') return replyJson(response, { full_name: 'ann/mirror', mirror: true });
+    if (path.includes('/mirror/')) return refuse(500, '');
     if (path === '/api/v1/repos/ann/fork')
       return replyJson(response, { full_name: 'ann/fork', has_issues: false, parent: { full_name: 'bob/tool' } });
     return method === 'POST' && path.includes('/open/')
@@ -123,6 +148,7 @@ test('the same, on a stand-in that answers as Forgejo 15 does', async (t) => {
   });
   const server = startAgainst(t, forge.url);
   await assertAllFail('ann/open', LIMIT, [['create_tag', { tag_name: 'v1' }]], server);
+  await assertAllFail('ann/mirror', /is a mirror/, [['create_tag', { tag_name: 'v1' }]], server);
   await assertAllFail('ann/closed', LIMIT, [['list_tags']], server);
   await assertAllFail(
     'ann/fork',

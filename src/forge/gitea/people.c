@@ -12,7 +12,7 @@ static const struct view view_notification =
          {"subject.state", FIELD_BRIEF, "state"}, {"subject.html_url", FIELD_BRIEF, "html_url"},
          {"unread", FIELD_BRIEF}, {"pinned", FIELD_BRIEF}, {"updated_at", FIELD_BRIEF},
          {"subject.latest_comment_html_url", .as = "latest_comment_html_url"});
-static const struct view view_identity = VIEW({"preferred_username", .as = "login"});
+static const struct view view_identity = VIEW({"preferred_username", .as = "login"}, {"sub", .as = "id"});
 /* A team's "permission" is left out: it does not follow what the team may do in each unit. */
 static const struct view view_team =
     VIEW({"id", FIELD_ID}, {"name", FIELD_ID}, {"description", FIELD_BRIEF}, {"includes_all_repositories", FIELD_BRIEF},

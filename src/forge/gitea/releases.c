@@ -12,6 +12,12 @@ static const struct view view_tag =
     VIEW({"name", FIELD_ID}, {"commit.sha", FIELD_ID, "sha"}, {"commit.created", FIELD_BRIEF | FIELD_TIME, "created"},
          {"message"}, {"tarball_url"});
 
+static const struct view view_commit = VIEW(
+    {"sha"}, {"commit.message", .as = "message", .convert = convert_first_line}, {"commit.author.name", .as = "author"},
+    {"commit.author.date", .as = "date"}, {"commit.committer.date", .as = "committed"}, {"parents.sha"});
+static const struct view view_closed_pull = VIEW({"number"}, {"title"}, {"body"}, {"user.login"}, {"labels.name"},
+                                                 {"merged"}, {"merge_commit_sha"}, {"updated_at"});
+
 const struct endpoint gitea_releases[] = {
     {ENDPOINT_RELEASES, HTTP_GET, "~/releases", &view_release, LIST()},
     {ENDPOINT_RELEASE, HTTP_GET, "~/releases/{id}", &view_release},
@@ -24,5 +30,7 @@ const struct endpoint gitea_releases[] = {
     {ENDPOINT_TAG, HTTP_GET, "~/tags/{tag}", &view_tag},
     {ENDPOINT_CREATE_TAG, HTTP_POST, "~/tags", &view_tag},
     {ENDPOINT_DELETE_TAG, HTTP_DELETE, "~/tags/{tag}"},
+    {ENDPOINT_COMMITS_SINCE_RELEASE, HTTP_GET, "~/commits?" BARE_COMMIT "&sha={head}&not={base}", &view_commit, LIST()},
+    {ENDPOINT_LATEST_CLOSED_PULLS, HTTP_GET, "~/pulls?state=closed&sort=recentupdate", &view_closed_pull, LIST()},
     {0},
 };

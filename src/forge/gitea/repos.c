@@ -33,6 +33,29 @@ static const struct view view_written_repository =
     VIEW({"full_name", FIELD_ID}, {"html_url", FIELD_ID}, {"private", FIELD_ID | FIELD_ZERO}, {"description"},
          {"website"}, {"default_branch"}, {"archived"}, {"has_issues"}, {"has_wiki"});
 
+static const struct view view_collaborator = VIEW({"login", FIELD_ID}, {"full_name", FIELD_BRIEF});
+static const struct view view_package =
+    VIEW({"name", FIELD_ID}, {"version", FIELD_ID}, {"type", FIELD_BRIEF}, {"repository.full_name", FIELD_BRIEF},
+         {"created_at", FIELD_BRIEF}, {"creator.login"}, {"html_url"});
+#define SETTING(name)                                                                                                  \
+    {                                                                                                                  \
+        name, FIELD_BRIEF                                                                                              \
+    }
+static const struct view view_protection =
+    VIEW({"rule_name", FIELD_ID}, SETTING("priority"), {"enable_push", FIELD_BRIEF | FIELD_ZERO},
+         SETTING("enable_push_whitelist"), SETTING("push_whitelist_usernames"), SETTING("push_whitelist_teams"),
+         SETTING("push_whitelist_deploy_keys"), SETTING("enable_force_push"), SETTING("enable_force_push_allowlist"),
+         SETTING("force_push_allowlist_usernames"), SETTING("force_push_allowlist_teams"),
+         SETTING("force_push_allowlist_deploy_keys"), SETTING("enable_merge_whitelist"),
+         SETTING("merge_whitelist_usernames"), SETTING("merge_whitelist_teams"),
+         {"enable_status_check", FIELD_BRIEF | FIELD_ZERO}, SETTING("status_check_contexts"),
+         SETTING("required_approvals"), SETTING("enable_approvals_whitelist"), SETTING("approvals_whitelist_username"),
+         SETTING("approvals_whitelist_teams"), SETTING("block_on_rejected_reviews"),
+         SETTING("block_on_official_review_requests"), SETTING("block_on_outdated_branch"),
+         SETTING("dismiss_stale_approvals"), SETTING("ignore_stale_approvals"), SETTING("require_signed_commits"),
+         SETTING("protected_file_patterns"), SETTING("unprotected_file_patterns"), SETTING("apply_to_admins"),
+         SETTING("block_admin_merge_override"));
+
 const struct endpoint gitea_repos[] = {
     {ENDPOINT_VERSION, HTTP_GET, "/version", &view_version, .repository_field = NO_REPOSITORY},
     /* Gitea answers this with a 404, which is how it is told from a Forgejo whose version has no suffix. */
@@ -49,6 +72,18 @@ const struct endpoint gitea_repos[] = {
     {ENDPOINT_OWNED_REPOSITORIES, .view = &view_repository, LIST(), .repository_field = "full_name"},
     {ENDPOINT_SEARCH_REPOSITORIES, HTTP_GET, "/repos/search?includeDesc=true", &view_repository, LIST("data"),
      .repository_field = "full_name"},
+    /* These two list repositories for a token without the scope read:user. The last finds similar owners too. */
+
+    {ENDPOINT_REPOSITORIES_OF_ID, HTTP_GET, "/repos/search?uid={user_id}&sort=id", &view_repository, LIST("data"),
+     .repository_field = "full_name"},
+    {ENDPOINT_REPOSITORIES_LIKE_OWNER, HTTP_GET, "/repos/search?q={prefix}&sort=id", &view_repository, LIST("data"),
+     .repository_field = "full_name"},
+    {ENDPOINT_FORKS, HTTP_GET, "~/forks", &view_repository, LIST(), .repository_field = "full_name",
+     .is_metadata = true},
+    {ENDPOINT_BRANCH_PROTECTIONS, HTTP_GET, "~/branch_protections", &view_protection, LIST(.unpaged = true),
+     .is_metadata = true},
+    {ENDPOINT_COLLABORATORS, HTTP_GET, "~/collaborators", &view_collaborator, LIST(), .is_metadata = true},
+    {ENDPOINT_PACKAGES, HTTP_GET, "/packages/{owner}", &view_package, LIST(), .repository_field = "repository"},
     {ENDPOINT_WEBHOOKS, HTTP_GET, "~/hooks", &view_webhook, LIST(), .is_metadata = true},
     {ENDPOINT_FORK_NAMES, HTTP_GET, "~/forks", &view_fork, LIST()},
     {ENDPOINT_CREATE_FORK, HTTP_POST, "~/forks", &view_fork},

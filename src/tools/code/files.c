@@ -4,6 +4,7 @@
 #include "ops/refs.h"
 #include "ops/trees.h"
 #include "ops/windows.h"
+#include "text/images.h"
 #include "text/lines.h"
 #include "tools/catalog.h"
 
@@ -23,17 +24,6 @@ struct file {
     size_t image_budget;
     int64_t size; /* -1 when unknown */
 };
-
-static const char *image_type(struct str start)
-{
-    if (str_starts(start, "\x89PNG\r\n\x1A\n"))
-        return "image/png";
-    if (str_starts(start, "\xFF\xD8\xFF"))
-        return "image/jpeg";
-    if (str_starts(start, "GIF87a") || str_starts(start, "GIF89a"))
-        return "image/gif";
-    return str_starts(start, "RIFF") && str_starts(str_skip(start, 8), "WEBP") ? "image/webp" : NULL;
-}
 
 static bool on_head(void *context, const struct http_response *response)
 {

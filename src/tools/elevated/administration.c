@@ -1,5 +1,6 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "engine/lock.h"
 #include "engine/reply.h"
 #include "ops/access.h"
 #include "ops/branches.h"
@@ -66,6 +67,32 @@ static struct next create_repository(struct call *call)
     return then(send_new_repository);
 }
 
+static struct next omit_if_unchanged(struct call *call)
+{
+    struct preparation *preparation = STATE_OF(call, struct preparation);
+    const struct response *repository = preparation->state;
+    if (json_get_bool(repository->json, preparation->param->name) == arg_bool(call, preparation->param->name))
+        preparation->wire = json_new(call->arena, JSON_NULL);
+    return done();
+}
+
+/* A switch is sent only if it changes. Told to switch on what is on, the forge replaces an external tracker or wiki by
+ * its own; and it refuses "archived" for a mirror, even false, after it has applied the rest. */
+static struct next prepare_switch(struct call *call)
+{
+    struct preparation *preparation = STATE_OF(call, struct preparation);
+    preparation->state = ARENA_NEW(call->arena, struct response);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, preparation->state);
+    return then(omit_if_unchanged);
+}
+
+/* The forge writes all of a repository's settings back, so two edits at once could undo each other. */
+static struct next update_repository(struct call *call)
+{
+    call_lock_in_repository(call, "settings", "");
+    return then(edit_run);
+}
+
 static const struct param param_tag = {"tag"};
 static const struct param param_name = {"name", .check = check_forge_name};
 static const struct param param_organization = {"organization", .description = "Default: your own account",
@@ -80,9 +107,12 @@ static const struct param param_first_branch = {"default_branch", .check = check
                                                 .confirm = "default_branch"};
 static const struct param param_default_branch = {"default_branch", .check = check_branch_name,
                                                   .prepare = prepare_branch, .confirm = "default_branch"};
-static const struct param param_archived = {"archived", PARAM_BOOLEAN, .confirm = "archived"};
-static const struct param param_has_issues = {"has_issues", PARAM_BOOLEAN, .confirm = "has_issues"};
-static const struct param param_has_wiki = {"has_wiki", PARAM_BOOLEAN, .confirm = "has_wiki"};
+static const struct param param_archived = {"archived", PARAM_BOOLEAN, .prepare = prepare_switch,
+                                            .confirm = "archived"};
+static const struct param param_has_issues = {"has_issues", PARAM_BOOLEAN, .prepare = prepare_switch,
+                                              .confirm = "has_issues"};
+static const struct param param_has_wiki = {"has_wiki", PARAM_BOOLEAN, .prepare = prepare_switch,
+                                            .confirm = "has_wiki"};
 static const struct param param_confirm = {"confirm", .description = "Exactly owner/repo", .local = true};
 
 static const struct tool tools[] = {
@@ -138,7 +168,7 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_description, &param_website, &param_private, &param_default_branch, &param_archived,
                            &param_has_issues, &param_has_wiki, &param_clear),
         .endpoint = ENDPOINT_EDIT_REPOSITORY,
-        .start = edit_run,
+        .start = update_repository,
     },
     {
         .name = "delete_repo",

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/checkout.h"
 #include "engine/child.h"
@@ -15,6 +16,7 @@ struct blame {
     struct child git;
     struct line_window *window;
     int64_t lines_before;
+    bool is_shallow;
 };
 
 static bool on_blame(void *context, struct str bytes)
@@ -31,7 +33,12 @@ static struct next report_blame(struct call *call)
     const struct blame *blame = STATE_OF(call, struct blame);
     /* The end of a range is not known to be the file's. */
     blame->window->stopped |= blame->window->range.end_line > 0;
-    reply_open(call);
+    struct str shown = buf_str(blame->window->kept);
+    json_put_cstr(reply_open(call), "shallow",
+                  blame->is_shallow && (str_starts(shown, "^") || str_contains(shown, "\n^"))
+                      ? "This clone's history is cut off. A line marked ^ is from that commit or an earlier one, so "
+                        "its author and date are unknown. get_blame has the whole history."
+                      : NULL);
     return reply_lines(call, blame->window, NULL);
 }
 
@@ -77,7 +84,9 @@ struct next git_blame_start(struct call *call)
     const struct line_range *range = &blame->window->range;
     blame->lines_before = range->start_line - 1;
     struct buf *argv = arena_buf(call->arena);
-    argv_add(argv, WORDS("blame", "--no-textconv", "--no-progress", "--root", "--date=short"));
+    blame->is_shallow = checkout_shallow_commits(call->arena, target_checkout(call->engine, call->caller)).len > 0;
+    argv_add(argv, WORDS("blame", "--no-textconv", "--no-progress", "--date=short",
+                         blame->is_shallow ? "--no-root" : "--root"));
     add_ignore_files(call, argv);
     if (range->start_line > 1 || range->end_line > 0)
         argv_add(argv, WORDS(arena_printf(call->arena, "-L%" PRId64 ",%s", range->start_line,

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "engine/checkout.h"
 #include "engine/reply.h"
 #include "ops/windows.h"
 #include "tools/git/arguments.h"
@@ -25,8 +26,21 @@ static void put_field(struct buf *out, int field, struct str text, size_t most_m
     json_put_flag(out, "message_cut", field == MESSAGE && shown.len < whole.len);
 }
 
+static struct str shallow_commits(struct call *call)
+{
+    return checkout_shallow_commits(call->arena, target_checkout(call->engine, call->caller));
+}
+
+/* Git shows such a commit without parents, as if it had added every file. */
+static bool is_cut_off(struct str shallow, struct str sha)
+{
+    return sha.len > 0 && memmem(shallow.data, shallow.len, sha.data, sha.len);
+}
+
 struct log {
     struct fields fields;
+    struct str shallow;
+    bool reaches_cut;
     struct row_window rows;
     int field;
     int64_t limit;
@@ -37,6 +51,10 @@ static bool on_log_field(struct fields *fields, struct str text)
     struct log *log = CONTAINER_OF(fields, struct log, fields);
     log->rows.full = log->rows.count == log->limit;
     put_field(log->rows.row, log->field, text, MAX_SUBJECT);
+    if (log->field == SHA && !log->rows.full && is_cut_off(log->shallow, text)) {
+        json_put_flag(log->rows.row, "history_cut", true);
+        log->reaches_cut = true;
+    }
     log->field = (log->field + 1) % LOG_FIELDS;
     if (log->field == 0)
         row_window_add(&log->rows);
@@ -53,10 +71,14 @@ static struct next report_log(struct call *call)
         return call_fail(call, "%s is not a commit. For the history of a file or folder, give it as \"path\".",
                          quoted(call->arena, revision));
     if (log->rows.seen == 0 && arg(call, param_git_path.name))
-        return call_fail(call, "No commit in %s touches %s. Paths start at the checkout's root.",
+        return call_fail(call, "No commit in %s touches %s. Paths start at the checkout's root.%s",
                          arg(call, "rev") ? arg_cstr(call, "rev") : "HEAD",
-                         quoted(call->arena, arg_str(call, param_git_path.name)));
-    reply_open(call);
+                         quoted(call->arena, arg_str(call, param_git_path.name)),
+                         log->shallow.len > 0 ? " This is a shallow clone: list_commits has the whole history." : "");
+    json_put_cstr(reply_open(call), "shallow",
+                  log->reaches_cut ? "This clone has nothing before a commit marked history_cut, which seems to touch "
+                                     "every file. list_commits has the whole history."
+                                   : NULL);
     return reply_rows(call, &log->rows);
 }
 
@@ -67,6 +89,7 @@ struct next git_log_start(struct call *call)
         return done();
     row_window_init(call, &log->rows);
     log->rows.seen = log->rows.skip;
+    log->shallow = shallow_commits(call);
     log->limit = arg_int(call, param_limit.name);
     struct buf *argv = arena_buf(call->arena);
     argv_add(argv, WORDS("log", "-z", LOG_FORMAT,
@@ -85,6 +108,7 @@ struct show {
     struct child git;
     struct buf *text;
     int field;
+    bool is_cut_off;
     struct json *pins;
     struct diff_window *window;
 };
@@ -94,8 +118,10 @@ static void read_show_field(struct show *show, struct str text)
     struct call *call = show->call;
     struct buf *out = &call->reply->head;
     bool first_page = !diff_is_continued(call);
-    if (show->field == SHA)
+    if (show->field == SHA) {
         show->pins = pin_argument(call, param_git_revision.name, text.data);
+        show->is_cut_off = is_cut_off(shallow_commits(call), text);
+    }
     if (show->field == SHA || (first_page && show->field < PARENTS))
         put_field(out, show->field, text, MAX_MESSAGE);
     if (show->field < PARENTS)
@@ -119,7 +145,7 @@ static bool on_show_output(void *context, struct str bytes)
         read_show_field(show, buf_str(show->text));
         show->text->len = 0;
     }
-    return !show->window || diff_window_feed(show->window, bytes);
+    return !show->window || (!show->is_cut_off && diff_window_feed(show->window, bytes));
 }
 
 static struct next report_show(struct call *call)
@@ -128,7 +154,11 @@ static struct next report_show(struct call *call)
     if (!show->window)
         return call_fail(call, "%s is not a commit. To read a file, use git_show_file.",
                          quoted(call->arena, arg_str(call, param_git_revision.name)));
-    return reply_diff(call, show->window, show->pins);
+    if (!show->is_cut_off)
+        return reply_diff(call, show->window, show->pins);
+    json_put_cstr(&call->reply->head, "shallow",
+                  "This clone lacks the commit's parents, so its diff is unknown here. get_commit has it.");
+    return reply_close(call);
 }
 
 struct next git_show_start(struct call *call)

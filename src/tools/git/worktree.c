@@ -4,6 +4,7 @@
 
 #include "base/json_write.h"
 #include "engine/checkout.h"
+#include "engine/lock.h"
 
 enum { MAX_UNFILTERED_BYTES = 500 };
 
@@ -62,4 +63,16 @@ void reply_add_worktree_notes(struct call *call, const struct unfiltered *unfilt
     json_close(out, ']');
     json_put_flag(out, "more", unfiltered->more);
     json_close(out, '}');
+}
+
+struct next in_turn(struct call *call, step *successor)
+{
+    call_lock(call, "git");
+    return then(successor);
+}
+
+void call_read_head(struct call *call, struct child *git)
+{
+    git->optional = true;
+    call_git(call, GIT_READ, WORDS("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"), STR(""), git);
 }

@@ -1,15 +1,12 @@
 #include <limits.h>
 
 #include "base/json_write.h"
-#include "base/suggest.h"
 #include "base/utf8.h"
-#include "engine/child.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
 #include "text/lines.h"
 #include "tools/catalog.h"
 #include "tools/git/arguments.h"
-#include "tools/git/output.h"
+#include "tools/git/worktree.h"
 
 enum { MAX_QUOTED_OUTPUT = 4000 };
 
@@ -20,16 +17,6 @@ static const char *check_trailer_token(struct arena *arena, struct str *text)
     return text->len > 0 && str_is_word(*text, "-") ? NULL : "one word, such as Reviewed-by";
 }
 
-/* Git would take the last for another branch's name; it checks the rest itself. */
-static const char *check_local_branch_name(struct arena *arena, struct str *text)
-{
-    (void)arena;
-    str_take_prefix(text, "refs/heads/");
-    bool plain =
-        !str_starts(*text, "-") && !str_is(*text, "@") && !strpbrk(text->data, "~^: ") && !str_contains(*text, "@{");
-    return plain ? NULL : "a branch's name";
-}
-
 static const struct param param_add_paths = {"paths",      PARAM_TEXT,      "Files or folders; \".\" for all",
                                              .list = true, .max = PATH_MAX, .max_items = 1000};
 static const struct param param_message = {"message", PARAM_TEXT, .max = (int64_t)MIB};
@@ -38,13 +25,9 @@ static const struct param param_value = {"value"};
 static const struct param param_trailers = {"trailers", PARAM_OBJECT, .list = true,
                                             .required = PARAMS(&param_token, &param_value)};
 static const struct param param_amend = {"amend", PARAM_BOOLEAN};
-static const struct param param_operation = {"operation", .choices = WORDS("create", "delete")};
-static const struct param param_name = {"name", .check = check_local_branch_name};
-static const struct param param_start_point = {"start_point", .check = check_revision};
-static const struct param param_checkout = {"checkout", PARAM_BOOLEAN, "Switch to the new branch"};
 
 struct change {
-    struct child git, commit, merged, stranded;
+    struct child trailers, git, commit;
 };
 
 static struct next report_added(struct call *call)
@@ -107,117 +90,42 @@ static struct next read_commit(struct call *call)
                          output.len == 0 && !*change->git.errors ? " A hook refused it without saying why." : "",
                          change->git.errors, *change->git.errors && output.len > 0 ? "\n" : "", STR_ARG(shown),
                          shown.len < output.len ? "[the rest is left out]" : "");
-    change->commit.optional = true;
-    call_git(call, GIT_READ, WORDS("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"), STR(""), &change->commit);
+    call_read_head(call, &change->commit);
     return then(report_commit);
 }
 
 static struct next commit(struct call *call)
 {
-    struct change *change = CALL_STATE(call, struct change);
-    struct buf *argv = arena_buf(call->arena);
-    /* Any other clean-up could drop a line such as "#12 is fixed". */
-    argv_add(argv, WORDS("commit", "--quiet", "--cleanup=whitespace", "--file=-",
-                         arg_bool(call, param_amend.name) ? "--amend" : NULL));
-    json_each (trailer, arg(call, param_trailers.name))
-        argv_add(argv, WORDS(arena_printf(call->arena, "--trailer=%s=%s", json_get_cstr(trailer, param_token.name),
-                                          json_get_cstr(trailer, param_value.name))));
+    struct change *change = STATE_OF(call, struct change);
+    if (change->trailers.status != 0)
+        return call_fail(call, "git could not add the trailers: %s", change->trailers.errors);
     change->git.optional = true;
-    call_git(call, GIT_WRITE, argv_of(argv), arg_str(call, param_message.name), &change->git);
+    /* Any other clean-up could drop a line such as "#12 is fixed". */
+    call_git(call, GIT_WRITE,
+             WORDS("commit", "--quiet", "--cleanup=whitespace", "--file=-",
+                   arg_bool(call, param_amend.name) ? "--amend" : NULL),
+             change->trailers.output ? buf_str(change->trailers.output) : arg_str(call, param_message.name),
+             &change->git);
     return then(read_commit);
 }
 
-static const char *branch_ref(struct call *call)
-{
-    return arena_printf(call->arena, "refs/heads/%s", arg_cstr(call, param_name.name));
-}
-
-static void read_tip(struct call *call, struct change *change)
-{
-    change->commit.optional = true;
-    call_git(call, GIT_READ, WORDS("show-ref", "--verify", "--hash", branch_ref(call)), STR(""), &change->commit);
-}
-
-static struct next report_branch(struct call *call)
-{
-    const struct change *change = STATE_OF(call, struct change);
-    struct buf *out = reply_open(call);
-    json_put_str(out, arg_is(call, param_operation.name, "create") ? "created" : "deleted",
-                 arg_str(call, param_name.name));
-    json_put_cstr(out, "sha", child_text(call, &change->commit));
-    json_put_flag(out, "checked_out", arg_bool(call, param_checkout.name));
-    return reply_close(call);
-}
-
-static struct next read_created(struct call *call)
-{
-    read_tip(call, STATE_OF(call, struct change));
-    return then(report_branch);
-}
-
-static struct next create_branch(struct call *call)
-{
-    struct change *change = STATE_OF(call, struct change);
-    const char *name = arg_cstr(call, param_name.name), *start = arg_cstr(call, param_start_point.name);
-    if (change->stranded.output && change->stranded.output->len > 0)
-        return call_fail(call,
-                         "Switching would leave the commit %s on no branch. First create a branch without "
-                         "\"start_point\", to keep it.",
-                         child_text(call, &change->stranded));
-    /* Left to itself, a switch overwrites ignored files that the other branch tracks. */
-    call_git(call, GIT_WRITE,
-             arg_bool(call, param_checkout.name)
-                 ? WORDS("switch", "--quiet", "--no-overwrite-ignore", "--create", name, start)
-                 : WORDS("branch", "--quiet", name, start),
-             STR(""), &change->git);
-    return then(read_created);
-}
-
-/* Commits made on a detached HEAD are lost to sight once it moves. */
-static struct next find_stranded(struct call *call)
-{
-    struct change *change = STATE_OF(call, struct change);
-    const char *start = arg_cstr(call, param_start_point.name);
-    if (start && arg_bool(call, param_checkout.name))
-        call_git(call, GIT_READ,
-                 WORDS("rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags",
-                       "--remotes", start, "--"),
-                 STR(""), &change->stranded);
-    return then(create_branch);
-}
-
-static struct next delete_if_merged(struct call *call)
-{
-    struct change *change = STATE_OF(call, struct change);
-    const char *name = arg_cstr(call, param_name.name);
-    if (change->commit.status != 0)
-        return call_fail(call, "There is no local branch %s.", quoted(call->arena, str_of(name)));
-    if (change->merged.status != 0)
-        return call_fail(call, "The branch %s is not merged into HEAD, so it was not deleted.",
-                         quoted(call->arena, str_of(name)));
-    call_git(call, GIT_WRITE, WORDS("branch", "--quiet", "--delete", name), STR(""), &change->git);
-    return then(report_branch);
-}
-
-static struct next change_branch(struct call *call)
+/* `git commit --trailer` puts them before closing lines that start with "#", and in older versions before a "---". */
+static struct next add_trailers(struct call *call)
 {
     struct change *change = CALL_STATE(call, struct change);
-    if (arg_is(call, param_operation.name, "create"))
-        return then(find_stranded);
-    if (arg(call, param_start_point.name) || arg_bool(call, param_checkout.name))
-        return call_fail(call, "\"start_point\" and \"checkout\" go only with the operation create.");
-    read_tip(call, change);
-    /* Git's own test is weaker: it passes a branch that was merely pushed. */
-    change->merged.optional = true;
-    call_git(call, GIT_READ, WORDS("merge-base", "--is-ancestor", branch_ref(call), "HEAD"), STR(""), &change->merged);
-    return then(delete_if_merged);
-}
-
-/* Git fails, rather than waits, when another process holds its index. */
-static struct next in_turn(struct call *call, step *successor)
-{
-    call_lock(call, "git");
-    return then(successor);
+    struct buf *argv = arena_buf(call->arena), *message = arena_buf(call->arena);
+    if (json_count(arg(call, param_trailers.name)) == 0)
+        return then(commit);
+    argv_add(argv, WORDS("-c", "core.commentChar=\1", "interpret-trailers", "--no-divider"));
+    json_each (trailer, arg(call, param_trailers.name))
+        argv_add(argv, WORDS(arena_printf(call->arena, "--trailer=%s=%s", json_get_cstr(trailer, param_token.name),
+                                          json_get_cstr(trailer, param_value.name))));
+    buf_add(message, arg_str(call, param_message.name));
+    if (!str_ends(buf_str(message), "\n"))
+        buf_add_char(message, '\n');
+    change->trailers.optional = true;
+    call_git(call, GIT_WRITE, argv_of(argv), buf_str(message), &change->trailers);
+    return then(commit);
 }
 
 static struct next start_add(struct call *call)
@@ -227,12 +135,7 @@ static struct next start_add(struct call *call)
 
 static struct next start_commit(struct call *call)
 {
-    return in_turn(call, commit);
-}
-
-static struct next start_branch(struct call *call)
-{
-    return in_turn(call, change_branch);
+    return in_turn(call, add_trailers);
 }
 
 static const struct tool tools[] = {
@@ -255,16 +158,6 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_message),
         .optional = PARAMS(&param_trailers, &param_amend),
         .start = start_commit,
-    },
-    {
-        .name = "git_branch",
-        .summary = "Create or delete a local branch. An unmerged branch is not deleted.",
-        .effect = EFFECT_DESTRUCTIVE,
-        .scope = SCOPE_CHECKOUT,
-        .listed = true,
-        .required = PARAMS(&param_operation, &param_name),
-        .optional = PARAMS(&param_start_point, &param_checkout),
-        .start = start_branch,
     },
 };
 

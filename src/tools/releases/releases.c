@@ -1,9 +1,14 @@
 #include "base/suggest.h"
+#include "engine/lock.h"
 #include "ops/branches.h"
 #include "ops/edit.h"
 #include "ops/params.h"
 #include "ops/refs.h"
+#include "ops/text_edits.h"
 #include "tools/catalog.h"
+
+/* The forge takes "" for "unchanged", so a space is the least that it will store. */
+#define LEAST_TEXT " "
 
 static struct next get_release_described(struct call *call)
 {
@@ -60,14 +65,39 @@ static struct next read_tag(struct call *call)
     return then(write_if_on_target);
 }
 
-static struct next write_release(struct call *call)
+static struct next check_target(struct call *call)
 {
-    if (!arg(call, "target_commitish"))
-        return send_release(call);
+    return arg(call, "target_commitish") ? read_tag(call) : send_release(call);
+}
+
+static struct next create_release(struct call *call)
+{
+    CALL_STATE(call, struct targeting);
+    return check_target(call);
+}
+
+static struct next edit_notes(struct call *call)
+{
+    const struct json *release = STATE_OF(call, struct targeting)->release.json;
+    struct str notes;
+    if (arg(call, param_edits.name) && apply_edits(call, "body", json_get_str(release, "body"), &notes))
+        json_set(call->wire, "body", json_new_str(call->arena, notes.len > 0 ? notes : STR(LEAST_TEXT)));
+    return then(check_target);
+}
+
+static struct next read_release(struct call *call)
+{
     struct targeting *targeting = CALL_STATE(call, struct targeting);
-    if (!arg(call, "tag_name"))
+    if (arg(call, param_edits.name) || (arg(call, "target_commitish") && !arg(call, "tag_name")))
         call_fetch(call, &(struct request){ENDPOINT_RELEASE}, &targeting->release);
-    return then(read_tag);
+    return then(edit_notes);
+}
+
+/* The forge writes a whole release back, so two edits of different fields at once could undo each other. */
+static struct next edit_release(struct call *call)
+{
+    call_lock_in_repository(call, "release", arg_cstr(call, param_id.name));
+    return then(read_release);
 }
 
 static const char *check_tag_name(struct arena *arena, struct str *text)
@@ -83,10 +113,10 @@ static const struct param param_tag_name = {"tag_name", .check = check_tag_name}
 static const struct param param_commitish = {
     "target_commitish",
     .description = "Branch or commit for a tag that does not exist yet; default: the default branch"};
-/* The forge takes "" for "unchanged", so a space is the least that it will store. */
+
 static const struct param param_name = {"name", .description = "The release's title", .check = check_title,
-                                        .confirm = "name", .clear_with = "\"name\":\" \""};
-static const struct param param_notes = {"body", PARAM_TEXT, .clear_with = "\"body\":\" \""};
+                                        .confirm = "name", .clear_with = "\"name\":\"" LEAST_TEXT "\""};
+static const struct param param_notes = {"body", PARAM_TEXT, .clear_with = "\"body\":\"" LEAST_TEXT "\""};
 static const struct param param_draft = {"draft", PARAM_BOOLEAN, .confirm = "draft"};
 static const struct param param_prerelease = {"prerelease", PARAM_BOOLEAN, .confirm = "prerelease"};
 static const struct param param_target = {"target", .description = "Branch, tag or commit; default: the default branch",
@@ -125,7 +155,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_tag_name),
         .optional = PARAMS(&param_commitish, &param_name, &param_notes, &param_draft, &param_prerelease),
         .endpoint = ENDPOINT_CREATE_RELEASE,
-        .start = write_release,
+        .start = create_release,
     },
     {
         .name = "edit_release",
@@ -133,10 +163,10 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_id),
-        .optional = PARAMS(&param_tag_name, &param_commitish, &param_name, &param_notes, &param_draft,
+        .optional = PARAMS(&param_tag_name, &param_commitish, &param_name, &param_notes, &param_edits, &param_draft,
                            &param_prerelease, &param_clear),
         .endpoint = ENDPOINT_EDIT_RELEASE,
-        .start = write_release,
+        .start = edit_release,
     },
     {
         .name = "list_tags",

@@ -6,7 +6,8 @@
 #include "tools/catalog.h"
 
 struct owner_search {
-    struct outcome as_group;
+    struct outcome first_try;
+    const char *prefix; /* "owner/" */
     struct response self;
 };
 
@@ -34,21 +35,53 @@ static struct next list_of_user(struct call *call)
 static struct next try_as_user(struct call *call)
 {
     struct owner_search *search = STATE_OF(call, struct owner_search);
-    if (search->as_group.status != HTTP_STATUS_NOT_FOUND)
-        return search->as_group.error ? call_fail_with(call, &search->as_group) : done();
+    if (search->first_try.status != HTTP_STATUS_NOT_FOUND)
+        return search->first_try.error ? call_fail_with(call, &search->first_try) : done();
     if (forge_endpoint(call->forge, ENDPOINT_OWNED_REPOSITORIES) && policy_token(call))
         call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &search->self);
     return then(list_of_user);
 }
 
+static bool has_prefix(struct call *call, void *context, const struct json *repository)
+{
+    (void)call;
+    return str_starts_nocase(json_get_str(repository, "full_name"), ((const struct owner_search *)context)->prefix);
+}
+
+static struct next list_by_search(struct call *call)
+{
+    struct owner_search *search = STATE_OF(call, struct owner_search);
+    struct listing listing = rest_listing(call);
+    listing.request.endpoint = search->prefix ? ENDPOINT_REPOSITORIES_LIKE_OWNER : ENDPOINT_REPOSITORIES_OF_ID;
+    listing.request.vars = VARS({"prefix", search->prefix}, {"user_id", json_get_str(search->self.json, "id").data});
+    listing.filter = (struct row_filter){search->prefix ? has_prefix : NULL, search};
+    return rest_list(call, &listing);
+}
+
+/* The usual routes need the scope read:user, which a token that is limited to chosen repositories cannot have. */
+static struct next search_if_refused(struct call *call)
+{
+    struct owner_search *search = STATE_OF(call, struct owner_search);
+    if (search->first_try.cause != CAUSE_MISSING_SCOPE || !forge_endpoint(call->forge, ENDPOINT_IDENTITY))
+        return search->first_try.error ? call_fail_with(call, &search->first_try) : done();
+    if (arg(call, "username"))
+        search->prefix = arena_printf(call->arena, "%s/", arg_cstr(call, "username"));
+    else
+        call_fetch(call, &(struct request){ENDPOINT_IDENTITY}, &search->self);
+    return then(list_by_search);
+}
+
+static struct next list_directly(struct call *call)
+{
+    return list_from(call, arg(call, "username") ? ENDPOINT_USER_REPOSITORIES : ENDPOINT_MY_REPOSITORIES);
+}
+
 static struct next list_repositories(struct call *call)
 {
-    if (!arg(call, "username"))
-        return rest_run(call);
-    if (!forge_endpoint(call->forge, ENDPOINT_GROUP_REPOSITORIES))
-        return list_from(call, ENDPOINT_USER_REPOSITORIES);
-    call_spawn(call, list_of_group, NULL, &CALL_STATE(call, struct owner_search)->as_group);
-    return then(try_as_user);
+    bool may_be_group = arg(call, "username") && forge_endpoint(call->forge, ENDPOINT_GROUP_REPOSITORIES);
+    struct outcome *first_try = &CALL_STATE(call, struct owner_search)->first_try;
+    call_spawn(call, may_be_group ? list_of_group : list_directly, NULL, first_try);
+    return may_be_group ? then(try_as_user) : then(search_if_refused);
 }
 
 static struct next fork_repository(struct call *call)
@@ -62,6 +95,10 @@ static const struct param param_username = {"username", .description = "User or 
 static const struct param param_organization = {"organization", .description = "Default: your own account",
                                                 .check = check_forge_name};
 static const struct param param_name = {"name", .description = "The fork's name", .check = check_forge_name};
+
+static const struct param param_package_owner = {"owner", .description = "User or organisation",
+                                                 .check = check_user_name};
+static const struct param param_package_type = {"type", .description = "Such as container, npm or generic"};
 
 static const struct tool tools[] = {
     {
@@ -82,10 +119,34 @@ static const struct tool tools[] = {
     },
     {
         .name = "get_repository",
-        .summary = "Read a repository's default branch, URLs, counts, features and your permissions.",
+        .summary = "Read a repository's default branch, URLs, topics, counts, features and your permissions.",
         .listed = true,
         .endpoint = ENDPOINT_REPOSITORY,
-
+    },
+    {
+        .name = "list_forks",
+        .summary = "List a repository's forks.",
+        .endpoint = ENDPOINT_FORKS,
+    },
+    {
+        .name = "list_collaborators",
+        .summary =
+            "List the people who were added to a repository one by one, so not its owner or the members of its teams.",
+        .endpoint = ENDPOINT_COLLABORATORS,
+    },
+    {
+        .name = "list_branch_protections",
+        .summary = "List the rules that protect branches. It needs admin rights; get_branch shows anyone what a branch "
+                   "requires.",
+        .endpoint = ENDPOINT_BRANCH_PROTECTIONS,
+    },
+    {
+        .name = "list_packages",
+        .summary = "List the versions of a user's or organisation's packages, such as container images.",
+        .scope = SCOPE_FORGE,
+        .required = PARAMS(&param_package_owner),
+        .optional = PARAMS(&param_package_type, &param_query),
+        .endpoint = ENDPOINT_PACKAGES,
     },
     {
         .name = "list_webhooks",

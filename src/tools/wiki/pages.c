@@ -1,254 +1,201 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "crypto/crypto.h"
+#include "engine/guards/secrets.h"
 #include "engine/refusal.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/rows.h"
+#include "ops/text_edits.h"
+#include "ops/wiki.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 
 #define EMPTY_OR_WITHHELD "is empty, or larger than the forge's API serves (10 MiB unless configured)"
 
-static const struct listing all_pages = {{ENDPOINT_WIKI_PAGES}};
-
-struct wiki {
-    const char *address; /* the page's sub_url: already encoded, and one segment */
-    struct str listed_title;
-    struct response page;
-    struct rows pages;
-    step *with_pages, *with_page;
-};
-
-static const char *check_page_title(struct arena *arena, struct str *text)
-{
-    (void)arena;
-    for (struct str rest = *text; rest.len > 0;) {
-        struct str part = str_cut(&rest, '/');
-        if (str_is(part, ".") || str_is(part, ".."))
-            return "a title with no \".\" or \"..\" between slashes";
-    }
-    return NULL;
-}
-
-/* Where the forge keeps a page that it made itself. A dash stands for a space, unless the name ends in ".-". */
-static const char *address_of(struct arena *arena, struct str title)
-{
-    struct buf *address = arena_buf(arena);
-    bool is_literal = str_contains(title, "-") || str_ends(title, ".md");
-    url_encode(address, title, " ");
-    for (size_t i = 0; i < address->len; i++)
-        if (address->data[i] == ' ')
-            address->data[i] = is_literal ? '+' : '-';
-    buf_add_cstr(address, is_literal ? ".-" : "");
-    return buf_cstr(address);
-}
-
-static void fetch_page(struct call *call, const char *address, struct response *page)
-{
-    call_fetch(call,
-               &(struct request){ENDPOINT_WIKI_PAGE, VARS({"address", address}), .tolerate = HTTP_STATUS_NOT_FOUND},
-               page);
-}
-
-/* An unused wiki and one that is switched off give the same 404. */
-static struct next explain_no_pages(struct call *call)
-{
-    struct wiki *wiki = STATE_OF(call, struct wiki);
-    if (wiki->pages.total != 0)
-        return then(wiki->with_pages);
-    call_require_feature(call, FEATURE_WIKI);
-    return then(wiki->with_pages);
-}
-
-static struct next read_pages(struct call *call, const struct listing *listing, step *with_pages)
-{
-    struct wiki *wiki = STATE_OF(call, struct wiki);
-    wiki->with_pages = with_pages;
-    call_list(call, listing, &wiki->pages);
-    return then(explain_no_pages);
-}
-
 static struct next answer_pages(struct call *call)
 {
-    struct wiki *wiki = STATE_OF(call, struct wiki);
+    struct rows *pages = STATE_OF(call, struct rows);
     /* The forge's total counts images and folders too. */
-    wiki->pages.total = arg_int(call, param_page.name) == 1 && !wiki->pages.more ? wiki->pages.count : -1;
-    reply_open(call);
-    reply_add_page(call, &wiki->pages);
+    bool is_whole = arg_int(call, param_page.name) == 1 && !pages->more;
+    json_put_cstr(reply_open(call), "unlisted",
+                  !is_whole || pages->total > pages->count
+                      ? "The forge lists no pages in folders. get_wiki_page reads one by its path."
+                      : NULL);
+    pages->total = is_whole ? pages->count : -1;
+    reply_add_page(call, pages);
     return reply_close(call);
+}
+
+/* An unused wiki and one that is off give the same 404. */
+static struct next explain_no_pages(struct call *call)
+{
+    if (STATE_OF(call, struct rows)->total == 0)
+        call_require_feature(call, FEATURE_WIKI);
+    return then(answer_pages);
 }
 
 static struct next list_pages(struct call *call)
 {
     struct listing listing = rest_listing(call);
-    CALL_STATE(call, struct wiki);
-    return read_pages(call, &listing, answer_pages);
+    call_list(call, &listing, CALL_STATE(call, struct rows));
+    return then(explain_no_pages);
 }
 
-static struct next require_page(struct call *call)
+/* False after failing the call. */
+static bool decode_page(struct call *call, const struct wiki_page *page, struct str *text)
 {
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    if (wiki->page.json)
-        return then(wiki->with_page);
-    return call_fail(call, "The forge lists the wiki page %s, but its API does not serve it.",
-                     quoted(call->arena, arg_str(call, "title")));
-}
-
-/* A pushed page whose file name has spaces or accents is not at its sub_url, and an edit there would make a twin. */
-static struct next try_file_name(struct call *call)
-{
-    struct wiki *wiki = STATE_OF(call, struct wiki);
-    if (!wiki->page.json) {
-        struct buf *address = arena_buf(call->arena);
-        url_encode(address, wiki->listed_title, "");
-        buf_add_cstr(address, ".md");
-        wiki->address = buf_cstr(address);
-        fetch_page(call, wiki->address, &wiki->page);
-    }
-    return then(require_page);
-}
-
-static bool is_plain_address(struct arena *arena, struct str address)
-{
-    struct str decoded = url_decode(arena, address, false);
-    return address.len > 0 && str_is_word(address, "%+-._~") && !check_page_title(arena, &decoded);
-}
-
-/* For a page that was pushed with git, or is asked for in other letters or by its address. */
-static struct next choose_listed_page(struct call *call)
-{
-    struct wiki *wiki = STATE_OF(call, struct wiki);
-    struct suggestion suggestion = {.given = arg_str(call, "title")};
-    size_t matches = 0;
-    json_each (page, wiki->pages.json) {
-        struct str title = json_get_str(page, "title"), address = json_get_str(page, "sub_url");
-        if ((str_equal_nocase(title, suggestion.given) || str_equal(address, suggestion.given)) &&
-            is_plain_address(call->arena, address)) {
-            wiki->address = address.data;
-            wiki->listed_title = title;
-            matches++;
-        }
-        suggest_offer(&suggestion, title);
-    }
-    if (matches != 1)
-        return call_fail(call, "The wiki of %s has %s page %s.%s See list_wiki_pages.", call_repository(call),
-                         matches ? "more than one" : "no", quoted(call->arena, suggestion.given),
-                         suggest_sentence(call->arena, &suggestion));
-    fetch_page(call, wiki->address, &wiki->page);
-    return then(try_file_name);
-}
-
-static struct next search_unless_found(struct call *call)
-{
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    if (wiki->page.json)
-        return then(wiki->with_page);
-    return read_pages(call, &all_pages, choose_listed_page);
-}
-
-static struct next find_page(struct call *call, step *with_page)
-{
-    struct wiki *wiki = CALL_STATE(call, struct wiki);
-    wiki->with_page = with_page;
-    wiki->address = address_of(call->arena, arg_str(call, "title"));
-    fetch_page(call, wiki->address, &wiki->page);
-    return then(search_unless_found);
+    struct buf *content = arena_buf(call->arena);
+    if (!base64_decode(content, json_get_str(page->json, "content_base64")))
+        call_fail(call, "The forge sent the wiki page as something other than base64.");
+    *text = buf_str(content);
+    return !call->outcome.error;
 }
 
 static struct next answer_page(struct call *call)
 {
-    const struct json *page = STATE_OF(call, struct wiki)->page.json;
-    struct buf *content = arena_buf(call->arena);
-    if (!base64_decode(content, json_get_str(page, "content_base64")))
-        return call_fail(call, "The forge sent the wiki page as something other than base64.");
+    const struct wiki_page *page = STATE_OF(call, struct wiki_page);
+    struct str text;
+    if (!decode_page(call, page, &text))
+        return done();
     struct line_window *window = call_line_window(call);
-    line_window_feed(window, buf_str(content));
+    line_window_feed(window, text);
     struct buf *out = reply_open(call);
-    row_put(out, page, WORDS("title", "updated_at", "html_url"));
-    json_put_cstr(out, "note", content->len == 0 ? "The page " EMPTY_OR_WITHHELD "." : NULL);
+    row_put(out, page->json, WORDS("title", "updated_at", "html_url"));
+    json_put_cstr(out, "note", text.len == 0 ? "The page " EMPTY_OR_WITHHELD "." : NULL);
     return reply_lines(call, window, NULL);
 }
 
 static struct next get_page(struct call *call)
 {
-    return find_page(call, answer_page);
+    call_find_wiki_page(call, CALL_STATE(call, struct wiki_page));
+    return then(answer_page);
+}
+
+static struct next list_revisions_of_page(struct call *call)
+{
+    struct listing listing = rest_listing(call);
+    listing.request.vars = VARS({"address", STATE_OF(call, struct wiki_page)->address});
+    return rest_list(call, &listing);
+}
+
+static struct next list_revisions(struct call *call)
+{
+    call_find_wiki_page(call, CALL_STATE(call, struct wiki_page));
+    return then(list_revisions_of_page);
+}
+
+/*  create:  lock --> is the title free? --> write
+ *  edit:    lock --> (is the new title free?) --> read the page --> write */
+struct page_write {
+    struct wiki_page page; /* as it was; zeroed for a new one */
+    bool is_title_taken;
+    struct response written;
+};
+
+static bool is_renamed(const struct call *call, const struct wiki_page *page)
+{
+    return arg(call, "new_title") && !str_equal(arg_str(call, "new_title"), json_get_str(page->json, "title"));
+}
+
+/* The forge has no conditional write for a page, but its count of commits shows one that came in between. */
+static struct next answer_written(struct call *call)
+{
+    const struct page_write *write = STATE_OF(call, struct page_write);
+    struct buf *out = reply_open(call);
+    rest_add_written(call, call->tool->endpoint, write->written.json);
+    int64_t before = json_get_int(write->page.json, "commit_count");
+    if (before > 0 && !is_renamed(call, &write->page) && json_get_int(write->written.json, "commit_count") > before + 1)
+        json_put_cstr(out, "warning",
+                      "Somebody else saved this page in the same moment, and one text has replaced the other. Both are "
+                      "in its history: see list_wiki_revisions.");
+    return reply_close(call);
 }
 
 /* Both the title and the content are always sent: the forge erases whichever is missing. */
-static struct next write_page(struct call *call, const char *address, struct str title, struct str kept_base64)
+static struct next write_page(struct call *call, struct str title, struct str content)
 {
+    struct page_write *write = STATE_OF(call, struct page_write);
     struct buf *body = arena_buf(call->arena), *encoded = arena_buf(call->arena);
-    base64_encode(encoded, arg_str(call, "content"));
+    base64_encode(encoded, content);
     json_open(body, '{');
     json_put_text(body, "title", title);
-    json_put_text(body, "content_base64", arg(call, "content") ? buf_str(encoded) : kept_base64);
+    json_put_text(body, "content_base64", buf_str(encoded));
     json_put(body, "message", arg(call, "message"));
     json_close(body, '}');
-    return rest_send(call, &(struct request){call->tool->endpoint, VARS({"address", address}), .body = buf_str(body)});
-}
-
-/* By the list, which also has the pushed pages: the forge would make a twin of one, and renames over any other. */
-static bool is_taken(struct call *call, struct str title)
-{
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    const char *address = address_of(call->arena, title);
-    json_each (page, wiki->pages.json)
-        if (str_equal(json_get_str(page, "title"), title) || str_is(json_get_str(page, "sub_url"), address))
-            return true;
-    return false;
+    call_fetch(call,
+               &(struct request){call->tool->endpoint, VARS({"address", write->page.address}), .body = buf_str(body)},
+               &write->written);
+    return then(answer_written);
 }
 
 static struct next send_new_page(struct call *call)
 {
-    if (is_taken(call, arg_str(call, "title")))
+    if (STATE_OF(call, struct page_write)->is_title_taken)
         return call_fail(call, "The wiki already has a page %s: change it with edit_wiki_page. Nothing was changed.",
                          quoted(call->arena, arg_str(call, "title")));
-    return write_page(call, NULL, arg_str(call, "title"), STR(""));
+    return write_page(call, arg_str(call, "title"), arg_str(call, "content"));
+}
+
+static struct next check_title_is_free(struct call *call)
+{
+    call_check_wiki_title(call, arg_str(call, "title"), &CALL_STATE(call, struct page_write)->is_title_taken);
+    return then(send_new_page);
 }
 
 static struct next create_page(struct call *call)
 {
-    CALL_STATE(call, struct wiki);
-    return read_pages(call, &all_pages, send_new_page);
-}
-
-static bool is_renamed(const struct call *call)
-{
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    return arg(call, "new_title") && !str_equal(arg_str(call, "new_title"), json_get_str(wiki->page.json, "title"));
+    call_lock_wiki(call);
+    return then(check_title_is_free);
 }
 
 static struct next send_edit(struct call *call)
 {
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    const struct json *page = wiki->page.json;
-    struct str content = json_get_str(page, "content_base64");
-    if (is_renamed(call) && is_taken(call, arg_str(call, "new_title")))
+    const struct page_write *write = STATE_OF(call, struct page_write);
+    bool renames = is_renamed(call, &write->page);
+    struct str original, text = arg_str(call, "content");
+    if (renames && write->is_title_taken)
         return call_fail(call, "The wiki already has a page %s, which the rename would overwrite. Nothing was changed.",
                          quoted(call->arena, arg_str(call, "new_title")));
-    if (content.len == 0 && !arg(call, "content"))
+    if (write->page.is_in_folder && !renames)
+        return call_fail(call, "This page is in a folder, and the forge's API would move it out of there and break its "
+                               "links. Change it with git, or give another \"new_title\". Nothing was changed.");
+    if (!decode_page(call, &write->page, &original))
+        return done();
+    if (original.len == 0 && !arg(call, "content"))
         return call_fail(call,
-                         "The page " EMPTY_OR_WITHHELD ", so a rename could lose its text. Give \"content\" too.");
-    struct str title = arg(call, "new_title") ? arg_str(call, "new_title") : json_get_str(page, "title");
-    return write_page(call, wiki->address, title, content);
+                         "The page " EMPTY_OR_WITHHELD ", so a change could lose its text. Give all of \"content\".");
+    text = arg(call, "content") ? text : original;
+    if ((arg(call, param_edits.name) && !apply_edits(call, "content", original, &text)) ||
+        !guard_redaction(call, original, text))
+        return done();
+    return write_page(call, renames ? arg_str(call, "new_title") : json_get_str(write->page.json, "title"), text);
+}
+
+/* The page is read last, since listing a wiki is slow and the text that is written back must be fresh. */
+static struct next read_page(struct call *call)
+{
+    call_find_wiki_page(call, &STATE_OF(call, struct page_write)->page);
+    return then(send_edit);
 }
 
 static struct next check_new_title(struct call *call)
 {
-    const struct wiki *wiki = STATE_OF(call, struct wiki);
-    return is_renamed(call) && !wiki->pages.text ? read_pages(call, &all_pages, send_edit) : send_edit(call);
+    struct page_write *write = CALL_STATE(call, struct page_write);
+    if (arg(call, "new_title"))
+        call_check_wiki_title(call, arg_str(call, "new_title"), &write->is_title_taken);
+    return then(read_page);
 }
 
 static struct next edit_page(struct call *call)
 {
-    if (!arg(call, "content") && !arg(call, "new_title"))
-        return call_fail(call, "edit_wiki_page has nothing to change: give \"content\" or \"new_title\".");
-    return find_page(call, check_new_title);
+    if (!arg(call, "content") && !arg(call, param_edits.name) && !arg(call, "new_title"))
+        return call_fail(call, "edit_wiki_page has nothing to change: give \"content\", \"edits\" or \"new_title\".");
+    call_lock_wiki(call);
+    return then(check_new_title);
 }
 
-static const struct param param_page_title = {"title", .check = check_page_title, .local = true};
-static const struct param param_new_title = {"new_title", .check = check_page_title, .wire = "title"};
+static const struct param param_new_title = {"new_title", .check = check_wiki_title, .wire = "title"};
 static const struct param param_content = {"content", PARAM_TEXT, "The whole page, in Markdown",
                                            .wire = "content_base64"};
 static const struct param param_message = {"message", PARAM_TEXT, "Commit message"};
@@ -263,27 +210,33 @@ static const struct tool tools[] = {
     {
         .name = "get_wiki_page",
         .summary = "Read a wiki page's Markdown, or a range of its lines.",
-        .required = PARAMS(&param_page_title),
+        .required = PARAMS(&param_wiki_title),
         .optional = PARAMS(LINE_WINDOW_PARAMS),
         .endpoint = ENDPOINT_WIKI_PAGE,
         .start = get_page,
-        .body_is_prose = true,
+    },
+    {
+        .name = "list_wiki_revisions",
+        .summary = "List who changed a wiki page and when, newest first.",
+        .required = PARAMS(&param_wiki_title),
+        .endpoint = ENDPOINT_WIKI_REVISIONS,
+        .start = list_revisions,
     },
     {
         .name = "create_wiki_page",
         .summary = "Add a page to a repository's wiki.",
         .effect = EFFECT_WRITE,
-        .required = PARAMS(&param_page_title, &param_content),
+        .required = PARAMS(&param_wiki_title, &param_content),
         .optional = PARAMS(&param_message),
         .endpoint = ENDPOINT_CREATE_WIKI_PAGE,
         .start = create_page,
     },
     {
         .name = "edit_wiki_page",
-        .summary = "Replace a wiki page's whole text, rename it, or both.",
+        .summary = "Change part of a wiki page with edits, replace its whole text, or rename it.",
         .effect = EFFECT_WRITE,
-        .required = PARAMS(&param_page_title),
-        .optional = PARAMS(&param_content, &param_new_title, &param_message),
+        .required = PARAMS(&param_wiki_title),
+        .optional = PARAMS(&param_content, &param_edits, &param_new_title, &param_message),
         .endpoint = ENDPOINT_EDIT_WIKI_PAGE,
         .start = edit_page,
     },
