@@ -136,6 +136,7 @@ static void runtime_release(struct runtime *runtime)
     if (--runtime->references > 0)
         return;
     histories_free(runtime);
+    arena_free(&runtime->arena);
     free(runtime);
 }
 

@@ -46,8 +46,10 @@ struct call_hooks {
 struct runtime {
     size_t references;
     struct list locks, histories, watches, watch_buckets, tasks;
-    size_t call_memory; /* see memory.h */
-    bool stopping;      /* the process has been told to end */
+    struct arena arena;             /* for what the layers above keep here */
+    struct archive_cache *archives; /* NULL until the first search */
+    size_t call_memory;             /* see memory.h */
+    bool stopping;                  /* the process has been told to end */
 };
 
 struct engine {

@@ -1,3 +1,6 @@
+/*  wait for others that download it --+--> read the cached copy --> end
+ *                                     +--> download, inflate and copy to the cache, beside a count of the tree
+ *                                              --> (files are missing) list the tree to name them --> keep the copy */
 #include "ops/archive.h"
 
 #include <errno.h>
@@ -7,6 +10,7 @@
 
 #include "base/gzip.h"
 #include "engine/listing.h"
+#include "engine/lock.h"
 #include "text/lines.h"
 
 enum { SLICE_NS = 400 * 1000, MAX_NAMED_ENTRIES = 50 * 1000 };
@@ -22,12 +26,17 @@ struct reader {
     struct buf *last_path;
     uint64_t bytes_read;
 
+    struct str unread; /* of the piece */
+    const char *key;
+    struct lock *lock;
+
     const struct cached_archive *cached;
 
     struct cached_archive *caching;
     struct fetch *fetch;
-    struct deferred slice;
+    struct op idle;      /* pending while there is nothing to inflate, or the cache is behind */
     struct buf *waiting; /* compressed */
+    bool is_downloaded, holds_output;
     uint64_t bytes_received;
     struct gunzip gunzip;
     bool stopped, lacks_folder;
@@ -69,49 +78,93 @@ static struct next fail_damaged(struct call *call)
     return call_fail(call, "The forge's archive of this commit is damaged or cut short. Try again.");
 }
 
+/* Hands the piece on until the handler is busy. Returns false for a damaged archive. */
+static bool feed_piece(struct reader *reader)
+{
+    bool sound = true;
+    while (sound && reader->unread.len > 0 && !reader->reading->is_busy) {
+        struct str part = str_head(reader->unread, (size_t)MIN(tar_reader_piece_size(reader->tar), PIECE_BYTES));
+        reader->unread = str_skip(reader->unread, part.len);
+        sound = tar_reader_feed(reader->tar, part);
+    }
+    return sound;
+}
+
 static struct next read_cached(struct call *call)
 {
     struct reader *reader = STATE_OF(call, struct reader);
-    for (uint64_t end = uv_hrtime() + SLICE_NS; uv_hrtime() < end;) {
+    if (reader->reading->is_busy)
+        reader->reading->resume(reader->reading->context);
+    for (uint64_t end = uv_hrtime() + SLICE_NS; feed_piece(reader) && !reader->reading->is_busy && uv_hrtime() < end;) {
         ssize_t got = pread(reader->cached->file, reader->space, PIECE_BYTES, (off_t)reader->bytes_read);
         if (got < 0)
             return call_fail(call, "The archive's temporary file cannot be read: %s.", strerror(errno));
         if (got == 0)
             return done();
         reader->bytes_read += (size_t)got;
-        tar_reader_feed(reader->tar, (struct str){reader->space, (size_t)got});
+        reader->unread = (struct str){reader->space, (size_t)got};
     }
     return call_yield(call, read_cached);
 }
 
-/* Returns whether there is more to inflate. */
-static bool inflate_slice(struct reader *reader)
-{
-    struct str input = buf_str(reader->waiting), output;
-    bool more = !reader->stopped;
-    for (uint64_t end = uv_hrtime() + SLICE_NS; more && uv_hrtime() < end;) {
-        bool sound = gunzip_step(&reader->gunzip, &input, reader->space, PIECE_BYTES, &output) &&
-                     tar_reader_feed(reader->tar, output);
-        if (!sound)
-            fail_damaged(reader->call);
-        if (reader->caching && !archive_cache_append(reader->caching, output))
-            reader->caching = NULL;
-        reader->bytes_read += output.len;
-        reader->reading->capped = MAX(reader->bytes_read, reader->bytes_received) > ARCHIVE_MAX_BYTES;
-        reader->stopped = !sound || reader->reading->capped || reader->lacks_folder;
-        more = !reader->stopped && (input.len > 0 || output.len == PIECE_BYTES);
-    }
-    buf_drop(reader->waiting, reader->waiting->len - input.len);
-    return more;
-}
-
-static void inflate_meanwhile(void *context)
+static void wake(void *context)
 {
     struct reader *reader = context;
-    if (inflate_slice(reader))
-        loop_yield(&reader->slice, inflate_meanwhile, reader);
-    if (reader->stopped || reader->waiting->len < MAX_WAITING_BYTES / 2)
-        fetch_pause(reader->fetch, false);
+    if (reader->idle.link.next)
+        op_end(&reader->idle);
+}
+
+static void stop_idling(struct op *op)
+{
+    (void)op;
+}
+
+static bool inflate_piece(struct reader *reader)
+{
+    struct str input = buf_str(reader->waiting);
+    bool sound = gunzip_step(&reader->gunzip, &input, reader->space, PIECE_BYTES, &reader->unread);
+    buf_drop(reader->waiting, reader->waiting->len - input.len);
+    reader->holds_output = reader->unread.len == PIECE_BYTES;
+    reader->bytes_read += reader->unread.len;
+    reader->reading->capped = MAX(reader->bytes_read, reader->bytes_received) > ARCHIVE_MAX_BYTES;
+    if (reader->caching && !archive_cache_append(reader->caching, reader->unread))
+        reader->caching = NULL;
+    if (!reader->caching)
+        lock_release(reader->lock);
+    return sound;
+}
+
+static bool has_input(const struct reader *reader)
+{
+    return reader->waiting->len > 0 || reader->holds_output;
+}
+
+static struct next inflate_slice(struct call *call)
+{
+    struct reader *reader = STATE_OF(call, struct reader);
+    struct archive_reading *reading = reader->reading;
+    if (reading->is_busy)
+        reading->resume(reading->context);
+    for (uint64_t end = uv_hrtime() + SLICE_NS;;) {
+        if (!feed_piece(reader))
+            return fail_damaged(call);
+        if (reading->is_busy || uv_hrtime() > end)
+            return call_yield(call, inflate_slice);
+        reader->stopped = reading->capped || reader->lacks_folder;
+        if (reader->stopped || reader->waiting->len < MAX_WAITING_BYTES / 2)
+            fetch_pause(reader->fetch, false);
+        bool is_over = reader->is_downloaded && !has_input(reader);
+        bool cache_is_behind =
+            reader->caching && archive_cache_backlog(reader->caching) > (is_over ? 0 : MAX_WAITING_BYTES);
+        if (reader->stopped || (is_over && !cache_is_behind))
+            return done();
+        if (cache_is_behind || !has_input(reader)) {
+            op_begin(call, &reader->idle, stop_idling);
+            return then(inflate_slice);
+        }
+        if (!inflate_piece(reader))
+            return fail_damaged(call);
+    }
 }
 
 static bool on_download(void *context, struct str bytes)
@@ -123,9 +176,28 @@ static bool on_download(void *context, struct str bytes)
     reader->bytes_received += bytes.len;
     if (reader->waiting->len >= MAX_WAITING_BYTES)
         fetch_pause(reader->fetch, true);
-    if (!reader->slice.link.next)
-        loop_yield(&reader->slice, inflate_meanwhile, reader);
+    wake(reader);
     return true;
+}
+
+static struct next end_download(struct call *call)
+{
+    struct reader *reader = STATE_OF(call, struct reader);
+    reader->is_downloaded = true;
+    wake(reader);
+    return done();
+}
+
+static struct next download(struct call *call)
+{
+    static const struct sink sink = {.on_data = on_download};
+    struct reader *reader = STATE_OF(call, struct reader);
+    reader->fetch = call_fetch(call,
+                               &(struct request){ENDPOINT_ARCHIVE, VARS({"commit", reader->reading->commit}),
+                                                 .sink = &sink, .context = reader},
+                               NULL);
+    call_spawn(reader->call, inflate_slice, reader, NULL);
+    return then(end_download);
 }
 
 static int compare_hashes(const void *a, const void *b)
@@ -161,6 +233,7 @@ static struct next keep_archive(struct call *call)
     const struct reader *reader = STATE_OF(call, struct reader);
     if (reader->caching)
         archive_cache_finish(reader->caching, &reader->reading->facts);
+    lock_release(reader->lock);
     return done();
 }
 
@@ -168,6 +241,7 @@ static struct next keep_archive(struct call *call)
 static struct next start_over_flat(struct call *call)
 {
     struct archive_reading *reading = STATE_OF(call, struct reader)->reading;
+    lock_release(STATE_OF(call, struct reader)->lock);
     reading->facts.flat = true;
     call_read_archive(call, reading);
     return done();
@@ -193,9 +267,6 @@ static struct next name_left_out(struct call *call)
 static struct next finish_download(struct call *call)
 {
     struct reader *reader = STATE_OF(call, struct reader);
-    deferred_cancel(&reader->slice);
-    if (inflate_slice(reader))
-        return call_yield(call, finish_download);
     if (reader->lacks_folder)
         return then(start_over_flat);
     if (reader->stopped)
@@ -215,45 +286,48 @@ static struct next finish_download(struct call *call)
     return then(name_left_out);
 }
 
-static void release(void *object)
+static void release(void *gunzip)
 {
-    struct reader *reader = object;
-    deferred_cancel(&reader->slice);
-    gunzip_free(&reader->gunzip);
+    gunzip_free(gunzip);
 }
 
 static struct next start_reading(struct call *call)
 {
+    struct reader *reader = STATE_OF(call, struct reader);
+    reader->reading->on_start(reader->reading->context);
+    reader->cached = archive_cache_find(call, reader->key);
+    if (reader->cached) {
+        lock_release(reader->lock);
+        reader->reading->facts = reader->cached->facts;
+        return then(read_cached);
+    }
+    arena_on_free(call->arena, release, &reader->gunzip);
+    reader->caching = archive_cache_begin(call, reader->key, wake, reader);
+    call_spawn(call, download, reader, NULL);
+    list_tree(reader, 1);
+    return then(finish_download);
+}
+
+static struct next wait_for_others(struct call *call)
+{
     static const struct tar_handler handler = {on_entry, on_content};
-    static const struct sink sink = {.on_data = on_download};
     struct arena *arena = call->arena;
     struct archive_reading *reading = STATE_OF(call, struct archive_reading);
     struct reader *reader = CALL_STATE(call, struct reader);
-    const char *key = arena_printf(arena, "%s%s %s %s", url_origin(arena, &call->forge->api), call->forge->api.target,
-                                   call_repository(call), reading->commit);
     *reader = (struct reader){reading,
                               call,
                               arena_alloc(arena, PIECE_BYTES),
                               tar_reader_new(arena, &handler, reader),
                               .last_path = arena_buf(arena),
-                              .cached = archive_cache_find(arena, key),
+                              .key = arena_printf(arena, "%s%s %s %s", url_origin(arena, &call->forge->api),
+                                                  call->forge->api.target, call_repository(call), reading->commit),
                               .waiting = arena_buf(arena),
                               .path_hashes = arena_buf(arena)};
-    reading->on_start(reading->context);
-    if (reader->cached) {
-        reading->facts = reader->cached->facts;
-        return then(read_cached);
-    }
-    arena_on_free(arena, release, reader);
-    reader->caching = archive_cache_begin(arena, key);
-    reader->fetch = call_fetch(
-        call, &(struct request){ENDPOINT_ARCHIVE, VARS({"commit", reading->commit}), .sink = &sink, .context = reader},
-        NULL);
-    list_tree(reader, 1);
-    return then(finish_download);
+    reader->lock = call_lock(call, reader->key);
+    return then(start_reading);
 }
 
 void call_read_archive(struct call *call, struct archive_reading *reading)
 {
-    call_spawn(call, start_reading, reading, NULL);
+    call_spawn(call, wait_for_others, reading, NULL);
 }

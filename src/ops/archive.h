@@ -15,7 +15,10 @@ struct archive_reading {
     const struct tar_handler *handler;
     /* Runs before the first entry; again if reading has to start over. */
     void (*on_start)(void *context);
+    /* While the handler leaves `is_busy` set, nothing more is read, and this runs once in each turn of the loop. */
+    void (*resume)(void *context);
     void *context;
+    bool is_busy;
 
     /* The result. */
     struct archive_facts facts;
@@ -23,5 +26,5 @@ struct archive_reading {
     struct str last_path;
 };
 
-/* An operation. */
+/* An operation. While one call downloads an archive, others that want it wait, and then read the cache. */
 void call_read_archive(struct call *call, struct archive_reading *reading);

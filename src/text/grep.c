@@ -18,10 +18,17 @@ static size_t lines_back(struct str text, size_t at, size_t count)
     return at;
 }
 
+static void pass_to(struct grep *grep, struct str text, size_t end)
+{
+    grep->lines_before += count_line_breaks(str_skip(str_head(text, end), grep->searched));
+    grep->searched = end;
+}
+
 static void report(struct grep *grep, struct str text, const struct pattern_match *found)
 {
     size_t start = (size_t)(found->line.data - text.data), end = MIN(start + found->line.len + 1, text.len);
-    grep->lines_before += count_line_breaks(str_skip(str_head(text, start), grep->searched)) + 1;
+    pass_to(grep, text, start);
+    grep->lines_before++;
     grep->searched = end;
     struct str after = str_skip(text, end), rest = after;
     for (size_t i = 0; i < grep->context_lines; i++)
@@ -36,6 +43,10 @@ static enum grep_verdict search_up_to(struct grep *grep, struct str text, size_t
     struct pattern_match found;
     for (;;) {
         enum pattern_result result = pattern_find(grep->pattern, str_skip(str_head(text, end), grep->searched), &found);
+        if (result == PATTERN_PAUSED) {
+            pass_to(grep, text, (size_t)(found.line.data - text.data));
+            return GREP_PAUSED;
+        }
         if (result != PATTERN_FOUND)
             return result == PATTERN_ABSENT ? GREP_SEARCHED : GREP_TOO_COSTLY;
         report(grep, text, &found);
@@ -49,7 +60,9 @@ static enum grep_verdict search_batch(struct grep *grep)
     size_t whole_lines = (size_t)((const char *)memrchr(text.data, '\n', text.len) - text.data) + 1;
     size_t end = lines_back(text, whole_lines, grep->context_lines);
     enum grep_verdict verdict = search_up_to(grep, text, end);
-    grep->lines_before += count_line_breaks(str_skip(str_head(text, end), grep->searched));
+    if (verdict == GREP_PAUSED)
+        return verdict;
+    pass_to(grep, text, end);
     size_t spent = lines_back(text, end, grep->context_lines);
     buf_drop(grep->held, spent);
     grep->searched = end - spent;
@@ -57,7 +70,12 @@ static enum grep_verdict search_batch(struct grep *grep)
     return verdict;
 }
 
-static enum grep_verdict take(struct grep *grep, struct str bytes, bool is_last)
+static enum grep_verdict search_held(struct grep *grep)
+{
+    return grep->has_ended ? search_up_to(grep, buf_str(grep->held), grep->held->len) : search_batch(grep);
+}
+
+static enum grep_verdict take(struct grep *grep, struct str bytes)
 {
     if (shows_binary(bytes, grep->position))
         return GREP_BINARY;
@@ -66,21 +84,30 @@ static enum grep_verdict take(struct grep *grep, struct str bytes, bool is_last)
     grep->position += bytes.len;
     grep->fresh += bytes.len;
     buf_add(grep->held, bytes);
-    struct str text = buf_str(grep->held);
-    if (is_last && text.len == grep->position && is_lfs_pointer(text))
+    if (grep->has_ended && grep->held->len == grep->position && is_lfs_pointer(buf_str(grep->held)))
         return GREP_LFS_POINTER;
-    if (is_last)
-        return search_up_to(grep, text, text.len);
-    return grep->fresh >= BATCH_BYTES && str_contains(bytes, "\n") ? search_batch(grep) : GREP_SEARCHED;
+    return grep->has_ended || (grep->fresh >= BATCH_BYTES && str_contains(bytes, "\n")) ? search_held(grep)
+                                                                                        : GREP_SEARCHED;
 }
 
-enum grep_verdict grep_feed(struct grep *grep, struct str bytes, bool is_last)
+static enum grep_verdict conclude(struct grep *grep, enum grep_verdict verdict)
 {
-    enum grep_verdict verdict = grep->verdict == GREP_SEARCHED ? take(grep, bytes, is_last) : grep->verdict;
     grep->verdict = verdict;
-    if (is_last) {
+    if (grep->has_ended && verdict != GREP_PAUSED) {
         grep->held->len = 0;
         *grep = (struct grep){grep->pattern, grep->context_lines, grep->on_match, grep->context, grep->held};
     }
     return verdict;
+}
+
+enum grep_verdict grep_feed(struct grep *grep, struct str bytes, bool is_last)
+{
+    assert(grep->verdict != GREP_PAUSED);
+    grep->has_ended = is_last;
+    return conclude(grep, grep->verdict == GREP_SEARCHED ? take(grep, bytes) : grep->verdict);
+}
+
+enum grep_verdict grep_resume(struct grep *grep)
+{
+    return conclude(grep, search_held(grep));
 }

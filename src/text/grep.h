@@ -6,7 +6,7 @@
 /* Of a line together with the context around it. */
 #define GREP_MAX_HELD (16 * MIB)
 
-enum grep_verdict { GREP_SEARCHED, GREP_BINARY, GREP_LFS_POINTER, GREP_LINE_TOO_LONG, GREP_TOO_COSTLY };
+enum grep_verdict { GREP_SEARCHED, GREP_BINARY, GREP_LFS_POINTER, GREP_LINE_TOO_LONG, GREP_TOO_COSTLY, GREP_PAUSED };
 
 struct grep_match {
     int64_t number;
@@ -27,8 +27,11 @@ struct grep {
     size_t fresh;         /* bytes that came since the last search */
     int64_t lines_before; /* the first that is not searched yet */
     enum grep_verdict verdict;
+    bool has_ended;
 };
 
-/* Returns the verdict on the file so far: after any but GREP_SEARCHED, the rest of it is ignored. What follows a last
- * piece is the next file. */
+/* Returns the verdict on the file so far: after any but GREP_SEARCHED and GREP_PAUSED, the rest of it is ignored. What
+ * follows a last piece is the next file. */
 enum grep_verdict grep_feed(struct grep *grep, struct str bytes, bool is_last);
+/* After GREP_PAUSED, and before anything more is fed: goes on with what was fed. */
+enum grep_verdict grep_resume(struct grep *grep);

@@ -66,9 +66,40 @@ static bool show_match(struct log_grep *grep, int64_t number, const struct patte
     return still_fits(grep);
 }
 
+static void put_off(struct log_grep *grep, struct log_block block)
+{
+    buf_add(grep->backlog, (struct str){(const char *)&block, sizeof block});
+    buf_add(grep->backlog, block.text);
+}
+
+bool log_grep_is_behind(const struct log_grep *grep)
+{
+    return grep->backlog && grep->backlog->len > 0;
+}
+
+bool log_grep_resume(struct log_grep *grep)
+{
+    struct buf waiting = *grep->backlog;
+    *grep->backlog = (struct buf){0};
+    bool wants_more = true;
+    for (struct str rest = buf_str(&waiting); rest.len > 0 && wants_more;) {
+        struct log_block block;
+        memcpy(&block, rest.data, sizeof block);
+        block.text.data = rest.data + sizeof block;
+        rest = str_skip(rest, sizeof block + block.text.len);
+        wants_more = log_grep_add(grep, &block);
+    }
+    buf_free(&waiting);
+    return wants_more;
+}
+
 bool log_grep_add(void *context, const struct log_block *block)
 {
     struct log_grep *grep = context;
+    if (log_grep_is_behind(grep)) {
+        put_off(grep, *block);
+        return true;
+    }
     struct str rest = block->text;
     int64_t number = block->first_line;
     for (int64_t skipped = number; skipped < grep->from_line && rest.len > 0; skipped++)
@@ -80,8 +111,14 @@ bool log_grep_add(void *context, const struct log_block *block)
         size_t before = result == PATTERN_ABSENT ? rest.len : (size_t)(match.line.data - rest.data);
         if (!pass_over(grep, str_head(rest, before), &number))
             return false;
-        if (result == PATTERN_ABSENT)
+        if (result == PATTERN_PAUSED && grep->backlog)
+            put_off(grep, (struct log_block){str_skip(rest, before), number});
+        if (result == PATTERN_ABSENT || log_grep_is_behind(grep))
             break;
+        if (result == PATTERN_PAUSED) {
+            rest = str_skip(rest, before);
+            continue;
+        }
         if (result == PATTERN_TOO_COSTLY) {
             grep->gave_up_at = number;
             return false;

@@ -137,6 +137,11 @@ bool tar_reader_feed(struct tar_reader *reader, struct str bytes)
     return true;
 }
 
+uint64_t tar_reader_piece_size(const struct tar_reader *reader)
+{
+    return reader->place == ENDED ? UINT64_MAX : reader->left;
+}
+
 bool tar_reader_ended(const struct tar_reader *reader)
 {
     return reader->place == ENDED;

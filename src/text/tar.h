@@ -19,5 +19,7 @@ struct tar_handler {
 struct tar_reader *tar_reader_new(struct arena *arena, const struct tar_handler *handler, void *context);
 /* False when the input is not such an archive. */
 bool tar_reader_feed(struct tar_reader *reader, struct str bytes);
+/* How many bytes can be fed with at most one call of the handler. */
+uint64_t tar_reader_piece_size(const struct tar_reader *reader);
 /* Whether the archive's end mark has been read. */
 bool tar_reader_ended(const struct tar_reader *reader);

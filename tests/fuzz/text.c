@@ -52,6 +52,8 @@ static const struct buf *search(struct arena *arena, struct str text, struct pat
     while (text.len > 0 && verdict == GREP_SEARCHED) {
         struct str piece = fuzz_piece(arena, &text, split);
         verdict = grep_feed(&grep, piece, text.len == 0);
+        while (verdict == GREP_PAUSED)
+            verdict = grep_resume(&grep);
     }
     return verdict == GREP_SEARCHED ? out : NULL;
 }

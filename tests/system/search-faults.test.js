@@ -141,16 +141,54 @@ test('a search works where no temporary file can be made', async (t) => {
   assert.equal((await search()).count, 1);
 });
 
-test('files that defeat the pattern or the line limit are named, and a hopeless pattern is an error', async (t) => {
+test('files that defeat the pattern or the line limit are named', async (t) => {
   const costly = Object.fromEntries(Array.from({ length: 25 }, (_, i) => [`costly${i}`, `${'a'.repeat(40)}b`]));
-  const { search, refusal } = await start(t, { ...costly, huge: 'b'.repeat(17 * MIB), plain: 'aa' });
+  const { search } = await start(t, { ...costly, huge: 'b'.repeat(17 * MIB), plain: 'aa' });
   const reply = await search({ query: '(a+)+$', regex: true, paths: ['costly0', 'huge', 'plain'] });
   assert.deepEqual(reply.not_searched, {
     line_over_16_mib: { count: 1, first: ['huge'] },
     pattern_too_costly: { count: 1, first: ['costly0'] },
   });
   assert.deepEqual(reply.items, [{ path: 'plain', line: 1, text: 'aa' }]);
-  assert.match(await refusal({ query: '(a+)+$', regex: true }), /backtracks too much/);
+  const all = await search({ query: '(a+)+$', regex: true, paths: ['!huge'] });
+  assert.deepEqual([all.not_searched.pattern_too_costly.count, all.items], [25, reply.items]);
+  assert.match(all.advice, /backtracks too much/);
+});
+
+test('long lines hide no match elsewhere, and the answer is the same without the JIT', async (t) => {
+  const minified = 'function a(b,c){return b.length+c};'.repeat(14_000);
+  const bundles = Object.fromEntries(Array.from({ length: 30 }, (_, i) => [`bundle${i}.js`, `${minified}d TODO`]));
+  const { search } = await start(t, { ...bundles, 'source.js': 'x\nfunction f(password) {} // a b c z\n' });
+  // (*NO_JIT) has PCRE2 interpret the pattern, as it must where the system forbids executable memory.
+  for (const engine of ['', '(*NO_JIT)']) {
+    for (const query of ['function.*password', '^.*a.*b.*c.*z$']) {
+      const { items, not_searched } = await search({ query: engine + query, regex: true });
+      assert.deepEqual(
+        [items.map((row) => [row.path, row.line]), not_searched.pattern_too_costly.count],
+        [[['source.js', 2]], 30],
+      );
+    }
+    const found = await search({ query: `${engine}TODO|FIXME`, regex: true });
+    assert.deepEqual([found.total_count, found.not_searched], [30, undefined]);
+  }
+});
+
+test('a search that pauses many times keeps its line numbers, from the download and from the cache', async (t) => {
+  const lines = Array.from({ length: 60 }, (_, i) => `${'word '.repeat(4000)}${i % 7 ? '' : 'call('}`);
+  const { search } = await start(t, { a: lines.join('\n'), b: 'call(' });
+  for (let round = 0; round < 2; round++) {
+    const { items } = await search({ query: '\\w+\\(', regex: true });
+    assert.deepEqual(
+      items.map((row) => `${row.path}${row.line}`),
+      [...lines.flatMap((line, i) => (line.endsWith('(') ? `a${i + 1}` : [])), 'b1'],
+    );
+  }
+});
+
+test('first searches of one commit at once share one download', async (t) => {
+  const { search, downloads } = await start(t, { big: 'a\n'.repeat(2 * MIB), file: 'needle\n' });
+  const replies = await Promise.all([search(), search(), search(), search()]);
+  assert.deepEqual([replies.map((reply) => reply.count), downloads()], [[1, 1, 1, 1], 1]);
 });
 
 test('archives are dropped after 15 minutes without a search', async (t) => {

@@ -36,13 +36,21 @@ TEST(globs_read_as_people_write_them)
             fail_msg("%s", cases[i].pattern);
 }
 
+static enum pattern_result find(struct pattern *pattern, struct str text, struct pattern_match *match)
+{
+    enum pattern_result result;
+    while ((result = pattern_find(pattern, text, match)) == PATTERN_PAUSED)
+        text = str_skip(text, (size_t)(match->line.data - text.data));
+    return result;
+}
+
 /* The column of the first match; -1 for none, -2 when it was given up. */
 static int column_of(const char *query, unsigned flags, const char *text)
 {
     struct arena arena = {0};
     const char *error;
     struct pattern_match match;
-    enum pattern_result result = pattern_find(pattern_new(&arena, str_of(query), flags, &error), str_of(text), &match);
+    enum pattern_result result = find(pattern_new(&arena, str_of(query), flags, &error), str_of(text), &match);
     arena_free(&arena);
     return result == PATTERN_FOUND ? (int)match.column : result == PATTERN_ABSENT ? -1 : -2;
 }
@@ -96,7 +104,7 @@ TEST(many_lines_at_once_match_as_each_would_alone)
             expected = pattern_matches(pattern, line) ? line.data : NULL;
         }
         struct pattern_match match;
-        if ((pattern_find(pattern, buf_str(text), &match) == PATTERN_FOUND ? match.line.data : NULL) != expected)
+        if ((find(pattern, buf_str(text), &match) == PATTERN_FOUND ? match.line.data : NULL) != expected)
             fail_msg("%s finds another line", query);
         arena_free(&arena);
     }

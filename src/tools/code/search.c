@@ -9,10 +9,10 @@
 #include "text/grep.h"
 #include "tools/catalog.h"
 
-enum { MAX_LINE_BYTES = 300, MAX_EXAMPLES = 5, MAX_EXAMPLE_BYTES = 300, MAX_COSTLY_FILES = 20, PATHS_PER_SLICE = 500 };
+enum { MAX_LINE_BYTES = 300, MAX_EXAMPLES = 5, MAX_EXAMPLE_BYTES = 300, PATHS_PER_SLICE = 500 };
 
 /* Why a file was not searched: a verdict of grep's, or this. */
-enum { LEFT_OUT = GREP_TOO_COSTLY + 1, REASON_COUNT };
+enum { LEFT_OUT = GREP_PAUSED + 1, REASON_COUNT };
 static const char *const reason_names[REASON_COUNT] = {
     [GREP_BINARY] = "binary",
     [GREP_LFS_POINTER] = "lfs",
@@ -33,6 +33,7 @@ struct search {
     struct archive_reading archive;
     struct grep grep;
     struct str path;
+    bool is_last_piece;
     struct buf *scratch;
     struct findings {
         struct rows rows;
@@ -94,34 +95,40 @@ static void skip(struct search *search, unsigned reason, struct str path)
     skipped->count++;
 }
 
-static bool is_hopeless(const struct search *search)
-{
-    return search->found.skipped[GREP_TOO_COSTLY].count > MAX_COSTLY_FILES;
-}
-
 static bool on_entry(void *context, struct str path, enum tar_kind kind)
 {
     struct search *search = context;
-    bool chosen = kind == TAR_FILE && !is_hopeless(search) && glob_chooses(search->paths, path);
+    bool chosen = kind == TAR_FILE && glob_chooses(search->paths, path);
     search->path = path;
-    search->found.files += chosen;
     search->found.has_submodules |= str_is(path, ".gitmodules");
+    if (chosen && pattern_is_out_of_time(search->grep.pattern)) {
+        skip(search, GREP_TOO_COSTLY, path);
+        return false;
+    }
+    search->found.files += chosen;
     return chosen;
+}
+
+static void take_verdict(struct search *search, enum grep_verdict verdict)
+{
+    search->archive.is_busy = verdict == GREP_PAUSED;
+    if (search->is_last_piece && verdict != GREP_SEARCHED && verdict != GREP_PAUSED) {
+        search->found.files--;
+        skip(search, verdict, search->path);
+    }
 }
 
 static void on_content(void *context, struct str bytes, bool is_last)
 {
     struct search *search = context;
-    enum grep_verdict verdict = grep_feed(&search->grep, bytes, is_last);
-    if (!is_last || verdict == GREP_SEARCHED)
-        return;
-    search->found.files--;
-    skip(search, verdict, search->path);
-    if (is_hopeless(search))
-        call_fail(search->call,
-                  "The pattern backtracks too much: it was given up in more than %d files. Simplify it, "
-                  "and avoid one repetition inside or beside another, as in (a+)+ or .*.*.",
-                  MAX_COSTLY_FILES);
+    search->is_last_piece = is_last;
+    take_verdict(search, grep_feed(&search->grep, bytes, is_last));
+}
+
+static void resume(void *context)
+{
+    struct search *search = context;
+    take_verdict(search, grep_resume(&search->grep));
 }
 
 static void on_start(void *context)
@@ -191,6 +198,10 @@ static struct next answer_matches(struct call *call)
     json_put_int(out, "files_searched", search->found.files);
     add_not_searched(out, search);
     json_put_cstr(out, "note", search->found.rows.total == 0 ? why_nothing_was_found(search) : NULL);
+    if (search->found.skipped[GREP_TOO_COSTLY].count > 0)
+        json_put_cstr(out, "advice",
+                      "The pattern backtracks too much for some files. Avoid one repetition inside or beside another, "
+                      "as in (a+)+ or .*.*, and bound those on long lines, as in .{0,200}.");
     if (search->archive.capped) {
         search->found.rows.total = -1;
         json_put_cstr(
@@ -213,8 +224,9 @@ static struct next search_code(struct call *call)
 {
     static const struct tar_handler handler = {on_entry, on_content};
     struct search *search = CALL_STATE(call, struct search);
-    *search = (struct search){call, arg(call, param_paths.name), .scratch = arena_buf(call->arena),
-                              .archive = {.handler = &handler, .on_start = on_start, .context = search}};
+    *search =
+        (struct search){call, arg(call, param_paths.name), .scratch = arena_buf(call->arena),
+                        .archive = {.handler = &handler, .on_start = on_start, .resume = resume, .context = search}};
     const char *error;
     search->grep.pattern = pattern_new(call->arena, arg_str(call, "query"), pattern_flags(call), &error);
     if (!search->grep.pattern)
