@@ -9,9 +9,6 @@ static const struct {
 } quirks[] = {
     /* A name that is both a branch and a tag stands for the branch. To git and the other forges it is the tag. */
     {QUIRK_BRANCH_HIDES_TAG, FORGE_GITHUB},
-    /* The list of commits ignores "since" and "until". */
-    {QUIRK_CANNOT_DATE_COMMITS, FORGE_GITEA, .until = {1, 25}},
-    {QUIRK_CANNOT_DATE_COMMITS, FORGE_FORGEJO},
     /* The list of issues ignores "sort". */
     {QUIRK_CANNOT_SORT_ISSUES, FORGE_GITEA},
     {QUIRK_CANNOT_SORT_ISSUES, FORGE_FORGEJO, .until = {11}},

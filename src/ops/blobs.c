@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "crypto/crypto.h"
+#include "ops/refs.h"
 
 struct blob_reading {
     const struct tree_entry *entry;
@@ -32,10 +33,23 @@ void call_read_blob(struct call *call, const struct tree_entry *entry, struct st
 {
     *content = STR("");
     if (entry->kind == ENTRY_SUBMODULE)
-        *content = str_of(arena_printf(call->arena, "Subproject commit %s\n", entry->sha));
+        *content = submodule_text(call->arena, entry);
     else if (entry->size > 0)
         call_round(call, fetch_blob,
                    ARENA_MAKE(call->arena, struct blob_reading, entry, arena_buf(call->arena), content), NULL);
+}
+
+struct str submodule_text(struct arena *arena, const struct tree_entry *entry)
+{
+    return str_of(arena_printf(arena, "Subproject commit %s\n", entry->sha));
+}
+
+const char *blob_sha_in(struct arena *arena, const struct http_response *response)
+{
+    struct str tag = http_header(&response->headers, "etag");
+    str_cut(&tag, '"');
+    tag = str_cut(&tag, '"');
+    return is_full_sha(tag) ? arena_cstr(arena, tag) : NULL;
 }
 
 struct patch_file patch_file_of(const struct tree_entry *entry)

@@ -10,6 +10,9 @@
 /* An operation: sets `content`, in the call's arena. That of a submodule is the line by which a diff shows it, and that
  * of an absent entry is empty. The entry has at most BLOB_MAX_BYTES. */
 void call_read_blob(struct call *call, const struct tree_entry *entry, struct str *content);
+struct str submodule_text(struct arena *arena, const struct tree_entry *entry);
+/* The SHA in the ETag of a file that is served raw, or NULL. For a file in Git LFS it is that of the LFS object. */
+const char *blob_sha_in(struct arena *arena, const struct http_response *response);
 struct patch_file patch_file_of(const struct tree_entry *entry);
 /* The SHA that git gives this content, in a repository whose SHAs are as long as `any_sha`. */
 const char *blob_sha(struct arena *arena, struct str content, const char *any_sha);

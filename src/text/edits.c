@@ -37,14 +37,14 @@ static bool has_bare_line_feed(struct str text)
     return false;
 }
 
-static struct str with_crlf(struct arena *arena, struct str text)
+static struct str with_line_ends(struct arena *arena, struct str text, const char *line_end)
 {
     struct buf *out = arena_buf(arena);
     while (text.len > 0) {
         struct str line = take_line(&text);
-        bool bare = !str_ends(line, "\r\n") && str_take_suffix(&line, "\n");
+        bool is_ended = str_take_suffix(&line, "\r\n") || str_take_suffix(&line, "\n");
         buf_add(out, line);
-        buf_add_cstr(out, bare ? "\r\n" : "");
+        buf_add_cstr(out, is_ended ? line_end : "");
     }
     return buf_str(out);
 }
@@ -133,11 +133,13 @@ const char *edit_apply(struct arena *arena, struct buf *file, struct str old_tex
         return "the file is binary. Replace it whole, with base64 content.";
     if (!(is_ascii(old_text) && is_ascii(new_text)) && !utf8_valid(text))
         return "the file is not UTF-8, so an edit may hold only ASCII. Replace it whole, with base64 content.";
-    /* An old_text that spells out its carriage returns means just what it says. */
-    bool may_mean_crlf = !str_contains(old_text, "\r") && str_contains(text, "\r\n");
-    if (may_mean_crlf && (!has_bare_line_feed(text) || !find(text, text.data, old_text))) {
-        old_text = with_crlf(arena, old_text);
-        new_text = with_crlf(arena, new_text);
+    /* Text that was copied from a checkout can have other line ends than the file as it is stored. */
+    bool has_crlf = str_contains(text, "\r\n");
+    bool means_crlf =
+        has_crlf && !str_contains(old_text, "\r") && (!has_bare_line_feed(text) || !find(text, text.data, old_text));
+    if (means_crlf || (!has_crlf && str_contains(old_text, "\r\n"))) {
+        old_text = with_line_ends(arena, old_text, means_crlf ? "\r\n" : "\n");
+        new_text = with_line_ends(arena, new_text, means_crlf ? "\r\n" : "\n");
     }
     const char *found = find(text, text.data, old_text);
     if (!found)

@@ -5,6 +5,7 @@
 /* The places in the path that the pattern so far can end at. Following all at once needs no backtracking. */
 struct places {
     bool at[GLOB_MAX_PATH + 1];
+    bool as_git; /* which knows no braces, and no class that matches its own spelling */
 };
 
 static bool class_holds(struct str class, char byte)
@@ -61,7 +62,7 @@ static void pass_one(struct places *places, struct str path, struct str *pattern
             places->at[i + 1] = path.data[i] == pattern->data[0];
         else if (was_here && path.data[i] != '/' && class_holds(class, path.data[i]))
             places->at[i + MAX(utf8_char_len(str_skip(path, i)), 1)] = true;
-        if (was_here && is_class && str_equal(str_head(str_skip(path, i), spelling.len), spelling))
+        if (was_here && is_class && !places->as_git && str_equal(str_head(str_skip(path, i), spelling.len), spelling))
             places->at[i + spelling.len] = true;
     }
     *pattern = str_skip(*pattern, !is_class);
@@ -72,6 +73,7 @@ static void pass(struct places *places, struct str path, struct str pattern);
 static void pass_either(struct places *places, struct str path, struct str choices)
 {
     struct places before, after;
+    after.as_git = false;
     memcpy(before.at, places->at, path.len + 1);
     memset(places->at, 0, path.len + 1);
     for (bool more = true; more;) {
@@ -92,11 +94,30 @@ static void pass(struct places *places, struct str path, struct str pattern)
             pass_run(places, path, true);
         else if (str_take_prefix(&pattern, "*"))
             pass_run(places, path, false);
-        else if (take_bracketed(&pattern, "{}", &choices))
+        else if (!places->as_git && take_bracketed(&pattern, "{}", &choices))
             pass_either(places, path, choices);
         else
             pass_one(places, path, &pattern);
     }
+}
+
+static void pass_from_start(struct places *places, struct str path, struct str pattern, bool from_root)
+{
+    memset(places->at, 0, path.len + 1);
+    places->at[0] = true;
+    if (!from_root && !str_contains(pattern, "/"))
+        pass_folders(places, path);
+    pass(places, path, pattern);
+}
+
+bool glob_match_attribute(struct str pattern, struct str path)
+{
+    struct places places;
+    places.as_git = true;
+    path = str_head(path, GLOB_MAX_PATH);
+    bool from_root = str_take_prefix(&pattern, "/");
+    pass_from_start(&places, path, pattern, from_root);
+    return places.at[path.len];
 }
 
 static bool ends_name(struct str path, size_t at)
@@ -113,11 +134,8 @@ bool glob_match(struct str pattern, struct str path)
         return true;
     path = str_head(path, GLOB_MAX_PATH);
     struct places places;
-    memset(places.at, 0, path.len + 1);
-    places.at[0] = true;
-    if (!from_root && !str_contains(pattern, "/"))
-        pass_folders(&places, path);
-    pass(&places, path, pattern);
+    places.as_git = false;
+    pass_from_start(&places, path, pattern, from_root);
     for (size_t i = 1; i <= path.len; i++)
         if (places.at[i] && ends_name(path, i))
             return true;

@@ -11,6 +11,8 @@
 #define GLOB_MAX_PATH ((size_t)4096)
 
 bool glob_match(struct str pattern, struct str path);
+/* As in .gitattributes: without braces, and a pattern that matches a folder matches nothing in it. */
+bool glob_match_attribute(struct str pattern, struct str path);
 /* Whether a list of patterns chooses the path. Those that start with "!" exclude. Without others, or without a list,
  * every path that is not excluded is chosen. */
 bool glob_chooses(const struct json *patterns, struct str path);

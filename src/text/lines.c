@@ -14,6 +14,17 @@ bool is_lfs_pointer(struct str content)
            str_contains(content, "\noid sha256:");
 }
 
+int64_t lfs_pointer_size(struct str pointer)
+{
+    int64_t size = 0;
+    while (pointer.len > 0) {
+        struct str line = str_cut(&pointer, '\n');
+        if (str_take_prefix(&line, "size "))
+            str_to_int(line, &size);
+    }
+    return MAX(size, 0);
+}
+
 uint64_t hash_text(struct str text)
 {
     uint64_t hash = UINT64_C(0xCBF29CE484222325);

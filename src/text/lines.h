@@ -10,6 +10,8 @@
 bool shows_binary(struct str bytes, uint64_t position);
 /* Whether a whole file only stands for one in Git LFS. */
 bool is_lfs_pointer(struct str content);
+/* The size of the file that it stands for. */
+int64_t lfs_pointer_size(struct str pointer);
 
 /* FNV-1a, for tables and fingerprints. It is no defence against collisions that are made on purpose. */
 uint64_t hash_text(struct str text);

@@ -24,6 +24,8 @@ const FILES = {
   'larger.txt': 'a line\n'.repeat(700001),
   'absent.lfs': pointer,
   '.gitattributes': '*.lfs filter=lfs\n',
+  'win/.gitattributes': '*.bat text eol=crlf\n*.auto text=auto\n*.{a,b} text\nkeep/* -text\n[attr]local text\n',
+  'win/old.bat': 'one\ntwo\n',
 };
 
 let seed = 20270102;
@@ -150,6 +152,54 @@ test('Latin-1 bytes survive an edit, and an LFS file is edited and moved as its 
   assert.deepEqual(await bytesOf('c.lfs', second.commit), FILES['image.png']);
 });
 
+test('line ends are stored as git add stores them', async () => {
+  const crlf = 'one\r\ntwo\r\n';
+  const contents = {
+    'win/new.bat': crlf,
+    'win/deep/er/new.bat': 'lone\rreturn\r\n',
+    'win/keep/new.bat': crlf,
+    'win/text.auto': crlf,
+    'win/binary.auto': `\x01\x02${crlf}`,
+    'win/braces.a': crlf,
+    'elsewhere.bat': crlf,
+    'own/.gitattributes': '*.cmd eol=crlf\n',
+    'own/new.cmd': crlf,
+  };
+  const reply = await commit([
+    ...Object.entries(contents).map(([name, content]) => ({ path: name, content })),
+    edit('win/old.bat', 'one\r\ntwo', '1\r\n2'),
+  ]);
+  repo.commit({ ...contents, 'win/old.bat': '1\r\n2\r\n' }, { branch: 'line-ends' });
+  const expected = git(repo.clone, 'rev-parse', 'HEAD^{tree}');
+  git(repo.clone, 'switch', '-q', 'main');
+  assert.equal(treeOf(reply.branch), expected);
+  assert.deepEqual(reply.stored_with_lf, ['win/new.bat', 'win/deep/er/new.bat', 'win/text.auto', 'own/new.cmd']);
+});
+
+test('executable sets and clears the bit, and every other byte is as in the dry run', async () => {
+  const files = [
+    { path: 'new "tool"', content: 'trailing  \r\n \tindent\n\n\n', executable: true },
+    { path: 'run.sh', executable: false },
+    { ...edit('plain.txt', 'two', 'two  '), executable: true },
+    { path: 'moved.png', from_path: 'image.png' },
+    { path: 'empty again', content: '' },
+    { path: 'link', operation: 'delete', sha: blob('link') },
+  ];
+  const { text } = await mcp.read('commit_changes', { message: 'Change', files, dry_run: true });
+  const reply = await commit(files);
+  assert.equal(treeOf(reply.branch), treeAfterApplying(text));
+  const entry = (name) => git(repo.clone, 'ls-tree', reply.commit, name).split(/\s/);
+  assert.deepEqual(
+    reply.files.map((file) => [entry(file.path)[0], entry(file.path)[2] === file.sha]),
+    ['100755', '100644', '100755', '100644', '100644'].map((mode) => [mode, true]),
+  );
+  assert.deepEqual((await commit([{ path: 'run.sh', executable: true }])).unchanged, ['run.sh']);
+  assert.match(
+    await mcp.fail('commit_changes', { message: 'x', files: [{ path: 'x.lfs', content: 'x', executable: true }] }),
+    /Git LFS/,
+  );
+});
+
 test('one bad entry stops the whole commit before anything is written', async () => {
   const good = { path: 'fine.txt', content: 'fine\n' };
   const seen = proxy.requests.length;
@@ -236,6 +286,33 @@ test('a commit that arrives between the read and the write is not overwritten', 
   assert.equal(await repo.api('GET', '/raw/race.txt?ref=race'), 'theirs\n');
 });
 
+test('a patch does not merge with a commit that arrives between the read and the write', async () => {
+  await repo.api('POST', '/branches', { new_branch_name: 'patch-race' });
+  const theirs = { branch: 'patch-race', sha: blob('plain.txt'), content: base64('one\ntwo\nthree\nfour\n') };
+  proxy.intercept = async (request, response, forward) => {
+    if (isPost(request, '/diffpatch')) await repo.api('PUT', '/contents/plain.txt', theirs);
+    await forward();
+  };
+  const files = [{ ...edit('plain.txt', 'one', '1'), executable: true }];
+  assert.match(
+    await mcp.fail('commit_changes', { message: 'Ours', branch: 'patch-race', files }),
+    /"plain.txt" has changed.*Read it again/,
+  );
+  assert.equal(await repo.api('GET', '/raw/plain.txt?ref=patch-race'), 'one\ntwo\nthree\nfour\n');
+});
+
+test('a commit that landed although the forge answered 500 is not sent again', async () => {
+  await repo.api('POST', '/branches', { new_branch_name: 'landed' });
+  const seen = proxy.requests.length;
+  proxy.intercept = async (request, response, forward) => {
+    if (!isPost(request, '/contents')) return forward();
+    await repo.api('POST', '/contents', request.json);
+    return replyJson(response, { message: '' }, 500);
+  };
+  assert.match(await mcp.fail('create_file', { path: 'once', content: 'x', branch: 'landed' }), /"once" has changed/);
+  assert.equal(writesSince(seen).length, 1);
+});
+
 test('a protected branch is refused with the way round it', async () => {
   await repo.api('POST', '/branch_protections', { rule_name: 'race' });
   assert.match(await mcp.fail('create_file', { path: 'x', content: 'x', branch: 'race' }), /403.*new_branch/);
@@ -310,13 +387,15 @@ test('cancelling at any wait drops the request, and the sanitizer finds no leak'
   const comments = [{ path: 'plain.txt', quote: '2', body: 'Why?' }];
   assert.equal(
     await cancelAtEachWait('create_pull_request_review', () => ({ index: pull.number, event: 'COMMENT', comments })),
-    5,
+    6,
   );
   assert.equal((await repo.api('GET', `/pulls/${pull.number}/reviews`)).length, 1);
 });
 
 test('every request made above is in the API descriptions of Gitea and Forgejo', { skip: withoutSpecs }, () => {
   assert.ok(proxy.requests.some((request) => isPost(request, '/contents')));
-  const problems = FORGE_SPECS.flatMap((name) => proxy.requests.flatMap((request) => exchangeProblems(name, request)));
+  // A patch differs between the forges, and the suite checks it against the one that it was sent to.
+  const common = proxy.requests.filter(({ path: route }) => !/\/(diffpatch|version)$/.test(route));
+  const problems = FORGE_SPECS.flatMap((name) => common.flatMap((request) => exchangeProblems(name, request)));
   assert.deepEqual([...new Set(problems)], []);
 });

@@ -21,7 +21,7 @@ static const struct view view_commit =
 const struct view gitea_view_commit_row =
     VIEW({"sha", FIELD_ID}, {"commit.message", FIELD_BRIEF, .as = "message", .convert = convert_first_line},
          {"commit.author.name", FIELD_BRIEF, .as = "author"}, {"commit.author.date", FIELD_BRIEF, .as = "date"},
-         {"author.login", .as = "user"}, {"parents.sha"}, {"html_url"});
+         {"author.login", .as = "user"}, {"parents.sha"}, {"html_url"}, {"commit.committer.date", .as = "committed"});
 
 static struct str convert_mode(struct str mode, struct buf *scratch)
 {
@@ -32,6 +32,9 @@ static struct str convert_mode(struct str mode, struct buf *scratch)
 static const struct view view_directory_entry = VIEW(
     {"path", FIELD_ID}, {"mode", FIELD_BRIEF, .as = "type", .convert = convert_mode}, {"size", FIELD_BRIEF}, {"sha"});
 static const struct view view_tree_entry = VIEW({"path"}, {"mode"}, {"type"}, {"sha"}, {"size"});
+static const struct view view_authorship =
+    VIEW({"sha"}, {"commit.message", .as = "message"}, {"commit.author.name", .as = "name"},
+         {"commit.author.email", .as = "email"}, {"commit.author.date", .as = "date"}, {"parents.sha"});
 static const struct view view_blob = VIEW({"content"});
 static const struct view view_pull_number = VIEW({"number"});
 static const struct view view_email_privacy = VIEW({"hide_email", FIELD_ZERO});
@@ -43,6 +46,17 @@ static const char *encode_any_sha(struct arena *arena, struct json *query, struc
     row_set(arena, body, "sha", "unused");
     return NULL;
 }
+
+/* The forge hands the path to git, which would take "[id].tsx" for a pattern. */
+static const char *encode_literal_path(struct arena *arena, struct json *query, struct json *body)
+{
+    (void)body;
+    row_set(arena, query, "path", arena_printf(arena, ":(literal)%s", json_get_str(query, "path").data));
+    return NULL;
+}
+
+#define HISTORY "~/commits?" BARE_COMMIT "&sha={sha}"
+#define PERIOD "&since={since}&until={until}"
 
 const struct endpoint gitea_code[] = {
     {ENDPOINT_BRANCHES, HTTP_GET, "~/branches", &view_branch, LIST()},
@@ -57,11 +71,16 @@ const struct endpoint gitea_code[] = {
     {ENDPOINT_COMMIT, HTTP_GET, "~/git/commits/{sha}", &view_commit},
     {ENDPOINT_COMMIT_HEADER, HTTP_GET, "~/git/commits/{sha}?" BARE_COMMIT, &view_commit},
     {ENDPOINT_COMMIT_DIFF, HTTP_GET, "~/git/commits/{sha}.diff"},
-    {ENDPOINT_COMMITS, HTTP_GET, "~/commits?" BARE_COMMIT, &gitea_view_commit_row,
-     LIST(.empty_status = HTTP_STATUS_CONFLICT)},
+    {ENDPOINT_COMMITS, HTTP_GET, HISTORY, &gitea_view_commit_row, LIST(.empty_status = HTTP_STATUS_CONFLICT)},
     /* Given a path, the same route ignores the page size, and answers 404 when no commit touches the path. */
-    {ENDPOINT_COMMITS_OF_PATH, HTTP_GET, "~/commits?" BARE_COMMIT, &gitea_view_commit_row,
-     LIST(.fixed = true, .empty_status = HTTP_STATUS_NOT_FOUND)},
+    {ENDPOINT_COMMITS_OF_PATH, HTTP_GET, HISTORY "&path={path}", &gitea_view_commit_row,
+     LIST(.fixed = true, .empty_status = HTTP_STATUS_NOT_FOUND), .encode = encode_literal_path},
+    /* Gitea's total leaves the dates out of account. */
+    {ENDPOINT_DATED_COMMITS, HTTP_GET, HISTORY PERIOD, &gitea_view_commit_row,
+     LIST(.ignore_total = true, .empty_status = HTTP_STATUS_CONFLICT), .since = {1, 25}},
+    {ENDPOINT_DATED_COMMITS_OF_PATH, HTTP_GET, HISTORY PERIOD "&path={path}", &gitea_view_commit_row,
+     LIST(.fixed = true, .ignore_total = true, .empty_status = HTTP_STATUS_NOT_FOUND), .since = {1, 25},
+     .encode = encode_literal_path},
     /* The compare route is unpaged and works out every commit's files; the commit list does neither. */
     {ENDPOINT_COMMITS_BETWEEN, HTTP_GET, "~/commits?" BARE_COMMIT "&sha={head}&not={base}", &gitea_view_commit_row,
      LIST()},
@@ -71,6 +90,13 @@ const struct endpoint gitea_code[] = {
     {ENDPOINT_MEDIA_FILE, HTTP_GET, "~/media/{+path}?ref={ref}"},
     {ENDPOINT_ARCHIVE, HTTP_GET, "~/archive/{commit}.tar.gz"},
     {ENDPOINT_COMMIT_FILES, HTTP_POST, "~/contents", &view_written_commit},
+    {ENDPOINT_AUTHORSHIP, HTTP_GET, "~/git/commits/{sha}?" BARE_COMMIT, &view_authorship},
+    {ENDPOINT_AUTHORSHIP_BETWEEN, HTTP_GET, "~/commits?" BARE_COMMIT "&sha={head}&not={base}", &view_authorship,
+     LIST()},
+    /* {head} is "owner:branch". Forgejo 11 adds a remote to the fork meanwhile, and fails one of two that run at once.
+     */
+    {ENDPOINT_COMMITS_OF_FORK, HTTP_GET, "~/compare/{base}...{head}", &gitea_view_commit_row,
+     LIST("commits", .unpaged = true)},
     {ENDPOINT_BLOB, HTTP_GET, "~/git/blobs/{sha}", &view_blob},
     /* It applies the patch with git, in a three-way merge if need be, and answers 500 when that fails. */
     {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_written_commit, .until = {1, 25}, .encode = encode_any_sha},

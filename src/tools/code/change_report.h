@@ -3,7 +3,7 @@
 
 #include "tools/code/change_set.h"
 
-/* Writes the member "unchanged", if any file is already as asked. */
-void put_unchanged(struct call *call, struct buf *out, const struct change_set *set);
-/* The whole reply: the diff that the commit would make. */
-struct next reply_dry_run(struct call *call, const struct change_set *set);
+/* Writes the members "unchanged" and "stored_with_lf", for files that they are true of. */
+void put_file_notes(struct call *call, struct buf *out, const struct change_set *set);
+/* An operation that writes the whole reply: the diff that a commit on `parent` would make. */
+void call_reply_dry_run(struct call *call, const struct change_set *set, const char *parent);

@@ -3,8 +3,11 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "crypto/crypto.h"
+#include "engine/fan_out.h"
 #include "engine/guards/secrets.h"
 #include "engine/params.h"
+#include "ops/blobs.h"
+#include "ops/refs.h"
 #include "text/edits.h"
 #include "text/lines.h"
 
@@ -12,7 +15,7 @@ enum { SHORTEST_SHA = 7 };
 
 const char *const operation_names[] = {"create", "update", "move", "delete", NULL};
 
-static struct next refuse(struct call *call, struct str path, const char *problem)
+struct next refuse_change(struct call *call, struct str path, const char *problem)
 {
     return call_fail(call, "%s: %s Nothing was changed.", quoted(call->arena, path), problem);
 }
@@ -38,12 +41,14 @@ static const char *check_shape(const struct change *change)
         return !change->has_content || moves ? "a create takes content, and no edits or from_path." : NULL;
     if (change->operation == OPERATION_MOVE)
         return moves ? NULL : "a move needs a from_path that differs from path.";
-    return change->has_content || change->edits ? NULL : "give content, edits, from_path, or the operation \"delete\".";
+    return change->has_content || change->edits || change->executable
+               ? NULL
+               : "give content, edits, from_path, executable, or the operation \"delete\".";
 }
 
 static struct tree_entry *add_entry(struct change_set *set, struct str path)
 {
-    set->entries[set->entry_count] = (struct tree_entry){path, .may_be_absent = true};
+    set->entries[set->entry_count] = (struct tree_entry){path};
     return &set->entries[set->entry_count++];
 }
 
@@ -56,6 +61,7 @@ static const char *read_change(struct change_set *set, struct change *change, co
                               json_get_str(file, "path"),
                               json_get_str(file, "sha"),
                               json_get(file, "edits"),
+                              json_get(file, "executable"),
                               .is_base64 = str_is(json_get_str(file, "encoding"), "base64"),
                               .before = arena_buf(arena),
                               .after = arena_buf(arena)};
@@ -68,6 +74,7 @@ static const char *read_change(struct change_set *set, struct change *change, co
     /* Beside another way of saying what is to happen, empty content is a placeholder. */
     bool needs_no_content = from_path.len > 0 || change->edits || change->operation == OPERATION_DELETE;
     change->has_content = content.len > 0 || (json_get(file, "content") && !needs_no_content);
+    change->target->may_be_absent = moves || (change->has_content && change->sha.len == 0);
     if (change->is_base64 && change->edits)
         return "edits are plain text; leave out encoding.";
     if (!change->is_base64)
@@ -86,7 +93,7 @@ bool change_set_read(struct call *call, struct change_set *set, const struct jso
         struct change *change = &set->changes[set->count++];
         const char *problem = read_change(set, change, file);
         if (problem) {
-            refuse(call, change->path, problem);
+            refuse_change(call, change->path, problem);
             return false;
         }
     }
@@ -95,9 +102,9 @@ bool change_set_read(struct call *call, struct change_set *set, const struct jso
             struct str path = set->entries[i].path, other = set->entries[j].path;
             if (i == j || !is_at_or_below(path, other))
                 continue;
-            refuse(call, other,
-                   path.len == other.len ? "it is named twice; put all that happens to a file in one entry."
-                                         : "it is named both as a file and as another file's directory.");
+            refuse_change(call, other,
+                          path.len == other.len ? "it is named twice; put all that happens to a file in one entry."
+                                                : "it is named both as a file and as another file's directory.");
             return false;
         }
     }
@@ -106,6 +113,8 @@ bool change_set_read(struct call *call, struct change_set *set, const struct jso
 
 static const char *check_vacant(struct arena *arena, const struct tree_entry *target)
 {
+    if (target->kind == ENTRY_ABSENT && str_trim(target->path).len != target->path.len)
+        return "a new path may not begin or end with a space.";
     if (target->blocked_by.len > 0)
         return arena_printf(arena, "%s exists and is not a directory.", quoted(arena, target->blocked_by));
     return target->kind == ENTRY_ABSENT
@@ -145,28 +154,41 @@ static size_t most_to_compare(const struct change *change)
     return change->after->len + DEFAULT_BUDGET;
 }
 
+static bool needs_source(const struct change *change)
+{
+    bool must_be_new = change->operation == OPERATION_CREATE || (change->has_content && change->sha.len == 0);
+    return !must_be_new && (change->operation != OPERATION_DELETE || change->set->for_diff);
+}
+
+static bool on_source_head(void *context, const struct http_response *response)
+{
+    struct change *change = context;
+    change->read_sha = blob_sha_in(change->set->call->arena, response);
+    if (builds_on_source(change) && response->length > 0 && (size_t)response->length <= CHANGES_MAX_BYTES)
+        buf_reserve(change->before, (size_t)response->length);
+    return true;
+}
+
 static bool on_source_data(void *context, struct str bytes)
 {
     struct change *change = context;
     buf_add(change->before, bytes);
-    if (!builds_on_source(change)) {
-        change->before_is_partial = change->before->len > most_to_compare(change);
-        return !change->before_is_partial;
-    }
-    change->set->bytes += bytes.len;
-    if (change->set->bytes > CHANGES_MAX_BYTES)
-        refuse(change->set->call, change->source->path, too_large);
-    return change->set->bytes <= CHANGES_MAX_BYTES;
+    change->set->bytes += builds_on_source(change) ? bytes.len : 0;
+    change->before_is_partial = builds_on_source(change) ? change->set->bytes > CHANGES_MAX_BYTES
+                                                         : change->before->len > most_to_compare(change);
+    return !change->before_is_partial;
 }
 
 static const char *check_content(const struct change *change)
 {
     struct str before = buf_str(change->before);
+    if (builds_on_source(change) && change->before_is_partial)
+        return too_large;
     /* The forge would store the pointer as the content of a new LFS object. */
     if (builds_on_source(change) && is_lfs_pointer(before))
         return "it is in Git LFS, and the forge does not have its content; use git.";
-    bool may_be_in_lfs = change->source->size <= KIB;
-    if (builds_on_source(change) && before.len != change->source->size && !may_be_in_lfs)
+    bool may_be_in_lfs = change->source->size <= KIB, is_missing = change->read.outcome.status == HTTP_STATUS_NOT_FOUND;
+    if (is_missing || (builds_on_source(change) && before.len != change->source->size && !may_be_in_lfs))
         return "the forge sent content that is not the size of the file. Check any proxy in front of it.";
     if (change->has_content && !change->is_base64 && !utf8_valid(utf8_head(before, most_to_compare(change))))
         return "it is not UTF-8, and text would change its encoding. Use edits, or base64 content.";
@@ -189,10 +211,10 @@ static struct next apply_edit(struct call *call)
         edit_apply(call->arena, change->after, json_get_str(edit, "old_text"), json_get_str(edit, "new_text"));
     set->bytes += change->after->len;
     if (problem)
-        return refuse(call, change->source->path,
-                      arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, problem));
+        return refuse_change(call, change->source->path,
+                             arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, problem));
     if (set->bytes > CHANGES_MAX_BYTES)
-        return refuse(call, change->path, too_large);
+        return refuse_change(call, change->path, too_large);
     set->next_edit = edit->next;
     set->edit_number++;
     return call_yield(call, apply_edit);
@@ -204,9 +226,11 @@ static struct next start_change(struct call *call)
     if (set->editing == set->count)
         return done();
     const struct change *change = &set->changes[set->editing];
+    if (change->read.outcome.error)
+        return call_fail_with(call, &change->read.outcome);
     const char *problem = check_content(change);
     if (problem)
-        return refuse(call, change->source->path, problem);
+        return refuse_change(call, change->source->path, problem);
     if (change->has_content && !guard_redaction(call, buf_str(change->before), buf_str(change->after)))
         return done();
     if (builds_on_source(change))
@@ -216,52 +240,105 @@ static struct next start_change(struct call *call)
     return then(apply_edit);
 }
 
-static struct next read_sources(struct call *call)
+/* Content that is asked for by a branch's name can come from elsewhere: from a later commit, from a tag of that name on
+ * Forgejo, or on Gitea from the default branch. */
+static bool is_verified(const struct change *change)
 {
-    static const struct sink sink = {.on_data = on_source_data};
-    struct change_set *set = STATE_OF(call, struct change_set);
-    for (struct change *change = set->changes; change < set->changes + set->count; change++)
-        if (change->operation != OPERATION_CREATE && (change->operation != OPERATION_DELETE || set->for_diff))
-            call_fetch(call,
-                       &(struct request){ENDPOINT_MEDIA_FILE,
-                                         VARS({"path", change->source->path.data}, {"ref", set->commit}), .sink = &sink,
-                                         .context = change},
-                       NULL);
-    return then(start_change);
+    enum entry_kind kind = change->source->kind;
+    return !needs_source(change) || kind == ENTRY_ABSENT || kind == ENTRY_DIRECTORY ||
+           str_is(str_of(change->read_sha), change->source->sha);
 }
 
 static struct next check_entries(struct call *call)
 {
     struct change_set *set = STATE_OF(call, struct change_set);
+    for (size_t i = 0; i < set->count; i++)
+        set->is_unverified |= set->is_by_name && !is_verified(&set->changes[i]);
+    if (set->is_unverified)
+        return done();
     for (struct change *change = set->changes; change < set->changes + set->count; change++) {
         bool is_new = change->has_content && change->sha.len == 0 && change->target->kind == ENTRY_ABSENT;
         if (change->operation == OPERATION_UNSTATED)
             change->operation = is_new ? OPERATION_CREATE : OPERATION_UPDATE;
         const char *problem = change->operation == OPERATION_CREATE ? NULL : check_source(call->arena, change);
         if (problem)
-            return refuse(call, change->source->path, problem);
+            return refuse_change(call, change->source->path, problem);
         if (change->operation == OPERATION_CREATE || change->operation == OPERATION_MOVE)
             problem = check_vacant(call->arena, change->target);
         if (problem)
-            return refuse(call, change->path, problem);
+            return refuse_change(call, change->path, problem);
     }
-    return then(read_sources);
+    return then(start_change);
 }
 
-static struct next find_entries(struct call *call)
+static void read_source(struct call *worker, void *context, size_t index)
+{
+    static const struct sink sink = {on_source_head, on_source_data};
+    const struct change_set *set = context;
+    struct change *change = &set->changes[index];
+    if (needs_source(change))
+        call_fetch(worker,
+                   &(struct request){ENDPOINT_MEDIA_FILE, VARS({"path", change->source->path.data}, {"ref", set->name}),
+                                     .sink = &sink, .context = change, .optional = true,
+                                     .tolerate = HTTP_STATUS_NOT_FOUND},
+                   &change->read);
+}
+
+static struct next read_sources(struct call *call)
 {
     struct change_set *set = STATE_OF(call, struct change_set);
-    if (set->commit)
-        call_find_entries(call, set->commit, set->entries, set->entry_count);
+    if (set->ref) {
+        call_find_entries(call, set->ref, set->entries, set->entry_count);
+        call_fan_out(call, set->count, FAN_OUT_WIDTH, read_source, set);
+    }
     return then(check_entries);
 }
 
-void call_work_out_changes(struct call *call, struct change_set *set)
+void call_work_out_changes(struct call *call, struct change_set *set, const char *commit)
 {
-    set->call = call_spawn(call, find_entries, set, NULL);
+    for (struct change *change = set->changes; change < set->changes + set->count; change++) {
+        set->bytes -= builds_on_source(change) ? change->before->len : 0;
+        change->before->len = 0;
+        change->before_is_partial = false;
+    }
+    set->is_by_name = set->is_unverified = false;
+    set->ref = set->name = commit;
+    set->call = call_spawn(call, read_sources, set, NULL);
+}
+
+void call_try_changes(struct call *call, struct change_set *set, const char *branch, struct outcome *outcome)
+{
+    set->ref = branch ? branch_ref(call->arena, branch) : "HEAD";
+    set->name = branch ? branch : "HEAD";
+    set->is_by_name = true;
+    set->call = call_spawn(call, read_sources, set, outcome);
+}
+
+enum entry_kind change_kind_after(const struct change *change)
+{
+    if (change->operation == OPERATION_DELETE)
+        return ENTRY_ABSENT;
+    bool executable =
+        change->executable ? str_is(change->executable->text, "true") : change->source->kind == ENTRY_EXECUTABLE;
+    return executable ? ENTRY_EXECUTABLE : ENTRY_FILE;
+}
+
+bool change_keeps_content(const struct change *change)
+{
+    return change->operation != OPERATION_CREATE && str_equal(buf_str(change->before), buf_str(change->after));
 }
 
 bool change_has_effect(const struct change *change)
 {
-    return change->operation != OPERATION_UPDATE || !str_equal(buf_str(change->before), buf_str(change->after));
+    return change->operation != OPERATION_UPDATE || change_kind_after(change) != change->source->kind ||
+           !change_keeps_content(change);
+}
+
+bool changes_need_patch(const struct change_set *set)
+{
+    for (const struct change *change = set->changes; change < set->changes + set->count; change++)
+        if (change->operation != OPERATION_DELETE &&
+            (change_kind_after(change) == ENTRY_EXECUTABLE) != (change->source->kind == ENTRY_EXECUTABLE))
+            return true;
+    return false;
 }

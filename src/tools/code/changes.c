@@ -1,117 +1,34 @@
+/*  take the branch's turn --> read the target, and try the changes by the branch's name
+ *      --> (unless that was verified) work them out at its commit --> apply .gitattributes --+--> dry run
+ *                                                                                            +--> write --> answer */
 #include "base/json_write.h"
-#include "base/suggest.h"
 #include "crypto/crypto.h"
 #include "engine/reply.h"
-#include "ops/access.h"
+#include "ops/blobs.h"
 #include "ops/branches.h"
 #include "ops/text_edits.h"
 #include "tools/catalog.h"
+#include "tools/code/change_attributes.h"
 #include "tools/code/change_report.h"
+#include "tools/code/commit_write.h"
 
 struct commit {
     struct change_set set;
-    struct response repository, branch, new_branch, written, pull;
-    struct rows clashes;
+    struct commit_target target;
+    struct outcome trial;
+    struct commit_write write;
+    struct buf *notes; /* an open object with the reply's members about files */
 };
-
-static const char *default_branch(const struct commit *commit)
-{
-    return json_get_str(commit->repository.json, "default_branch").data;
-}
-
-static const char *head_branch(const struct call *call)
-{
-    return arg_cstr(call, arg(call, "new_branch") ? "new_branch" : "branch");
-}
-
-static const char *base_branch(const struct call *call)
-{
-    return arg(call, "new_branch") ? arg_cstr(call, "branch") : default_branch(STATE_OF(call, struct commit));
-}
-
-static struct next answer_dry_run(struct call *call)
-{
-    return reply_dry_run(call, &STATE_OF(call, struct commit)->set);
-}
 
 static struct next answer_commit(struct call *call)
 {
     const struct commit *commit = STATE_OF(call, struct commit);
     struct buf *out = reply_open(call);
-    json_put(out, "commit", json_get(commit->written.json, "commit"));
-    json_put_cstr(out, "branch", head_branch(call));
-    json_put(out, "files", json_get(commit->written.json, "files"));
-    put_unchanged(call, out, &commit->set);
-    json_put(out, "pull_request", commit->pull.json);
-    if (commit->pull.outcome.status == HTTP_STATUS_CONFLICT)
-        json_put_cstr(out, "pull_request_error",
-                      "The commit was made, and joins the pull request that is already open for this branch.");
-    else if (commit->pull.outcome.error)
-        json_put_cstr(out, "pull_request_error",
-                      arena_printf(call->arena,
-                                   "The commit was made; do not repeat it. Opening the pull request failed "
-                                   "(create_pull_request does only that): %s",
-                                   commit->pull.outcome.error));
+    commit_write_add(out, &commit->write);
+    json_put(out, "files", json_get(commit->write.written.json, "files"));
+    if (commit->notes->len > 1)
+        json_add_raw(out, str_skip(buf_str(commit->notes), 1));
     return reply_close(call);
-}
-
-static struct next open_pull(struct call *call)
-{
-    struct commit *commit = STATE_OF(call, struct commit);
-    struct buf *body = arena_buf(call->arena);
-    json_open(body, '{');
-    json_put(body, "title", arg(call, "pr_title"));
-    json_put(body, "body", arg(call, "pr_body"));
-    json_put_cstr(body, "head", head_branch(call));
-    json_put_cstr(body, "base", base_branch(call));
-    json_close(body, '}');
-    call_fetch(call,
-               &(struct request){ENDPOINT_CREATE_PULL, .body = buf_str(body),
-                                 .fields = fields_named(ENDPOINT_CREATE_PULL, WORDS("number", "html_url")),
-                                 .optional = true},
-               &commit->pull);
-    return then(answer_commit);
-}
-
-/* Git cannot have both "a" and "a/b". */
-static bool clashes(struct call *call, void *context, const struct json *row)
-{
-    (void)context;
-    struct str name = json_get_str(row, "ref"), wanted = arg_str(call, "new_branch");
-    str_take_prefix(&name, "refs/heads/");
-    return !str_equal(name, wanted) && (is_at_or_below(name, wanted) || is_at_or_below(wanted, name));
-}
-
-static struct next explain_clash(struct call *call)
-{
-    const struct commit *commit = STATE_OF(call, struct commit);
-    struct str name = json_get_str(json_first(commit->clashes.json), "ref");
-    if (!str_take_prefix(&name, "refs/heads/"))
-        return call_fail_with(call, &commit->written.outcome);
-    return call_fail(
-        call, "Git cannot have a branch %s beside the branch %s. Choose another new_branch. Nothing was changed.",
-        quoted(call->arena, arg_str(call, "new_branch")), quoted(call->arena, name));
-}
-
-static struct next check_written(struct call *call)
-{
-    struct commit *commit = STATE_OF(call, struct commit);
-    const struct outcome *outcome = &commit->written.outcome;
-    if (!outcome->error)
-        return then(arg(call, "pr_title") ? open_pull : answer_commit);
-    if (outcome->cause == CAUSE_STALE_FILE)
-        return call_fail(call,
-                         "A file has changed: another commit arrived while this one was being made. Read it again, "
-                         "and redo the change. Nothing was changed.");
-    if (outcome->status == HTTP_STATUS_FORBIDDEN && !arg(call, "new_branch"))
-        return call_fail(call, "%s If the branch is protected, commit to a new_branch.", outcome->error);
-    if (outcome->status != HTTP_STATUS_INTERNAL_SERVER_ERROR || !arg(call, "new_branch"))
-        return call_fail_with(call, outcome);
-    call_list(
-        call,
-        &(struct listing){{ENDPOINT_REFS, VARS({"ref", "heads"}), .optional = true}, .take = 1, .filter = {clashes}},
-        &commit->clashes);
-    return then(explain_clash);
 }
 
 /* Forgejo has no operation for a move; on both forges it is an update, with the content sent again. */
@@ -132,85 +49,123 @@ static void add_change(struct buf *body, const struct change *change)
     json_close(body, '}');
 }
 
-static struct next send_commit(struct call *call)
+/* Content is freed as soon as it has been encoded, since the forge may take long to answer. */
+static void add_changes(struct buf *body, const struct change_set *set)
 {
-    struct commit *commit = STATE_OF(call, struct commit);
-    struct buf *body = arena_buf(call->arena);
-    bool has_effect = false;
-    json_open(body, '{');
     json_open_at(body, "files", '[');
-    for (size_t i = 0; i < commit->set.count; i++) {
-        if (change_has_effect(&commit->set.changes[i])) {
-            add_change(body, &commit->set.changes[i]);
-            has_effect = true;
-        }
+    for (const struct change *change = set->changes; change < set->changes + set->count; change++) {
+        bool has_effect = change_has_effect(change);
+        buf_free(change->before);
+        if (has_effect)
+            add_change(body, change);
+        buf_free(change->after);
     }
     json_close(body, ']');
-    json_close(body, '}');
+}
+
+/* The reply to a patch names no files, so their SHAs are noted here. */
+static void add_patch(struct call *call, struct buf *body, const struct commit *commit)
+{
+    const struct change *changes = commit->set.changes, *end = changes + commit->set.count;
+    struct buf patch = {0};
+    for (const struct change *change = changes; change < end; change++)
+        if (change->source->kind != ENTRY_ABSENT && change_has_effect(change))
+            patch_add_removal(&patch, change->source);
+    json_open_at(commit->notes, "files", '[');
+    for (const struct change *change = changes; change < end; change++) {
+        struct tree_entry entry = {change->path, .kind = change_kind_after(change), .sha = change->source->sha};
+        if (entry.kind == ENTRY_ABSENT || !change_has_effect(change))
+            continue;
+        const struct buf *content = change_keeps_content(change) ? NULL : change->after;
+        if (content)
+            entry.sha = blob_sha(call->arena, buf_str(content), commit->target.head);
+        patch_add_creation(&patch, &entry, content);
+        buf_free(change->before);
+        buf_free(change->after);
+        json_open(commit->notes, '{');
+        json_put_str(commit->notes, "path", entry.path);
+        json_put_cstr(commit->notes, "sha", entry.sha);
+        json_close(commit->notes, '}');
+    }
+    json_close(commit->notes, ']');
+    json_put_str(body, "content", buf_str(&patch));
+    buf_free(&patch);
+}
+
+static struct next write_commit(struct call *call)
+{
+    struct commit *commit = STATE_OF(call, struct commit);
+    const struct change_set *set = &commit->set;
+    bool has_effect = false, as_patch = changes_need_patch(set);
+    for (size_t i = 0; i < set->count; i++)
+        has_effect |= change_has_effect(&set->changes[i]);
     if (!has_effect) {
-        put_unchanged(call, reply_open(call), &commit->set);
+        put_file_notes(call, reply_open(call), set);
         json_put_cstr(&call->reply->head, "note",
                       "The files are already so: no commit, branch or pull request was made.");
         return reply_close(call);
     }
-    call_fetch(call,
-               &(struct request){call->tool->endpoint, .with_args = true, .body = buf_str(body), .optional = true},
-               &commit->written);
-    return then(check_written);
+    json_open(commit->notes, '{');
+    put_file_notes(call, commit->notes, set);
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    if (as_patch)
+        add_patch(call, body, commit);
+    else
+        add_changes(body, set);
+    json_put(body, "message", arg(call, "message"));
+    json_put(body, "signoff", arg(call, "signoff"));
+    commit->write = (struct commit_write){&commit->target, as_patch ? ENDPOINT_COMMIT_PATCH : ENDPOINT_COMMIT_FILES,
+                                          body, set->entries, set->entry_count};
+    call_write_commit(call, &commit->write);
+    return then(answer_commit);
+}
+
+static struct next answer_dry_run(struct call *call)
+{
+    const struct commit *commit = STATE_OF(call, struct commit);
+    call_reply_dry_run(call, &commit->set, commit->target.head);
+    return done();
+}
+
+static struct next apply_attributes(struct call *call)
+{
+    struct commit *commit = STATE_OF(call, struct commit);
+    if (!commit->target.head && changes_need_patch(&commit->set))
+        return call_fail(call, "The forge cannot make a file executable in a repository's first commit. Commit it "
+                               "without \"executable\", and then again with only that. Nothing was changed.");
+    call_apply_attributes(call, &commit->set, commit->target.head);
+    return commit->set.for_diff ? then(answer_dry_run) : then(write_commit);
 }
 
 static struct next work_out(struct call *call)
 {
     struct commit *commit = STATE_OF(call, struct commit);
-    const struct outcome *outcome = &commit->branch.outcome;
-    bool is_first = outcome->status == HTTP_STATUS_NOT_FOUND && json_get_bool(commit->repository.json, "empty");
-    if (outcome->error && !is_first)
-        return call_fail_with(call, outcome);
-    if (commit->new_branch.json)
-        return call_fail(call,
-                         "The branch %s already exists. To add to it, give it as \"branch\" instead of \"new_branch\". "
-                         "Nothing was changed.",
-                         quoted(call->arena, arg_str(call, "new_branch")));
-    if (arg(call, "pr_title") && (is_first || strcmp(head_branch(call), base_branch(call)) == 0))
-        return call_fail(call, "A pull request needs %s. Nothing was changed.",
-                         is_first ? "a base, and the repository is empty" : "a branch of its own: give new_branch");
-    commit->set.commit = json_get_cstr(commit->branch.json, "sha");
+    if (commit->trial.error)
+        return call_fail_with(call, &commit->trial);
+    if (commit->set.for_diff || commit->set.is_unverified)
+        call_work_out_changes(call, &commit->set, commit->target.head);
+    return then(apply_attributes);
+}
+
+/* A dry run names the parent that its diff applies to, so it reads nothing by the branch's name. */
+static struct next read_target(struct call *call)
+{
+    struct commit *commit = STATE_OF(call, struct commit);
+    call_read_target(call, &commit->target);
     commit->set.for_diff = arg_bool(call, "dry_run");
-    call_work_out_changes(call, &commit->set);
-    return then(commit->set.for_diff ? answer_dry_run : send_commit);
-}
-
-static void read_branch(struct call *call, struct commit *commit)
-{
-    call_fetch(call, &(struct request){ENDPOINT_BRANCH, .optional = true}, &commit->branch);
-}
-
-static struct next read_default_branch(struct call *call)
-{
-    json_set(call->args, "branch", json_new_str(call->arena, str_of(default_branch(STATE_OF(call, struct commit)))));
-    read_branch(call, STATE_OF(call, struct commit));
+    if (!commit->set.for_diff)
+        call_try_changes(call, &commit->set, commit->target.branch, &commit->trial);
     return then(work_out);
 }
 
 static struct next commit_files(struct call *call, const struct json *files)
 {
     struct commit *commit = CALL_STATE(call, struct commit);
-    if (arg(call, "pr_body") && !arg(call, "pr_title"))
-        return call_fail(call, "pr_body needs a pr_title. Nothing was changed.");
-    if (arg(call, "pr_title") && !may_act_as(call, "create_pull_request", "pr_title"))
-        return done();
-    if (!change_set_read(call, &commit->set, files))
-        return done();
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &commit->repository);
-    if (arg(call, "new_branch"))
-        call_fetch(call,
-                   &(struct request){ENDPOINT_BRANCH, VARS({"branch", arg_cstr(call, "new_branch")}),
-                                     .tolerate = HTTP_STATUS_NOT_FOUND},
-                   &commit->new_branch);
-    if (!arg(call, "branch"))
-        return then(read_default_branch);
-    read_branch(call, commit);
-    return then(work_out);
+    commit->notes = arena_buf(call->arena);
+    if (change_set_read(call, &commit->set, files))
+        call_lock_target(call, &commit->target, arg_cstr(call, "new_branch"));
+    return then(read_target);
 }
 
 static struct next commit_changes(struct call *call)
@@ -254,27 +209,21 @@ static const char *check_changed_path(struct arena *arena, struct str *text)
 /* The forge's own limit. */
 enum { MAX_PATH_BYTES = 500 };
 
-static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .exact = true, .check = check_changed_path,
-                                        .local = true};
+static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .exact = true, .check = check_changed_path};
 static const struct param param_from_path = {"from_path", .max = MAX_PATH_BYTES, .exact = true,
-                                             .check = check_changed_path, .local = true};
-static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .local = true};
-static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .local = true};
-static const struct param param_sha = {"sha", .description = "From get_file_content", .local = true};
+                                             .check = check_changed_path};
+static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true};
+static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64")};
+static const struct param param_sha = {"sha", .description = "From get_file_content"};
 static const struct param param_operation = {"operation", .choices = operation_names};
-static const struct param param_files = {
-    "files",
-    PARAM_OBJECT,
-    .list = true,
-    .required = PARAMS(&param_path),
-    .optional = PARAMS(&param_operation, &param_edits, &param_content, &param_encoding, &param_from_path, &param_sha),
-    .local = true};
+static const struct param param_executable = {"executable", PARAM_BOOLEAN};
+static const struct param param_files = {"files", PARAM_OBJECT, .list = true, .required = PARAMS(&param_path),
+                                         .optional =
+                                             PARAMS(&param_operation, &param_edits, &param_content, &param_encoding,
+                                                    &param_from_path, &param_sha, &param_executable)};
 static const struct param param_message = {"message", PARAM_TEXT};
-static const struct param param_new_branch = {"new_branch", .check = check_branch_name};
 static const struct param param_signoff = {"signoff", PARAM_BOOLEAN};
-static const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, .local = true};
-static const struct param param_pr_title = {"pr_title", .max = 255, .local = true};
-static const struct param param_pr_body = {"pr_body", PARAM_TEXT, .local = true};
+static const struct param param_pr_repo = {"pr_repo", .description = "owner/repo; default: a fork's parent"};
 
 #define COMMIT_PARAMS &param_branch, &param_new_branch, &param_signoff
 
@@ -286,7 +235,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_DESTRUCTIVE,
         .listed = true,
         .required = PARAMS(&param_message, &param_files),
-        .optional = PARAMS(COMMIT_PARAMS, &param_dry_run, &param_pr_title, &param_pr_body),
+        .optional = PARAMS(COMMIT_PARAMS, &param_dry_run, &param_pr_title, &param_pr_body, &param_pr_repo),
         .endpoint = ENDPOINT_COMMIT_FILES,
         .start = commit_changes,
     },

@@ -1,0 +1,96 @@
+#include "text/attributes.h"
+
+#include <ctype.h>
+
+#include "text/glob.h"
+
+enum { MAX_MACRO_DEPTH = 2 };
+
+/* A pattern that holds a space is written in quotes. */
+static struct str take_word(struct str *line)
+{
+    *line = str_trim(*line);
+    if (str_take_prefix(line, "\""))
+        return str_cut(line, '"');
+    struct str word = {line->data, 0};
+    while (word.len < line->len && !isspace((unsigned char)line->data[word.len]))
+        word.len++;
+    *line = str_skip(*line, word.len);
+    return word;
+}
+
+static struct str macro_named(struct str name, struct str rules)
+{
+    struct str found = str_is(name, "binary") ? STR("-text") : STR("");
+    while (rules.len > 0) {
+        struct str line = str_cut(&rules, '\n'), word = take_word(&line);
+        if (str_take_prefix(&word, "[attr]") && str_equal(word, name))
+            found = line;
+    }
+    return found;
+}
+
+static void apply_words(struct attributes *attributes, struct str words, struct str macros, int depth)
+{
+    for (struct str value; (value = take_word(&words)).len > 0;) {
+        enum attribute_state state = str_take_prefix(&value, "-")   ? ATTRIBUTE_UNSET
+                                     : str_take_prefix(&value, "!") ? ATTRIBUTE_UNSPECIFIED
+                                                                    : ATTRIBUTE_SET;
+        struct str name = str_cut(&value, '=');
+        if (value.len > 0 && !str_is(value, "input"))
+            state = str_is(value, "auto") ? ATTRIBUTE_AUTO : ATTRIBUTE_UNSPECIFIED;
+        if (str_is(name, "text"))
+            attributes->text = state;
+        else if (str_is(name, "crlf"))
+            attributes->crlf = state;
+        else if (str_is(name, "eol"))
+            attributes->has_eol = str_is(value, "lf") || str_is(value, "crlf");
+        else if (str_is(name, "filter"))
+            attributes->in_lfs = str_is(value, "lfs");
+        else if (state == ATTRIBUTE_SET && depth < MAX_MACRO_DEPTH)
+            apply_words(attributes, macro_named(name, macros), macros, depth + 1);
+    }
+}
+
+void attributes_apply(struct attributes *attributes, struct str rules, struct str root_rules, struct str path)
+{
+    struct str macros = str_contains(root_rules, "[attr]") ? root_rules : STR("");
+    for (rules = str_without_bom(rules); rules.len > 0;) {
+        struct str line = str_cut(&rules, '\n'), pattern = take_word(&line);
+        if (pattern.len > 0 && !str_starts(pattern, "#") && !str_starts(pattern, "[attr]") &&
+            glob_match_attribute(pattern, path))
+            apply_words(attributes, line, macros, 0);
+    }
+}
+
+/* Git's guess for "text=auto": no NUL, no carriage return on its own, and few control characters. */
+static bool looks_like_text(struct str content)
+{
+    size_t controls = 0, printable = 0;
+    str_take_suffix(&content, "\x1A");
+    for (size_t i = 0; i < content.len; i++) {
+        unsigned char byte = (unsigned char)content.data[i];
+        if (byte == '\0' || (byte == '\r' && !str_starts(str_skip(content, i), "\r\n")))
+            return false;
+        if (byte == 0x7F || (byte < ' ' && !strchr("\b\t\x1B\f\r\n", byte)))
+            controls++;
+        else
+            printable += byte != '\r' && byte != '\n';
+    }
+    return controls <= printable / 128;
+}
+
+bool attributes_normalize(const struct attributes *attributes, struct buf *content, bool had_crlf)
+{
+    enum attribute_state text = attributes->text ? attributes->text : attributes->crlf;
+    bool converts = text == ATTRIBUTE_AUTO ? !had_crlf && looks_like_text(buf_str(content))
+                                           : text == ATTRIBUTE_SET || (!text && attributes->has_eol);
+    if (!converts || attributes->in_lfs)
+        return false;
+    size_t len = content->len;
+    content->len = 0;
+    for (size_t i = 0; i < len; i++)
+        if (content->data[i] != '\r' || i + 1 == len || content->data[i + 1] != '\n')
+            content->data[content->len++] = content->data[i];
+    return content->len < len;
+}

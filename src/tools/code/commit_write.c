@@ -1,0 +1,169 @@
+/*  send --> accepted --> open the pull request --> end
+ *   ^  +--> refused --+--> (a new branch) look for a name that clashes --> fail
+ *   |                 +--> read the branch and the entries again --+--> fail
+ *   +----- the branch has moved and the entries have not: pause ---+ */
+#include "tools/code/commit_write.h"
+
+#include "base/json_write.h"
+#include "base/suggest.h"
+#include "crypto/crypto.h"
+#include "engine/lock.h"
+#include "ops/blobs.h"
+#include "ops/refs.h"
+
+enum { MAX_ATTEMPTS = 10, PAUSE_STEP_MS = 50 };
+
+static struct next send_commit(struct call *call);
+
+/* Git cannot have both "a" and "a/b". */
+static bool clashes(struct call *call, void *target, const struct json *row)
+{
+    (void)call;
+    struct str name = json_get_str(row, "ref"), wanted = str_of(((const struct commit_target *)target)->new_branch);
+    str_take_prefix(&name, "refs/heads/");
+    return !str_equal(name, wanted) && (is_at_or_below(name, wanted) || is_at_or_below(wanted, name));
+}
+
+static struct next explain_clash(struct call *call)
+{
+    const struct commit_write *write = STATE_OF(call, struct commit_write);
+    struct str name = json_get_str(json_first(write->clashes.json), "ref");
+    if (!str_take_prefix(&name, "refs/heads/"))
+        return call_fail_with(call, &write->written.outcome);
+    return call_fail(
+        call, "Git cannot have a branch %s beside the branch %s. Choose another new_branch. Nothing was changed.",
+        quoted(call->arena, str_of(write->target->new_branch)), quoted(call->arena, name));
+}
+
+static struct next fail_as_refused(struct call *call)
+{
+    const struct outcome *outcome = &STATE_OF(call, struct commit_write)->written.outcome;
+    return outcome->status == HTTP_STATUS_FORBIDDEN
+               ? call_fail(call, "%s If the branch is protected, commit to a new_branch.", outcome->error)
+               : call_fail_with(call, outcome);
+}
+
+/* Had our commit landed after all, it would have changed an entry. So with all of them as they were, it did not. */
+static struct next judge_race(struct call *call)
+{
+    struct commit_write *write = STATE_OF(call, struct commit_write);
+    if (write->recheck.error || strcmp(write->head_now, write->target->head) == 0)
+        return then(fail_as_refused);
+    for (size_t i = 0; i < write->entry_count; i++)
+        if (!tree_entries_equal(&write->entries[i], &write->entries_now[i]))
+            return call_fail(
+                call,
+                "The forge refused the commit, and %s has changed on the branch since it was read. Read it "
+                "again, and redo the change if it is still needed.",
+                quoted(call->arena, write->entries[i].path));
+    if (write->attempts == MAX_ATTEMPTS)
+        return call_fail(call, "Other commits reached the branch first, %d times over. Try again. Nothing was changed.",
+                         MAX_ATTEMPTS);
+    uint16_t chance;
+    crypto_random(&chance, sizeof chance);
+    write->target->head = write->head_now;
+    call_sleep(call, (uint64_t)(chance % (write->attempts * PAUSE_STEP_MS)));
+    return then(send_commit);
+}
+
+static struct next read_again(struct call *call)
+{
+    struct commit_write *write = STATE_OF(call, struct commit_write);
+    write->entries_now = ARENA_ARRAY(call->arena, struct tree_entry, write->entry_count);
+    for (size_t i = 0; i < write->entry_count; i++)
+        write->entries_now[i].path = write->entries[i].path;
+    call_resolve_ref(call, write->target->ref, &write->head_now);
+    call_find_entries(call, write->target->ref, write->entries_now, write->entry_count);
+    return done();
+}
+
+/* The forge pushes the commit from a clone of its own. When that push loses a race, it answers with a blank 500, or
+ * with 403 as for a hook's refusal. A gateway's 502 or 504 is not among these: the commit could still land. */
+static bool may_have_lost_race(const struct outcome *outcome)
+{
+    return outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR || outcome->status == HTTP_STATUS_FORBIDDEN ||
+           outcome->status == HTTP_STATUS_CONFLICT;
+}
+
+static struct next check_written(struct call *call)
+{
+    struct commit_write *write = STATE_OF(call, struct commit_write);
+    struct commit_target *target = write->target;
+    const struct outcome *outcome = &write->written.outcome;
+    if (!outcome->error) {
+        buf_free(write->body);
+        lock_release(target->lock);
+        if (target->pull.title.len > 0)
+            call_open_pull(call, &target->pull);
+        return done();
+    }
+    if (outcome->cause == CAUSE_STALE_FILE)
+        return call_fail(call,
+                         "A file has changed: another commit arrived while this one was being made. Read it again, "
+                         "and redo the change. Nothing was changed.");
+    if (!may_have_lost_race(outcome) || !target->head)
+        return call_fail_with(call, outcome);
+    if (!target->new_branch) {
+        call_spawn(call, read_again, write, &write->recheck);
+        return then(judge_race);
+    }
+    call_list(call,
+              &(struct listing){
+                  {ENDPOINT_REFS, VARS({"ref", "heads"}), .optional = true}, .take = 1, .filter = {clashes, target}},
+              &write->clashes);
+    return then(explain_clash);
+}
+
+static struct next send_commit(struct call *call)
+{
+    struct commit_write *write = STATE_OF(call, struct commit_write);
+    write->attempts++;
+    call_fetch(call, &(struct request){write->endpoint, .body = buf_str(write->body), .optional = true},
+               &write->written);
+    return then(check_written);
+}
+
+void call_write_commit(struct call *call, struct commit_write *write)
+{
+    json_put_cstr(write->body, "branch", write->target->branch);
+    json_put_cstr(write->body, "new_branch", write->target->new_branch);
+    json_close(write->body, '}');
+    call_spawn(call, send_commit, write, NULL);
+}
+
+void commit_write_add(struct buf *out, const struct commit_write *write)
+{
+    json_put(out, "commit", json_get(write->written.json, "commit"));
+    json_put_cstr(out, "branch", target_branch(write->target));
+    if (write->target->pull.title.len > 0)
+        new_pull_add(out, &write->target->pull);
+}
+
+static void add_whole_file(struct buf *patch, const struct tree_entry *entry, bool is_new, const struct buf *content)
+{
+    struct patch_file file = patch_file_of(entry), none = {0};
+    const struct patch_file *before = is_new ? &none : &file, *after = is_new ? &file : &none;
+    patch_add_header(patch, before, after);
+    if (content) {
+        patch_add_literal(patch, buf_str(content));
+    } else if (entry->kind != ENTRY_SUBMODULE) {
+        patch_add_difference(patch, PATCH_BINARY, before, after);
+    } else {
+        struct arena arena = {0};
+        struct str line = submodule_text(&arena, entry);
+        struct line_diff *diff = line_diff_new(&arena, is_new ? STR("") : line, is_new ? line : STR(""));
+        line_diff_step(diff);
+        patch_add_hunks(patch, before, after, diff);
+        arena_free(&arena);
+    }
+}
+
+void patch_add_removal(struct buf *patch, const struct tree_entry *entry)
+{
+    add_whole_file(patch, entry, false, NULL);
+}
+
+void patch_add_creation(struct buf *patch, const struct tree_entry *entry, const struct buf *content)
+{
+    add_whole_file(patch, entry, true, content);
+}
