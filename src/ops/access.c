@@ -53,6 +53,7 @@ void call_check_new_repository(struct call *call, const char *name)
 /* The forge looks for a head's repository among the base's forks and its parent, under whatever name. */
 struct relatives {
     const char *prefix; /* "owner/" */
+    const char **found;
     struct rows forks;
     struct response parent;
 };
@@ -72,26 +73,37 @@ static struct next judge_relative(struct call *call)
     if (!found)
         return call_fail(call, "No repository under %s is a fork of %s, or its parent. Nothing was done.",
                          relatives->prefix, call_repository(call));
+    *relatives->found = found;
     may_reach(call, found);
     return done();
+}
+
+static struct next ask_relatives(struct call *call)
+{
+    struct relatives *relatives = STATE_OF(call, struct relatives);
+    call_list(call, &(struct listing){{ENDPOINT_FORK_NAMES}, .take = 1, .filter = {is_owners, relatives}},
+              &relatives->forks);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &relatives->parent);
+    return then(judge_relative);
+}
+
+void call_find_relative(struct call *call, struct str source, const char **repository)
+{
+    if (str_contains(source, "/")) {
+        *repository = arena_cstr(call->arena, source);
+        may_reach(call, *repository);
+    } else if (str_equal_nocase(source, arg_str(call, "owner"))) {
+        *repository = call_repository(call);
+    } else {
+        const char *prefix = arena_printf(call->arena, "%.*s/", STR_ARG(source));
+        call_spawn(call, ask_relatives, ARENA_MAKE(call->arena, struct relatives, prefix, repository), NULL);
+    }
 }
 
 struct next prepare_head(struct call *call)
 {
     struct str branch = STATE_OF(call, struct preparation)->value->text;
-    if (!forge_is_confined(call->forge) || !str_contains(branch, ":"))
-        return done();
-    struct str source = str_cut(&branch, ':');
-    if (str_contains(source, "/")) {
-        may_reach(call, arena_cstr(call->arena, source));
-        return done();
-    }
-    if (str_equal_nocase(source, arg_str(call, "owner")))
-        return done();
-    struct relatives *relatives = CALL_STATE(call, struct relatives);
-    relatives->prefix = arena_printf(call->arena, "%.*s/", STR_ARG(source));
-    call_list(call, &(struct listing){{ENDPOINT_FORK_NAMES}, .take = 1, .filter = {is_owners, relatives}},
-              &relatives->forks);
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &relatives->parent);
-    return then(judge_relative);
+    if (forge_is_confined(call->forge) && str_contains(branch, ":"))
+        call_find_relative(call, str_cut(&branch, ':'), ARENA_NEW(call->arena, const char *));
+    return done();
 }

@@ -11,5 +11,7 @@ bool may_act_as(struct call *call, const char *tool_name, const char *argument);
 /* An operation: fails unless the repository that the call would create is allowed. It belongs to the argument
  * "organization", or else to the caller. */
 void call_check_new_repository(struct call *call, const char *name);
+/* An operation: finds the repository behind the first part of "owner:branch", and fails unless it is allowed. */
+void call_find_relative(struct call *call, struct str source, const char **repository);
 /* The first step of a preparation that fails unless the fork behind "owner:branch" is allowed. */
 struct next prepare_head(struct call *call);

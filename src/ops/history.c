@@ -114,3 +114,9 @@ void call_find_merge_base(struct call *call, const char *base, const char *head,
 {
     call_spawn(call, list_both_ways, ARENA_MAKE(call->arena, struct search, base, head, sha), NULL);
 }
+
+void call_find_fork_point(struct call *call, const char *base, struct json *ahead, const char **sha)
+{
+    call_spawn(call, find_candidates, ARENA_MAKE(call->arena, struct search, base, .sha = sha, .ahead.json = ahead),
+               NULL);
+}

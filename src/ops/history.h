@@ -6,6 +6,8 @@
 /* An operation: sets `sha` to the commit at which two histories last met, or to NULL if they never did. Both are full
  * SHAs. It takes one round trip when one history contains the other. */
 void call_find_merge_base(struct call *call, const char *base, const char *head, const char **sha);
+/* The same, given the rows of all the commits that the head has and the base lacks, of which there is at least one. */
+void call_find_fork_point(struct call *call, const char *base, struct json *ahead, const char **sha);
 
 /* Rows of commits, by their SHA. */
 struct commit_index {

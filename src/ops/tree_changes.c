@@ -178,7 +178,7 @@ void call_compare_trees(struct call *call, const char *base, const char *head, s
     struct arena *arena = call->arena;
     struct comparison *comparison =
         ARENA_MAKE(arena, struct comparison, arena, changes, arena_buf(arena), arena_buf(arena), arena_buf(arena));
-    if (strcmp(base, head) != 0)
+    if (!str_is(str_of(base), head))
         add_directory(comparison, (struct directory){comparison, "", {base, head}, .recursive = true});
     call_spawn(call, read_level, comparison, NULL);
 }

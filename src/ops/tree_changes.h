@@ -16,5 +16,5 @@ struct tree_changes {
 };
 
 /* An operation. It takes one round trip for trees of up to 1,000 entries, and else one more for each level that
- * differs. It fails past TREE_CHANGES_MAX files. */
+ * differs. Either commit may be NULL, for nothing. It fails past TREE_CHANGES_MAX files. */
 void call_compare_trees(struct call *call, const char *base, const char *head, struct tree_changes *changes);

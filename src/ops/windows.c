@@ -99,7 +99,7 @@ struct next reply_lines(struct call *call, struct line_window *window, struct js
         json_set(changes, param_start_line.name, json_new_int(call->arena, window->next_line));
 
         json_put_flag(out, "ends_inside_line", window->next_offset > 0);
-        reply_next(call, changes, &(struct cursor){window->next_offset});
+        reply_next(call, changes, &(struct cursor){window->next_offset, call->cursor.fingerprint});
     }
     return reply_close(call);
 }

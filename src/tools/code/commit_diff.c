@@ -4,20 +4,25 @@
 #include "ops/refs.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
+#include "tools/code/commit_summary.h"
 
 /* Of a message that shares its reply with a diff. */
 enum { MAX_MESSAGE_BYTES = 2000 };
 
 struct commit {
     struct response response;
-    const char *diff_of;
+    const char *sha;
     struct diff_window *window;
 };
+
+static bool continues_diff(const struct call *call)
+{
+    return arg(call, param_diff_offset.name) || call->cursor.fingerprint || call->cursor.generated;
+}
 
 static void read_diff(struct call *call, const char *sha)
 {
     struct commit *commit = STATE_OF(call, struct commit);
-    commit->diff_of = sha;
     commit->window = call_diff_window(call);
     call_fetch(call,
                &(struct request){ENDPOINT_COMMIT_DIFF, VARS({"sha", sha}), .sink = &diff_window_sink,
@@ -31,10 +36,6 @@ static struct next answer_with_diff(struct call *call)
     const char *sha = json_get_cstr(commit->response.json, "sha");
     if (!is_full_sha(str_of(sha)))
         return call_fail(call, "The forge's reply does not name a commit.");
-    if (!commit->diff_of || strcmp(commit->diff_of, sha) != 0) {
-        read_diff(call, sha);
-        return then(answer_with_diff);
-    }
     struct buf *out = reply_open(call);
     struct json *message = json_get(commit->response.json, "message");
     bool is_long = json_text(message).len > MAX_MESSAGE_BYTES;
@@ -45,40 +46,41 @@ static struct next answer_with_diff(struct call *call)
     return reply_diff(call, commit->window, pin_argument(call, "sha", sha));
 }
 
-static struct next answer_alone(struct call *call)
+static struct next read_commit_and_diff(struct call *call)
 {
-    const struct commit *commit = STATE_OF(call, struct commit);
-    json_add(&call->reply->head, commit->response.json);
-    /* Should the engine cut the reply, `next` stays on this commit. */
-    json_set(call->args, "sha", json_new_str(call->arena, json_get_str(commit->response.json, "sha")));
-    return done();
-}
-
-static struct next get_commit(struct call *call)
-{
-    struct commit *commit = CALL_STATE(call, struct commit);
-    bool continues = arg(call, param_diff_offset.name) || call->cursor.fingerprint || call->cursor.generated;
-    if (!arg_bool(call, "diff") && !arg(call, param_paths.name) && !continues) {
-        call_fetch(call, &(struct request){call->tool->endpoint}, &commit->response);
-        return then(answer_alone);
-    }
-    call_fetch(
-        call,
-        &(struct request){ENDPOINT_COMMIT_HEADER,
-                          .fields = view_fields_with(tool_view(call->tool), FIELD_ID | (continues ? 0 : FIELD_BRIEF))},
-        &commit->response);
+    struct commit *commit = STATE_OF(call, struct commit);
+    field_set fields = view_fields_with(tool_view(call->tool), FIELD_ID | (continues_diff(call) ? 0 : FIELD_BRIEF));
+    call_fetch(call, &(struct request){ENDPOINT_COMMIT_HEADER, VARS({"sha", commit->sha}), .fields = fields},
+               &commit->response);
     /* The diff is read beside the message, and leaves room for it. */
     json_set(call->defaults, param_max_bytes.name,
              json_new_int(call->arena, (int64_t)DEFAULT_BUDGET - 2 * MAX_MESSAGE_BYTES));
-    if (is_full_sha(arg_str(call, "sha")))
-        read_diff(call, arg_cstr(call, "sha"));
+    read_diff(call, commit->sha);
     return then(answer_with_diff);
+}
+
+static struct next pass_on_failure(struct call *call)
+{
+    const struct outcome *outcome = &STATE_OF(call, struct commit)->response.outcome;
+    return outcome->error ? call_fail_with(call, outcome) : done();
+}
+
+/* A name is checked beside a plain read, and the check's error is the better one. A diff needs the SHA first. */
+static struct next get_commit(struct call *call)
+{
+    struct commit *commit = CALL_STATE(call, struct commit);
+    commit->sha = ref_commit(call, "sha") ? ref_commit(call, "sha") : arg_cstr(call, "sha");
+    if (!is_full_sha(str_of(commit->sha)))
+        call_resolve_ref(call, commit->sha, &commit->sha);
+    if (arg_bool(call, "diff") || arg(call, param_paths.name) || continues_diff(call))
+        return then(read_commit_and_diff);
+    call_reply_commit(call, &commit->response.outcome);
+    return then(pass_on_failure);
 }
 
 static struct next prepare_commit(struct call *call)
 {
-    const struct preparation *preparation = STATE_OF(call, struct preparation);
-    return is_full_sha(preparation->value->text) ? done() : prepare_ref(call);
+    return ref_is_plain(STATE_OF(call, struct preparation)->value->text) ? done() : prepare_ref(call);
 }
 
 static const struct param param_commit = {"sha", .description = "Commit, branch or tag", .prepare = prepare_commit};

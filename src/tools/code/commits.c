@@ -1,65 +1,103 @@
-
-#include "base/json_write.h"
+#include "base/timestamp.h"
+#include "engine/flavour.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/refs.h"
 #include "ops/trees.h"
 #include "tools/catalog.h"
 
-static struct next list_commits(struct call *call)
-{
-    struct listing listing = rest_listing(call);
-    if (arg_str(call, "path").len > 0)
-        listing.request.endpoint = ENDPOINT_COMMITS_OF_PATH;
-    return rest_list(call, &listing);
-}
+/* The list is in order of date only as far as the committers' clocks were right, so it is read a little further. */
+enum { OLDER_COMMITS_TO_END = 5 };
 
-struct comparison {
-    struct rows ahead, behind;
+struct history {
+    const char *commit;
+    struct rows rows;
+    int64_t since, until;
+    int64_t unshown; /* commits of the period that were read, less those of earlier pages */
+    int older_in_a_row;
+    bool has_ended;
 };
 
-static struct next answer_comparison(struct call *call)
+static bool is_in_period(struct call *call, void *context, const struct json *row)
 {
-    const struct comparison *comparison = STATE_OF(call, struct comparison);
-    struct buf *out = reply_open(call);
-    json_put_cstr(out, "base_sha", ref_commit(call, "base"));
-    json_put_cstr(out, "head_sha", ref_commit(call, "head"));
-    if (comparison->behind.total >= 0)
-        json_put_int(out, "behind_by", comparison->behind.total);
-    reply_add_page(call, &comparison->ahead);
+    (void)call;
+    struct history *history = context;
+    int64_t committed = 0;
+    timestamp_parse(json_get_str(row, "committed"), &committed);
+    history->older_in_a_row = committed < history->since ? history->older_in_a_row + 1 : 0;
+    history->has_ended |= history->older_in_a_row >= OLDER_COMMITS_TO_END;
+    bool is_in = committed >= history->since && committed <= history->until;
+    history->unshown += is_in;
+    return is_in;
+}
+
+static struct next answer_history(struct call *call)
+{
+    struct history *history = STATE_OF(call, struct history);
+    if (history->rows.outcome.error)
+        return call_fail_with(call, &history->rows.outcome);
+    history->rows.more &= !history->has_ended || history->unshown > history->rows.count;
+    reply_open(call);
+    reply_add_page(call, &history->rows);
     return reply_close(call);
 }
 
-static struct next compare_refs(struct call *call)
+static bool has_period(const struct call *call)
 {
-    struct comparison *comparison = CALL_STATE(call, struct comparison);
-    struct listing listing = rest_listing(call);
-    call_list(call, &listing, &comparison->ahead);
-    listing.request.vars = VARS({"base", ref_commit(call, "head")}, {"head", ref_commit(call, "base")});
-    call_list(call, &(struct listing){listing.request, .take = 1}, &comparison->behind);
-    return then(answer_comparison);
+    return arg(call, "since") || arg(call, "until");
 }
 
-static const struct param param_start = {"sha", .description = "Branch, tag or commit", .prepare = prepare_ref};
-static const struct param param_touching = {"path", .exact = true, .check = check_tree_path};
-static const struct param param_base = {"base", .description = "Branch, tag or commit", .prepare = prepare_ref};
-static const struct param param_head = {"head", .description = "Branch, tag or commit", .prepare = prepare_ref};
+/* The name is checked beside the list, and the check's error is the better one. */
+static struct next read_history(struct call *call)
+{
+    struct history *history = STATE_OF(call, struct history);
+    struct listing listing = rest_listing(call);
+    listing.text_only = listing.request.optional = true;
+    bool has_path = arg_str(call, "path").len > 0;
+    listing.request.endpoint = has_path ? ENDPOINT_COMMITS_OF_PATH : ENDPOINT_COMMITS;
+    if (has_period(call) && forge_endpoint(call->forge, ENDPOINT_DATED_COMMITS)) {
+        listing.request.endpoint = has_path ? ENDPOINT_DATED_COMMITS_OF_PATH : ENDPOINT_DATED_COMMITS;
+    } else if (has_period(call)) {
+        listing.filter = (struct row_filter){is_in_period, history, fields_named(ENDPOINT_COMMITS, WORDS("committed"))};
+        listing.has_enough = &history->has_ended;
+        history->unshown = -listing.skip;
+    }
+    /* With a path, the forge would take the default branch by its bare name, which a tag can hide. */
+    listing.request.vars = VARS({"sha", arg(call, "sha") ? arg_cstr(call, "sha") : "HEAD"});
+    if (arg(call, "sha"))
+        call_resolve_ref(call, arg_cstr(call, "sha"), &history->commit);
+    call_list(call, &listing, &history->rows);
+    return then(answer_history);
+}
+
+static struct next list_commits(struct call *call)
+{
+    struct history *history = CALL_STATE(call, struct history);
+    *history = (struct history){.since = INT64_MIN, .until = INT64_MAX};
+    if (arg(call, "since"))
+        timestamp_parse(arg_str(call, "since"), &history->since);
+    if (arg(call, "until"))
+        timestamp_parse(arg_str(call, "until"), &history->until);
+    if (history->until < history->since)
+        return call_fail(call, "\"until\" is before \"since\".");
+    if (has_period(call))
+        call_learn_flavour(call);
+    return then(read_history);
+}
+
+static const struct param param_start = {"sha", .description = "Branch, tag or commit"};
+static const struct param param_touching = {"path", .exact = true, .check = check_tree_path, .local = true};
+static const struct param param_from = {"since", PARAM_TIME, .local = true};
+static const struct param param_to = {"until", PARAM_TIME, .local = true};
 
 static const struct tool tools[] = {
     {
         .name = "list_commits",
         .summary = "List the history of a branch or path, newest first.",
         .listed = true,
-        .optional = PARAMS(&param_start, &param_touching),
+        .optional = PARAMS(&param_start, &param_touching, &param_from, &param_to),
         .endpoint = ENDPOINT_COMMITS,
         .start = list_commits,
-    },
-    {
-        .name = "compare_refs",
-        .summary = "List the commits that head has and base lacks, newest first; behind_by counts the reverse.",
-        .required = PARAMS(&param_base, &param_head),
-        .endpoint = ENDPOINT_COMMITS_BETWEEN,
-        .start = compare_refs,
     },
 };
 

@@ -1,10 +1,24 @@
+/*  list the directory by the ref's name, and resolve the ref --+--> read what may be LFS pointers --> answer
+ *                                                              +--> (no rows) find what is at the path
+ *                                                              +--> (no commit) ask whether the repository is empty */
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "engine/fan_out.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/blobs.h"
 #include "ops/refs.h"
-#include "ops/trees.h"
+#include "text/lines.h"
 #include "tools/catalog.h"
+
+/* The sizes that a pointer to Git LFS has, for content of one byte to a terabyte. */
+enum { SMALLEST_POINTER = 126, LARGEST_POINTER = 138 };
+
+struct small_file {
+    struct json *row;
+    struct tree_entry entry;
+    struct str content;
+};
 
 struct directory_listing {
     const char *commit;
@@ -12,35 +26,58 @@ struct directory_listing {
     struct response repository;
     struct tree_entry directory;
     struct rows rows;
+    bool shows_sha;
+    struct small_file *small_files;
+    size_t small_count;
 };
-
-/* A tree names its entries from itself, and other tools take paths from the root. */
-static void prefix_paths(struct call *call, struct rows *rows, struct str directory)
-{
-    const struct json *entries = rows->json;
-    json_each (entry, entries) {
-        struct json *path = json_get(entry, "path");
-        if (json_is(path, JSON_STRING))
-            path->text = str_of(arena_printf(call->arena, "%.*s/%s", STR_ARG(directory), path->text.data));
-    }
-    rows->text->len = 0;
-    buf_add(rows->text, json_to_lines(call->arena, entries));
-}
 
 static struct next answer_entries(struct call *call)
 {
     struct directory_listing *state = STATE_OF(call, struct directory_listing);
-    if (state->directory.path.len > 0)
-        prefix_paths(call, &state->rows, state->directory.path);
+    for (const struct small_file *file = state->small_files; file < state->small_files + state->small_count; file++) {
+        if (is_lfs_pointer(file->content)) {
+            json_set(file->row, "size", json_new_int(call->arena, lfs_pointer_size(file->content)));
+            row_set_flag(call->arena, file->row, "lfs", true);
+        }
+    }
+    json_each (row, state->rows.json) {
+        /* A tree names its entries from itself, and other tools take paths from the root. */
+        if (state->directory.path.len > 0)
+            row_set(call->arena, row, "path",
+                    arena_printf(call->arena, "%s/%s", state->directory.path.data, json_get_str(row, "path").data));
+        if (!state->shows_sha)
+            json_remove(row, "sha");
+    }
+    state->rows.text->len = 0;
+    buf_add(state->rows.text, json_to_lines(call->arena, state->rows.json));
     json_put_cstr(reply_open(call), "commit", state->commit);
     reply_add_page(call, &state->rows);
     return reply_close(call);
 }
 
-static struct next list_entries(struct call *call)
+static void read_small_file(struct call *worker, void *files, size_t index)
+{
+    struct small_file *file = (struct small_file *)files + index;
+    call_read_blob(worker, &file->entry, &file->content);
+}
+
+static struct next read_pointers(struct call *call)
 {
     struct directory_listing *state = STATE_OF(call, struct directory_listing);
-    const struct tree_entry *directory = &state->directory;
+    state->small_files = ARENA_ARRAY(call->arena, struct small_file, (size_t)state->rows.count + 1);
+    json_each (row, state->rows.json) {
+        int64_t size = json_get_int(row, "size");
+        if (size >= SMALLEST_POINTER && size <= LARGEST_POINTER)
+            state->small_files[state->small_count++] = (struct small_file){
+                row, {json_get_str(row, "path"), .kind = ENTRY_FILE, json_get_str(row, "sha").data, (size_t)size}};
+    }
+    call_fan_out(call, state->small_count, FAN_OUT_WIDTH, read_small_file, state->small_files);
+    return then(answer_entries);
+}
+
+static struct next explain_no_rows(struct call *call)
+{
+    const struct tree_entry *directory = &STATE_OF(call, struct directory_listing)->directory;
     if (directory->kind == ENTRY_ABSENT)
         return call_fail(call, "%s has no directory %s at %s. List its parent to see what there is.",
                          call_repository(call), quoted(call->arena, directory->path),
@@ -48,54 +85,51 @@ static struct next list_entries(struct call *call)
     if (directory->kind != ENTRY_DIRECTORY)
         return call_fail(call, "%s is a %s, not a directory. Read it with get_file_content.",
                          quoted(call->arena, directory->path), entry_kind_name(directory->kind));
-    struct listing listing = rest_listing(call);
-    listing.request.vars = VARS({"tree", directory->sha});
-    call_list(call, &listing, &state->rows);
-    return then(answer_entries);
-}
-
-static struct next find_directory(struct call *call)
-{
-    struct directory_listing *state = STATE_OF(call, struct directory_listing);
-    state->directory.path = arg_str(call, "path");
-    state->directory.kind = ENTRY_DIRECTORY;
-    state->directory.sha = state->commit;
-    call_find_entries(call, state->commit, &state->directory, state->directory.path.len > 0);
-    return then(list_entries);
+    if (STATE_OF(call, struct directory_listing)->rows.total == 0)
+        return call_fail(call, "The forge could not list %s. Try again.", quoted(call->arena, directory->path));
+    return then(read_pointers);
 }
 
 static struct next answer_if_empty(struct call *call)
 {
     struct directory_listing *state = STATE_OF(call, struct directory_listing);
-    if (!json_get_bool(state->repository.json, "empty") || arg(call, "ref") || arg_str(call, "path").len > 0)
+    if (!json_get_bool(state->repository.json, "empty") || arg(call, "ref") || state->directory.path.len > 0)
         return call_fail_with(call, &state->resolution);
     json_put_cstr(reply_open(call), "note", "The repository is empty.");
     reply_add_page_of(call, STR(""));
     return reply_close(call);
 }
 
-static struct next check_commit(struct call *call)
+static struct next check_listing(struct call *call)
 {
     struct directory_listing *state = STATE_OF(call, struct directory_listing);
-    if (!state->resolution.error)
-        return then(find_directory);
-    if (!state->resolution.retryable)
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &state->repository);
-    return then(answer_if_empty);
-}
-
-static struct next resolve_commit(struct call *call)
-{
-    struct directory_listing *state = STATE_OF(call, struct directory_listing);
-    call_resolve_ref(call, arg_cstr(call, "ref"), &state->commit);
-    return done();
+    if (state->resolution.error) {
+        if (!state->resolution.retryable && !arg(call, "ref"))
+            call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &state->repository);
+        return then(answer_if_empty);
+    }
+    if (state->rows.outcome.error)
+        return call_fail_with(call, &state->rows.outcome);
+    if (state->rows.count > 0 || state->directory.path.len == 0)
+        return then(read_pointers);
+    call_find_entries(call, state->commit, &state->directory, 1);
+    return then(explain_no_rows);
 }
 
 static struct next list_directory(struct call *call)
 {
     struct directory_listing *state = CALL_STATE(call, struct directory_listing);
-    call_spawn(call, resolve_commit, state, &state->resolution);
-    return then(check_commit);
+    const char *ref = arg_cstr(call, "ref");
+    state->directory.path = arg_str(call, "path");
+    call_try_resolve_ref(call, ref, &state->commit, &state->resolution);
+    struct listing listing = rest_listing(call);
+    field_set sha = fields_named(ENDPOINT_DIRECTORY, WORDS("sha")), fields = listing.request.fields;
+    state->shows_sha = fields & sha;
+    listing.request = tree_request(call, ENDPOINT_DIRECTORY, ref ? ref : "HEAD", state->directory.path);
+    listing.request.fields = fields | sha;
+    listing.request.with_args = listing.request.optional = true;
+    call_list(call, &listing, &state->rows);
+    return then(check_listing);
 }
 
 static const struct param param_directory = {"path", .exact = true, .check = check_tree_path, .local = true};

@@ -1,8 +1,10 @@
+/*  read the file by the ref's name, and resolve the ref --> (if that cannot be trusted) read it at the commit
+ *      --> (if the reply does not say what it is) look it up in the tree --> (a pointer) read it from LFS --> answer */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
+#include "ops/blobs.h"
 #include "ops/refs.h"
-#include "ops/trees.h"
 #include "ops/windows.h"
 #include "text/images.h"
 #include "text/lines.h"
@@ -15,6 +17,7 @@ struct file {
     struct arena *arena;
     const char *commit, *read_at;
     struct tree_entry entry;
+    struct tree_entry listed; /* under a name that was given */
     bool in_lfs;
 
     /* Of the latest read. */
@@ -31,12 +34,8 @@ static bool on_head(void *context, const struct http_response *response)
     file->size = response->length;
     if (file->in_lfs)
         return true;
-    /* The tag is the blob's SHA, unless a proxy has changed it. */
-    struct str tag = http_header(&response->headers, "etag"),
-               type = http_header(&response->headers, "x-gitea-object-type");
-    str_cut(&tag, '"');
-    tag = str_cut(&tag, '"');
-    file->entry.sha = is_full_sha(tag) && type.len > 0 ? arena_cstr(file->arena, tag) : NULL;
+    struct str type = http_header(&response->headers, "x-gitea-object-type");
+    file->entry.sha = type.len > 0 ? blob_sha_in(file->arena, response) : NULL;
     file->entry.kind = str_is(type, "symlink") ? ENTRY_SYMLINK : ENTRY_FILE;
     return true;
 }
@@ -70,6 +69,19 @@ static void read_file(struct call *call, const char *commit, enum endpoint_id en
 static bool was_found(const struct file *file)
 {
     return file->response.outcome.status != HTTP_STATUS_NOT_FOUND;
+}
+
+static bool is_pinned(const struct file *file)
+{
+    return strcmp(file->read_at, file->commit) == 0;
+}
+
+static struct next complete_entry(struct call *call);
+
+static struct next read_at_commit(struct call *call)
+{
+    read_file(call, STATE_OF(call, struct file)->commit, call->tool->endpoint);
+    return then(complete_entry);
 }
 
 static struct buf *open_header(struct call *call)
@@ -111,19 +123,18 @@ static struct next answer_content(struct call *call)
     json_put_flag(out, "lfs", file->in_lfs);
     if (file->window->binary && image_type(start))
         return answer_image(call, image_type(start));
+    /* A push can come between the read and the resolution. The next part is of the commit, and notices that. */
+    uint32_t fingerprint = (uint32_t)hash_text(str_of(file->entry.sha));
+    if (call->cursor.fingerprint && call->cursor.fingerprint != fingerprint)
+        return call_fail(call, "The file is not the one that the last part was of. Start again without cursor.");
+    call->cursor.fingerprint = is_pinned(file) ? 0 : fingerprint;
     return reply_lines(call, file->window, pin_argument(call, "ref", file->commit));
 }
 
 static struct next read_from_lfs(struct call *call)
 {
     struct file *file = STATE_OF(call, struct file);
-    int64_t size = 0;
-    for (struct str lines = buf_str(file->start); lines.len > 0;) {
-        struct str line = str_cut(&lines, '\n');
-        if (str_take_prefix(&line, "size "))
-            str_to_int(line, &size);
-    }
-    file->entry.size = (size_t)MAX(size, 0);
+    file->entry.size = (size_t)lfs_pointer_size(buf_str(file->start));
     file->in_lfs = true;
     read_file(call, file->commit, ENDPOINT_MEDIA_FILE);
     return then(answer_content);
@@ -139,25 +150,35 @@ static struct next answer_entry(struct call *call)
     if (file->entry.blocked_by.len > 0)
         return call_fail(call, "There is no file %s: %s is a file, link or submodule, not a directory.", path,
                          quoted(call->arena, file->entry.blocked_by));
+    if (!was_found(file) && kind != ENTRY_ABSENT && kind != ENTRY_SUBMODULE && !is_pinned(file))
+        return then(read_at_commit);
     if (!was_found(file) && kind != ENTRY_SUBMODULE)
-        return call_fail(call, "%s has no file %s at %s. Look for it with list_directory or search_code.",
-                         call_repository(call), path,
-                         arg(call, "ref") ? quoted(call->arena, arg_str(call, "ref")) : "the default branch");
+        return call_fail(
+            call, "%s has no file %s at %s.%s Look for it with list_directory or search_code.", call_repository(call),
+            path, arg(call, "ref") ? quoted(call->arena, arg_str(call, "ref")) : "the default branch",
+            str_trim(file->entry.path).len < file->entry.path.len ? " Spaces around a path are part of it." : "");
     if (kind != ENTRY_SYMLINK && kind != ENTRY_SUBMODULE)
-        return then(is_lfs_pointer(buf_str(file->start)) ? read_from_lfs : answer_content);
+        return is_lfs_pointer(buf_str(file->start)) ? then(read_from_lfs) : then(answer_content);
     struct buf *out = open_header(call);
     json_put_cstr(out, "type", entry_kind_name(kind));
     json_put_str(out, "target", str_head(buf_str(file->start), START_BYTES));
     return reply_close(call);
 }
 
+/* Gitea serves the default branch for a name that it does not recognise, such as a short SHA, and can take the start of
+ * the path for part of the name. So what is read by a name counts only if the tree under that name has the same blob.
+ */
+static bool is_trusted(const struct call *call, const struct file *file)
+{
+    return file->entry.sha && (!arg(call, "ref") || str_is(str_of(file->listed.sha), file->entry.sha)) &&
+           !is_lfs_pointer(buf_str(file->start));
+}
+
 static struct next complete_entry(struct call *call)
 {
     struct file *file = STATE_OF(call, struct file);
-    if (!file->read_at || strcmp(file->read_at, file->commit) != 0) {
-        read_file(call, file->commit, call->tool->endpoint);
-        return then(complete_entry);
-    }
+    if (was_found(file) && !is_pinned(file) && !is_trusted(call, file))
+        return then(read_at_commit);
     if (!file->window->stopped)
         file->size = (int64_t)file->window->bytes_seen;
     if (was_found(file) && file->entry.sha && file->size >= 0)
@@ -173,10 +194,12 @@ static struct next get_file_content(struct call *call)
     *file = (struct file){call->arena, .entry = {arg_str(call, "path"), .may_be_absent = true},
                           .start = arena_buf(call->arena),
                           .image_budget = call_budget(call, call->engine->config->max_file_bytes)};
-    call_resolve_ref(call, arg_cstr(call, "ref"), &file->commit);
-    /* What looks like a commit's SHA is read at once, and kept if it turns out to be one. */
-    if (is_full_sha(arg_str(call, "ref")))
-        read_file(call, arg_cstr(call, "ref"), call->tool->endpoint);
+    const char *ref = arg_cstr(call, "ref");
+    call_resolve_ref(call, ref, &file->commit);
+    read_file(call, ref ? ref : "HEAD", call->tool->endpoint);
+    file->listed.path = file->entry.path;
+    if (ref && !is_full_sha(str_of(ref)))
+        call_find_entries(call, ref, &file->listed, 1);
     return then(complete_entry);
 }
 

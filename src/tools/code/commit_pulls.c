@@ -1,0 +1,127 @@
+/*  ask for each commit's pull request, and read the history until it has them all --> ask for that of each one's merge
+ */
+#include "tools/code/commit_pulls.h"
+
+#include "engine/fan_out.h"
+#include "ops/history.h"
+
+struct question {
+    const char *sha;
+    struct response pull;
+};
+
+struct search {
+    const char *head;
+    struct commit_pull *commits;
+    size_t count, unseen;
+    bool has_all;
+    struct rows history;
+    struct question *questions; /* one for each commit, and then one for each merge */
+    size_t question_count;
+    const struct question **of_merge; /* for each commit */
+};
+
+static void ask(struct call *worker, void *questions, size_t index)
+{
+    struct question *question = (struct question *)questions + index;
+    call_fetch(worker,
+               &(struct request){ENDPOINT_PULL_OF_COMMIT, VARS({"sha", question->sha}), .optional = true,
+                                 .tolerate = HTTP_STATUS_NOT_FOUND},
+               &question->pull);
+}
+
+static struct next conclude(struct call *call)
+{
+    const struct search *search = STATE_OF(call, struct search);
+    for (size_t i = 0; i < search->count; i++) {
+        struct commit_pull *commit = &search->commits[i];
+        const struct response *own = &search->questions[i].pull,
+                              *merge = search->of_merge[i] ? &search->of_merge[i]->pull : NULL;
+        commit->number = json_get_int(own->json || !merge ? own->json : merge->json, "number");
+        commit->is_unsure = !commit->number && (!merge || own->outcome.error || merge->outcome.error);
+    }
+    return done();
+}
+
+/* Returns, for each commit of the index, the oldest commit on the head's line of first parents that contains it. */
+static const char **find_merges(struct arena *arena, const struct commit_index *index, const char *head)
+{
+    const char **merges = ARENA_ARRAY(arena, const char *, index->count + 1);
+    size_t *stack = ARENA_ARRAY(arena, size_t, index->count + 1), depth = 0;
+    for (const struct json **at = commit_index_find(index, str_of(head)); at && !merges[at - index->rows];
+         at = commit_index_find(index, json_text(json_first(json_get(*at, "parents"))))) {
+        merges[at - index->rows] = json_get_cstr(*at, "sha");
+        stack[depth++] = (size_t)(at - index->rows);
+    }
+    while (depth > 0) {
+        size_t child = stack[--depth];
+        json_each (parent, json_get(index->rows[child], "parents")) {
+            const struct json **at = commit_index_find(index, parent->text);
+            if (at && !merges[at - index->rows]) {
+                merges[at - index->rows] = merges[child];
+                stack[depth++] = (size_t)(at - index->rows);
+            }
+        }
+    }
+    return merges;
+}
+
+static const struct question *question_for(struct search *search, const char *sha)
+{
+    struct question *question = search->questions;
+    for (; question < search->questions + search->question_count; question++)
+        if (strcmp(question->sha, sha) == 0)
+            return question;
+    search->question_count++;
+    question->sha = sha;
+    return question;
+}
+
+static struct next ask_for_merges(struct call *call)
+{
+    struct search *search = STATE_OF(call, struct search);
+    struct commit_index index = commit_index_of(call->arena, search->history.json);
+    const char **merges = find_merges(call->arena, &index, search->head);
+    for (size_t i = 0; i < search->count; i++) {
+        const struct json **at = commit_index_find(&index, str_of(search->commits[i].sha));
+        if (at && merges[at - index.rows] && !search->questions[i].pull.json)
+            search->of_merge[i] = question_for(search, merges[at - index.rows]);
+    }
+    call_fan_out(call, search->question_count - search->count, FAN_OUT_WIDTH, ask, search->questions + search->count);
+    return then(conclude);
+}
+
+static bool note_commit(struct call *call, void *context, const struct json *row)
+{
+    (void)call;
+    struct search *search = context;
+    struct str sha = json_get_str(row, "sha");
+    for (size_t i = 0; i < search->count; i++)
+        search->unseen -= search->unseen > 0 && str_is(sha, search->commits[i].sha);
+    search->has_all = search->unseen == 0;
+    return true;
+}
+
+static struct next ask_for_commits(struct call *call)
+{
+    struct search *search = STATE_OF(call, struct search);
+    search->questions = ARENA_ARRAY(call->arena, struct question, 2 * search->count);
+    search->of_merge = ARENA_ARRAY(call->arena, const struct question *, search->count);
+    for (; search->question_count < search->count; search->question_count++)
+        search->questions[search->question_count].sha = search->commits[search->question_count].sha;
+    call_fan_out(call, search->count, FAN_OUT_WIDTH, ask, search->questions);
+    call_list(call,
+              &(struct listing){{ENDPOINT_COMMITS, VARS({"sha", search->head}),
+                                 .fields = fields_named(ENDPOINT_COMMITS, WORDS("sha", "parents"))},
+                                .take = COMMIT_PULLS_MAX_HISTORY,
+                                .filter = {note_commit, search},
+                                .has_enough = &search->has_all},
+              &search->history);
+    return then(ask_for_merges);
+}
+
+void call_find_pulls(struct call *call, const char *head, struct commit_pull *commits, size_t count)
+{
+    if (count > 0)
+        call_spawn(call, ask_for_commits, ARENA_MAKE(call->arena, struct search, head, commits, count, count), NULL);
+}
