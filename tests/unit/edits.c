@@ -62,84 +62,7 @@ static void repeated_text_is_counted(void **state)
 static void absent_text_shows_the_nearest(void **state)
 {
     (void)state;
-    struct str file = STR("static const struct line_diff *compare(struct arena *arena, const char *before, const char *after)
-{
-        struct line_diff *diff = line_diff_new(arena, str_of(before), str_of(after));
-        while (line_diff_step(diff))
-            continue;
-        return diff;
-}
-
-/* Lines of one letter each. */
-static const char *random_lines(struct arena *arena, uint64_t *seed, size_t count, uint64_t letters)
-{
-        struct buf *text = arena_buf(arena);
-        for (size_t i = 0; i < count; i++)
-            buf_printf(text, "%c\n", (char)('a' + (*seed = *seed * 48271 % 2147483647) % letters));
-        return buf_cstr(text);
-}
-
-static const char *kept_lines(struct arena *arena, const struct diff_side *side)
-{
-        struct buf *text = arena_buf(arena);
-        for (int i = 0; i < side->count; i++)
-            buf_add(text, diff_side_lines(side, i, i + !side->changed[i]));
-        return buf_cstr(text);
-}
-
-static size_t longest_common(const char *a, const char *b)
-{
-        if (!*a || !*b)
-            return 0;
-        if (*a == *b)
-            return 1 + longest_common(a + 2, b + 2);
-        size_t without_a = longest_common(a + 2, b), without_b = longest_common(a, b + 2);
-        return MAX(without_a, without_b);
-}
-
-static void a_comparison_keeps_equal_lines_and_as_many_as_can_be(void **state)
-{
-        (void)state;
-        uint64_t seed = 1;
-        for (size_t round = 0; round < 3000; round++) {
-            struct arena arena = {0};
-            size_t scale = round % 500 == 499 ? 900 : 1;
-            const char *before = random_lines(&arena, &seed, round % 11 * scale, 2 + round % 4),
-                       *after = random_lines(&arena, &seed, round % 9 * scale, 2 + round % 3);
-            const struct line_diff *diff = compare(&arena, before, after);
-            assert_string_equal(kept_lines(&arena, &diff->old), kept_lines(&arena, &diff->new));
-            if (scale == 1)
-                assert_int_equal(strlen(kept_lines(&arena, &diff->old)) / 2, longest_common(before, after));
-            arena_free(&arena);
-        }
-}
-
-static void changes_merge_unless_they_touch(void **state)
-{
-        (void)state;
-        static const char *const cases[][3] = {
-            {"A\nb\nc\n", "a\nb\nC", "A\nb\nC"},
-            {"0\na\nb\nc\n", "a\nb\nc\nd\n", "0\na\nb\nc\nd\n"},
-            {"a\nB\nc\n", "a\nB\nc\nd\n", "a\nB\nc\nd\n"},
-            {"b\nc\n", "a\nb\n", "b\n"},
-            {"A\nb\nc\n", "a\nB\nc\n", NULL},
-            {"a\nx\nb\nc\n", "a\ny\nb\nc\n", NULL},
-            {"", "a\nb\nc\nd\n", NULL},
-        };
-        for (size_t i = 0; i < COUNT_OF(cases); i++) {
-            struct arena arena = {0};
-            struct buf *out = arena_buf(&arena);
-            bool is_clean =
-                merge_lines(out, compare(&arena, "a\nb\nc\n", cases[i][0]), compare(&arena, "a\nb\nc\n", cases[i][1]));
-            assert_string_equal(is_clean ? buf_cstr(out) : "conflict", cases[i][2] ? cases[i][2] : "conflict");
-            arena_free(&arena);
-        }
-}
-
-int main(void)\n{
-        \n\tint total = add(1, 2);
-        \n\treturn total;
-        \n}\n");
+    struct str file = STR("int main(void)\n{\n\tint total = add(1, 2);\n\treturn total;\n}\n");
     expect_refusal(file, "    int total = add(1,2);\n    return total;", "",
                    "from line 3, is \"\\tint total = add(1, 2);\\n\\treturn total;\\n\"");
     expect_refusal(file, "return totl;", "", "from line 4");
@@ -170,6 +93,80 @@ static void a_patch_shows_only_what_differs(void **state)
     assert_string_equal(buf_cstr(&out), "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,4 @@\n+0\n 1\n 2\n 3\n"
                                         "@@ -7,4 +8,4 @@\n 7\n 8\n 9\n-10\n\\ No newline at end of file\n+10\n");
     buf_free(&out);
+}
+
+static const struct line_diff *compare(struct arena *arena, const char *before, const char *after)
+{
+    struct line_diff *diff = line_diff_new(arena, str_of(before), str_of(after));
+    while (line_diff_step(diff))
+        continue;
+    return diff;
+}
+
+/* Lines of one letter each. */
+static const char *random_lines(struct arena *arena, uint64_t *seed, size_t count, uint64_t letters)
+{
+    struct buf *text = arena_buf(arena);
+    for (size_t i = 0; i < count; i++)
+        buf_printf(text, "%c\n", (char)('a' + (*seed = *seed * 48271 % 2147483647) % letters));
+    return buf_cstr(text);
+}
+
+static const char *kept_lines(struct arena *arena, const struct diff_side *side)
+{
+    struct buf *text = arena_buf(arena);
+    for (int i = 0; i < side->count; i++)
+        buf_add(text, diff_side_lines(side, i, i + !side->changed[i]));
+    return buf_cstr(text);
+}
+
+static size_t longest_common(const char *a, const char *b)
+{
+    if (!*a || !*b)
+        return 0;
+    if (*a == *b)
+        return 1 + longest_common(a + 2, b + 2);
+    size_t without_a = longest_common(a + 2, b), without_b = longest_common(a, b + 2);
+    return MAX(without_a, without_b);
+}
+
+static void a_comparison_keeps_equal_lines_and_as_many_as_can_be(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 3000; round++) {
+        struct arena arena = {0};
+        size_t scale = round % 500 == 499 ? 900 : 1;
+        const char *before = random_lines(&arena, &seed, round % 11 * scale, 2 + round % 4),
+                   *after = random_lines(&arena, &seed, round % 9 * scale, 2 + round % 3);
+        const struct line_diff *diff = compare(&arena, before, after);
+        assert_string_equal(kept_lines(&arena, &diff->old), kept_lines(&arena, &diff->new));
+        if (scale == 1)
+            assert_int_equal(strlen(kept_lines(&arena, &diff->old)) / 2, longest_common(before, after));
+        arena_free(&arena);
+    }
+}
+
+static void changes_merge_unless_they_touch(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"A\nb\nc\n", "a\nb\nC", "A\nb\nC"},
+        {"0\na\nb\nc\n", "a\nb\nc\nd\n", "0\na\nb\nc\nd\n"},
+        {"a\nB\nc\n", "a\nB\nc\nd\n", "a\nB\nc\nd\n"},
+        {"b\nc\n", "a\nb\n", "b\n"},
+        {"A\nb\nc\n", "a\nB\nc\n", NULL},
+        {"a\nx\nb\nc\n", "a\ny\nb\nc\n", NULL},
+        {"", "a\nb\nc\nd\n", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct arena arena = {0};
+        struct buf *out = arena_buf(&arena);
+        bool is_clean =
+            merge_lines(out, compare(&arena, "a\nb\nc\n", cases[i][0]), compare(&arena, "a\nb\nc\n", cases[i][1]));
+        assert_string_equal(is_clean ? buf_cstr(out) : "conflict", cases[i][2] ? cases[i][2] : "conflict");
+        arena_free(&arena);
+    }
 }
 
 int main(void)

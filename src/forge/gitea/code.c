@@ -10,6 +10,7 @@ static const struct view view_ref = VIEW({"ref"});
 static const struct view view_written_file = VIEW({"path"}, {"sha"});
 static const struct view view_written_commit =
     VIEW({"commit.sha", FIELD_ID}, {"files", FIELD_ID, .view = &view_written_file});
+static const struct view view_patch_commit = VIEW({"commit.sha", FIELD_ID});
 const struct view gitea_view_sha = VIEW({"sha"});
 static const struct view view_changed_file = VIEW({"filename"}, {"status"});
 static const struct view view_commit =
@@ -99,8 +100,8 @@ const struct endpoint gitea_code[] = {
      LIST("commits", .unpaged = true)},
     {ENDPOINT_BLOB, HTTP_GET, "~/git/blobs/{sha}", &view_blob},
     /* It applies the patch with git, in a three-way merge if need be, and answers 500 when that fails. */
-    {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_written_commit, .until = {1, 25}, .encode = encode_any_sha},
-    {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_written_commit, .since = {1, 25}},
+    {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_patch_commit, .until = {1, 25}, .encode = encode_any_sha},
+    {ENDPOINT_COMMIT_PATCH, HTTP_POST, "~/diffpatch", &view_patch_commit, .since = {1, 25}},
     /* It knows only the commit that merging the pull request left at the head of its base. */
     {ENDPOINT_PULL_OF_COMMIT, HTTP_GET, "~/commits/{sha}/pull", &view_pull_number},
     {ENDPOINT_EMAIL_PRIVACY, HTTP_GET, "/user/settings", &view_email_privacy, .repository_field = NO_REPOSITORY},

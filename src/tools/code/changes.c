@@ -209,21 +209,27 @@ static const char *check_changed_path(struct arena *arena, struct str *text)
 /* The forge's own limit. */
 enum { MAX_PATH_BYTES = 500 };
 
-static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .exact = true, .check = check_changed_path};
+static const struct param param_path = {"path", .max = MAX_PATH_BYTES, .exact = true, .check = check_changed_path,
+                                        .local = true};
 static const struct param param_from_path = {"from_path", .max = MAX_PATH_BYTES, .exact = true,
-                                             .check = check_changed_path};
-static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true};
-static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64")};
-static const struct param param_sha = {"sha", .description = "From get_file_content"};
+                                             .check = check_changed_path, .local = true};
+static const struct param param_content = {"content", PARAM_TEXT, .may_be_empty = true, .local = true};
+static const struct param param_encoding = {"encoding", .choices = WORDS("utf-8", "base64"), .local = true};
+static const struct param param_sha = {"sha", .description = "From get_file_content", .local = true};
 static const struct param param_operation = {"operation", .choices = operation_names};
 static const struct param param_executable = {"executable", PARAM_BOOLEAN};
-static const struct param param_files = {"files", PARAM_OBJECT, .list = true, .required = PARAMS(&param_path),
+static const struct param param_files = {"files",
+                                         PARAM_OBJECT,
+                                         .list = true,
+                                         .required = PARAMS(&param_path),
                                          .optional =
                                              PARAMS(&param_operation, &param_edits, &param_content, &param_encoding,
-                                                    &param_from_path, &param_sha, &param_executable)};
+                                                    &param_from_path, &param_sha, &param_executable),
+                                         .local = true};
 static const struct param param_message = {"message", PARAM_TEXT};
 static const struct param param_signoff = {"signoff", PARAM_BOOLEAN};
-static const struct param param_pr_repo = {"pr_repo", .description = "owner/repo; default: a fork's parent"};
+static const struct param param_pr_repo = {"pr_repo", .description = "owner/repo; default: a fork's parent",
+                                           .local = true};
 
 #define COMMIT_PARAMS &param_branch, &param_new_branch, &param_signoff
 

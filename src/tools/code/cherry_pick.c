@@ -217,9 +217,10 @@ static struct next cherry_pick(struct call *call)
     return then(read_source);
 }
 
-static const struct param param_commit = {"sha", .prepare = prepare_ref};
-static const struct param param_pull = {"index", PARAM_INTEGER, "A pull request, instead of sha", .numbered = true};
-static const struct param param_revert = {"revert", PARAM_BOOLEAN};
+static const struct param param_commit = {"sha", .prepare = prepare_ref, .local = true};
+static const struct param param_pull = {"index", PARAM_INTEGER, "A pull request, instead of sha", .numbered = true,
+                                        .local = true};
+static const struct param param_revert = {"revert", PARAM_BOOLEAN, .local = true};
 
 static const struct tool tools[] = {
     {

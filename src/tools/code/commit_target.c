@@ -7,9 +7,9 @@
 #include "ops/refs.h"
 
 const struct param param_new_branch = {"new_branch", .check = check_branch_name};
-const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN};
-const struct param param_pr_title = {"pr_title", .max = 255};
-const struct param param_pr_body = {"pr_body", PARAM_TEXT};
+const struct param param_dry_run = {"dry_run", PARAM_BOOLEAN, .local = true};
+const struct param param_pr_title = {"pr_title", .max = 255, .local = true};
+const struct param param_pr_body = {"pr_body", PARAM_TEXT, .local = true};
 
 const char *target_branch(const struct commit_target *target)
 {
