@@ -11,7 +11,7 @@
 enum { MAX_TEXT_BYTES = 120, RUN_BYTES = 180, HEADER_BYTES = 3000, MAX_RUNS = DEFAULT_BUDGET / RUN_BYTES };
 
 /* Lines in a row that one commit last changed. */
-struct run {
+struct line_run {
     size_t from, to;
     const struct json *commit;
     const struct commit_pull *pull;
@@ -19,7 +19,7 @@ struct run {
 
 struct report {
     struct blame blame;
-    struct run runs[MAX_RUNS];
+    struct line_run runs[MAX_RUNS];
     struct commit_pull pulls[MAX_RUNS];
     size_t run_count, pull_count;
 };
@@ -29,7 +29,7 @@ static struct str short_text(const struct json *commit, const char *key)
     return utf8_head(json_get_str(commit, key), MAX_TEXT_BYTES);
 }
 
-static void add_run(struct buf *out, const struct blame *blame, const struct run *run)
+static void add_run(struct buf *out, const struct blame *blame, const struct line_run *run)
 {
     json_open(out, '{');
     json_put_int(out, "start_line", blame->start_line + (int64_t)run->from);
@@ -88,8 +88,8 @@ static struct next gather_runs(struct call *call)
     const struct blame *blame = &report->blame;
     for (size_t at = 0, bytes = HEADER_BYTES; at < blame->count && bytes < DEFAULT_BUDGET;) {
         const struct json *commit = blame->lines[at].commit;
-        struct run *run = &report->runs[report->run_count++];
-        *run = (struct run){at, at, commit, commit ? pull_of(report, commit) : NULL};
+        struct line_run *run = &report->runs[report->run_count++];
+        *run = (struct line_run){at, at, commit, commit ? pull_of(report, commit) : NULL};
         while (at < blame->count && blame->lines[at].commit == commit)
             run->to = ++at;
         bytes += RUN_BYTES + short_text(commit, "author").len + short_text(commit, "message").len;
