@@ -91,8 +91,8 @@ static struct next check_text(struct call *call)
 static struct next fetch_text(struct call *call)
 {
     struct log_fetch *fetch = STATE_OF(call, struct log_fetch);
-    const struct job_log *log = fetch->log;
-    call_fetch(
+    struct job_log *log = fetch->log;
+    log->fetch = call_fetch(
         call,
         &(struct request){fetch->handle.source ? ENDPOINT_PAGE_LOG : ENDPOINT_JOB_LOG,
                           VARS({"job_id", var_int(call, log->job_id)}, {"run_number", var_int(call, fetch->handle.run)},

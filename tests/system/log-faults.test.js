@@ -54,6 +54,13 @@ test('a pattern that would run for ever is refused', async () => {
   assert.match(await mcp.fail('get_action_job_logs', { job_id: 6, grep: '^(a|aa)+$' }), /too long on line 2/);
 });
 
+test('a slow pattern that pauses the reading finds the same lines', async () => {
+  const long = Array.from({ length: 40 }, (_, i) => `${'word '.repeat(4000)}${i % 13 ? '' : 'call('}`);
+  forge.logs.set(8, stamped(long));
+  const { text } = await mcp.read('get_action_job_logs', { job_id: 8, grep: '\\w+\\(', context: 0 });
+  assert.deepEqual(text.match(/^\d+(?=:)/gm), ['1', '14', '27', '40']);
+});
+
 test('many failed jobs are explained over several replies, each within its budget', async () => {
   const ids = Array.from({ length: 25 }, (_, i) => 100 + i);
   forge.jobs.set(7, ids);

@@ -29,6 +29,7 @@ struct log_read {
     struct log_grep *grep;
     struct log_reader reader;
     bool stopped;
+    struct deferred catching_up; /* while a slow pattern has a backlog */
 };
 
 static void free_log_read(void *context)
@@ -36,6 +37,7 @@ static void free_log_read(void *context)
     struct log_read *read = context;
     log_tail_free(&read->tail);
     log_reader_free(&read->reader);
+    deferred_cancel(&read->catching_up);
 }
 
 static size_t budget_of(const struct call *call)
@@ -91,9 +93,13 @@ static struct next report_range(struct call *call)
 static struct next report_grep(struct call *call)
 {
     struct log_read *read = STATE_OF(call, struct log_read);
-    const struct log_grep *grep = read->grep;
+    struct log_grep *grep = read->grep;
+    deferred_cancel(&read->catching_up);
     if (!read->stopped)
         log_reader_finish(&read->reader);
+    read->stopped = true;
+    if (log_grep_is_behind(grep) && log_grep_resume(grep))
+        return call_yield(call, report_grep);
     if (grep->gave_up_at > 0)
         return call_fail(call, "grep %s takes too long on line %" PRId64 " of the log: simplify it.",
                          quoted(call->arena, arg_str(call, param_grep.name)), grep->gave_up_at);
@@ -134,10 +140,30 @@ static bool on_tail_data(void *context, struct str bytes)
     return log_tail_feed(&((struct log_read *)context)->tail, bytes);
 }
 
+/* Only a log whose download cannot be paused gets this far ahead of a pattern. */
+#define MAX_BACKLOG_BYTES (4 * MIB)
+
+static void catch_up(void *context)
+{
+    struct log_read *read = context;
+    read->stopped = !log_grep_resume(read->grep);
+    if (log_grep_is_behind(read->grep))
+        loop_yield(&read->catching_up, catch_up, read);
+    else if (read->log.fetch)
+        fetch_pause(read->log.fetch, false);
+}
+
 static bool on_lines_data(void *context, struct str bytes)
 {
     struct log_read *read = context;
-    read->stopped = !log_reader_feed(&read->reader, bytes);
+    read->stopped = read->stopped || !log_reader_feed(&read->reader, bytes);
+    while (read->grep && read->grep->backlog->len > MAX_BACKLOG_BYTES)
+        read->stopped = !log_grep_resume(read->grep);
+    if (read->grep && log_grep_is_behind(read->grep)) {
+        if (read->log.fetch)
+            fetch_pause(read->log.fetch, true);
+        loop_yield(&read->catching_up, catch_up, read);
+    }
     return !read->stopped;
 }
 
@@ -169,6 +195,7 @@ static const char *choose_grep(struct call *call, struct log_read *read)
     read->grep = ARENA_NEW(call->arena, struct log_grep);
     *read->grep = (struct log_grep){pattern, arg_int(call, param_offset.name), arg_int(call, param_context.name),
                                     budget_of(call), reply_body(call)};
+    read->grep->backlog = arena_buf(call->arena);
     read->reader = (struct log_reader){log_grep_add, read->grep};
     read->report = report_grep;
     return error;
