@@ -68,16 +68,12 @@ static void add_jobs(struct call *call, struct opened_run *run, const struct che
     }
 }
 
-/* Anybody who can post a status chooses its link, so a pipeline is believed only if it is of this commit. */
 static const char *why_run_is_useless(const struct finder *finder, const struct check *check,
                                       const struct run_detail *run)
 {
-    int64_t repository = 0;
-    str_to_int(str_of(run->ci_repository), &repository);
     if (run->outcome.error)
         return run->outcome.error;
-    if (check->link_repository &&
-        (check->link_repository != repository || !str_is(json_get_str(run->row, "head_sha"), finder->ci->sha)))
+    if (check->link_repository && !run_detail_is_behind(run, check, finder->ci->sha))
         return "Its link leads to a pipeline of another repository or commit, so that was not read.";
     return run->why_no_jobs;
 }

@@ -27,6 +27,13 @@ struct json *run_detail_job(const struct run_detail *detail, int64_t job_id)
     return NULL;
 }
 
+bool run_detail_is_behind(const struct run_detail *pipeline, const struct check *status, const char *sha)
+{
+    int64_t repository;
+    return str_to_int(str_of(pipeline->ci_repository), &repository) && repository == status->link_repository &&
+           str_is(json_get_str(pipeline->row, "head_sha"), sha);
+}
+
 struct outcome page_failure(struct call *call, struct handle handle, const struct outcome *outcome)
 {
     /* What a visitor may not see is either not found, or leads to the page for signing in. */

@@ -20,6 +20,8 @@ enum run_reading { RUN_ALONE = 0, RUN_WITH_JOBS = 1, RUN_OPTIONAL = 2 };
 void call_read_run(struct call *call, int64_t id, unsigned reading, struct run_detail *detail);
 /* The row of the job with that id, or NULL. */
 struct json *run_detail_job(const struct run_detail *detail, int64_t job_id);
+/* Whether a pipeline is of this repository and commit. Anybody who can post a status chooses its link. */
+bool run_detail_is_behind(const struct run_detail *pipeline, const struct check *status, const char *sha);
 /* Why a request for a web page failed, for a person: most often the repository is private. */
 struct outcome page_failure(struct call *call, struct handle handle, const struct outcome *outcome);
 /* Sends a request about this run to the connection's Woodpecker. It may have one variable of its own. */

@@ -122,7 +122,7 @@ export async function gitlab() {
   const routes = {
     '/user': () => user('alice'),
     '/projects': ({ query }) => query.get('membership') === 'true' && data.repositories,
-    '/groups/(acme)/projects': under,
+    '/groups/(acme|acme%2Fteam)/projects': under,
     '/users/(alice|bob)/projects': under,
     '/projects/([^/]+)': (_, name) => data.repositories.find((each) => each.path_with_namespace === name),
     [`${repo}/labels`]: () => [{ id: 1, name: 'bug' }],

@@ -7,7 +7,6 @@ import { checkout, realProgram } from '../support/checkout.js';
 import { git } from '../support/forge.js';
 import * as hub from '../support/github.js';
 import * as lab from '../support/gitlab.js';
-import { replyJson } from '../support/http.js';
 import { logIn } from '../support/logins.js';
 import { connect } from '../support/mcp.js';
 import { onPath, scratch } from '../support/programs.js';
@@ -55,6 +54,7 @@ for (const [name, start] of Object.entries(FORGES)) {
       (await session.all('list_repositories', { repo: undefined, ...args })).map((row) => row.full_name);
     assert.deepEqual(await names({ limit: 3 }), [forge.repo, 'acme/secret', 'alice/app', 'bob/app']);
     assert.deepEqual(await names({ username: 'acme' }), [forge.repo, 'acme/secret']);
+    if (!isGithub) assert.deepEqual(await names({ username: 'acme/team' }), [forge.repo]);
     assert.deepEqual(await names({ username: 'alice' }), ['alice/app']);
     assert.deepEqual(await names({ username: 'bob' }), ['bob/app']);
     assert.match(await mcp.fail('list_repositories', { repo: undefined, username: 'nobody' }), /Not found.*"nobody"/);
@@ -114,7 +114,7 @@ for (const [name, start] of Object.entries(FORGES)) {
     assert.match(await mcp.fail('list_pull_requests', { labels: ['bgu'] }), /no label "bgu".*"bug"/);
     assert.match(
       await mcp.fail('list_pull_requests', { milestone: 'something else' }),
-      /no milestone "something else"\. Nothing/,
+      /no milestone "something else"\.$/,
     );
     assert.match(await mcp.fail('list_pull_requests', { sort: 'priority' }), /cannot sort by "priority"/);
     assert.match(

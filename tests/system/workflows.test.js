@@ -33,7 +33,8 @@ before(async () => {
     { branch: BRANCH },
   );
   repository.push();
-  repository.push('refs/tags/main');
+  git(repository.clone, 'tag', 'v1');
+  repository.push('refs/tags/main', 'refs/tags/v1');
   runner = await createRunner(owner, repository);
   mcp = await connect({ env: owner.env, defaults: { repo: repository.fullName } });
 });
@@ -86,4 +87,16 @@ test('a job gets each boolean input as it was meant, on the default branch and n
     assert.deepEqual([`${dry_run}`, note, job.sha], [meant, 'true', head]);
     await job.finish('success');
   }
+});
+
+test('a workflow is started on a tag or a branch by its plain name, unless that is both', async () => {
+  const args = { workflow: 'deploy.yml', inputs: { target: 'live' } };
+  for (const [ref, meant] of [
+    ['v1', 'refs/tags/v1'],
+    [BRANCH, `refs/heads/${BRANCH}`],
+  ]) {
+    await mcp.call('dispatch_workflow', { ...args, ref });
+    assert.equal((await runner.take()).payload.ref, meant);
+  }
+  assert.match(await mcp.fail('dispatch_workflow', { ...args, ref: 'main' }), /refs\/heads\/main/);
 });

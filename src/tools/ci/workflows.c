@@ -9,7 +9,7 @@
 #include "ops/refs.h"
 #include "tools/catalog.h"
 
-enum { RUNS_AROUND_DISPATCH = 10 };
+enum { RUNS_AROUND_DISPATCH = 10, LEAST_SHA_DIGITS = 7 };
 
 static const char *check_workflow(struct arena *arena, struct str *text)
 {
@@ -25,24 +25,24 @@ static const struct param param_workflow_ref = {"ref", .description = "Branch or
                                                 .local = true};
 static const struct param param_inputs = {"inputs", PARAM_OBJECT};
 
-struct work {
+struct workflow_call {
     const char *sha; /* NULL for the default branch */
     struct workflows workflows;
 
     /* For a dispatch. */
     const struct workflow *chosen;
-    struct response repository, started;
+    struct response repository, branch, started;
     struct rows runs;
     int64_t newest_run;
 };
 
 static void find_workflows(struct call *call)
 {
-    struct work *work = STATE_OF(call, struct work);
+    struct workflow_call *state = STATE_OF(call, struct workflow_call);
     const char *ref = arg_cstr(call, param_workflow_ref.name);
     if (ref)
-        call_resolve_ref(call, ref, &work->sha);
-    call_list_workflows(call, ref, &work->workflows);
+        call_resolve_ref(call, ref, &state->sha);
+    call_list_workflows(call, ref, &state->workflows);
 }
 
 static const struct json *inputs_of(const struct json *document)
@@ -103,11 +103,11 @@ static void add_workflow(struct buf *out, const struct workflow *workflow)
 
 static struct next answer_list(struct call *call)
 {
-    const struct work *work = STATE_OF(call, struct work);
+    const struct workflow_call *state = STATE_OF(call, struct workflow_call);
     struct buf *rows = arena_buf(call->arena), *row = arena_buf(call->arena);
-    for (size_t i = 0; i < work->workflows.count; i++) {
+    for (size_t i = 0; i < state->workflows.count; i++) {
         row->len = 0;
-        add_workflow(row, &work->workflows.items[i]);
+        add_workflow(row, &state->workflows.items[i]);
         buf_add(rows, buf_str(row));
         buf_add_char(rows, '\n');
     }
@@ -118,8 +118,8 @@ static struct next answer_list(struct call *call)
 
 static struct next read_all(struct call *call)
 {
-    struct work *work = STATE_OF(call, struct work);
-    call_read_workflows(call, work->sha, work->workflows.items, work->workflows.count);
+    struct workflow_call *state = STATE_OF(call, struct workflow_call);
+    call_read_workflows(call, state->sha, state->workflows.items, state->workflows.count);
     return then(answer_list);
 }
 
@@ -131,7 +131,7 @@ static struct next find_all(struct call *call)
 
 static struct next list_workflows(struct call *call)
 {
-    CALL_STATE(call, struct work);
+    CALL_STATE(call, struct workflow_call);
     call_learn_flavour(call);
     return then(find_all);
 }
@@ -143,45 +143,45 @@ static void read_dispatched_runs(struct call *call)
         call_list(call,
                   &(struct listing){{ENDPOINT_RUNS, VARS({"event", "workflow_dispatch"}), .optional = true},
                                     .take = RUNS_AROUND_DISPATCH},
-                  &STATE_OF(call, struct work)->runs);
+                  &STATE_OF(call, struct workflow_call)->runs);
 }
 
 static struct next answer_dispatch(struct call *call)
 {
-    const struct work *work = STATE_OF(call, struct work);
+    const struct workflow_call *state = STATE_OF(call, struct workflow_call);
     const char *ref = arg_cstr(call, param_workflow_ref.name);
     const struct json *started = NULL;
     size_t count = 0;
-    json_each (run, work->runs.json) {
-        if (json_get_int(run, "id") > work->newest_run && str_is(json_get_str(run, "workflow"), work->chosen->name)) {
+    json_each (run, state->runs.json) {
+        if (json_get_int(run, "id") > state->newest_run && str_is(json_get_str(run, "workflow"), state->chosen->name)) {
             started = run;
             count++;
         }
     }
     struct buf *out = reply_open(call);
     json_put_bool(out, "ok", true);
-    json_put_cstr(out, "ref", ref ? ref : json_get_cstr(work->repository.json, "default_branch"));
-    if (work->started.json) {
+    json_put_cstr(out, "ref", ref ? ref : json_get_cstr(state->repository.json, "default_branch"));
+    if (state->started.json) {
         /* Where no route takes the run's id, its handle is of more use. */
         if (!forge_endpoint(call->forge, ENDPOINT_RUN))
-            json_set(work->started.json, "run_id",
+            json_set(state->started.json, "run_id",
                      json_new_int(call->arena, handle_id((struct handle){
-                                                   HANDLE_PAGE, json_get_int(work->started.json, "run_number")})));
-        json_add_members(out, work->started.json);
+                                                   HANDLE_PAGE, json_get_int(state->started.json, "run_number")})));
+        json_add_members(out, state->started.json);
     } else if (count == 1) {
         json_put(out, "run_id", json_get(started, "id"));
         json_put(out, "run_number", json_get(started, "run_number"));
-    } else if (work->runs.outcome.error) {
+    } else if (state->runs.outcome.error) {
         json_put_cstr(out, "note",
                       arena_printf(call->arena, "It was started; do not repeat it. Its run could not be looked up: %s",
-                                   work->runs.outcome.error));
+                                   state->runs.outcome.error));
     }
     return reply_close(call);
 }
 
 static struct next find_dispatched(struct call *call)
 {
-    if (STATE_OF(call, struct work)->runs.json)
+    if (STATE_OF(call, struct workflow_call)->runs.json)
         read_dispatched_runs(call);
     return then(answer_dispatch);
 }
@@ -214,6 +214,20 @@ static const char *add_input_value(struct call *call, struct buf *body, const st
     return NULL;
 }
 
+/* Of a plain name, Forgejo takes the tag if there is one, and Gitea only the branch. */
+static const char *full_ref(struct call *call)
+{
+    const struct workflow_call *state = STATE_OF(call, struct workflow_call);
+    const char *ref = arg_cstr(call, param_workflow_ref.name);
+    if (!ref || state->branch.json)
+        return branch_ref(call->arena, ref ? ref : json_get_str(state->repository.json, "default_branch").data);
+    if (str_starts(str_of(ref), "refs/"))
+        return ref;
+    return str_starts(str_of(state->sha), ref) && strlen(ref) >= LEAST_SHA_DIGITS
+               ? state->sha
+               : arena_printf(call->arena, "refs/tags/%s", ref);
+}
+
 static bool is_given(const struct json *value)
 {
     return value && value->type != JSON_NULL && (value->type != JSON_STRING || value->text.len > 0);
@@ -221,10 +235,9 @@ static bool is_given(const struct json *value)
 
 static struct next send_dispatch(struct call *call)
 {
-    struct work *work = STATE_OF(call, struct work);
-    const char *error, *name = quoted(call->arena, str_of(work->chosen->name));
-    const char *ref = arg_cstr(call, param_workflow_ref.name);
-    const struct json *document = workflow_parse(call->arena, work->chosen, &error),
+    struct workflow_call *state = STATE_OF(call, struct workflow_call);
+    const char *error, *name = quoted(call->arena, str_of(state->chosen->name));
+    const struct json *document = workflow_parse(call->arena, state->chosen, &error),
                       *given = arg(call, param_inputs.name);
     if (!document)
         return call_fail(call, "The workflow %s cannot be read: %s. Nothing was started.", name, error);
@@ -237,38 +250,34 @@ static struct next send_dispatch(struct call *call)
                              quoted(call->arena, input->key));
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
-    /* Forgejo would take a tag that has the default branch's name. */
-    json_put_cstr(
-        body, "ref",
-        ref ? ref
-            : arena_printf(call->arena, "refs/heads/%s", json_get_str(work->repository.json, "default_branch").data));
+    json_put_cstr(body, "ref", full_ref(call));
     json_open_at(body, "inputs", '{');
     json_each (value, given)
         if (is_given(value) && (error = add_input_value(call, body, inputs_of(document), value)))
             return call_fail(call, "The input %s %s Nothing was started.", quoted(call->arena, value->key), error);
     json_close(body, '}');
     json_close(body, '}');
-    work->newest_run = json_get_int(json_first(work->runs.json), "id");
-    call_fetch(call, &(struct request){ENDPOINT_DISPATCH, .body = buf_str(body)}, &work->started);
+    state->newest_run = json_get_int(json_first(state->runs.json), "id");
+    call_fetch(call, &(struct request){ENDPOINT_DISPATCH, .body = buf_str(body)}, &state->started);
     return then(find_dispatched);
 }
 
 static struct next read_chosen(struct call *call)
 {
-    struct work *work = STATE_OF(call, struct work);
+    struct workflow_call *state = STATE_OF(call, struct workflow_call);
     struct suggestion suggestion = {.given = arg_str(call, param_workflow.name)};
-    for (size_t i = 0; i < work->workflows.count; i++) {
-        if (str_is(suggestion.given, work->workflows.items[i].name)) {
-            work->chosen = &work->workflows.items[i];
-            call_read_workflows(call, work->sha, &work->workflows.items[i], 1);
+    for (size_t i = 0; i < state->workflows.count; i++) {
+        if (str_is(suggestion.given, state->workflows.items[i].name)) {
+            state->chosen = &state->workflows.items[i];
+            call_read_workflows(call, state->sha, &state->workflows.items[i], 1);
             read_dispatched_runs(call);
             return then(send_dispatch);
         }
-        suggest_offer(&suggestion, str_of(work->workflows.items[i].name));
+        suggest_offer(&suggestion, str_of(state->workflows.items[i].name));
     }
     return call_fail(call, "There is no workflow %s in %s at that ref.%s See list_workflows. Nothing was started.",
                      quoted(call->arena, suggestion.given),
-                     work->workflows.folder ? work->workflows.folder : call_repository(call),
+                     state->workflows.folder ? state->workflows.folder : call_repository(call),
                      suggest_sentence(call->arena, &suggestion));
 }
 
@@ -276,15 +285,20 @@ static struct next find_chosen(struct call *call)
 {
     if (!require_endpoint(call, ENDPOINT_DISPATCH))
         return done();
-    if (!arg(call, param_workflow_ref.name))
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &STATE_OF(call, struct work)->repository);
+    struct workflow_call *state = STATE_OF(call, struct workflow_call);
+    const char *ref = arg_cstr(call, param_workflow_ref.name);
+    if (ref)
+        call_fetch(call, &(struct request){ENDPOINT_BRANCH, VARS({"branch", ref}), .tolerate = HTTP_STATUS_NOT_FOUND},
+                   &state->branch);
+    else
+        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &state->repository);
     find_workflows(call);
     return then(read_chosen);
 }
 
 static struct next dispatch(struct call *call)
 {
-    CALL_STATE(call, struct work);
+    CALL_STATE(call, struct workflow_call);
     call_learn_flavour(call);
     return then(find_chosen);
 }

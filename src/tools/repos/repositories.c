@@ -90,8 +90,21 @@ static struct next fork_repository(struct call *call)
     return then(rest_run);
 }
 
-static const struct param param_username = {"username", .description = "User or organisation", .check = check_user_name,
-                                            .local = true};
+/* On GitLab a group may be "group/subgroup". */
+static const char *check_user_or_group(struct arena *arena, struct str *text)
+{
+    str_take_prefix(text, "@");
+    const char *expected;
+    struct str rest = *text;
+    do {
+        struct str part = str_cut(&rest, '/');
+        expected = check_forge_name(arena, &part);
+    } while (!expected && rest.len > 0);
+    return expected;
+}
+
+static const struct param param_username = {"username", .description = "User or organisation",
+                                            .check = check_user_or_group, .local = true};
 static const struct param param_organization = {"organization", .description = "Default: your own account",
                                                 .check = check_forge_name};
 static const struct param param_name = {"name", .description = "The fork's name", .check = check_forge_name};
