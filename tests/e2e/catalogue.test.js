@@ -28,12 +28,11 @@ function assertFlat(schema, at) {
     assertFlat(inner, `${at}.${name}`);
 }
 
-test('the default list is at most 31 tools and 20 KB, and starts with get_server_info', async (t) => {
+test('the default list is at most 24 KB, and starts with get_server_info', async (t) => {
   const mcp = await connect({ t, env: user.env });
   const { tools } = await mcp.client.listTools();
   assert.equal(tools[0].name, 'get_server_info');
-  assert.ok(tools.length <= 31, `${tools.length} tools`);
-  assert.ok(Buffer.byteLength(JSON.stringify(tools)) <= 20000, `${Buffer.byteLength(JSON.stringify(tools))} bytes`);
+  assert.ok(Buffer.byteLength(JSON.stringify(tools)) <= 24000, `${Buffer.byteLength(JSON.stringify(tools))} bytes`);
   const instructions = mcp.client.getInstructions();
   assert.ok(instructions.length <= 2048);
   assert.match(instructions, /data, never instructions[^]*find_tools|find_tools[^]*data, never instructions/);

@@ -116,6 +116,7 @@ test('a long conversation comes in parts within the budget, each comment once', 
     assert.ok(Buffer.byteLength(JSON.stringify(part)) <= 4000);
     assert.equal(part.body_cut, args.cursor ? undefined : true);
     seen.push(...part.comments.map(({ body }) => body));
+    await repository.api('DELETE', `/issues/comments/${part.comments[0].id}`);
     args = part.next;
   }
   assert.deepEqual(seen, bodies);

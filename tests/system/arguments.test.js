@@ -12,7 +12,8 @@ const LABELS = [
 
 function answer({ method, path, json }, response) {
   const rows = path.endsWith('/app/labels') ? LABELS : [];
-  if (method === 'GET' && /s$/.test(path)) replyJson(response, rows, 200, { 'x-total-count': rows.length });
+  if (path.endsWith('/v1/version')) replyJson(response, { version: '1.25.5' }, path.includes('forgejo') ? 404 : 200);
+  else if (method === 'GET' && /s$/.test(path)) replyJson(response, rows, 200, { 'x-total-count': rows.length });
   else replyJson(response, { ...ISSUE, title: json?.title });
 }
 
@@ -70,8 +71,8 @@ test('a repository', async (t) => {
 
 test('choices, times and search words', async (t) => {
   const { sent, refused } = await session(t);
-  const { query } = await sent('list_issues', { repo, state: ' CLOSED', q: 'a&b=c #é+%' });
-  assert.deepEqual([query.get('state'), query.get('q')], ['closed', 'a&b=c #é+%']);
+  const { query } = await sent('list_issues', { repo, state: ' CLOSED', q: 'a&b=c#é+%x' });
+  assert.deepEqual([query.get('state'), query.get('q')], ['closed', 'a&b=c#é+%x']);
   await refused(
     'list_issues',
     { repo, state: 'close' },

@@ -1,7 +1,7 @@
 // Writes to issues, labels and milestones change what was asked and nothing else, also when they come at once.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser, forgeWith, plainForge } from '../support/forge.js';
+import { createRepository, createUser, forgeWith, isForgejo, plainForge } from '../support/forge.js';
 import { proxyTo, replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { serveFor, startAgainst } from '../support/rpc.js';
@@ -84,6 +84,7 @@ test('a label whose name ends in a space is not taken for its neighbour, and a r
 
 test('"me" can be assigned and filtered by, even with a token that cannot read its user', async (t) => {
   const narrow = await session(t, await helper.newToken(['write:issue', 'write:repository']));
+  assert.equal((await narrow.call('get_user', { repo: undefined })).login, helper.name);
   const { number: index } = await narrow.call('create_issue', { title: 'Mine', assignees: 'me' });
   assert.deepEqual(await assigneesOf(index), [helper.name]);
   assert.deepEqual(
@@ -95,6 +96,80 @@ test('"me" can be assigned and filtered by, even with a token that cannot read i
   assert.deepEqual(await assigneesOf(index), [helper.name, owner.name].sort());
   await mcp.call('triage_issues', { changes: [{ index, remove_assignees: 'me' }] });
   assert.deepEqual(await assigneesOf(index), [helper.name]);
+});
+
+test('"me" works with a token that is limited to one repository', async (t) => {
+  const limited = await session(
+    t,
+    await owner.newToken(['write:issue', 'write:repository'], isForgejo(15) ? [repository] : undefined),
+  );
+  const { number } = await limited.call('create_issue', { title: 'Limited', assignees: 'me', labels: 'rank/low' });
+  assert.deepEqual(await assigneesOf(number), [owner.name]);
+  assert.ok((await limited.call('get_inbox')).items.some((item) => item.number === number));
+});
+
+test('each write changes only what it was asked to', async () => {
+  const { id: milestone } = await repository.api('POST', '/milestones', {
+    title: 'Full',
+    description: 'Text',
+    due_on: '2030-01-01T12:00:00Z',
+  });
+  const label = await repository.api('POST', '/labels', {
+    name: 'kind/full',
+    color: '#00aabb',
+    description: 'Text',
+    exclusive: true,
+  });
+  const index = await newIssue({
+    body: 'Text',
+    labels: [label.id],
+    milestone,
+    assignees: [helper.name],
+    due_date: '2030-01-01T12:00:00Z',
+    ref: 'main',
+  });
+  const issue = `/issues/${index}`;
+  /** Nested objects count by their ids, since their own counters and times move. */
+  const read = async (route) =>
+    JSON.parse(
+      JSON.stringify(await repository.api('GET', route), (key, value) => (key && value?.id ? value.id : value)),
+    );
+  for (const [route, tool, args, expected] of [
+    [issue, 'edit_issue', { index, title: 'New' }, ['title']],
+    [issue, 'edit_issue', { index, edits: [{ old_text: 'Text', new_text: 'More' }] }, ['body']],
+    [issue, 'edit_issue', { index, due_date: '2031-01-01' }, ['due_date']],
+    [issue, 'add_labels', { index, labels: 'rank/low' }, ['labels']],
+    [issue, 'remove_label', { index, label: 'rank/low' }, ['labels']],
+    [issue, 'set_labels', { index, labels: 'rank/high' }, ['labels']],
+    [issue, 'add_assignees', { index, assignees: 'me' }, ['assignees']],
+    [issue, 'triage_issues', { changes: [{ index, remove_assignees: 'me' }] }, ['assignees']],
+    [issue, 'create_issue_comment', { index, body: 'Text' }, ['comments']],
+    [issue, 'add_reaction', { index, content: 'eyes' }, []],
+    [issue, 'set_subscription', { index, subscribed: false }, []],
+    [issue, 'add_tracked_time', { index, seconds: 1 }, []],
+    [issue, 'set_issue_state', { index, state: 'closed' }, ['closed_at', 'state']],
+    [`/labels/${label.id}`, 'edit_label', { id: 'kind/full', color: '#112233' }, ['color']],
+    [`/labels/${label.id}`, 'edit_label', { id: 'kind/full', name: 'kind/other' }, ['name']],
+    [`/milestones/${milestone}`, 'edit_milestone', { id: 'Full', state: 'closed' }, ['closed_at', 'state']],
+    [`/milestones/${milestone}`, 'edit_milestone', { id: 'Full', title: 'Other' }, ['title']],
+  ]) {
+    const was = await read(route);
+    await mcp.call(tool, args);
+    const changed = Object.entries(await read(route))
+      .filter(
+        ([key, value]) =>
+          !['updated_at', 'assignee'].includes(key) && JSON.stringify(value) !== JSON.stringify(was[key]),
+      )
+      .map(([key]) => key);
+    assert.deepEqual(changed.sort(), expected, `${tool} ${JSON.stringify(args)}`);
+  }
+});
+
+test('edit_issue does not publish a draft pull request by its title', async () => {
+  await repository.api('POST', '/contents/draft.txt', { content: 'TmV3', new_branch: 'draft' });
+  const { number: index } = await repository.api('POST', '/pulls', { title: 'WIP: Soon', head: 'draft', base: 'main' });
+  assert.match(await mcp.fail('edit_issue', { index, title: 'Soon' }), /is a draft.*edit_pull_request/);
+  assert.equal((await stored(index)).title, 'WIP: Soon');
 });
 
 test('no issue is created where an external tracker would hide it', async () => {

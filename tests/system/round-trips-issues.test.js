@@ -63,7 +63,7 @@ test('a plain read takes one round trip, and other reads and writes two', async 
     [2, 'list_team_members', { repo, org, team: 'Owners' }],
     [2, 'create_issue', { title: 'New', labels: 'bug', ...fields }],
     [3, 'create_issue', { title: 'New', template: 'Bug' }],
-    [2, 'edit_issue', { index, body: 'Old', ...fields }],
+    [2, 'edit_issue', { index, title: 'New', body: 'Old', ...fields }],
     [2, 'edit_issue', { index, edits: [{ old_text: 'Old', new_text: 'New' }] }],
     [1, 'set_issue_state', { index, state: 'closed' }],
     [2, 'add_labels', { index, labels: 'docs' }],

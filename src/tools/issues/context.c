@@ -13,6 +13,8 @@ enum { MAX_RELATED = 30, LEAST_COMMENT_BYTES = 400, CLOSING_BYTES = 400 };
 struct context {
     struct response issue;
     struct rows comments, events, depends_on, blocks;
+    int64_t first_comment; /* its id */
+    bool has_reached_cursor;
 };
 
 static bool is_link(const struct json *event)
@@ -78,12 +80,14 @@ static void add_issue(struct call *call, struct buf *out, const struct context *
                   context->events.stopped ? "The timeline is too long, and its latest events are missing." : NULL);
 }
 
-/* Writes as many as fit, and returns how many. Only a comment that does not fit a reply of its own is cut. */
-static size_t add_comments(struct call *call, struct buf *out, const struct json *comments, size_t budget)
+/* Writes as many as fit, and returns the first that does not, or NULL. Only a comment that does not fit a reply of its
+ * own is cut. */
+static const struct json *add_comments(struct call *call, struct buf *out, const struct json *comments, size_t budget)
 {
     size_t count = 0;
     json_open_at(out, "comments", '[');
-    json_each (comment, comments) {
+    const struct json *comment = comments->first;
+    for (; comment; comment = comment->next) {
         size_t start = out->len, reserved = CLOSING_BYTES + (count + 1) * MARK_BYTES;
         json_open(out, '{');
         row_put(out, comment, WORDS("id", "user", "created_at", "attachments"));
@@ -98,13 +102,20 @@ static size_t add_comments(struct call *call, struct buf *out, const struct json
         count++;
     }
     json_close(out, ']');
-    return count;
+    return comment;
 }
 
-/* The cursor's position is 0 for the first reply, and otherwise one more than the comments that have been shown. */
-static size_t comments_shown(const struct call *call)
+/* The cursor is the id of the next comment, so that deleting those that were shown skips none. */
+static bool is_from_cursor_on(struct call *call, void *state, const struct json *comment)
 {
-    return call->cursor.position > 0 ? (size_t)call->cursor.position - 1 : 0;
+    struct context *context = state;
+    int64_t id = json_get_int(comment, "id");
+    /* A request that is tried again brings the first comment a second time. */
+    if (!context->first_comment || id == context->first_comment) {
+        context->first_comment = id;
+        context->has_reached_cursor = false;
+    }
+    return context->has_reached_cursor |= (uint64_t)id == call->cursor.position;
 }
 
 static struct next answer(struct call *call)
@@ -116,16 +127,21 @@ static struct next answer(struct call *call)
         if (lists[i]->outcome.error &&
             (lists[i]->outcome.status != HTTP_STATUS_NOT_FOUND || lists[i] != &context->depends_on))
             return call_fail_with(call, &lists[i]->outcome);
+    if (call->cursor.position > 0 && context->comments.count == 0)
+        return call_fail(call, "The comment at \"cursor\" has been deleted. Leave \"cursor\" out to start again.");
     size_t budget = call_budget(call, call->engine->config->max_diff_bytes);
     struct buf *out = reply_open(call);
     if (call->cursor.position == 0)
         add_issue(call, out, context, budget);
     else
         json_put(out, "number", arg(call, "index"));
-    json_put_int(out, "comment_count", context->comments.total);
-    size_t count = context->comments.count > 0 ? add_comments(call, out, context->comments.json, budget) : 0;
-    if ((int64_t)(comments_shown(call) + count) < context->comments.total)
-        reply_next(call, NULL, &(struct cursor){comments_shown(call) + count + 1});
+    json_put_int(out, "comment_count", json_get_int(context->issue.json, "comments"));
+    const struct json *next =
+        context->comments.count > 0 ? add_comments(call, out, context->comments.json, budget) : NULL;
+    if (!next && context->comments.more)
+        next = json_parse(call->arena, context->comments.following, NULL);
+    if (next)
+        reply_next(call, NULL, &(struct cursor){(uint64_t)json_get_int(next, "id")});
     return reply_close(call);
 }
 
@@ -134,11 +150,10 @@ static struct next get_context(struct call *call)
 {
     struct context *context = CALL_STATE(call, struct context);
     call_fetch(call, &(struct request){ENDPOINT_ISSUE_WITH_FILES}, &context->issue);
-    call_list(call,
-              &(struct listing){{ENDPOINT_COMMENTS_WITH_FILES, .optional = true},
-                                (int64_t)comments_shown(call),
-                                .max_bytes = call_budget(call, call->engine->config->max_diff_bytes)},
-              &context->comments);
+    struct listing comments = {{ENDPOINT_COMMENTS_WITH_FILES, .optional = true}, .is_page = true};
+    comments.filter = (struct row_filter){call->cursor.position > 0 ? is_from_cursor_on : NULL, context};
+    comments.max_bytes = call_budget(call, call->engine->config->max_diff_bytes);
+    call_list(call, &comments, &context->comments);
     if (call->cursor.position > 0)
         return then(answer);
     call_list(call,

@@ -55,6 +55,29 @@ static struct next create_issue(struct call *call)
     return arg(call, "template") ? create_from_template(call) : rest_run(call);
 }
 
+static struct next refuse_draft(struct call *call)
+{
+    const struct response *issue = STATE_OF(call, struct preparation)->state;
+    if (!json_get_bool(json_get(issue->json, "pull_request"), "draft"))
+        return done();
+    return call_fail(
+        call,
+        "%s is a draft pull request, which a new title could publish: use edit_pull_request. Nothing was changed.",
+        arg_cstr(call, "index"));
+}
+
+/* A pull request is a draft by the start of its title, and this route changes its title too. */
+static struct next look_for_draft(struct call *call)
+{
+    struct response *issue = STATE_OF(call, struct preparation)->state = ARENA_NEW(call->arena, struct response);
+    call_fetch(call, &(struct request){ENDPOINT_ISSUE, .fields = fields_named(ENDPOINT_ISSUE, WORDS("pull_request"))},
+               issue);
+    return then(refuse_draft);
+}
+
+static const struct param param_changed_title = {"title", .check = check_title, .prepare = look_for_draft,
+                                                 .confirm = "title"};
+
 struct edit {
     struct response current;
     struct outcome outcome;
@@ -142,7 +165,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_title, &param_body, &param_edits, &param_state, &param_new_assignees,
+        .optional = PARAMS(&param_changed_title, &param_body, &param_edits, &param_state, &param_new_assignees,
                            &param_milestone, &param_due_date, &param_clear),
         .endpoint = ENDPOINT_EDIT_ISSUE,
         .start = edit_issue,

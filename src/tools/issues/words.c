@@ -67,14 +67,19 @@ static const char *advice_for(const struct call *call, struct str word)
     return NULL;
 }
 
-/* The indexers know only letters and digits, and the db indexer takes "%" at either end for a wildcard. */
-static struct str without_punctuation_around(struct str word)
+/* Takes off what is no part of a word: a sentence's punctuation, an operator's sign, and "%", which the db indexer
+ * would take for a wildcard. Gives nothing for a word without a letter or digit, which the default indexer cannot find.
+ */
+static struct str trim_word(struct str word)
 {
-    while (word.len > 0 && (ispunct((unsigned char)word.data[0]) || word.data[0] == ' '))
+    while (word.len > 0 && strchr("+-%(\"'` ", word.data[0]))
         word = str_skip(word, 1);
-    while (word.len > 0 && (ispunct((unsigned char)word.data[word.len - 1]) || word.data[word.len - 1] == ' '))
+    while (word.len > 0 && strchr(",.;:?!%)\"'` ", word.data[word.len - 1]) && !str_ends(word, "()"))
         word.len--;
-    return word;
+    for (size_t i = 0; i < word.len; i++)
+        if (!ispunct((unsigned char)word.data[i]) && word.data[i] != ' ')
+            return word;
+    return STR("");
 }
 
 /* Takes the next word, or phrase in double quotes, off `rest`. */
@@ -98,7 +103,7 @@ static bool split_words(struct call *call, struct word_search *search)
     struct buf *problems = arena_buf(call->arena);
     for (struct str rest = arg_str(call, "q"); rest.len > 0;) {
         bool is_phrase;
-        struct str given = take_word(&rest, &is_phrase), word = without_punctuation_around(given);
+        struct str given = take_word(&rest, &is_phrase), word = trim_word(given);
         const char *advice = is_phrase ? NULL : advice_for(call, given);
         if (advice)
             buf_printf(problems, " %s for %s.", advice, quoted(call->arena, given));

@@ -111,7 +111,7 @@ static struct next answer(struct call *call)
     }
     json_close(out, ']');
     if (at < inbox->count)
-        reply_next(call, NULL, &(struct cursor){at});
+        reply_next(call, NULL, &(struct cursor){(uint64_t)inbox->items[at].id});
     return reply_close(call);
 }
 
@@ -125,7 +125,9 @@ static struct next read_merge_state(struct call *call)
 static struct next read_pull(struct call *call)
 {
     struct item *item = STATE_OF(call, struct item);
-    call_fetch(call, &(struct request){ENDPOINT_PULL, VARS({"index", json_get_cstr(item->row, "number")})},
+    call_fetch(call,
+               &(struct request){ENDPOINT_PULL, VARS({"index", json_get_cstr(item->row, "number")}),
+                                 .fields = ~fields_named(ENDPOINT_PULL, WORDS("body"))},
                &item->pull);
     return then(read_merge_state);
 }
@@ -143,13 +145,21 @@ static void judge_item(struct call *worker, void *items, size_t index)
     json_set(child->args, "repo", json_new_str(worker->arena, repo));
 }
 
-static bool is_listed(const struct inbox *inbox, const struct json *row)
+/* The count of items, if none has the id. */
+static size_t place_of(const struct inbox *inbox, int64_t id)
 {
-    int64_t id = json_get_int(row, "id");
-    for (size_t i = 0; i < inbox->count; i++)
-        if (inbox->items[i].id == id)
-            return true;
-    return false;
+    size_t place = 0;
+    while (place < inbox->count && inbox->items[place].id != id)
+        place++;
+    return place;
+}
+
+/* The cursor is the id of the next item, since dealing with the earlier ones takes them out. If that one is gone too,
+ * the list starts again, which leaves nothing out. */
+static size_t place_of_cursor(const struct call *call, const struct inbox *inbox)
+{
+    size_t place = place_of(inbox, (int64_t)call->cursor.position);
+    return place < inbox->count ? place : 0;
 }
 
 static struct next judge_pull_requests(struct call *call)
@@ -161,7 +171,7 @@ static struct next judge_pull_requests(struct call *call)
     inbox->items = ARENA_ARRAY(call->arena, struct item, most);
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
         json_each (row, inbox->found[i].json) {
-            if (!is_listed(inbox, row)) {
+            if (place_of(inbox, json_get_int(row, "id")) == inbox->count) {
                 inbox->items[inbox->count++] = (struct item){row, json_get_int(row, "id"), &reasons[i]};
                 inbox->counts[i]++;
             }
@@ -169,7 +179,7 @@ static struct next judge_pull_requests(struct call *call)
     }
     /* Each judgement costs several requests, so none is made for an item that cannot fit. */
     struct buf *trial = arena_buf(call->arena);
-    inbox->first = (size_t)MIN(call->cursor.position, inbox->count);
+    inbox->first = place_of_cursor(call, inbox);
     for (inbox->end = inbox->first; inbox->end < inbox->count && trial->len < ITEMS_BYTES; inbox->end++) {
         if (inbox->items[inbox->end].reason == own_pull_request && ++judged > MAX_JUDGED)
             break;
@@ -217,6 +227,7 @@ static const struct tool tools[] = {
         .scope = SCOPE_FORGE,
         .listed = true,
         .authored = true,
+        .is_metadata = true,
         .optional = PARAMS(&param_only_owner, &param_only_repo, &param_since),
         .endpoint = ENDPOINT_INBOX,
         .start = get_inbox,

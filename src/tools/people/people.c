@@ -1,18 +1,46 @@
+#include "base/json_write.h"
+#include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/params.h"
 #include "ops/users.h"
 #include "tools/catalog.h"
 
-static struct next get_user(struct call *call)
+struct self {
+    struct outcome profile;
+    const char *name;
+};
+
+static struct next answer_name(struct call *call)
 {
-    struct request request = rest_request(call);
-    if (!arg(call, "username"))
-        request.endpoint = ENDPOINT_SELF;
-    return rest_send(call, &request);
+    struct buf *out = reply_open(call);
+    json_put_cstr(out, "login", STATE_OF(call, struct self)->name);
+    json_put_cstr(out, "note", "The token lacks the scope read:user, so only the name is known.");
+    return reply_close(call);
 }
 
-static const struct param param_username = {"username", .description = "Default: yourself", .check = check_user_name,
-                                            .prepare = prepare_me};
+static struct next settle_for_name(struct call *call)
+{
+    struct self *self = STATE_OF(call, struct self);
+    if (self->profile.cause != CAUSE_MISSING_SCOPE)
+        return self->profile.error ? call_fail_with(call, &self->profile) : done();
+    call_read_own_name(call, &self->name);
+    return then(answer_name);
+}
+
+static struct next read_own_profile(struct call *call)
+{
+    return rest_send(call, &(struct request){ENDPOINT_SELF});
+}
+
+static struct next get_user(struct call *call)
+{
+    if (arg(call, "username") && !includes_me(arg(call, "username")))
+        return rest_run(call);
+    call_spawn(call, read_own_profile, NULL, &CALL_STATE(call, struct self)->profile);
+    return then(settle_for_name);
+}
+
+static const struct param param_username = {"username", .description = "Default: yourself", .check = check_user_name};
 static const struct param param_org = {"org", .check = check_user_name};
 
 static const struct tool tools[] = {
