@@ -112,7 +112,8 @@ test('each write changes only what it was asked to', async () => {
   const { id: milestone } = await repository.api('POST', '/milestones', {
     title: 'Full',
     description: 'Text',
-    due_on: '2030-01-01T12:00:00Z',
+    // Gitea moves any other time to the end of the same day, when an edit repeats it.
+    due_on: '2030-01-01T23:59:59Z',
   });
   const label = await repository.api('POST', '/labels', {
     name: 'kind/full',
