@@ -21,7 +21,11 @@ const endpoints = JSON.parse(
 const FORGEJO_BASE = [1, 22];
 
 // What a description lacks although a tool can send it. The tools deal with each, and their own tests show how.
-const KNOWN_GAPS = [{ specs: /gitea/, gaps: ['list_issues query:sort'] }];
+const KNOWN_GAPS = [
+  // Only Gitea's templates can name assignees. Elsewhere the field is absent, and nobody is assigned.
+  { specs: /forgejo/, gaps: ['~/issue_templates field:assignees'] },
+  { specs: /gitea/, gaps: ['list_issues query:sort'] },
+];
 
 // Fields that only one of the forges has. A view leaves out what a reply lacks.
 const OF_THE_OTHER_FORGE = {
