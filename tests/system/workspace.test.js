@@ -255,3 +255,15 @@ test('--workspace names the checkout, and must exist', async () => {
     assert.deepEqual([code, /--workspace .*: (No such file|Not a directory)/.test(stderr)], [2, true]);
   }
 });
+
+test('a checkout that appears during a burst of calls is seen by the very next one', async (t) => {
+  for (const place of ['.', '..']) {
+    const cwd = path.join(scratch(), 'inner');
+    fs.mkdirSync(cwd);
+    const mcp = await connect({ t, cwd });
+    for (const error of await Promise.all(Array.from({ length: 30 }, () => mcp.fail('git_status'))))
+      assert.match(error, /not running in a git checkout/);
+    git(path.join(cwd, place), 'init', '-q', '-b', 'main');
+    assert.equal((await mcp.call('git_status')).branch, 'main');
+  }
+});
