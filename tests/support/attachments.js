@@ -40,16 +40,20 @@ export function zipOf(files, { claimedSize } = {}) {
   return Buffer.concat([...members, listing, Buffer.from('PK\x05\x06'), end]);
 }
 
-/** Attaches a file to `holder`, such as "/issues/1", and returns the forge's description of it. */
+/** Attaches a file to `holder`, such as "/issues/1", and returns the forge's description of it. A URL makes a link. */
 export async function attach(user, repository, holder, name, content) {
   const form = new FormData();
-  form.set('attachment', new Blob([content]), name);
+  if (content instanceof URL) form.set('external_url', content.href);
+  else form.set('attachment', new Blob([content]), name);
   const encoded = new Response(form);
-  const { status, text } = await send(`${user.instance.url}/api/v1/repos/${repository.fullName}${holder}/assets`, {
-    method: 'POST',
-    headers: { authorization: `token ${user.token}`, 'content-type': encoded.headers.get('content-type') },
-    body: Buffer.from(await encoded.arrayBuffer()),
-  });
+  const { status, text } = await send(
+    `${user.instance.url}/api/v1/repos/${repository.fullName}${holder}/assets?name=${encodeURIComponent(name)}`,
+    {
+      method: 'POST',
+      headers: { authorization: `token ${user.token}`, 'content-type': encoded.headers.get('content-type') },
+      body: Buffer.from(await encoded.arrayBuffer()),
+    },
+  );
   if (status !== 201) throw new Error(`attaching ${name}: ${status} ${text}`);
   return JSON.parse(text);
 }

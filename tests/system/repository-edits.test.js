@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { createRepository, createUser, git, unique, writeFiles } from '../support/forge.js';
+import { proxyTo } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually, scratch } from '../support/programs.js';
 
@@ -89,6 +90,24 @@ test('an edit beside a rename of its page is kept, or refused', async () => {
     assert.equal(await pageText(`Page${round + 1}`), expected);
   }
   assert.equal((await repository.api('GET', '/wiki/pages')).length, 1);
+});
+
+test("somebody else's save between an edit's read and its write is reported", async (t) => {
+  const proxy = await proxyTo(owner.instance);
+  t.after(proxy.close);
+  const delayed = await connect({
+    t,
+    env: { ...owner.env, FORGEJO_BASE_URL: proxy.url },
+    defaults: { repo: repository.fullName, title: 'Shared' },
+  });
+  await delayed.call('create_wiki_page', { content: 'One' });
+  assert.equal((await delayed.call('edit_wiki_page', { content: 'Two' })).warning, undefined);
+  proxy.intercept = async ({ method }, response, forward) => {
+    if (method === 'PATCH')
+      await repository.api('PATCH', '/wiki/page/Shared', { title: 'Shared', content_base64: btoa('Theirs') });
+    return forward();
+  };
+  assert.match((await delayed.call('edit_wiki_page', { content: 'Three' })).warning, /Somebody else saved/);
 });
 
 test("a wiki page's token is not overwritten by its redaction", async () => {

@@ -5,7 +5,7 @@ import { createRepository, createUser, forgeWith, isForgejo, unique } from '../s
 import { replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { run } from '../support/process.js';
-import { serveFor, startAgainst } from '../support/rpc.js';
+import { serveFor, startAgainst, TOKEN } from '../support/rpc.js';
 
 let owner, mcp;
 const file = { path: 'a.txt', content: 'a\n' };
@@ -134,7 +134,7 @@ test('a limited token and a new fork are explained on a stand-in that answers as
   const forge = await serveFor(t, ({ path, method }, response) => {
     const refuse = (status, message) => replyJson(response, { message }, status);
     if (path.endsWith('/version')) return replyJson(response, { version: '15.0.3+gitea-1.22.0' });
-    if (path.startsWith('/api/v1/user'))
+    if (/^\/api\/v1\/(user|orgs|notifications)/.test(path))
       return refuse(403, 'token does not have at least one of required scope(s): [read:user]');
     if (path === '/api/v1/repos/ann/open')
       return replyJson(response, { full_name: 'ann/open', permissions: { pull: true } });
@@ -149,6 +149,9 @@ test('a limited token and a new fork are explained on a stand-in that answers as
   const server = startAgainst(t, forge.url);
   await assertAllFail('ann/open', LIMIT, [['create_tag', { tag_name: 'v1' }]], server);
   await assertAllFail('ann/mirror', /is a mirror/, [['create_tag', { tag_name: 'v1' }]], server);
+  const { stdout } = await run(['doctor'], { env: { FORGEJO_BASE_URL: forge.url, FORGEJO_TOKEN: TOKEN } });
+  assert.match(stdout, /ok .*limited to chosen repositories/);
+  assert.doesNotMatch(stdout, /warn/);
   await assertAllFail('ann/closed', LIMIT, [['list_tags']], server);
   await assertAllFail(
     'ann/fork',
