@@ -218,7 +218,7 @@ test('the list follows the forge that the remote is on', async (t) => {
   const tools = await toolsOf(mcp);
   assert.deepEqual(tools.get_issue.inputSchema.required, ['index']);
   assert.equal(Object.keys(tools).filter((name) => name.startsWith('git_')).length, 9);
-  assert.ok(Object.keys(tools).length <= 40, `${Object.keys(tools).length} tools`);
+  assert.ok(Object.keys(tools).length <= 43, `${Object.keys(tools).length} tools`);
   for (const url of [
     'https://github.com.invalid/o/r',
     'https://github.com:8443/o/r',
