@@ -1,15 +1,19 @@
-// What a merge does to branches.
+// What a merge does to branches, and whether `merge.ready` agrees with the forge.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser } from '../support/forge.js';
+import { base64, createRepository, createUser } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 
-let user, mcp;
+let user, writer, mcp;
 
 before(async () => {
-  user = await createUser();
+  [user, writer] = await Promise.all([createUser(), createUser()]);
   const forge = { ...user.connection, elevatedToken: await user.newToken() };
-  mcp = await connect({ env: { FORGEJO_MCP_ELEVATED: '1' }, config: { connections: { forge } } });
+  mcp = await connect({
+    env: { FORGEJO_MCP_ELEVATED: '1' },
+    config: { connections: { forge, writer: writer.connection } },
+  });
 });
 after(() => mcp.close());
 
@@ -24,4 +28,121 @@ test('merging an AGit pull request deletes no branch that is named like its topi
   const reply = await mcp.call('merge_pull_request', args);
   assert.deepEqual([reply.merged, reply.branch_deleted], [true, undefined]);
   assert.equal((await repo.api('GET', `/branches/${encodeURIComponent(namesake)}`)).commit.id, unmerged);
+});
+
+const status =
+  (state, context = 'ci') =>
+  (pull) =>
+    pull.repo.api('POST', `/statuses/${pull.sha}`, { state, context });
+const review = (event) => (pull) =>
+  writer.api('POST', `/repos/${pull.repo.fullName}/pulls/${pull.index}/reviews`, { event, body: 'So' });
+const write = (side, file) => (pull) =>
+  pull.repo.api('POST', `/contents/${file}`, { content: base64(side), branch: pull[side] });
+const ask = (pull) => pull.repo.api('POST', `/pulls/${pull.index}/requested_reviewers`, { reviewers: [writer.name] });
+const goStale = async (pull) => {
+  await write('head', 'later.txt')(pull);
+  await eventually(async () => (await pull.repo.api('GET', `/pulls/${pull.index}/reviews`))[0].stale);
+};
+const depend =
+  (state) =>
+  async ({ repo, index }) => {
+    const { number } = await repo.api('POST', '/issues', { title: 'First', closed: state === 'closed' });
+    await repo.api('POST', `/issues/${index}/dependencies`, { owner: user.name, repo: repo.name, index: number });
+  };
+const checks = (...contexts) => ({ enable_status_check: true, status_check_contexts: contexts });
+const behind = write('base', 'newer.txt');
+
+/** [name, the base's rule, what happens to the pull request, its blockers, what is unknown] */
+const CASES = [
+  ['no rule', null, [behind, review('REQUEST_CHANGES'), status('failure')], []],
+  [
+    'a draft',
+    null,
+    [(pull) => pull.repo.api('PATCH', `/pulls/${pull.index}`, { title: 'WIP: T' })],
+    ['draft'],
+    ['conflict'],
+  ],
+  ['a conflict', null, [write('base', 'a.go')], ['conflict']],
+  ['an open dependency', null, [depend('open')], ['dependencies']],
+  ['a closed dependency', null, [depend('closed')], []],
+  ['a rule that asks nothing', {}, [behind, review('REQUEST_CHANGES'), status('failure')], []],
+  ['a missing check', checks('ci', 'lint'), [status('success')], ['checks']],
+  ['a failed check', checks('c*'), [status('success'), status('failure', 'cd')], ['checks']],
+  ['a check that only warns', checks('ci'), [status('warning')], ['checks']],
+  ['passed checks', checks('c*'), [status('success'), status('failure', 'other')], []],
+  ['no approval', { required_approvals: 1 }, [], ['approvals']],
+  ['an approval', { required_approvals: 1 }, [review('APPROVED')], []],
+  [
+    'an unofficial approval',
+    { required_approvals: 1, enable_approvals_whitelist: true },
+    [review('APPROVED')],
+    ['approvals'],
+  ],
+  ['an approval that was asked for again', { required_approvals: 1 }, [review('APPROVED'), ask], ['approvals']],
+  ['a stale approval that counts', { required_approvals: 1 }, [review('APPROVED'), goStale], []],
+  [
+    'a stale approval',
+    { required_approvals: 1, ignore_stale_approvals: true },
+    [review('APPROVED'), goStale],
+    ['approvals'],
+  ],
+  [
+    'a dismissed approval',
+    { required_approvals: 1, dismiss_stale_approvals: true },
+    [review('APPROVED'), goStale],
+    ['approvals'],
+  ],
+  ['requested changes', { block_on_rejected_reviews: true }, [review('REQUEST_CHANGES')], ['changes_requested']],
+  [
+    'changes that were then approved',
+    { block_on_rejected_reviews: true },
+    [review('REQUEST_CHANGES'), review('APPROVED')],
+    [],
+  ],
+  ['an open request', { block_on_official_review_requests: true }, [ask], ['approvals']],
+  ['an outdated branch', { block_on_outdated_branch: true }, [behind], ['behind']],
+  ['a branch that is up to date', { block_on_outdated_branch: true }, [], []],
+  ['a protected file', { protected_file_patterns: 'docs/**; *.{GO,c}' }, [], ['protected_files']],
+  ['other protected files', { protected_file_patterns: 'a*;docs/*.go' }, [], []],
+  ['a list of mergers', { enable_merge_whitelist: true }, [], ['permission']],
+  ['signed commits', { require_signed_commits: true }, [], [], ['signing']],
+];
+
+test('ready agrees with the merge', async (t) => {
+  const repo = await createRepository(user);
+  repo.commit({ 'README.md': 'Hello\n' });
+  repo.commit({ 'a.go': 'package a\n' }, { branch: 'work' });
+  repo.push('main');
+  const own = CASES.map((_, i) => repo.commit({}, { branch: 'work', message: `Case ${i}` }));
+  repo.push(...CASES.flatMap((_, i) => [`main:refs/heads/base-${i}`, `${own[i]}:refs/heads/head-${i}`]));
+  await repo.api('PUT', `/collaborators/${writer.name}`, { permission: 'write' });
+  const kinds = (list = []) => list.map(({ kind }) => kind);
+  for (const [i, [name, rule, events, blockers, unknown = []]] of CASES.entries()) {
+    await t.test(name, async () => {
+      const [base, head] = [`base-${i}`, `head-${i}`];
+      if (rule) await repo.api('POST', '/branch_protections', { rule_name: base, enable_push: true, ...rule });
+      const { number: index } = await eventually(() =>
+        repo.api('POST', '/pulls', { title: 'T', head, base }).catch(() => false),
+      );
+      for (const happen of events) await happen({ repo, index, base, head, sha: own[i] });
+      const read = async (connection) =>
+        (await mcp.call('get_pull_request', { connection, repo: repo.fullName, index })).merge;
+      // The forge checks for conflicts in a queue.
+      const merge = await eventually(async () => {
+        const found = await read('forge');
+        return kinds(found.blockers).includes('conflict') === blockers.includes('conflict') && found;
+      });
+      assert.deepEqual([kinds(merge.blockers), kinds(merge.unknown)], [blockers, unknown]);
+      const seenByWriter = await read('writer');
+      assert.ok(!seenByWriter.ready || (merge.ready && !rule), 'whoever cannot see a rule is not told ready');
+      const attempt = () => repo.api.raw('POST', `/pulls/${index}/merge`, { Do: 'merge' });
+      const { status: answer, text } = merge.ready
+        ? await eventually(async () => {
+            const reply = await attempt();
+            return !/try again later/.test(reply.text) && reply;
+          })
+        : await attempt();
+      assert.equal(answer === 200, merge.ready, text);
+    });
+  }
 });

@@ -187,6 +187,45 @@ for (const [name, start] of Object.entries(FORGES)) {
     assert.equal(whole, data.diff);
   });
 
+  test(`${name}: a diff that the forge will not give is put together from its files, and pages`, async (t) => {
+    const { forge, mcp } = await open(t, start);
+    const patch = '@@ -1 +1 @@\n-old\n+new';
+    const names = Array.from({ length: 130 }, (_, i) => `file ${i}.c`);
+    forge.intercept = ({ path: route, headers, query }, response) => {
+      if (route.endsWith('/raw_diffs') || headers.accept.endsWith('diff'))
+        return replyJson(response, { message: 'No' }, isGithub ? 406 : 404) ?? true;
+      if (!/\/(files|diffs)$/.test(route)) return false;
+      const size = Number(query.get('per_page'));
+      const page = names.slice((query.get('page') - 1) * size).slice(0, size);
+      const row = (file) =>
+        isGithub ? { filename: file, status: 'modified', patch } : { new_path: file, diff: `${patch}\n` };
+      return replyJson(response, page.map(row)) ?? true;
+    };
+    let whole = '';
+    for (let next = { index: 7, max_bytes: 5000 }; next;) {
+      const page = await mcp.read('get_pull_request_diff', next);
+      whole += page.text;
+      next = page.header.next;
+    }
+    assert.equal(
+      whole,
+      names.map((file) => `diff --git a/${file} b/${file}\n--- a/${file}\n+++ b/${file}\n${patch}\n`).join(''),
+    );
+    assert.match((await mcp.read('get_pull_request_context', { index: 7 })).text, /^diff --git a\/file 0/);
+  });
+
+  test(`${name}: the forge's word on a merge becomes a blocker`, async (t) => {
+    const { mcp, data } = await open(t, start);
+    const merge = async (word) => {
+      data.pulls[1][isGithub ? 'mergeable_state' : 'detailed_merge_status'] = word;
+      const { ready, blockers, unknown } = (await mcp.call('get_pull_request', { index: 7 })).merge;
+      return [ready, blockers?.[0].kind, unknown?.[0].kind];
+    };
+    assert.deepEqual(await merge(isGithub ? 'clean' : 'mergeable'), [true, undefined, undefined]);
+    assert.deepEqual(await merge(isGithub ? 'behind' : 'need_rebase'), [false, 'behind', undefined]);
+    assert.deepEqual(await merge(isGithub ? 'unknown' : 'checking'), [false, undefined, 'rules']);
+  });
+
   test(`${name}: from a failing check to its log`, async (t) => {
     const { forge, mcp } = await open(t, start);
     for (const [tool, args] of [
@@ -331,6 +370,26 @@ test('GitHub: check runs, statuses and runs are judged together', async (t) => {
   ]) {
     assert.equal(await verdict({ runs, jobs, statuses }), expected, what);
   }
+});
+
+test('GitLab: a thread that is on no line keeps its state, and one left at an earlier head is outdated', async (t) => {
+  const { mcp, data } = await open(t, lab.gitlab);
+  const position = { new_path: 'a.c', new_line: 1, head_sha: sha('0') };
+  data.discussions = [
+    lab.discussion(1, 'bob', 'In general', { resolvable: true, resolved: false }),
+    lab.discussion(2, 'bob', 'Here', { resolvable: true, position }),
+  ];
+  const { threads, conversation } = await mcp.call('get_pull_request_context', { index: 7, diff: false });
+  assert.deepEqual(
+    [threads.map((each) => [each.id, each.path, each.line, each.outdated, each.resolved]), conversation],
+    [
+      [
+        [1, undefined, undefined, undefined, false],
+        [2, 'a.c', undefined, true, false],
+      ],
+      undefined,
+    ],
+  );
 });
 
 test('GitLab: pipelines, jobs and triggers are judged together', async (t) => {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { replyJson, serve } from '../support/http.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 
 const HEAD = 'a'.repeat(40);
 const open = { state: 'open', head: { label: 'topic', ref: 'topic', sha: HEAD } };
@@ -119,4 +120,142 @@ test('a directory is whole on a server that gives fewer tree entries a page', as
       names,
     );
   assert.match(await mcp.fail('list_directory', { path: 'file-249' }), /is a file/);
+});
+
+/** A session with a stand-in of this version. `routes` maps "METHOD end of the path" to a reply or a function for one. */
+async function sessionWith(t, version, routes) {
+  const server = await serve((request, response) => {
+    if (request.path === '/api/v1/version') return replyJson(response, { version });
+    const key = Object.keys(routes).find(
+      (each) => `${request.method} ${request.path.replace('/api/v1/repos/o/r', '')}` === each,
+    );
+    if (!key) return replyJson(response, { message: 'not found' }, 404);
+    const reply = typeof routes[key] === 'function' ? routes[key](request, response) : routes[key];
+    if (!response.writableEnded) typeof reply === 'string' ? response.end(reply) : replyJson(response, reply);
+  });
+  t.after(() => server.close());
+  const env = { FORGEJO_BASE_URL: server.url, FORGEJO_TOKEN: 'ordinary-token' };
+  const writes = () => server.requests.filter(({ method }) => method !== 'GET');
+  return { session: await connect({ t, env, defaults: { repo: 'o/r' } }), server, writes };
+}
+const FORGEJO_15 = '15.0.3+gitea-1.22.0';
+const owner = { login: 'o' };
+const reviewed = (count) => [{ id: 1, user: owner, state: 'COMMENT', commit_id: HEAD, comments_count: count }];
+const inline = (id, position, hunk) => ({
+  id,
+  user: owner,
+  path: 'a',
+  body: 'Hm',
+  position,
+  diff_hunk: hunk,
+  commit_id: 'b'.repeat(40),
+});
+const MOVED_HUNK = '@@ -20,2 +21,3 @@\n+same\n+alike\n line 21;';
+
+test('Forgejo 15: a comment is reported on its line, and not on that of the commit that last changed it', async (t) => {
+  const { session, writes } = await sessionWith(t, FORGEJO_15, {
+    'GET /pulls/1': open,
+    'GET /pulls/1/reviews': reviewed(1),
+    'GET /pulls/1/reviews/1/comments': [inline(7, 21, MOVED_HUNK)],
+    'POST /pulls/1/reviews/1/comments': { id: 8 },
+  });
+  assert.equal((await session.all('list_review_comments', { index: 1 }))[0].position, 23);
+  await session.call('reply_to_review_threads', { index: 1, replies: [{ thread: 7, body: 'Yes' }] });
+  assert.deepEqual(JSON.parse(writes()[0].body), { path: 'a', body: 'Yes', new_position: 21 });
+});
+
+test("Forgejo 15: a comment that the forge puts on another's line is posted again by itself", async (t) => {
+  const hunk = '@@ -0,0 +1,3 @@\n+a\n+b\n+c';
+  const { session, writes } = await sessionWith(t, FORGEJO_15, {
+    'GET /pulls/1': open,
+    'GET /pulls/1.diff': `diff --git a/a b/a\n--- a/a\n+++ b/a\n${hunk}\n`,
+    'GET /pulls/1/reviews': [],
+    'POST /pulls/1/reviews': { id: 1, state: 'COMMENT' },
+    'GET /pulls/1/reviews/1/comments': [inline(8, 1, hunk), inline(7, 1, hunk)],
+    'DELETE /pulls/1/reviews/1/comments/8': {},
+  });
+  const comments = [3, 1].map((line) => ({ path: 'a', body: 'Hm', new_position: line }));
+  const reply = await session.call('create_pull_request_review', { index: 1, event: 'COMMENT', comments });
+  assert.deepEqual([reply.comments_posted_separately, reply.warning], [1, undefined]);
+  assert.deepEqual(JSON.parse(writes()[1].body).comments, [comments[1]]);
+  assert.equal(writes()[2].method, 'DELETE');
+});
+
+test('Forgejo 11: a mistyped head is named, although the forge answers 500', async (t) => {
+  const { session } = await sessionWith(t, '11.0.3+gitea-1.22.0', {
+    'GET ': { full_name: 'o/r', default_branch: 'main' },
+    'POST /pulls': (_, response) => replyJson(response, { message: '' }, 500),
+  });
+  assert.match(await session.fail('create_pull_request', { title: 'T', head: 'typo' }), /"typo" is not in o\/r/);
+  assert.match(await session.fail('list_pull_requests', { sort: 'recentclose' }), /needs .*Forgejo 15/);
+});
+
+test('an AGit pull request is merged without asking for a branch to be deleted', async () => {
+  let pull = { ...open, head: { label: '', ref: 'refs/pull/1/head', sha: HEAD } };
+  answer = (request, response) => {
+    if (request.method === 'POST') pull = { ...pull, state: 'closed', merged: true };
+    replyJson(response, pull);
+  };
+  assert.equal((await mcp.call('merge_pull_request', merge)).branch_deleted, undefined);
+  const sent = forge.requests.findLast(({ method }) => method === 'POST');
+  assert.equal(JSON.parse(sent.body).delete_branch_after_merge, false);
+});
+
+test('Gitea 1.22: pull requests are filtered by poster here', async (t) => {
+  const rows = ['o', 'other'].map((login, i) => ({ number: i + 1, state: 'open', user: { login } }));
+  const { session } = await sessionWith(t, '1.22.6', { 'GET /pulls': rows });
+  assert.deepEqual(
+    (await session.all('list_pull_requests', { poster: 'o' })).map(({ number }) => number),
+    [1],
+  );
+});
+
+test('Gitea 1.27: a thread is answered and resolved by its first comment', async (t) => {
+  const { session, writes } = await sessionWith(t, '1.27.0', {
+    'GET /pulls/1/reviews': reviewed(2),
+    'GET /pulls/1/reviews/1/comments': [inline(7, 23, MOVED_HUNK), inline(9, 23, MOVED_HUNK)],
+    'POST /pulls/1/comments/7/replies': { id: 10 },
+    'POST /pulls/comments/7/resolve': {},
+  });
+  const replies = [{ thread: 9, body: 'Done', resolve: true }];
+  assert.deepEqual(await session.call('reply_to_review_threads', { index: 1, replies }), {
+    replies: [{ thread: 9, posted: true, resolved: true }],
+  });
+  assert.equal(writes().length, 2);
+});
+
+test('a diff is never older than the head that it names', async (t) => {
+  let sha = HEAD;
+  let pushes = false;
+  let diffs = 0;
+  const server = await serve(async ({ path }, response) => {
+    if (path.endsWith('.diff')) {
+      response.end(`diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n+${sha}\n`);
+      return diffs++;
+    }
+    if (pushes) await eventually(() => diffs > 1).then(() => (sha = 'c'.repeat(40)));
+    return replyJson(response, { sha });
+  });
+  t.after(() => server.close());
+  const session = await connect({ t, env: { FORGEJO_BASE_URL: server.url }, defaults: { repo: 'o/r', index: 1 } });
+  await session.read('get_pull_request_diff');
+  pushes = true;
+  const { header, text } = await session.read('get_pull_request_diff');
+  assert.deepEqual([header.head_sha, text.includes(header.head_sha)], ['c'.repeat(40), true]);
+});
+
+test('a page of review comments reads only the reviews that it shows', async (t) => {
+  const reviews = Array.from({ length: 40 }, (_, i) => ({ ...reviewed(1)[0], id: i + 1 }));
+  const comments = reviews.map(({ id }) => [`GET /pulls/1/reviews/${id}/comments`, [inline(id, id)]]);
+  const { session, server } = await sessionWith(t, '1.25.5', {
+    'GET /pulls/1': open,
+    'GET /pulls/1/reviews': (_, response) => replyJson(response, reviews, 200, { 'x-total-count': 40 }),
+    ...Object.fromEntries(comments),
+  });
+  const listed = await session.all('list_review_comments', { index: 1, limit: 7 });
+  assert.deepEqual(
+    listed.map(({ id }) => id),
+    reviews.map(({ id }) => id),
+  );
+  assert.equal(server.requests.filter(({ path }) => path.endsWith('/comments')).length, 40);
 });
