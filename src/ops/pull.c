@@ -180,6 +180,14 @@ void pull_apply_reviews(struct arena *arena, struct json *pull, const struct row
         json_set(pull, "review_comments", json_new_int(arena, comments));
 }
 
+void pull_show_agit(struct arena *arena, struct json *pull)
+{
+    if (json_get(pull, "head") || !json_get(pull, "head_ref"))
+        return;
+    row_set(arena, pull, "head", json_get_cstr(pull, "head_ref"));
+    row_set_flag(arena, pull, "agit", true);
+}
+
 struct str repository_owner(struct str repository)
 {
     const char *slash = repository.len > 0 ? memrchr(repository.data, '/', repository.len) : NULL;

@@ -32,6 +32,9 @@ void pull_apply_reviews(struct arena *arena, struct json *pull, const struct row
 /* Whether a row of the reviews is a request that its user or team has yet to answer. */
 bool review_is_open_request(const struct json *review);
 
+/* An AGit pull request has no branch. This marks its row, and gives it the pull request's own ref as its head. */
+void pull_show_agit(struct arena *arena, struct json *pull);
+
 /* Makes "owner/repo" the repository of this call and of all that share its arguments. Ask may_reach first. */
 void call_move_to(struct call *call, const char *repository);
 /* The same for a child alone, which has just been spawned. */

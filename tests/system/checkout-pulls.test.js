@@ -88,6 +88,8 @@ test('an AGit pull request is found by its commits, also after more local work',
   assert.deepEqual(await found(), [undefined, number]);
   git(folder, 'commit', '-q', '--amend', '-m', 'Reworded');
   assert.deepEqual(await found(), [undefined, number]);
+  const shown = await mcp.call('get_pull_request', { index: number });
+  assert.deepEqual([shown.agit, shown.head], [true, `refs/pull/${number}/head`]);
   assert.match(await mcp.fail('update_pull_request_branch', { index: number }), /AGit/);
 });
 

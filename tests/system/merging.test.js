@@ -143,6 +143,29 @@ test('ready agrees with the merge', async (t) => {
           })
         : await attempt();
       assert.equal(answer === 200, merge.ready, text);
+      if (blockers.length === 0 || blockers[0] === 'conflict') return;
+      const { head: last } = await repo.api('GET', `/pulls/${index}`);
+      const refusal = await mcp.fail('merge_pull_request', { repo: repo.fullName, index, head_commit_id: last.sha });
+      assert.match(refusal, new RegExp(`^Not merged.*blocked by: ${blockers[0]}`));
     });
   }
+});
+
+test('a branch is rebased in the elevated tier, and a conflict changes nothing', async () => {
+  const repo = await createRepository(user, { files: { 'a.txt': 'a\n' } });
+  const heads = ['b.txt', 'a.txt'].map((file, i) => repo.commit({ [file]: 'mine\n' }, { branch: `topic-${i}` }));
+  const base = repo.commit({ 'a.txt': 'theirs\n' });
+  repo.push();
+  for (const head of ['topic-0', 'topic-1'])
+    await eventually(() => repo.api('POST', '/pulls', { title: 'T', head, base: 'main' }).catch(() => false));
+  const { head_sha } = await mcp.call('update_pull_request_branch', { repo: repo.fullName, index: 1, style: 'rebase' });
+  assert.deepEqual(
+    (await repo.api('GET', `/git/commits/${head_sha}`)).parents.map(({ sha }) => sha),
+    [base],
+  );
+  assert.match(
+    await mcp.fail('update_pull_request_branch', { repo: repo.fullName, index: 2 }),
+    /topic-1 conflicts with main/,
+  );
+  assert.equal((await repo.api('GET', '/branches/topic-1')).commit.id, heads[1]);
 });

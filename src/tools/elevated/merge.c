@@ -1,5 +1,10 @@
+/*  read --> (wait for the checks --> read again) --> lock the base --> merge --> read back --+--> answer
+ *                                                                       ^                    +--> say what blocks it
+ *                                                                       +-- still checking --+                      */
 #include "base/json_write.h"
+#include "engine/lock.h"
 #include "engine/reply.h"
+#include "ops/merge_state.h"
 #include "ops/params.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
@@ -12,6 +17,8 @@ struct merge {
     const char *style;
     int attempts;
     bool deletes_branch;
+    struct rows reviews;
+    struct merge_state state;
 };
 
 static struct next send_merge(struct call *call);
@@ -27,6 +34,22 @@ static struct next refuse_moved_head(struct call *call)
                      "Not merged: the head of pull request %s is not %s. Review its present commits, then merge with "
                      "the head_sha of get_pull_request.",
                      arg_cstr(call, "index"), arg_cstr(call, "head_commit_id"));
+}
+
+static struct next name_blockers(struct call *call)
+{
+    struct merge *merge = STATE_OF(call, struct merge);
+    const struct outcome *outcome = &merge->result.outcome;
+    struct buf *blockers = arena_buf(call->arena);
+    merge_state_judge(call->arena, &merge->state, &merge->reviews);
+    for (size_t i = 0; i < merge->state.blocker_count; i++)
+        buf_printf(blockers, "%s%s (%s)", i > 0 ? ", " : "", merge->state.blockers[i].kind,
+                   merge->state.blockers[i].detail);
+    if (outcome->retryable)
+        return blockers->len > 0 ? call_fail(call, "Not merged. It is blocked by: %s.", buf_cstr(blockers))
+                                 : call_fail_with(call, outcome);
+    return call_fail(call, "Not merged: %s%s%s", outcome->error, blockers->len > 0 ? " It is blocked by: " : "",
+                     buf_cstr(blockers));
 }
 
 static struct next explain_refusal(struct call *call)
@@ -49,6 +72,12 @@ static struct next explain_refusal(struct call *call)
     if (unsettled)
         return call_fail(call, "Not merged: the pull request conflicts with its base branch, or the forge is still "
                                "checking it. Resolve any conflicts, then try again.");
+    /* The forge names only the first reason, and answers 500 for an open dependency. */
+    if (outcome->status == HTTP_STATUS_METHOD_NOT_ALLOWED || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR) {
+        call_read_merge_facts(call, merge->pull.json, false, &merge->state);
+        call_read_reviews(call, arg_int(call, "index"), true, &merge->reviews);
+        return then(name_blockers);
+    }
     /* A request whose reply was lost may still be at work. */
     return outcome->retryable ? call_fail_with(call, outcome) : call_fail(call, "Not merged: %s", outcome->error);
 }
@@ -108,6 +137,8 @@ static struct next check_pull(struct call *call)
     /* An AGit pull request has no branch. Asked to delete it, Forgejo deletes any branch that is named USER/TOPIC. */
     merge->deletes_branch = arg_bool(call, "delete_branch_after_merge") && json_get(pull, "head");
     json_set(call->wire, "delete_branch_after_merge", json_new_bool(call->arena, merge->deletes_branch));
+    /* Of two merges into one branch at once, the forge would refuse the second's push. */
+    call_lock_in_repository(call, "branch", json_get_str(pull, "base").data);
     return then(send_merge);
 }
 

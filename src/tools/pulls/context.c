@@ -349,9 +349,10 @@ static struct next write_header(struct call *call)
     merge_state_judge(call->arena, &context->merge, reviews);
     pull_apply_reviews(call->arena, pull, reviews);
     row_set(call->arena, pull, "state", pull_state(pull));
+    pull_show_agit(call->arena, pull);
     row_compact_body(call->arena, pull);
     json_put_cstr(out, "repo", context->target.repository);
-    row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "head_sha", "base"));
+    row_put(out, pull, WORDS("number", "title", "state", "draft", "user", "head", "agit", "head_sha", "base"));
     const char *base_repository =
         json_get(pull, "base_repo") ? json_get_cstr(pull, "base_repo") : call_repository(call);
     if (!str_is_nocase(json_get_str(pull, "head_repo"), base_repository))

@@ -21,6 +21,7 @@ static void add_fields(struct buf *out, const struct json *pull, field_set field
     json_each (member, pull)
         if (view_field_named(endpoint_model(ENDPOINT_PULL)->view, member->key) & fields)
             json_put(out, member->key.data, member);
+    json_put_flag(out, "agit", json_get_bool(pull, "agit"));
 }
 
 struct listed_pull {
@@ -35,7 +36,6 @@ struct pull_list {
     field_set fields;
     struct rows rows;
     struct listed_pull *pulls;
-    struct response repository;
 };
 
 static bool is_recent(struct call *call, struct pull_list *list, const struct json *pull)
@@ -91,6 +91,7 @@ static struct next answer_list(struct call *call)
         struct listed_pull *pull = &list->pulls[i];
         struct buf *row = arena_buf(call->arena);
         pull_apply_reviews(call->arena, pull->row, &pull->reviews);
+        pull_show_agit(call->arena, pull->row);
         if (pull->head)
             pull_row_set_head(call->arena, pull->row, pull->head);
         json_open(row, '{');
@@ -114,23 +115,14 @@ static void read_true_fields(struct call *worker, void *context, size_t index)
         call_read_reviews(worker, json_get_int(pull->row, "number"), false, &pull->reviews);
 }
 
-static struct next explain_missing_list(struct call *call)
-{
-    struct pull_list *list = STATE_OF(call, struct pull_list);
-    if (!json_get_bool(list->repository.json, "empty"))
-        return call_fail_with(call, &list->rows.outcome);
-    list->rows.total = 0;
-    return then(answer_list);
-}
-
 static struct next correct_rows(struct call *call)
 {
     struct pull_list *list = STATE_OF(call, struct pull_list);
     /* Gitea and Forgejo answer 404 for a repository without commits. */
-    if (list->rows.outcome.status == HTTP_STATUS_NOT_FOUND)
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &list->repository);
-    if (list->rows.outcome.error)
-        return then(explain_missing_list);
+    if (list->rows.outcome.cause == CAUSE_EMPTY_REPOSITORY)
+        list->rows.total = 0;
+    else if (list->rows.outcome.error)
+        return call_fail_with(call, &list->rows.outcome);
     size_t count = 0;
     list->pulls = ARENA_ARRAY(call->arena, struct listed_pull, json_count(list->rows.json) + 1);
     json_each (row, list->rows.json)
@@ -165,6 +157,8 @@ static struct next list_filtered(struct call *call)
     struct listing listing = rest_listing(call);
     list->fields = listing.request.fields;
     listing.request.fields |= fields_named(ENDPOINT_PULLS, WORDS("state"));
+    if (shows_any(list, WORDS("head")))
+        listing.request.fields |= fields_named(ENDPOINT_PULLS, WORDS("head_ref"));
     listing.request.optional = true;
     if (arg(call, "base") && forge_endpoint(call->forge, ENDPOINT_PULLS_OF_BASE))
         listing.request.endpoint = ENDPOINT_PULLS_OF_BASE;
@@ -204,6 +198,7 @@ static struct next answer_pull(struct call *call)
     merge_state_judge(call->arena, &reading->merge, &reading->reviews);
     pull_apply_reviews(call->arena, reading->pull.json, &reading->reviews);
     pull_row_set_head(call->arena, reading->pull.json, reading->head);
+    pull_show_agit(call->arena, reading->pull.json);
     add_fields(out, reading->pull.json, rest_request(call).fields);
     merge_state_add(out, &reading->merge);
     json_put_cstr(out, "reviews_error", reading->reviews.outcome.error);

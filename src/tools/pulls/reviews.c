@@ -21,8 +21,7 @@ struct comment {
 
 /* The forge serves comments review by review. The reviews say how many each has, so a page reads only its own. */
 struct comment_page {
-    struct response pull;
-    const char *head;
+    struct settled_pull pull;
     struct rows reviews;
     int64_t total, skip, take; /* skip counts from the first review that is read */
     struct reviewed {
@@ -97,8 +96,7 @@ static struct next place_comments(struct call *call)
             page->count++;
         }
     }
-    row_set(call->arena, page->pull.json, "head_sha", page->head);
-    call_place_comments(call, page->pull.json, placements, page->count);
+    call_place_comments(call, page->pull.row, placements, page->count);
     return then(answer_comments);
 }
 
@@ -133,7 +131,6 @@ static struct next read_page(struct call *call)
     if (!is_known)
         return call_fail(call, "Pull request %s has no review %s.", arg_cstr(call, "index"),
                          arg_cstr(call, "review_id"));
-    call_read_pull_head(call, page->pull.json, &page->head);
     call_fan_out(call, page->read_count, FAN_OUT_WIDTH, read_comments, page);
     return then(place_comments);
 }
@@ -141,7 +138,7 @@ static struct next read_page(struct call *call)
 static struct next list_review_comments(struct call *call)
 {
     struct comment_page *page = CALL_STATE(call, struct comment_page);
-    call_read_pull(call, arg_int(call, "index"), &page->pull);
+    call_read_settled_pull(call, arg_int(call, "index"), &page->pull);
     call_read_reviews(call, arg_int(call, "index"), false, &page->reviews);
     call_learn_flavour(call);
     return then(read_page);

@@ -51,7 +51,7 @@ static struct next conclude(struct call *call)
     if (outcome->status == HTTP_STATUS_CONFLICT)
         return call_fail(call, "%s conflicts with %s. Resolve that in a checkout, and push. Nothing was changed.",
                          json_get_cstr(pull, "head"), json_get_cstr(pull, "base"));
-    if (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->cause != CAUSE_MISSING_SCOPE)
+    if (outcome->status == HTTP_STATUS_FORBIDDEN && outcome->cause == CAUSE_OTHER)
         return call_fail(call,
                          "This user may not push to %s by %s: it is protected or another's, or the repository does "
                          "not allow that style. Nothing was changed.",

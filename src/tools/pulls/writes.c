@@ -133,7 +133,8 @@ static struct next check_new_pull(struct call *call)
     const struct outcome *outcome = &pull->outcome;
     if (!outcome->error)
         return answer_written(call, pull->json);
-    if (outcome->status == HTTP_STATUS_NOT_FOUND || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
+    if (outcome->cause == CAUSE_OTHER &&
+        (outcome->status == HTTP_STATUS_NOT_FOUND || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR))
         return then(seek_head);
     /* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
     struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
