@@ -7,6 +7,7 @@
 #include "ops/pull.h"
 #include "ops/pull_diff.h"
 #include "ops/refs.h"
+#include "ops/users.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 
@@ -15,7 +16,7 @@ struct pull_diff {
     struct diff_window *window;
 
     const char *since;
-    struct response self;
+    const char *user;
     struct rows reviews;
 };
 
@@ -62,7 +63,7 @@ static const char *last_reviewed_commit(const struct pull_diff *diff)
 {
     const char *commit = NULL;
     json_each (review, diff->reviews.json)
-        if (str_equal(json_get_str(review, "user"), json_get_str(diff->self.json, "login")) &&
+        if (str_is(json_get_str(review, "user"), diff->user) &&
             json_get(review, "commit_id") && !str_is(json_get_str(review, "state"), "PENDING") &&
             !(commit && may_be_answer(diff->reviews.json->first, review)))
             commit = json_get_cstr(review, "commit_id");
@@ -87,7 +88,7 @@ static struct next find_since(struct call *call, struct pull_diff *diff)
     if (!forge_endpoint(call->forge, ENDPOINT_REVIEWS))
         return call_fail(call, "\"since\" works only on Gitea and Forgejo. Leave it out for the whole diff.");
     if (arg_is(call, "since", "last_review")) {
-        call_fetch(call, &(struct request){ENDPOINT_SELF}, &diff->self);
+        call_read_own_name(call, &diff->user);
         call_read_reviews(call, arg_int(call, "index"), false, &diff->reviews);
     } else {
         call_resolve_ref(call, arg_cstr(call, "since"), &diff->since);

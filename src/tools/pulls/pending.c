@@ -1,8 +1,10 @@
 #include "tools/pulls/pending.h"
 
+#include "ops/users.h"
+
 struct pending_check {
     const struct rows *reviews;
-    struct response self;
+    const char *user;
 };
 
 static bool is_pending(const struct json *review)
@@ -21,8 +23,7 @@ const struct json *pending_review_of(const struct rows *reviews, const char *use
 static struct next judge_pending(struct call *call)
 {
     const struct pending_check *check = STATE_OF(call, struct pending_check);
-    const char *user = json_get_cstr(check->self.json, "login");
-    if (user && json_get_int(pending_review_of(check->reviews, user), "comments_count") == 0)
+    if (json_get_int(pending_review_of(check->reviews, check->user), "comments_count") == 0)
         return done();
     return call_fail(call,
                      "This user has a pending review here, whose unpublished comments would go out too. Submit it "
@@ -31,7 +32,7 @@ static struct next judge_pending(struct call *call)
 
 static struct next ask_who(struct call *call)
 {
-    call_fetch(call, &(struct request){ENDPOINT_SELF, .optional = true}, &STATE_OF(call, struct pending_check)->self);
+    call_read_own_name(call, &STATE_OF(call, struct pending_check)->user);
     return then(judge_pending);
 }
 

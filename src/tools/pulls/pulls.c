@@ -49,8 +49,7 @@ static bool is_recent(struct call *call, struct pull_list *list, const struct js
 
 static bool passes_filters(struct call *call, void *context, const struct json *pull)
 {
-    const struct json *me = json_get(call->wire, "poster");
-    struct str poster = me ? me->text : arg_str(call, "poster"), user = json_get_str(pull, "user");
+    struct str poster = arg_str(call, "poster"), user = json_get_str(pull, "user");
     /* A user name cannot hold brackets, so GitHub's apps are asked for without theirs. */
     str_take_suffix(&user, "[bot]");
     return is_recent(call, context, pull) && has_every_label(call, NULL, pull) &&

@@ -186,7 +186,7 @@ static struct next change_requests(struct call *call)
 }
 
 struct discarding {
-    struct response self;
+    const char *user;
     struct rows reviews;
     const struct json *pending;
 };
@@ -204,7 +204,7 @@ static struct next answer_discarded(struct call *call)
 static struct next delete_pending(struct call *call)
 {
     struct discarding *discarding = STATE_OF(call, struct discarding);
-    discarding->pending = pending_review_of(&discarding->reviews, json_get_str(discarding->self.json, "login").data);
+    discarding->pending = pending_review_of(&discarding->reviews, discarding->user);
     if (discarding->pending)
         call_fetch(
             call,
@@ -217,7 +217,7 @@ static struct next delete_pending(struct call *call)
 static struct next find_pending(struct call *call)
 {
     struct discarding *discarding = CALL_STATE(call, struct discarding);
-    call_fetch(call, &(struct request){ENDPOINT_SELF}, &discarding->self);
+    call_read_own_name(call, &discarding->user);
     call_read_reviews(call, arg_int(call, "index"), false, &discarding->reviews);
     return then(delete_pending);
 }

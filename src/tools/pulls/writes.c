@@ -2,11 +2,11 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/invocation.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
 #include "ops/access.h"
 #include "ops/branches.h"
 #include "ops/edit.h"
+#include "ops/issue_changes.h"
 #include "ops/names.h"
 #include "ops/params.h"
 #include "ops/pull.h"
@@ -259,9 +259,9 @@ static struct next read_present_text(struct call *call)
     return then(send_edit);
 }
 
-static struct next take_turn(struct call *call)
+static struct next secure_assignees(struct call *call)
 {
-    call_lock_in_repository(call, "issue", arg_cstr(call, "index"));
+    call_secure_assignees(call);
     return then(read_present_text);
 }
 
@@ -270,8 +270,8 @@ static struct next edit_pull(struct call *call)
     CALL_STATE(call, struct response);
     if (!edit_has_change(call))
         return done();
-    call_secure_assignees(call);
-    return then(take_turn);
+    call_lock_issue(call);
+    return then(secure_assignees);
 }
 
 static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork",
