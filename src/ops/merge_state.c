@@ -139,11 +139,14 @@ static void judge_required_checks(struct arena *arena, struct merge_state *state
     const struct verdict *verdict = &state->ci.verdict;
     if (!json_get_bool(facts->base.json, "enable_status_check"))
         return;
-    (void)arena;
-    if (facts->checks.error || strcmp(verdict_conclusion(verdict), "success") != 0)
-        add(state, MAY_BLOCK, "checks", "not all have passed");
-    else if (!json_get(facts->base.json, "status_check_contexts") && verdict->count == 0)
-        add(state, BLOCKS, "checks", "none has reported");
+    const char *const *blocking = facts->checks.error ? NULL : verdict_blocking(arena, verdict);
+    if (words_count(blocking) > 0)
+        add(state, BLOCKS, "checks", listed(arena, "not passed:", str_of(words_joined(arena, blocking))));
+    else if (facts->checks.error || words_count(verdict->unread) > 0)
+        add(state, MAY_BLOCK, "checks", "not all could be read");
+    else if (!json_get(facts->base.json, "status_check_contexts") &&
+             strcmp(verdict_conclusion(verdict), "success") != 0)
+        add(state, BLOCKS, "checks", "the rule names none, so there must be some, and all must pass");
 }
 
 static void judge_reviews(struct arena *arena, struct merge_state *state, const struct rows *reviews)

@@ -70,6 +70,7 @@ const CASES = [
   ['a failed check', checks('c*'), [status('success'), status('failure', 'cd')], ['checks']],
   ['a check that only warns', checks('ci'), [status('warning')], ['checks']],
   ['passed checks', checks('c*'), [status('success'), status('failure', 'other')], []],
+  ['a rule that names no check', checks(), [status('failure')], ['checks']],
   ['no approval', { required_approvals: 1 }, [], ['approvals']],
   ['an approval', { required_approvals: 1 }, [review('APPROVED')], []],
   [
@@ -168,4 +169,21 @@ test('a branch is rebased in the elevated tier, and a conflict changes nothing',
     /topic-1 conflicts with main/,
   );
   assert.equal((await repo.api('GET', '/branches/topic-1')).commit.id, heads[1]);
+});
+
+test('wait_secs merges once the checks have passed', async () => {
+  const repo = await createRepository(user, { files: { 'a.txt': 'a\n' } });
+  const sha = repo.commit({ 'b.txt': 'b\n' }, { branch: 'topic' });
+  repo.push();
+  await eventually(() => repo.api('POST', '/pulls', { title: 'T', head: 'topic', base: 'main' }).catch(() => false));
+  const args = { repo: repo.fullName, index: 1, head_commit_id: sha, wait_secs: 1 };
+  await status('pending')({ repo, sha });
+  assert.match(await mcp.fail('merge_pull_request', args), /Not merged.*in time/);
+  await status('failure')({ repo, sha });
+  assert.match(await mcp.fail('merge_pull_request', { ...args, wait_secs: 50 }), /Not merged.*did not pass.*"ci"/);
+  await status('pending')({ repo, sha });
+  const merging = mcp.call('merge_pull_request', { ...args, wait_secs: 50 });
+  assert.equal((await repo.api('GET', '/pulls/1')).merged, false);
+  await status('success')({ repo, sha });
+  assert.equal((await merging).merged, true);
 });

@@ -4,9 +4,11 @@
 #include "base/json_write.h"
 #include "engine/lock.h"
 #include "engine/reply.h"
+#include "ops/ci_wait.h"
 #include "ops/merge_state.h"
 #include "ops/params.h"
 #include "ops/refs.h"
+#include "ops/waiting.h"
 #include "tools/catalog.h"
 
 /* "Try again later" stands both for a conflict check that is running and for a conflict that it found. */
@@ -17,6 +19,8 @@ struct merge {
     const char *style;
     int attempts;
     bool deletes_branch;
+    struct ci_wait wait;
+    struct str awaited_base; /* when the wait began */
     struct rows reviews;
     struct merge_state state;
 };
@@ -122,6 +126,32 @@ static struct next send_merge(struct call *call)
     return then(read_back);
 }
 
+static const struct param param_merge_wait = {"wait_secs", PARAM_INTEGER, "First wait this long for the checks to pass",
+                                              .max = MAX_WAIT_SECONDS, .local = true};
+
+static struct next check_pull(struct call *call);
+
+static struct next check_wait(struct call *call)
+{
+    struct merge *merge = STATE_OF(call, struct merge);
+    if (!arg_is(call, "head_commit_id", merge->wait.sha))
+        return refuse_moved_head(call);
+    if (!merge->wait.over || strcmp(merge->wait.conclusion, "success") != 0)
+        return call_fail(call, "Not merged: %s. %s}",
+                         merge->wait.over ? "the checks did not pass" : "the checks had not all passed in time",
+                         buf_cstr(merge->wait.reply));
+    call_read_pull(call, arg_int(call, "index"), &merge->pull);
+    return then(check_pull);
+}
+
+static struct next wait_for_checks(struct call *call, struct merge *merge)
+{
+    merge->awaited_base = json_get_str(merge->pull.json, "base");
+    merge->wait = (struct ci_wait){{arg_int(call, "index")}, wait_deadline(call, &param_merge_wait), .fail_fast = true};
+    call_wait_for_ci(call, &merge->wait);
+    return then(check_wait);
+}
+
 static struct next check_pull(struct call *call)
 {
     struct merge *merge = STATE_OF(call, struct merge);
@@ -131,6 +161,10 @@ static struct next check_pull(struct call *call)
                          json_get_bool(pull, "merged") ? "already merged" : "closed");
     if (!head_is_pinned(call, pull))
         return refuse_moved_head(call);
+    if (arg(call, param_merge_wait.name) && !merge->wait.over)
+        return wait_for_checks(call, merge);
+    if (merge->wait.over && !str_equal(merge->awaited_base, json_get_str(pull, "base")))
+        return call_fail(call, "Not merged: the pull request was given another base while its checks ran.");
     struct str usual_style = json_get_str(pull, "merge_style");
     merge->style = arg(call, "style") ? arg_cstr(call, "style") : usual_style.len > 0 ? usual_style.data : "merge";
     row_set(call->arena, call->wire, "style", merge->style);
@@ -171,12 +205,14 @@ static const struct param param_reason = {"message", PARAM_TEXT, "The reason"};
 static const struct tool tools[] = {
     {
         .name = "merge_pull_request",
-        .summary = "Merge a pull request now, only if its head is still head_commit_id.",
+        .summary = "Merge a pull request, now or once its checks pass, only if its head is still head_commit_id.",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_index, &param_head_commit),
-        .optional = PARAMS(&param_style, &param_merge_title, &param_merge_message, &param_delete_branch),
+        .optional =
+            PARAMS(&param_style, &param_merge_title, &param_merge_message, &param_delete_branch, &param_merge_wait),
         .endpoint = ENDPOINT_MERGE_PULL,
         .start = merge_pull,
+        .waits = true,
     },
     {
         .name = "dismiss_review",

@@ -63,8 +63,8 @@ static const char *last_reviewed_commit(const struct pull_diff *diff)
 {
     const char *commit = NULL;
     json_each (review, diff->reviews.json)
-        if (str_is(json_get_str(review, "user"), diff->user) &&
-            json_get(review, "commit_id") && !str_is(json_get_str(review, "state"), "PENDING") &&
+        if (str_is(json_get_str(review, "user"), diff->user) && json_get(review, "commit_id") &&
+            !str_is(json_get_str(review, "state"), "PENDING") &&
             !(commit && may_be_answer(diff->reviews.json->first, review)))
             commit = json_get_cstr(review, "commit_id");
     return commit;
