@@ -62,7 +62,7 @@ const CASES = [
     ['draft'],
     ['conflict'],
   ],
-  ['a conflict', null, [write('base', 'a.go')], ['conflict']],
+  ['a conflict', null, [], ['conflict']],
   ['an open dependency', null, [depend('open')], ['dependencies']],
   ['a closed dependency', null, [depend('closed')], []],
   ['a rule that asks nothing', {}, [behind, review('REQUEST_CHANGES'), status('failure')], []],
@@ -121,6 +121,7 @@ test('ready agrees with the merge', async (t) => {
   for (const [i, [name, rule, events, blockers, unknown = []]] of CASES.entries()) {
     await t.test(name, async () => {
       const [base, head] = [`base-${i}`, `head-${i}`];
+      if (blockers[0] === 'conflict') await write('base', 'a.go')({ repo, base });
       if (rule) await repo.api('POST', '/branch_protections', { rule_name: base, enable_push: true, ...rule });
       const { number: index } = await eventually(() =>
         repo.api('POST', '/pulls', { title: 'T', head, base }).catch(() => false),

@@ -7,6 +7,7 @@ import { checkout, realProgram } from '../support/checkout.js';
 import { git } from '../support/forge.js';
 import * as hub from '../support/github.js';
 import * as lab from '../support/gitlab.js';
+import { replyJson } from '../support/http.js';
 import { logIn } from '../support/logins.js';
 import { connect } from '../support/mcp.js';
 import { onPath, scratch } from '../support/programs.js';
