@@ -189,20 +189,26 @@ static void end_suspect_step(struct log_causes *causes, int64_t end_line, double
             add_place(causes, bounds[i]);
 }
 
-/* After a failure, a step that passes may print reports and logs, of which only the errors are of interest. Nothing is,
- * in the runner's cleaning up. */
+static bool is_cleaning_after_failure(const struct log_causes *causes)
+{
+    return causes->is_cleaning_up && (causes->failed_steps > 0 || causes->any_annotated);
+}
+
+/* After a failure, a step that passes may print reports and logs, of which only the errors are of interest. The
+ * runner's cleaning up is of none, unless it crashes and nothing else is known to have failed. */
 static void end_passed_step(struct log_causes *causes, int64_t end_line)
 {
-    if (causes->is_cleaning_up || causes->failed_steps > 0)
-        drop_places(causes, causes->settled_line, causes->is_cleaning_up ? LOG_JOB_END : LOG_MESSAGE);
+    if (causes->is_cleaning_up)
+        drop_places(causes, causes->settled_line, is_cleaning_after_failure(causes) ? LOG_JOB_END : LOG_FAILURE);
+    else if (causes->failed_steps > 0)
+        drop_places(causes, causes->settled_line, LOG_MESSAGE);
     settle_step(causes, end_line, causes->failed_steps > 0 ? LATER_STEP : EARLIER_STEP);
 }
 
 /* GitHub reports a script that fails, but an action that fails leaves only an annotation. */
 static void end_unreported_step(struct log_causes *causes, int64_t end_line)
 {
-    bool is_aftermath = causes->is_cleaning_up && (causes->failed_steps > 0 || causes->any_annotated);
-    if (causes->step.is_annotated && !causes->step.is_script && !is_aftermath) {
+    if (causes->step.is_annotated && !causes->step.is_script && !is_cleaning_after_failure(causes)) {
         causes->any_annotated = true;
         end_suspect_step(causes, end_line, ANNOTATED_STEP * causes->failed_share);
     } else {
@@ -356,6 +362,8 @@ static uint64_t digest_of_best(const struct log_causes *causes, bool is_end)
 bool log_causes_finish(struct log_causes *causes)
 {
     end_job(causes, causes->last_line);
+    if (causes->count == 0) /* the log is nothing but cleaning up */
+        end_suspect_step(causes, causes->last_line, 1);
     if (causes->digest == 0)
         causes->digest = digest_of_best(causes, true);
     causes->digest += digest_of_best(causes, false);

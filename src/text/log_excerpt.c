@@ -18,8 +18,7 @@ enum {
 };
 
 /* Filler is what is routine, a passed test, a deep stack frame, or one of many lines that differ only in numbers. */
-static const double USEFUL_FRAMES = 10;
-static const double USEFUL_COPIES = 12;
+enum { USEFUL_FRAMES = 10, USEFUL_COPIES = 12 };
 static const double FILLER_SHARE = 0.05; /* of its worth that it keeps */
 /* How many lines of distance a line counts as. */
 static const double FILLER_LENGTH = 0.1;
@@ -312,10 +311,17 @@ static const struct line *neighbour(const struct log_excerpt *excerpt, const str
     return NULL;
 }
 
+static bool is_read_with(const struct line *previous, const struct line *line)
+{
+    enum { NEAR_LINES = 30 };
+    return line->number - previous->number <= NEAR_LINES && !line->starts_step;
+}
+
+/* Whether it would be quoted next to a line that is already chosen, with no gap between them. */
 static bool adjoins_chosen(const struct log_excerpt *excerpt, const struct line *line, int direction)
 {
     const struct line *next = neighbour(excerpt, line, direction);
-    return next && next->is_chosen;
+    return next && next->is_chosen && (direction < 0 ? is_read_with(next, line) : is_read_with(line, next));
 }
 
 static void add_text(struct buf *out, const struct log_excerpt *excerpt, const struct line *line)
@@ -361,12 +367,6 @@ static void sort_by_worth(const struct log_excerpt *excerpt, struct line **lines
     qsort(lines, count, sizeof(struct line *), compare_worth);
 }
 
-static bool is_read_with(const struct line *previous, const struct line *line)
-{
-    enum { NEAR_LINES = 30 };
-    return line->number - previous->number <= NEAR_LINES && !line->starts_step;
-}
-
 /* Lines of a step that are near each other stay in the log's order, and stand where the best place among them would. */
 static void sort_for_reading(struct line **lines, size_t count)
 {
@@ -384,6 +384,8 @@ static void sort_for_reading(struct line **lines, size_t count)
 void log_excerpt_write(struct log_excerpt *excerpt, const struct log_place *places, size_t count, size_t budget,
                        struct buf *out)
 {
+    if (count == 0)
+        return;
     classify(excerpt);
     appraise(excerpt, places, count);
     struct line **lines = ARENA_ARRAY(excerpt->arena, struct line *, line_count(excerpt) + 1);

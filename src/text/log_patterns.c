@@ -30,7 +30,7 @@ enum { EXAMINED_BYTES = 400 };
 
 /* A test that passed or was skipped, by the start of its line and by the rest. */
 #define PASSED_START \
-    "✔|✓|√|▶|✅|ok\\b|PASS(?:ED)?\\b|X?(?:SKIP|XFAIL|XPASS)|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|# Subtest:" \
+    "✔|✓|√|▶|✅(?! +Success - )|ok\\b|PASS(?:ED)?\\b|X?(?:SKIP|XFAIL|XPASS)|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|# Subtest:" \
     "|Passed |\\[ *+(?:OK|RUN|PASS|PASSED) *+\\]|\\(pass\\)|Tests run: \\d++, Failures: 0, Errors: 0|test result: ok"
 #define PASSED_REST \
     "\\.\\. *+(?:ok|OK|ignored|[Ss]kipped|Passed)\\b| (?:PASSED|SKIPPED|XFAIL)(?: +[\\[(]|$| \\w++/)| passed \\(\\d"
@@ -64,6 +64,8 @@ struct row {
 
 /* The first row that matches decides. */
 static const struct row table[] = {
+    {{LOG_HARMLESS}, NULL, PASSED_START},
+
     /* GitHub Actions, the runners of Forgejo and Gitea, Travis, and Jenkins. Woodpecker has a log for each step. */
     {{LOG_STEP_FAILED}, NULL,
      "##\\[error\\](?:Process completed|The (?:operation was canceled|process .* failed|action .*timed out"
@@ -87,9 +89,9 @@ static const struct row table[] = {
     {{LOG_STEP_SETTINGS}, NULL, "with:$|env:$"},
     {{LOG_GROUP_END}, NULL, "##\\[endgroup\\]|::endgroup::"},
 
-    /* Passed tests, quoted source, echoed commands, and warnings. */
+    /* Quoted source, echoed commands, and warnings. */
     {{LOG_HARMLESS}, NULL,
-     PASSED_START "|\\d*+ *+\\|(?: |$)|\\++ |::group::|##\\[(?:group|command|debug)\\]|\\[command\\]"
+     "\\d*+ *+\\|(?: |$)|\\++ |::group::|##\\[(?:group|command|debug)\\]|\\[command\\]"
      "|(?i:(?:[^\\s:]++:\\S*+ )?(?:npm |\\[|##\\[|::)?(?:warn(?:ing)?|note|in function)\\b"
      "(?!: (?:data race|\\w+sanitizer)))"},
     {{LOG_ANNOTATION, 90, 2, 6}, NULL, "##\\[error\\]|::error[ :]"},
@@ -120,11 +122,10 @@ static const struct row table[] = {
      "[ .](?:FAIL|FAILED|ERROR)(?: ++[\\[(][^\\])]++[\\])])?$|\\.\\.\\. ?Failed|<<< (?:FAILURE|ERROR)|' failed \\(\\d"
      "|\\*\\*\\* ?(?:Failed|FAILED|Timeout|Exception)|\\] FAILED "},
     /* A linker's error, or a crash. */
-    {{LOG_FAILURE, 80, 3, 9}, NULL, "panic: |fatal error: "},
-    {{LOG_FAILURE, 80, 3, 9}, "unde ltip sani pani race erti faul sigs siga sigb sigk dump kill emor inva left",
+    {{LOG_FAILURE, 80, 3, 9}, "unde ltip sani pani fata race erti faul sigs siga sigb sigk dump kill emor inva left",
      "[Uu]ndefined (?:reference|symbol)|multiple definition of|(?:ERROR|WARNING): \\w+Sanitizer|panicked at|DATA RACE"
      "|[Aa]ssertion\\b.* failed|Segmentation fault|SIG(?:SEGV|ABRT|BUS|KILL)|core dumped|\\bKilled\\b"
-     "|[Oo]ut of memory|== Invalid (?:read|write|free)|No space left"},
+     "|[Oo]ut of memory|== Invalid (?:read|write|free)|No space left|^panic: |^fatal error: "},
     /* What a test expected. */
     {{LOG_FAILURE, 70, 5, 5}, NULL, "E {3}|Failure/Error:|Failed asserting|Error Trace:|[Ee]xpected ?:"},
     {{LOG_FAILURE, 70, 5, 5}, "erti", "^[\\w.]*Assertion\\w*+(?: \\[\\w+\\])?(?::|$)"},
@@ -274,14 +275,18 @@ static const struct log_sign *sign_in(size_t row)
 
 const struct log_sign *log_sign_of(struct log_signs *signs, struct str line)
 {
+    if (str_ends(line, " ... ok")) /* most of a long run of Rust's or Python's tests, and so worth a shortcut */
+        return NULL;
     size_t row = first_match(signs, signs->starts, &line, COUNT_OF(table));
     if (row < COUNT_OF(table) && (table[row].sign.role == LOG_HARMLESS || table[row].sign.role >= LOG_ANNOTATION))
         return sign_in(row); /* no word overrules these */
     uint32_t rows_above = rows_with_words_of(signs, line) & (uint32_t)((UINT64_C(1) << row) - 1);
+    if (rows_above && matches(signs, signs->excuses, line))
+        return NULL;
     for (; rows_above; rows_above &= rows_above - 1) {
         size_t above = (size_t)__builtin_ctz(rows_above);
         if (matches(signs, signs->rows[above], line))
-            return matches(signs, signs->excuses, line) ? NULL : sign_in(above);
+            return sign_in(above);
     }
     return sign_in(row);
 }

@@ -178,6 +178,13 @@ static void the_budget_is_filled_from_before_the_failure_and_never_from_the_clea
                         "1-no\n--\n5:ERROR: Job failed: exit code 1\n");
 }
 
+static void the_cleaning_up_is_quoted_if_nothing_else_failed(void **state)
+{
+    (void)state;
+    assert_shows(EXPLAIN(4000, "done\nPost job cleanup.\npanic: nil map\n"), "panic: nil map");
+    assert_shows(EXPLAIN(4000, "Post job cleanup.\nthe last words\n"), "the last words");
+}
+
 static void an_error_that_a_later_step_prints_gets_spare_bytes(void **state)
 {
     (void)state;
@@ -198,6 +205,17 @@ static void the_failed_step_is_quoted_before_those_that_led_to_it(void **state)
 {
     (void)state;
     assert_string_equal(EXPLAIN(4000, "ready\n$ make\nno\n" FAILED), "2:$ make\n3-no\n4:" FAILED "--\n1-ready\n");
+}
+
+static void the_gaps_between_reordered_lines_fit_in_the_budget(void **state)
+{
+    (void)state;
+    struct buf *log = arena_buf(&arena);
+    buf_add_cstr(log, "ready\n$ make\nwaiting");
+    for (int i = 0; i < 40; i++)
+        buf_add_char(log, '\n');
+    for (size_t budget = 16; budget < 120; budget++)
+        assert_true(strlen(EXPLAIN(budget, buf_cstr(log), "panic: no\n" FAILED)) <= budget);
 }
 
 static void the_first_failed_step_comes_first(void **state)
@@ -361,9 +379,11 @@ int main(void)
         cmocka_unit_test(a_weak_sign_is_not_a_clear_one_and_the_end_is_shown),
         cmocka_unit_test(what_an_unknown_tool_said_is_found_by_the_runners_report),
         cmocka_unit_test(the_budget_is_filled_from_before_the_failure_and_never_from_the_cleaning_up),
+        cmocka_unit_test(the_cleaning_up_is_quoted_if_nothing_else_failed),
         cmocka_unit_test(an_error_that_a_later_step_prints_gets_spare_bytes),
         cmocka_unit_test(the_failed_step_outweighs_those_that_passed),
         cmocka_unit_test(the_failed_step_is_quoted_before_those_that_led_to_it),
+        cmocka_unit_test(the_gaps_between_reordered_lines_fit_in_the_budget),
         cmocka_unit_test(the_first_failed_step_comes_first),
         cmocka_unit_test(a_step_that_may_fail_is_not_the_failed_one),
         cmocka_unit_test(an_action_that_leaves_only_an_annotation_has_failed),
