@@ -245,7 +245,7 @@ static struct next start_change(struct call *call)
 static bool is_verified(const struct change *change)
 {
     enum entry_kind kind = change->source->kind;
-    return !needs_source(change) || kind == ENTRY_ABSENT || kind == ENTRY_DIRECTORY ||
+    return !needs_source(change) || change->read.outcome.error || kind == ENTRY_ABSENT || kind == ENTRY_DIRECTORY ||
            str_is(str_of(change->read_sha), change->source->sha);
 }
 

@@ -190,7 +190,7 @@ static struct next read_source(struct call *call)
         call_read_pull_head(call, pick->pull.json, &pick->sha);
     if (!arg_bool(call, "revert") && !arg_bool(call, "dry_run")) {
         call_fetch(call, &(struct request){ENDPOINT_SELF, .tolerate = HTTP_STATUS_FORBIDDEN}, &pick->self);
-        call_fetch(call, &(struct request){ENDPOINT_EMAIL_PRIVACY, .optional = true}, &pick->privacy);
+        call_fetch(call, &(struct request){ENDPOINT_EMAIL_PRIVACY, .tolerate = HTTP_STATUS_FORBIDDEN}, &pick->privacy);
     }
     return then(merge_trees);
 }

@@ -33,6 +33,11 @@ static void ask(struct call *worker, void *questions, size_t index)
 static struct next conclude(struct call *call)
 {
     const struct search *search = STATE_OF(call, struct search);
+    /* Only a lack of permission leaves the rest of the answer standing. */
+    for (size_t i = 0; i < search->question_count; i++)
+        if (search->questions[i].pull.outcome.error &&
+            search->questions[i].pull.outcome.status != HTTP_STATUS_FORBIDDEN)
+            return call_fail_with(call, &search->questions[i].pull.outcome);
     for (size_t i = 0; i < search->count; i++) {
         struct commit_pull *commit = &search->commits[i];
         const struct response *own = &search->questions[i].pull,

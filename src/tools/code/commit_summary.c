@@ -88,7 +88,7 @@ static struct next answer(struct call *call)
         summary->problem = view_reader_error(&summary->of_commit);
     struct json *commit = summary->problem ? NULL : json_parse(call->arena, buf_str(summary->commit), NULL);
     if (!is_full_sha(json_get_str(commit, "sha")))
-        return call_fail(call, "The forge's reply does not name a commit (%s). Try again.",
+        return call_fail(call, "The forge's reply is not the expected JSON (%s). Try again.",
                          summary->problem ? summary->problem : "it has no SHA");
     struct buf *out = reply_open(call);
     struct str message = summary->first_file > 0 ? STR("") : json_get_str(commit, "message");

@@ -53,9 +53,8 @@ static struct next judge_race(struct call *call)
         if (!tree_entries_equal(&write->entries[i], &write->entries_now[i]))
             return call_fail(
                 call,
-                "The forge refused the commit, and %s has changed on the branch since it was read. Read it "
-                "again, and redo the change if it is still needed.",
-                quoted(call->arena, write->entries[i].path));
+                "%s %s has changed on the branch meanwhile. Read it again, and redo the change if it is still needed.",
+                write->written.outcome.error, quoted(call->arena, write->entries[i].path));
     if (write->attempts == MAX_ATTEMPTS)
         return call_fail(call, "Other commits reached the branch first, %d times over. Try again. Nothing was changed.",
                          MAX_ATTEMPTS);
