@@ -2,10 +2,11 @@
 #pragma once
 
 #include "config/config.h"
-#include "forge/checks.h"
 #include "forge/endpoint.h"
 
+struct check_list;
 struct forge;
+struct run_list;
 typedef void join_runs_function(struct arena *arena, const struct forge *forge, struct check_list *checks,
                                 const struct run_list *runs);
 

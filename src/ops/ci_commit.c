@@ -45,8 +45,7 @@ static bool may_be_cancelled(const struct check *check)
 static void open_pipelines(struct call *call)
 {
     struct commit_reader *reader = STATE_OF(call, struct commit_reader);
-    check_each(check, &reader->evidence->checks)
-    {
+    check_each (check, &reader->evidence->checks) {
         size_t at = place_of_pipeline(reader, check->run_id);
         if (may_be_cancelled(check) && at < MAX_PIPELINES_OPENED && !reader->pipeline_ids[at]) {
             reader->pipeline_ids[at] = check->run_id;
@@ -57,8 +56,7 @@ static void open_pipelines(struct call *call)
 
 static void take_pipelines(struct commit_reader *reader)
 {
-    check_each(check, &reader->evidence->checks)
-    {
+    check_each (check, &reader->evidence->checks) {
         size_t at = place_of_pipeline(reader, check->run_id);
         const struct run_detail *pipeline =
             may_be_cancelled(check) && at < MAX_PIPELINES_OPENED ? &reader->pipelines[at] : NULL;
@@ -101,9 +99,9 @@ static void open_runs(struct call *call)
     evidence_add(call->arena, &reader->evidence->limited,
                  "This token cannot read check runs, so runs, their jobs and statuses were judged, but not the checks "
                  "of other apps.");
-    run_each(run, &reader->evidence->runs) if (reader->opened_count < MAX_RUNS_OPENED &&
-                                               (!run->is_replaced || run->state.bucket == BUCKET_FAIL))
-        reader->opened[reader->opened_count++] = run;
+    run_each (run, &reader->evidence->runs)
+        if (reader->opened_count < MAX_RUNS_OPENED && (!run->is_replaced || run->state.bucket == BUCKET_FAIL))
+            reader->opened[reader->opened_count++] = run;
     call_fan_out(call, reader->opened_count, FAN_OUT_WIDTH, read_jobs, reader);
 }
 
@@ -120,8 +118,9 @@ static void add_rows(struct call *call, struct check_list *checks, const struct 
 static bool stopped_too_soon(struct commit_reader *reader)
 {
     int64_t posted, oldest = reader->runs.searched_since;
-    check_each(check, &reader->evidence->checks) if (timestamp_parse(str_of(check->completed_at), &posted)) oldest =
-        MIN(oldest, posted);
+    check_each (check, &reader->evidence->checks)
+        if (timestamp_parse(str_of(check->completed_at), &posted))
+            oldest = MIN(oldest, posted);
     reader->existed_at = oldest < reader->runs.searched_since ? oldest : reader->existed_at;
     return oldest < reader->runs.searched_since;
 }
@@ -149,7 +148,8 @@ static struct next take_lists(struct call *call)
     evidence_take(call, evidence, statuses, "The commit's statuses");
     evidence->runs = runs_from_rows(call->arena, reader->runs.rows.json);
     bool has_job_statuses = false;
-    check_each(check, &evidence->checks) has_job_statuses |= check->link_run != 0;
+    check_each (check, &evidence->checks)
+        has_job_statuses |= check->link_run != 0;
     if (reader->runs.unread)
         evidence_add(call->arena, &evidence->unread, reader->runs.unread);
     else if (has_job_statuses && reader->runs.rows.outcome.error && !reader->runs.has_no_actions)

@@ -84,7 +84,7 @@ struct job_reader {
 static bool needs_own_check(const struct job_reader *reader)
 {
     size_t in[BUCKET_COUNT] = {0};
-    check_each(check, &reader->checks)
+    check_each (check, &reader->checks)
         in[check->may_fail && check->state.bucket != BUCKET_PENDING ? BUCKET_SKIPPING : check->state.bucket]++;
     return reader->checks.count == 0 || run_needs_own_check(&reader->run, in);
 }
@@ -97,13 +97,15 @@ static struct next add_checks(struct call *call)
     json_each (row, reader->statuses.json) {
         struct check status = check_from_row(row);
         bool is_job = false;
-        check_each(check, &reader->checks) is_job |= strcmp(check->name, status.name) == 0;
+        check_each (check, &reader->checks)
+            is_job |= strcmp(check->name, status.name) == 0;
         if (!is_job)
             checks_add(call->arena, &reader->checks, status);
     }
     if (needs_own_check(reader))
         checks_add(call->arena, &reader->checks, check_from_run(call->arena, &reader->run));
-    check_each(check, &reader->checks) checks_add(call->arena, &reader->gathering->evidence->checks, *check);
+    check_each (check, &reader->checks)
+        checks_add(call->arena, &reader->gathering->evidence->checks, *check);
     return done();
 }
 
@@ -125,9 +127,9 @@ static struct next take_jobs(struct call *call)
         checks_add(call->arena, &reader->checks, job);
     }
     /* What waits behind a step that a person must take is not on its way. */
-    check_each(check, &reader->checks) if (strcmp(run->state.word, "action_required") == 0 &&
-                                           strcmp(check->state.word, "waiting") == 0) check->state =
-        state_named("skipped");
+    check_each (check, &reader->checks)
+        if (strcmp(run->state.word, "action_required") == 0 && strcmp(check->state.word, "waiting") == 0)
+            check->state = state_named("skipped");
     if (needs_own_check(reader) && !run->is_elsewhere && *run->sha &&
         forge_endpoint(call->forge, ENDPOINT_RUN_STATUSES))
         call_list(call,
@@ -219,7 +221,9 @@ static struct next open_commit_runs(struct call *call)
     if (finder->runs.unread)
         evidence_add(call->arena, &evidence->unread, finder->runs.unread);
     evidence->runs = runs_from_rows(call->arena, finder->runs.rows.json);
-    run_each(run, &evidence->runs) if (!run->is_replaced && !run->is_aside) open_run(call, finder->gathering, *run);
+    run_each (run, &evidence->runs)
+        if (!run->is_replaced && !run->is_aside)
+            open_run(call, finder->gathering, *run);
     if (finder->pulls.outcome.status != HTTP_STATUS_NOT_FOUND)
         evidence_take(call, evidence, &finder->pulls.outcome,
                       "The commit's merge requests, which have pipelines of their own,");

@@ -22,6 +22,7 @@ struct search {
     bool is_newest;
     struct json *rows;
     struct evidence *evidence;
+    bool links_hold_ids; /* so that a status does not tell its run's number */
 
     struct workflows workflows;
     struct outcome outcome;
@@ -36,7 +37,9 @@ struct search {
 
 static bool has_started(const struct search *search, int64_t number)
 {
-    run_each(run, &search->evidence->runs) if (run->number == number) return true;
+    run_each (run, &search->evidence->runs)
+        if (run->number == number)
+            return true;
     return false;
 }
 
@@ -79,7 +82,8 @@ static struct next conclude(struct call *call)
                                   "it is queued. Give the workflows different names.",
                                   search->twins.items->name));
     else
-        check_each(twin, &search->twins) checks_add(call->arena, &evidence->checks, *twin);
+        check_each (twin, &search->twins)
+            checks_add(call->arena, &evidence->checks, *twin);
     return done();
 }
 
@@ -99,21 +103,24 @@ static struct next read_pages(struct call *call)
     return then(conclude);
 }
 
-/* A job's status is called "WORKFLOW / JOB (EVENT)". With `start` NULL, any job's will do. */
+/* A job's status is called "WORKFLOW / JOB (EVENT)". Only that of a run which has started can hide another. With
+ * `start` NULL, any job's will do. */
 static bool has_status(struct arena *arena, const struct search *search, const char *start, const char *event)
 {
     const char *end = arena_printf(arena, " (%s)", event);
-    check_each(check,
-               &search->evidence->checks) if (check->link_run && str_ends(str_of(check->name), end) &&
-                                              (!start || str_starts(str_trim(str_of(check->name)), start))) return true;
+    check_each (check, &search->evidence->checks)
+        if (check->link_run && (search->links_hold_ids || has_started(search, check->link_run)) &&
+            str_ends(str_of(check->name), end) && (!start || str_starts(str_trim(str_of(check->name)), start)))
+            return true;
     return false;
 }
 
 static bool may_be_queued(struct arena *arena, const struct search *search, const struct workflow *workflow,
                           const char *event)
 {
-    run_each(run, &search->evidence->runs) if (strcmp(run->workflow, workflow->name) == 0 &&
-                                               strcmp(run->event, event) == 0) return false;
+    run_each (run, &search->evidence->runs)
+        if (strcmp(run->workflow, workflow->name) == 0 && strcmp(run->event, event) == 0)
+            return false;
     return has_status(arena, search, NULL, event);
 }
 
@@ -161,8 +168,7 @@ static struct next compare_workflows(struct call *call)
         return done();
     /* The runs of one event are numbered in a row, unless another event comes between. */
     int64_t reach = (int64_t)search->twins.count + 2;
-    run_each(run, &search->evidence->runs)
-    {
+    run_each (run, &search->evidence->runs) {
         if (!words_contain(status_events, run->event))
             continue;
         /* The page of a run that is known shows whether pages can be read at all. */
@@ -205,8 +211,7 @@ static struct next start_search(struct call *call)
     struct evidence *evidence = search->evidence;
     bool may_be_replaced = !search->is_newest && forge_has_quirk(call->forge, QUIRK_REPLACED_RUN_STAYS_PENDING);
     size_t in[BUCKET_COUNT] = {0}, job_statuses = 0;
-    check_each(check, &evidence->checks)
-    {
+    check_each (check, &evidence->checks) {
         in[check->state.bucket]++;
         job_statuses += check->link_run != 0;
         if (may_be_replaced && check->link_run && check->state.bucket == BUCKET_PENDING &&
@@ -215,8 +220,8 @@ static struct next start_search(struct call *call)
     }
     if (search->page_count > 0)
         return then(read_pages);
-    run_each(run, &evidence->runs) in[run->state.bucket] +=
-        !run->is_replaced && words_contain(status_events, run->event);
+    run_each (run, &evidence->runs)
+        in[run->state.bucket] += !run->is_replaced && words_contain(status_events, run->event);
     if (in[BUCKET_PENDING] > 0 || in[BUCKET_FAIL] > 0)
         return done();
     evidence_add(call->arena, &evidence->limited,
@@ -229,5 +234,8 @@ static struct next start_search(struct call *call)
 
 void call_gather_unstarted(struct call *call, bool is_newest, struct json *rows, struct evidence *evidence)
 {
-    call_spawn(call, start_search, ARENA_MAKE(call->arena, struct search, is_newest, rows, evidence), NULL);
+    call_spawn(call, start_search,
+               ARENA_MAKE(call->arena, struct search, is_newest, rows, evidence,
+                          forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS)),
+               NULL);
 }

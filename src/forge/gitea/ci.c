@@ -165,7 +165,9 @@ static void join_status(const struct forge *forge, struct check *status, const s
 {
     bool by_id = forge_has_quirk(forge, QUIRK_LINKS_HOLD_IDS);
     const struct run *run = NULL;
-    run_each(each, runs) if (!each->job && (by_id ? each->id : each->number) == status->link_run) run = each;
+    run_each (each, runs)
+        if (!each->job && (by_id ? each->id : each->number) == status->link_run)
+            run = each;
     status->run_id = by_id ? status->link_run
                      : run ? run->id
                            : handle_id((struct handle){HANDLE_PAGE, status->link_run});
@@ -185,7 +187,8 @@ static bool is_masked(const struct forge *forge, const struct check_list *checks
 {
     size_t in[BUCKET_COUNT] = {0};
     bool by_id = forge_has_quirk(forge, QUIRK_LINKS_HOLD_IDS);
-    check_each(check, checks) in[check->state.bucket] += links_to(check, run, by_id);
+    check_each (check, checks)
+        in[check->state.bucket] += links_to(check, run, by_id);
     /* A job that waits to be run again is still listed as it last ended. */
     return in[BUCKET_PENDING] == 0 && run_needs_own_check(run, in);
 }
@@ -193,11 +196,12 @@ static bool is_masked(const struct forge *forge, const struct check_list *checks
 void gitea_join_runs(struct arena *arena, const struct forge *forge, struct check_list *checks,
                      const struct run_list *runs)
 {
-    check_each(check, checks) if (check->link_run) join_status(forge, check, runs);
+    check_each (check, checks)
+        if (check->link_run)
+            join_status(forge, check, runs);
     /* Runs of other events, such as a comment, only happen to be on the commit. A run's page does not name its event.
      */
-    run_each(run, runs)
-    {
+    run_each (run, runs) {
         bool posts_no_status = words_contain(WORDS("workflow_dispatch", "schedule"), run->event);
         bool posts_statuses = words_contain(WORDS("push", "pull_request", "release", ""), run->event);
         if (!run->is_replaced && (posts_no_status || (posts_statuses && is_masked(forge, checks, run))))

@@ -1,3 +1,4 @@
+#include "forge/checks.h"
 #include "forge/dialect.h"
 
 /* ".github/workflows/ci.yml@main" */
@@ -90,8 +91,7 @@ void github_join_runs(struct arena *arena, const struct forge *forge, struct che
     (void)forge;
     struct check_list joined = {0};
     size_t(*jobs_in)[BUCKET_COUNT] = arena_alloc(arena, (runs->count + 1) * sizeof *jobs_in);
-    check_each(check, checks)
-    {
+    check_each (check, checks) {
         size_t at = check->suite ? 0 : runs->count;
         while (at < runs->count && runs->items[at].suite != check->suite)
             at++;
@@ -100,8 +100,9 @@ void github_join_runs(struct arena *arena, const struct forge *forge, struct che
             jobs_in[at][check->state.bucket]++;
         }
     }
-    run_each(run, runs) if (!run->is_replaced && run_needs_own_check(run, jobs_in[run - runs->items]))
-        checks_add(arena, &joined, check_from_run(arena, run));
+    run_each (run, runs)
+        if (!run->is_replaced && run_needs_own_check(run, jobs_in[run - runs->items]))
+            checks_add(arena, &joined, check_from_run(arena, run));
     *checks = joined;
 }
 

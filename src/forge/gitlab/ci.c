@@ -1,3 +1,4 @@
+#include "forge/checks.h"
 #include "forge/gitlab/gitlab.h"
 
 const struct view gitlab_view_run =

@@ -41,8 +41,9 @@ static struct next answer_status(struct call *call)
     const struct ci_status *ci = &build->ci;
     struct json *rows = json_new(call->arena, JSON_ARRAY);
     int64_t room = arg_int(call, param_run_limit.name);
-    run_each(run, &ci->runs) if (!run->job && (int64_t)rows->count <= room)
-        json_append(rows, json_copy(call->arena, run->row));
+    run_each (run, &ci->runs)
+        if (!run->job && (int64_t)rows->count <= room)
+            json_append(rows, json_copy(call->arena, run->row));
     add_pipelines(call, rows, &ci->verdict);
     struct buf *out = reply_open(call);
     ci_status_add(out, &build->target, ci, verdict_is_final(&ci->verdict));
