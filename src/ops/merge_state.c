@@ -299,6 +299,16 @@ static void add_list(struct buf *out, const char *key, const struct merge_blocke
     json_close(out, ']');
 }
 
+static const char *first_error(const struct merge_facts *facts)
+{
+    const struct outcome *outcomes[] = {&facts->base.outcome, &facts->rules.outcome, &facts->checks,
+                                        &facts->dependencies.outcome, &facts->protected_files.outcome};
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++)
+        if (outcomes[i]->error)
+            return outcomes[i]->error;
+    return NULL;
+}
+
 void merge_state_add(struct buf *out, const struct merge_state *state)
 {
     if (!is_open(state->facts->pull))
@@ -309,5 +319,6 @@ void merge_state_add(struct buf *out, const struct merge_state *state)
         add_list(out, "blockers", state->blockers, state->blocker_count);
     if (state->unknown_count > 0)
         add_list(out, "unknown", state->unknown, state->unknown_count);
+    json_put_cstr(out, "error", first_error(state->facts));
     json_close(out, '}');
 }

@@ -60,14 +60,24 @@ async function populate(owner, other) {
   const release = await api('POST', '/releases', { tag_name: 'v0', name: 'Zero' });
   const blob = async (path) => (await api('GET', `/contents/${path}`)).sha;
   await eventually(async () => (await api('GET', '/pulls/2')).mergeable, 'the conflict check');
-  return { repository, heads, job, thread, comment, release, old: await blob('old.txt'), gone: await blob('gone.txt') };
+  return {
+    repository,
+    heads,
+    job,
+    review,
+    thread,
+    comment,
+    release,
+    old: await blob('old.txt'),
+    gone: await blob('gone.txt'),
+  };
 }
 
 /** {owner, calls}: the calls are [tool, arguments], to be made in order by `owner`, with the elevated tier on. */
 export async function prepareEveryCall() {
   const [owner, other] = await Promise.all([createUser(), createUser()]);
   const org = (await owner.api('POST', '/orgs', { username: unique('org') })).username;
-  const { repository, heads, job, thread, comment, release, old, gone } = await populate(owner, other);
+  const { repository, heads, job, review, thread, comment, release, old, gone } = await populate(owner, other);
   const [run_id, job_id, index] = [job.runId, job.id, 3];
   const url = `/attachments/${(await attach(owner, repository, '/issues/3', 'a.log', 'A line\n')).uuid}`;
   const fields = { labels: ['bug'], milestone: 'v1', assignees: [other.name] };
@@ -185,6 +195,7 @@ export async function prepareEveryCall() {
     ['delete_file', { branch: 'files', path: 'gone.txt', sha: gone }],
     ['create_branch', { new_branch_name: 'spare', old_ref_name: 'topic' }],
     ['delete_branch', { branch: 'spare' }],
+    ['dismiss_review', { index: 1, review_id: review.id }],
     ['update_pull_request_branch', { index: 1 }],
     ['merge_pull_request', { index: 2, head_commit_id: heads.ready, delete_branch_after_merge: true }],
     ['create_release', { tag_name: 'v1', target_commitish: 'main' }],
