@@ -29,6 +29,9 @@ static struct next answer_head(struct call *call, bool updated)
 static struct next explain_failure(struct call *call)
 {
     const struct update *update = STATE_OF(call, struct update);
+    const char *unread = update->pull.outcome.error ? update->pull.outcome.error : update->missing.outcome.error;
+    if (unread)
+        return call_fail(call, "%s Finding out why failed too: %s", update->result.outcome.error, unread);
     return update->missing.json && update->missing.count == 0 ? answer_head(call, false)
                                                               : call_fail_with(call, &update->result.outcome);
 }
@@ -42,7 +45,7 @@ static struct next conclude(struct call *call)
     if (!outcome->error)
         return answer_head(call, true);
     if (!pull)
-        return call_fail_with(call, outcome);
+        return outcome->retryable ? then(explain_failure) : call_fail_with(call, outcome);
     if (!str_is(json_get_str(pull, "state"), "open"))
         return call_fail(call, "The pull request is %s. Nothing was changed.", pull_state(pull));
     if (!json_get(pull, "head"))
