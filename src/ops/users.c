@@ -11,25 +11,33 @@ const char *check_user_name(struct arena *arena, struct str *text)
 
 struct own_name {
     const char **name;
-    struct response account, identity;
+    struct response account, identity, own_issues;
 };
 
 static struct next take_name(struct call *call)
 {
     const struct own_name *own = STATE_OF(call, struct own_name);
-    *own->name = json_get_cstr(own->account.json ? own->account.json : own->identity.json, "login");
+    const struct json *user = own->account.json ? own->account.json : own->identity.json;
+    *own->name = json_get_cstr(user ? user : json_first(own->own_issues.json), "login");
     if (*own->name)
         return done();
+    if (own->account.outcome.cause == CAUSE_MISSING_SCOPE)
+        return call_fail(call, "The token lacks the scope read:user, and the forge does not otherwise say whose it is. "
+                               "Where you can, give your user name in place of \"me\".");
     return own->account.outcome.error ? call_fail_with(call, &own->account.outcome)
                                       : call_fail(call, "The forge did not say whose token this is.");
 }
 
-/* A token that is limited to chosen repositories cannot have the scope read:user. */
+/* A token that is limited to chosen repositories cannot have the scope read:user. Forgejo 16 keeps the OpenID route for
+ * OAuth tokens, so there the name comes from an issue or pull request that the caller has opened. */
 static struct next read_identity(struct call *call)
 {
     struct own_name *own = STATE_OF(call, struct own_name);
-    if (own->account.outcome.status == HTTP_STATUS_FORBIDDEN)
+    if (own->account.outcome.cause == CAUSE_MISSING_SCOPE) {
         call_fetch(call, &(struct request){ENDPOINT_IDENTITY, .optional = true}, &own->identity);
+        call_fetch(call, &(struct request){ENDPOINT_OWN_ISSUE_AUTHORS, .page = 1, .page_size = 1, .optional = true},
+                   &own->own_issues);
+    }
     return then(take_name);
 }
 

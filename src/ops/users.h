@@ -6,7 +6,7 @@
 /* A parameter check: a user's name, with or without "@". */
 const char *check_user_name(struct arena *arena, struct str *text);
 
-/* An operation: sets `name` to the caller's own. On Forgejo and Gitea it needs no scope. */
+/* An operation: sets `name` to the caller's own. On Forgejo and Gitea it seldom needs the scope read:user. */
 void call_read_own_name(struct call *call, const char **name);
 /* For a user's name, or a list of them: whether one is "me", and putting `own_name` in its place. */
 bool includes_me(const struct json *users);

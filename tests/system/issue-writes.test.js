@@ -84,6 +84,10 @@ test('a label whose name ends in a space is not taken for its neighbour, and a r
 
 test('"me" can be assigned and filtered by, even with a token that cannot read its user', async (t) => {
   const narrow = await session(t, await helper.newToken(['write:issue', 'write:repository']));
+  if (isForgejo(16)) {
+    assert.match(await narrow.fail('list_issues', { assigned_by: 'me' }), /give your user name/);
+    await narrow.call('create_issue', { title: 'My first' });
+  }
   assert.equal((await narrow.call('get_user', { repo: undefined })).login, helper.name);
   const { number: index } = await narrow.call('create_issue', { title: 'Mine', assignees: 'me' });
   assert.deepEqual(await assigneesOf(index), [helper.name]);
@@ -99,6 +103,7 @@ test('"me" can be assigned and filtered by, even with a token that cannot read i
 });
 
 test('"me" works with a token that is limited to one repository', async (t) => {
+  await newIssue();
   const limited = await session(
     t,
     await owner.newToken(['write:issue', 'write:repository'], isForgejo(15) ? [repository] : undefined),
@@ -106,6 +111,21 @@ test('"me" works with a token that is limited to one repository', async (t) => {
   const { number } = await limited.call('create_issue', { title: 'Limited', assignees: 'me', labels: 'rank/low' });
   assert.deepEqual(await assigneesOf(number), [owner.name]);
   assert.ok((await limited.call('get_inbox')).items.some((item) => item.number === number));
+});
+
+test('where the OpenID route refuses a personal token, as on Forgejo 16, "me" is the author of an own issue', async (t) => {
+  const forge = await serveFor(t, ({ path, query }, response) => {
+    if (path.endsWith('/userinfo')) return response.writeHead(401).end('no valid authorization');
+    if (path.endsWith('/user'))
+      return replyJson(
+        response,
+        { message: 'token does not have at least one of required scope(s): [read:user]' },
+        403,
+      );
+    return replyJson(response, query.has('created') ? [{ user: { login: 'alice' } }] : [], 200, { 'x-total-count': 0 });
+  });
+  await startAgainst(t, forge.url).call('list_issues', { repo: 'acme/shop', assigned_by: 'me' });
+  assert.equal(forge.requests.findLast(({ path }) => path.endsWith('/issues')).query.get('assigned_by'), 'alice');
 });
 
 test('each write changes only what it was asked to', async () => {

@@ -12,6 +12,7 @@ static const struct view view_notification =
          {"subject.state", FIELD_BRIEF, "state"}, {"subject.html_url", FIELD_BRIEF, "html_url"},
          {"unread", FIELD_BRIEF}, {"pinned", FIELD_BRIEF}, {"updated_at", FIELD_BRIEF},
          {"subject.latest_comment_html_url", .as = "latest_comment_html_url"});
+static const struct view view_author = VIEW({"user.login", .as = "login"});
 static const struct view view_identity = VIEW({"preferred_username", .as = "login"}, {"sub", .as = "id"});
 /* A team's "permission" is left out: it does not follow what the team may do in each unit. */
 static const struct view view_team =
@@ -35,8 +36,10 @@ static void adapt_notification(struct arena *arena, struct json *row, struct jso
 
 const struct endpoint gitea_people[] = {
     {ENDPOINT_SELF, HTTP_GET, "/user", &view_user, .repository_field = NO_REPOSITORY},
-    /* OpenID Connect's route, which takes personal tokens too, and asks for no scope. */
+    /* OpenID Connect's route, which asks for no scope and, except on Forgejo 16, takes personal tokens too. */
     {ENDPOINT_IDENTITY, HTTP_GET, "^/login/oauth/userinfo", &view_identity, .repository_field = NO_REPOSITORY},
+    {ENDPOINT_OWN_ISSUE_AUTHORS, HTTP_GET, "/repos/issues/search?state=all&created=true", &view_author, LIST(),
+     .is_metadata = true, .repository_field = NO_REPOSITORY},
     {ENDPOINT_USER, HTTP_GET, "/users/{username}", &view_user, .repository_field = NO_REPOSITORY},
     {ENDPOINT_SEARCH_USERS, HTTP_GET, "/users/search", &view_user, LIST("data"), .repository_field = NO_REPOSITORY},
     {ENDPOINT_MY_ORGS, HTTP_GET, "/user/orgs", &view_organization, LIST(), .repository_field = NO_REPOSITORY},

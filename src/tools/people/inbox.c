@@ -61,7 +61,7 @@ static void add_merge_state(struct buf *out, const struct item *item)
     const struct merge_state *merge = item->merge;
     if (item->outcome.error) {
         json_put_cstr(out, "checks", "unknown");
-        json_put_cstr(out, "note", "Could not be read: see get_pull_request.");
+        json_put_cstr(out, "error", item->outcome.error);
         return;
     }
     json_put_cstr(out, "checks", verdict_conclusion(&merge->ci.verdict));
