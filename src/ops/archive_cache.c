@@ -27,8 +27,8 @@ static void discard(struct cached_archive *archive)
     /* The kernel takes tens of milliseconds to free a large file's pages, which matters unless the process is ending.
      */
     uv_fs_close(loop_get(), closing, archive->file, archive->cache ? end_request : NULL);
+    list_remove(&archive->link);
     if (archive->cache) {
-        list_remove(&archive->link);
         archive->cache->count--;
         archive->cache->bytes -= archive->size;
     } else {
@@ -40,7 +40,7 @@ static void discard(struct cached_archive *archive)
 
 static bool discard_oldest_unused(struct archive_cache *cache)
 {
-    list_each (link, &cache->archives) {
+    list_each (link, &cache->archives) { // NOLINT(clang-analyzer-unix.Malloc): discard takes the link out of the list
         struct cached_archive *archive = CONTAINER_OF(link, struct cached_archive, link);
         if (archive->users == 0) {
             discard(archive);
