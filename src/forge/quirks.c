@@ -39,6 +39,8 @@ static const struct {
     {QUIRK_REQUIRED_ARE_NAMES, FORGE_GITHUB},
     /* A running job's log is not served. */
     {QUIRK_LOG_ONLY_WHEN_FINISHED, FORGE_GITHUB},
+    /* Switching off an external tracker or wiki is ignored, so it is first replaced by the forge's own. */
+    {QUIRK_EXTERNAL_FEATURE_STAYS_ON, FORGE_FORGEJO},
     /* An owner may be "group/subgroup". */
     {QUIRK_NESTED_OWNERS, FORGE_GITLAB},
     /* A secondary rate limit is a 403 or 429, often with no Retry-After. GitHub asks for a minute's rest then. */

@@ -1,5 +1,5 @@
 // A repository that has one of everything, and a call that succeeds on it for each tool that speaks to a forge.
-import { attach } from './attachments.js';
+import { attach, zipOf } from './attachments.js';
 import { createRepository, createUser, lacks, unique } from './forge.js';
 import { eventually } from './programs.js';
 import { createRunner, workflow } from './runner.js';
@@ -9,6 +9,7 @@ const NEEDED_ROUTES = {
   get_action_run: 'GET ~/actions/runs/{id}',
   build_watch: 'GET ~/actions/runs/{id}',
   list_action_run_jobs: 'GET ~/actions/runs/{id}/jobs',
+  get_action_artifact: 'GET ~/actions/artifacts/{id}/zip',
   list_action_artifacts: 'GET ~/actions/runs/{id}/artifacts',
   get_action_job: 'GET ~/actions/jobs/{id}',
   get_action_job_logs: 'GET ~/actions/jobs/{id}/logs',
@@ -54,6 +55,7 @@ async function populate(owner, other) {
   });
   const [{ id: thread }] = await api('GET', `/pulls/1/reviews/${review.id}/comments`);
   const job = await (await createRunner(owner, repository)).take();
+  if (!whyUnavailable('get_action_artifact')) await job.upload('report', zipOf({ 'a.txt': 'A line\n' }));
   await job.finish('failure', ['Building', 'topic.c:2:5: error: no such value', 'Done']);
   await api('POST', `/statuses/${heads.topic}`, { state: 'success', context: 'lint' });
   const comment = await api('POST', '/issues/3/comments', { body: 'First' });
@@ -80,6 +82,7 @@ export async function prepareEveryCall() {
   const { repository, heads, job, review, thread, comment, release, old, gone } = await populate(owner, other);
   const [run_id, job_id, index] = [job.runId, job.id, 3];
   const url = `/attachments/${(await attach(owner, repository, '/issues/3', 'a.log', 'A line\n')).uuid}`;
+  const artifacts = whyUnavailable('get_action_artifact') ? [] : await repository.api('GET', '/actions/artifacts');
   const fields = { labels: ['bug'], milestone: 'v1', assignees: [other.name] };
   const inRepository = [
     ['get_repository'],
@@ -115,6 +118,7 @@ export async function prepareEveryCall() {
     ['list_action_run_jobs', { run_id }],
     ['get_action_job', { job_id }],
     ['list_action_artifacts', { run_id }],
+    ['get_action_artifact', { id: (artifacts.artifacts ?? artifacts)[0]?.id, path: 'a.txt' }],
     ['get_action_job_logs', { job_id }],
     ['get_action_job_logs', { job_id, grep: 'error' }],
     ['explain_ci_failure', { index: 1 }],

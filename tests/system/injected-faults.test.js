@@ -77,7 +77,8 @@ const FAULTS = [
   },
 ];
 
-const keyOf = ({ method, url, body }) => `${method} ${url} ${body}`;
+/** An upload's boundary is random. */
+const keyOf = ({ method, url, body }) => `${method} ${url} ${body}`.replace(/--[0-9a-f]{32}/g, '--');
 /** A run's web page reads its state by a POST. */
 const isWrite = (key) => !/^GET |^POST \/[^/]+\/[^/]+\/actions\/runs\//.test(key);
 const countOf = (requests, key) => requests.filter((each) => each.key === key).length;

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { createRepository, createUser, git, unique, writeFiles } from '../support/forge.js';
-import { proxyTo } from '../support/http.js';
+import { proxyTo, replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually, scratch } from '../support/programs.js';
+import { serveFor, startAgainst } from '../support/rpc.js';
 
 const ROUNDS = 20;
 let owner, repository, mcp;
@@ -49,10 +50,33 @@ test('update_repo keeps the settings of trackers, wikis and pull requests', asyn
     });
     const args = { repo, description: 'After', has_issues: true, has_wiki: true, archived: false };
     await assertChangesOnly(() => api('GET', ''), 'update_repo', args, { description: 'After' });
-    await mcp.call('update_repo', { repo, has_issues: false });
+    await mcp.call('update_repo', { repo, has_issues: false, has_wiki: false });
+    const off = await api('GET', '');
+    assert.deepEqual([off.has_issues, off.has_wiki], [false, false]);
     await mcp.call('update_repo', { repo, has_issues: true });
     assert.ok((await api('GET', '')).internal_tracker);
   }
+});
+
+test('an external tracker is switched off on a stand-in that ignores that, as Forgejo does', async (t) => {
+  const state = {
+    full_name: 'acme/app',
+    has_issues: true,
+    external_tracker: { external_tracker_url: 'https://bugs.example.test/' },
+  };
+  const forge = await serveFor(t, ({ path, json }, response) => {
+    if (json?.has_issues) delete state.external_tracker;
+    if (json && !state.external_tracker) state.has_issues = json.has_issues;
+    replyJson(response, path.endsWith('/version') ? { version: '15.0.3+gitea-1.22.0' } : state);
+  });
+  const server = startAgainst(
+    t,
+    forge.url,
+    { elevatedToken: 'the-elevated-token' },
+    { env: { FORGEJO_MCP_ELEVATED: '1' } },
+  );
+  await server.call('update_repo', { repo: 'acme/app', has_issues: false });
+  assert.equal(state.has_issues, false);
 });
 
 test('edit_release changes part of the notes and nothing else, and edits side by side are all kept', async () => {

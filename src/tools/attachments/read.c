@@ -95,6 +95,8 @@ static struct next try_with_token(struct call *call)
 {
     struct reading *reading = STATE_OF(call, struct reading);
     const struct outcome *outcome = &reading->response.outcome;
+    if (outcome->retryable)
+        return call_fail_with(call, outcome);
     if (!outcome->error && outcome->status != HTTP_STATUS_NOT_FOUND)
         return then(answer);
     download(call, false);

@@ -1,7 +1,9 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "engine/flavour.h"
 #include "engine/lock.h"
 #include "engine/reply.h"
+#include "forge/quirks.h"
 #include "ops/access.h"
 #include "ops/branches.h"
 #include "ops/edit.h"
@@ -67,30 +69,49 @@ static struct next create_repository(struct call *call)
     return then(send_new_repository);
 }
 
-static struct next omit_if_unchanged(struct call *call)
-{
-    struct preparation *preparation = STATE_OF(call, struct preparation);
-    const struct response *repository = preparation->state;
-    if (json_get_bool(repository->json, preparation->param->name) == arg_bool(call, preparation->param->name))
-        preparation->wire = json_new(call->arena, JSON_NULL);
-    return done();
-}
+static const struct {
+    const char *name, *external;
+} switches[] = {{"archived"}, {"has_issues", "external_tracker"}, {"has_wiki", "external_wiki"}};
 
 /* A switch is sent only if it changes. Told to switch on what is on, the forge replaces an external tracker or wiki by
  * its own; and it refuses "archived" for a mirror, even false, after it has applied the rest. */
-static struct next prepare_switch(struct call *call)
+static struct next compare_switches(struct call *call)
 {
-    struct preparation *preparation = STATE_OF(call, struct preparation);
-    preparation->state = ARENA_NEW(call->arena, struct response);
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, preparation->state);
-    return then(omit_if_unchanged);
+    const struct json *repository = STATE_OF(call, struct response)->json;
+    struct buf *first = arena_buf(call->arena);
+    json_open(first, '{');
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        const char *name = switches[i].name;
+        if (!arg(call, name))
+            continue;
+        if (json_get_bool(repository, name) == arg_bool(call, name))
+            json_set(call->wire, name, json_new(call->arena, JSON_NULL));
+        else if (switches[i].external && json_get(repository, switches[i].external))
+            json_put_flag(first, name, forge_has_quirk(call->forge, QUIRK_EXTERNAL_FEATURE_STAYS_ON));
+    }
+    json_close(first, '}');
+    if (!str_is(buf_str(first), "{}"))
+        call_fetch(call, &(struct request){call->tool->endpoint, .body = buf_str(first)}, NULL);
+    return then(edit_run);
+}
+
+static struct next read_switches(struct call *call)
+{
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        if (arg(call, switches[i].name)) {
+            call_learn_flavour(call);
+            call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, CALL_STATE(call, struct response));
+            return then(compare_switches);
+        }
+    }
+    return then(edit_run);
 }
 
 /* The forge writes all of a repository's settings back, so two edits at once could undo each other. */
 static struct next update_repository(struct call *call)
 {
     call_lock_in_repository(call, "settings", "");
-    return then(edit_run);
+    return then(read_switches);
 }
 
 static const struct param param_tag = {"tag"};
@@ -107,12 +128,9 @@ static const struct param param_first_branch = {"default_branch", .check = check
                                                 .confirm = "default_branch"};
 static const struct param param_default_branch = {"default_branch", .check = check_branch_name,
                                                   .prepare = prepare_branch, .confirm = "default_branch"};
-static const struct param param_archived = {"archived", PARAM_BOOLEAN, .prepare = prepare_switch,
-                                            .confirm = "archived"};
-static const struct param param_has_issues = {"has_issues", PARAM_BOOLEAN, .prepare = prepare_switch,
-                                              .confirm = "has_issues"};
-static const struct param param_has_wiki = {"has_wiki", PARAM_BOOLEAN, .prepare = prepare_switch,
-                                            .confirm = "has_wiki"};
+static const struct param param_archived = {"archived", PARAM_BOOLEAN, .confirm = "archived"};
+static const struct param param_has_issues = {"has_issues", PARAM_BOOLEAN, .confirm = "has_issues"};
+static const struct param param_has_wiki = {"has_wiki", PARAM_BOOLEAN, .confirm = "has_wiki"};
 static const struct param param_confirm = {"confirm", .description = "Exactly owner/repo", .local = true};
 
 static const struct tool tools[] = {
