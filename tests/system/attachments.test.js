@@ -103,7 +103,13 @@ test('only attachments of the forge itself are read', async (t) => {
   ])
     assert.match(await mcp.fail('get_attachment', { url }), expected);
   if (isForgejo()) {
-    const link = await attach(owner, open, `/releases/${release.id}`, 'link', new URL(elsewhere.url));
+    const link = await attach(
+      owner,
+      open,
+      `/releases/${release.id}`,
+      'link',
+      new URL(`http://localhost:${elsewhere.port}`),
+    );
     assert.match(await mcp.fail('get_attachment', { url: `/attachments/${link.uuid}` }), /only from the forge itself/);
     assert.match(
       await mcp.fail('get_attachment', { url: `/${open.fullName}/releases/download/v%2F1/link` }),

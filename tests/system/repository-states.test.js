@@ -82,14 +82,14 @@ test('an external wiki is named by its address', async () => {
   ]);
 });
 
-test('issues are off in a new fork, from Forgejo 15 on', async () => {
+test('issues are off in a new fork', async () => {
   const parent = await createRepository(owner, { auto_init: true });
   const { username } = await owner.api('POST', '/orgs', { username: unique('org') });
   const { full_name: repo } = await parent.api('POST', '/forks', { organization: username });
-  const { isError, content } = await mcp.raw('create_issue', { repo, title: 'One' });
-  assert.equal(Boolean(isError), isForgejo(15));
-  if (isError)
-    assert.match(content[0].text, new RegExp(`issues are off in ${repo}, which is a fork of ${parent.fullName}`));
+  assert.match(
+    await mcp.fail('create_issue', { repo, title: 'One' }),
+    new RegExp(`issues are off in ${repo}, which is a fork of ${parent.fullName}`),
+  );
 });
 
 const LIMIT = /limited to chosen repositories, this one is not among them/;
