@@ -102,14 +102,9 @@ test('only attachments of the forge itself are read', async (t) => {
     [`/attachments/${randomUUID()}`, /no such attachment/],
   ])
     assert.match(await mcp.fail('get_attachment', { url }), expected);
-  if (isForgejo()) {
-    const link = await attach(
-      owner,
-      open,
-      `/releases/${release.id}`,
-      'link',
-      new URL(`http://localhost:${elsewhere.port}`),
-    );
+  // Gitea has no links among assets, and Forgejo 11 takes none to a loopback address.
+  if (isForgejo(15)) {
+    const link = await attach(owner, open, `/releases/${release.id}`, 'link', new URL(elsewhere.url));
     assert.match(await mcp.fail('get_attachment', { url: `/attachments/${link.uuid}` }), /only from the forge itself/);
     assert.match(
       await mcp.fail('get_attachment', { url: `/${open.fullName}/releases/download/v%2F1/link` }),

@@ -130,14 +130,16 @@ test('a token without the scope read:user lists repositories, and passes doctor 
   );
 });
 
-test('a limited token and a new fork are explained on a stand-in that answers as Forgejo 15 does', async (t) => {
-  const forge = await serveFor(t, ({ path, method }, response) => {
+test('a limited token and a new fork are explained on a stand-in that answers as Forgejo 15 and 16 do', async (t) => {
+  const forge = await serveFor(t, ({ path, method, query }, response) => {
     const refuse = (status, message) => replyJson(response, { message }, status);
     if (path.endsWith('/version')) return replyJson(response, { version: '15.0.3+gitea-1.22.0' });
     if (/^\/api\/v1\/(user|orgs|notifications)/.test(path))
       return refuse(403, 'token does not have at least one of required scope(s): [read:user]');
     if (path === '/api/v1/repos/ann/open')
       return replyJson(response, { full_name: 'ann/open', permissions: { pull: true } });
+    if (path.endsWith('/userinfo')) return refuse(401, 'no valid authorization');
+    if (query.get('is_private')) return replyJson(response, { data: [{ full_name: 'ann/chosen' }] });
     if (path === '/api/v1/repos/ann/mirror') return replyJson(response, { full_name: 'ann/mirror', mirror: true });
     if (path.includes('/mirror/')) return refuse(500, '');
     if (path === '/api/v1/repos/ann/fork')
@@ -152,6 +154,8 @@ test('a limited token and a new fork are explained on a stand-in that answers as
   const { stdout } = await run(['doctor'], { env: { FORGEJO_BASE_URL: forge.url, FORGEJO_TOKEN: TOKEN } });
   assert.match(stdout, /ok .*limited to chosen repositories/);
   assert.doesNotMatch(stdout, /warn/);
+  const listed = await server.call('list_repositories');
+  assert.deepEqual([listed.items, Boolean(listed.only_private)], [[{ full_name: 'ann/chosen' }], true]);
   await assertAllFail('ann/closed', LIMIT, [['list_tags']], server);
   await assertAllFail(
     'ann/fork',

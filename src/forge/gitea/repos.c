@@ -72,8 +72,10 @@ const struct endpoint gitea_repos[] = {
     {ENDPOINT_OWNED_REPOSITORIES, .view = &view_repository, LIST(), .repository_field = "full_name"},
     {ENDPOINT_SEARCH_REPOSITORIES, HTTP_GET, "/repos/search?includeDesc=true", &view_repository, LIST("data"),
      .repository_field = "full_name"},
-    /* These two list repositories for a token without the scope read:user. The last finds similar owners too. */
+    /* These three list repositories for a token without the scope read:user. The last finds similar owners too. */
 
+    {ENDPOINT_PRIVATE_REPOSITORIES, HTTP_GET, "/repos/search?is_private=true&sort=id", &view_repository, LIST("data"),
+     .repository_field = "full_name"},
     {ENDPOINT_REPOSITORIES_OF_ID, HTTP_GET, "/repos/search?uid={user_id}&sort=id", &view_repository, LIST("data"),
      .repository_field = "full_name"},
     {ENDPOINT_REPOSITORIES_LIKE_OWNER, HTTP_GET, "/repos/search?q={prefix}&sort=id", &view_repository, LIST("data"),

@@ -1,3 +1,4 @@
+#include "base/json_write.h"
 #include "engine/policy.h"
 #include "engine/rest.h"
 #include "ops/access.h"
@@ -48,9 +49,30 @@ static bool has_prefix(struct call *call, void *context, const struct json *repo
     return str_starts_nocase(json_get_str(repository, "full_name"), ((const struct owner_search *)context)->prefix);
 }
 
+static struct next list_private(struct call *call)
+{
+    return list_from(call, ENDPOINT_PRIVATE_REPOSITORIES);
+}
+
+static struct next note_only_private(struct call *call)
+{
+    struct buf *out = &call->reply->head;
+    json_reopen(out);
+    json_put_cstr(out, "only_private",
+                  "The forge does not say whose token this is, so these are only the private repositories that it "
+                  "reaches. For public ones, give \"username\".");
+    json_close(out, '}');
+    return done();
+}
+
 static struct next list_by_search(struct call *call)
 {
     struct owner_search *search = STATE_OF(call, struct owner_search);
+    /* Forgejo 16 tells only OAuth tokens whose they are. */
+    if (search->self.outcome.status == HTTP_STATUS_UNAUTHORIZED) {
+        call_spawn(call, list_private, NULL, NULL);
+        return then(note_only_private);
+    }
     struct listing listing = rest_listing(call);
     listing.request.endpoint = search->prefix ? ENDPOINT_REPOSITORIES_LIKE_OWNER : ENDPOINT_REPOSITORIES_OF_ID;
     listing.request.vars = VARS({"prefix", search->prefix}, {"user_id", json_get_str(search->self.json, "id").data});
@@ -67,7 +89,7 @@ static struct next search_if_refused(struct call *call)
     if (arg(call, "username"))
         search->prefix = arena_printf(call->arena, "%s/", arg_cstr(call, "username"));
     else
-        call_fetch(call, &(struct request){ENDPOINT_IDENTITY}, &search->self);
+        call_fetch(call, &(struct request){ENDPOINT_IDENTITY, .tolerate = HTTP_STATUS_UNAUTHORIZED}, &search->self);
     return then(list_by_search);
 }
 
