@@ -63,7 +63,7 @@ static struct next read_notes_if_moved(struct call *call)
     look->fingerprint = arena_buf(call->arena);
     row_put(look->fingerprint, look->ci.pull, WORDS("updated_at", "head_sha", "state", "comments", "review_comments"));
     if (!look->pull->watch)
-        return done();
+        return look->notes.outcome.error ? call_fail_with(call, &look->notes.outcome) : done();
     if (has_moved(look) || look->pull->recheck || forge_has_quirk(call->forge, QUIRK_SILENT_NOTES))
         call_read_notes(call, look->target.index, false, &look->notes);
     return then(place_new_notes);
@@ -74,9 +74,10 @@ static struct next read_pull(struct call *call)
     struct look *look = STATE_OF(call, struct look);
     call->etag_cache = &look->pull->etag_cache;
     call_read_ci_status(call, &look->target, &look->ci);
-    /* The first look always needs the notes. The second reads them again, so none can fall between. */
+    /* The first look always needs the notes. The second reads them again, so none can fall between. Their failure waits
+     * for the pull request's own, since Gitea answers 500 for the comments of one that does not exist. */
     if (!look->pull->watch)
-        call_read_notes(call, look->target.index, false, &look->notes);
+        call_read_notes(call, look->target.index, true, &look->notes);
     return then(read_notes_if_moved);
 }
 
