@@ -57,7 +57,6 @@ static const char *encode_literal_path(struct arena *arena, struct json *query, 
 }
 
 #define HISTORY "~/commits?" BARE_COMMIT "&sha={sha}"
-#define PERIOD "&since={since}&until={until}"
 
 const struct endpoint gitea_code[] = {
     {ENDPOINT_BRANCHES, HTTP_GET, "~/branches", &view_branch, LIST()},
@@ -77,11 +76,8 @@ const struct endpoint gitea_code[] = {
     {ENDPOINT_COMMITS_OF_PATH, HTTP_GET, HISTORY "&path={path}", &gitea_view_commit_row,
      LIST(.fixed = true, .empty_status = HTTP_STATUS_NOT_FOUND), .encode = encode_literal_path},
     /* Gitea's total leaves the dates out of account. */
-    {ENDPOINT_DATED_COMMITS, HTTP_GET, HISTORY PERIOD, &gitea_view_commit_row,
+    {ENDPOINT_DATED_COMMITS, HTTP_GET, HISTORY "&since={since}&until={until}", &gitea_view_commit_row,
      LIST(.ignore_total = true, .empty_status = HTTP_STATUS_CONFLICT), .since = {1, 25}},
-    {ENDPOINT_DATED_COMMITS_OF_PATH, HTTP_GET, HISTORY PERIOD "&path={path}", &gitea_view_commit_row,
-     LIST(.fixed = true, .ignore_total = true, .empty_status = HTTP_STATUS_NOT_FOUND), .since = {1, 25},
-     .encode = encode_literal_path},
     /* The compare route is unpaged and works out every commit's files; the commit list does neither. */
     {ENDPOINT_COMMITS_BETWEEN, HTTP_GET, "~/commits?" BARE_COMMIT "&sha={head}&not={base}", &gitea_view_commit_row,
      LIST()},

@@ -55,8 +55,9 @@ static struct next read_history(struct call *call)
     listing.text_only = listing.request.optional = true;
     bool has_path = arg_str(call, "path").len > 0;
     listing.request.endpoint = has_path ? ENDPOINT_COMMITS_OF_PATH : ENDPOINT_COMMITS;
-    if (has_period(call) && forge_endpoint(call->forge, ENDPOINT_DATED_COMMITS)) {
-        listing.request.endpoint = has_path ? ENDPOINT_DATED_COMMITS_OF_PATH : ENDPOINT_DATED_COMMITS;
+    /* With a path, only the forge's total shows where the list ends, and it is true only without dates. */
+    if (has_period(call) && !has_path && forge_endpoint(call->forge, ENDPOINT_DATED_COMMITS)) {
+        listing.request.endpoint = ENDPOINT_DATED_COMMITS;
     } else if (has_period(call)) {
         listing.filter = (struct row_filter){is_in_period, history, fields_named(ENDPOINT_COMMITS, WORDS("committed"))};
         listing.has_enough = &history->has_ended;
