@@ -299,8 +299,9 @@ static void add_list(struct buf *out, const char *key, const struct merge_blocke
     json_close(out, ']');
 }
 
-static const char *first_error(const struct merge_facts *facts)
+const char *merge_state_error(const struct merge_state *state)
 {
+    const struct merge_facts *facts = state->facts;
     const struct outcome *outcomes[] = {&facts->base.outcome, &facts->rules.outcome, &facts->checks,
                                         &facts->dependencies.outcome, &facts->protected_files.outcome};
     for (size_t i = 0; i < COUNT_OF(outcomes); i++)
@@ -319,6 +320,6 @@ void merge_state_add(struct buf *out, const struct merge_state *state)
         add_list(out, "blockers", state->blockers, state->blocker_count);
     if (state->unknown_count > 0)
         add_list(out, "unknown", state->unknown, state->unknown_count);
-    json_put_cstr(out, "error", first_error(state->facts));
+    json_put_cstr(out, "error", merge_state_error(state));
     json_close(out, '}');
 }

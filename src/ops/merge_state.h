@@ -36,3 +36,5 @@ void merge_state_judge(struct arena *arena, struct merge_state *state, const str
 
 /* Writes the member merge, unless the pull request is closed. */
 void merge_state_add(struct buf *out, const struct merge_state *state);
+/* Why the first of the things that could not be read was not, or NULL. */
+const char *merge_state_error(const struct merge_state *state);

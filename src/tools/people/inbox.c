@@ -70,11 +70,9 @@ static void add_merge_state(struct buf *out, const struct item *item)
                       str_is(json_get_str(item->pull.json, "state"), "open"));
     add_kinds(out, "blockers", merge->blockers, merge->blocker_count);
     add_kinds(out, "unknown", merge->unknown, merge->unknown_count);
-    /* One cause is enough here: get_pull_request gives them all. */
-    json_put_cstr(out, "why_unknown",
-                  merge->ci.verdict.unread && *merge->ci.verdict.unread ? *merge->ci.verdict.unread
-                  : merge->unknown_count > 0                            ? merge->unknown[0].detail
-                                                                        : NULL);
+    /* One cause is enough here: get_pull_request gives more. */
+    const char *const *unread = merge->ci.verdict.unread;
+    json_put_cstr(out, "error", unread && *unread ? *unread : merge_state_error(merge));
 }
 
 static void add_item(struct call *call, struct buf *out, const struct item *item)
