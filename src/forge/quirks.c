@@ -22,6 +22,8 @@ static const struct {
     /* The list of pull requests ignores the order "recentclose". */
     {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_GITEA, .until = {1, 25}},
     {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_FORGEJO, .until = {15}},
+    /* A required check whose state is "warning" lets a pull request merge. */
+    {QUIRK_MERGES_ON_WARNING, FORGE_GITEA, .since = {1, 25}},
     /* The list of pull requests ignores "poster". */
     {QUIRK_IGNORES_POSTER, FORGE_GITEA, .until = {1, 23}},
     {QUIRK_IGNORES_POSTER, FORGE_FORGEJO, .until = {11}},

@@ -6,6 +6,7 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "forge/quirks.h"
 #include "text/protection_glob.h"
 
 enum { MAX_NAMES_BYTES = 160 };
@@ -14,6 +15,7 @@ struct merge_facts {
     const struct json *pull;
     struct merge_state *state;
     bool with_checks;
+    const struct forge *forge;
     struct response base;
     struct rows rules, dependencies, protected_files;
     const struct json *rule; /* that protects the base, if the caller may see it */
@@ -72,7 +74,7 @@ static struct next read_base(struct call *call)
 
 void call_read_merge_facts(struct call *call, const struct json *pull, bool with_checks, struct merge_state *state)
 {
-    struct merge_facts *facts = ARENA_MAKE(call->arena, struct merge_facts, pull, state, with_checks);
+    struct merge_facts *facts = ARENA_MAKE(call->arena, struct merge_facts, pull, state, with_checks, call->forge);
     *state = (struct merge_state){.facts = facts};
     if (with_checks)
         call_judge_pull(call, pull, &state->ci);
@@ -133,15 +135,39 @@ static void judge_branches(struct merge_state *state)
             "behind", "the base has newer commits; see update_pull_request_branch");
 }
 
+static bool only_warns(const struct verdict *verdict, const char *name)
+{
+    bool warns = false;
+    for (size_t i = 0; i < verdict->count; i++) {
+        const struct check *check = verdict->checks[i];
+        if (!str_is(str_of(check->name), name) || check->state.bucket == BUCKET_PASS)
+            continue;
+        if (!str_is(str_of(check->state.word), "warning"))
+            return false;
+        warns = true;
+    }
+    return warns;
+}
+
+static struct str blocking_checks(struct arena *arena, const struct merge_facts *facts, const struct verdict *verdict)
+{
+    bool takes_warnings = forge_knows_flavour(facts->forge) && forge_has_quirk(facts->forge, QUIRK_MERGES_ON_WARNING);
+    struct buf *names = arena_buf(arena);
+    for (const char *const *name = verdict_blocking(arena, verdict); *name; name++)
+        if (!takes_warnings || !only_warns(verdict, *name))
+            buf_join(names, ", ", str_of(*name));
+    return buf_str(names);
+}
+
 static void judge_required_checks(struct arena *arena, struct merge_state *state)
 {
     const struct merge_facts *facts = state->facts;
     const struct verdict *verdict = &state->ci.verdict;
     if (!json_get_bool(facts->base.json, "enable_status_check"))
         return;
-    const char *const *blocking = facts->checks.error ? NULL : verdict_blocking(arena, verdict);
-    if (words_count(blocking) > 0)
-        add(state, BLOCKS, "checks", listed(arena, "not passed:", str_of(words_joined(arena, blocking))));
+    struct str blocking = facts->checks.error ? STR("") : blocking_checks(arena, facts, verdict);
+    if (blocking.len > 0)
+        add(state, BLOCKS, "checks", listed(arena, "not passed:", blocking));
     else if (facts->checks.error || words_count(verdict->unread) > 0)
         add(state, MAY_BLOCK, "checks", "not all could be read");
     else if (!json_get(facts->base.json, "status_check_contexts") &&

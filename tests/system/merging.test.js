@@ -1,7 +1,7 @@
 // What a merge does to branches, and whether `merge.ready` agrees with the forge.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { base64, createRepository, createUser } from '../support/forge.js';
+import { base64, createRepository, createUser, isForgejo } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 
@@ -67,8 +67,14 @@ const CASES = [
   ['a closed dependency', null, [depend('closed')], []],
   ['a rule that asks nothing', {}, [behind, review('REQUEST_CHANGES'), status('failure')], []],
   ['a missing check', checks('ci', 'lint'), [status('success')], ['checks']],
-  ['a failed check', checks('c*'), [status('success'), status('failure', 'cd')], ['checks']],
-  ['a check that only warns', checks('ci'), [status('warning')], ['checks']],
+  // Forgejo 11 looks only at the first check that a pattern matches. We count them all, as later versions do.
+  [
+    'a failed check',
+    checks(isForgejo() && !isForgejo(15) ? 'cd' : 'c*'),
+    [status('success'), status('failure', 'cd')],
+    ['checks'],
+  ],
+  ['a check that only warns', checks('ci'), [status('warning')], isForgejo() ? ['checks'] : []],
   ['passed checks', checks('c*'), [status('success'), status('failure', 'other')], []],
   ['a rule that names no check', checks(), [status('failure')], ['checks']],
   ['no approval', { required_approvals: 1 }, [], ['approvals']],
@@ -101,7 +107,7 @@ const CASES = [
     [],
   ],
   ['an open request', { block_on_official_review_requests: true }, [ask], ['approvals']],
-  ['an outdated branch', { block_on_outdated_branch: true }, [behind], ['behind']],
+  ['an outdated branch', { block_on_outdated_branch: true }, [], ['behind']],
   ['a branch that is up to date', { block_on_outdated_branch: true }, [], []],
   ['a protected file', { protected_file_patterns: 'docs/**; *.{GO,c}' }, [], ['protected_files']],
   ['other protected files', { protected_file_patterns: 'a*;docs/*.go' }, [], []],
@@ -121,6 +127,8 @@ test('ready agrees with the merge', async (t) => {
   for (const [i, [name, rule, events, blockers, unknown = []]] of CASES.entries()) {
     await t.test(name, async () => {
       const [base, head] = [`base-${i}`, `head-${i}`];
+      // The forge would notice a later change to the base only when its queue gets to it.
+      if (blockers[0] === 'behind') await behind({ repo, base });
       if (blockers[0] === 'conflict') await write('base', 'a.go')({ repo, base });
       if (rule) await repo.api('POST', '/branch_protections', { rule_name: base, enable_push: true, ...rule });
       const { number: index } = await eventually(() =>

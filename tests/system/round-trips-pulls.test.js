@@ -52,5 +52,6 @@ test('round trips in series', async (t) => {
   await eventually(async () => (await repo.api('GET', '/pulls/2')).mergeable);
   await within(3, 'merge_pull_request', { index: 2, head_commit_id: heads[1] });
   await repo.api('POST', '/contents/b.txt', { content: base64('b') });
-  await within(2, 'update_pull_request_branch', { index });
+  // The head is read before and after, since the forge answers 500 both for a fault and for nothing to do.
+  await within(3, 'update_pull_request_branch', { index });
 });

@@ -9,7 +9,7 @@
 #include "tools/catalog.h"
 
 struct update {
-    struct response pull, result;
+    struct response before, pull, result;
     struct rows missing; /* the base's commits that the head lacks */
 };
 
@@ -59,7 +59,8 @@ static struct next conclude(struct call *call)
                          "This user may not push to %s by %s: it is protected or another's, or the repository does "
                          "not allow that style. Nothing was changed.",
                          json_get_cstr(pull, "head"), arg_cstr(call, "style"));
-    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
+    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR &&
+        str_equal(json_get_str(pull, "head_sha"), json_get_str(update->before.json, "head_sha")))
         call_list(call,
                   &(struct listing){
                       {ENDPOINT_COMMITS_BETWEEN,
@@ -79,7 +80,7 @@ static struct next read_back(struct call *call)
 static struct next send_update(struct call *call)
 {
     struct update *update = STATE_OF(call, struct update);
-    const char *written = json_get_cstr(update->pull.json, "head_repo");
+    const char *written = json_get_cstr(update->before.json, "head_repo");
     if (written && !may_reach(call, written))
         return done();
     call_fetch(call, &(struct request){ENDPOINT_UPDATE_PULL_BRANCH, .optional = true}, &update->result);
@@ -94,9 +95,8 @@ static struct next update_branch(struct call *call)
     if (denial)
         return call_fail(call, "%s",
                          policy_refusal(call, arena_printf(call->arena, "rebasing rewrites history, and %s", denial)));
-    /* The write goes to the repository of the head, which may be a fork. */
-    if (forge_is_confined(call->forge))
-        call_read_pull(call, arg_int(call, "index"), &update->pull);
+    /* The write goes to the repository of the head, which may be a fork that is not allowed. */
+    call_read_pull(call, arg_int(call, "index"), &update->before);
     return then(send_update);
 }
 
