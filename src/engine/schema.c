@@ -1,5 +1,7 @@
 #include "engine/schema.h"
 
+#include <ctype.h>
+
 #include "base/json_write.h"
 #include "engine/checkout.h"
 
@@ -110,8 +112,22 @@ void schema_add_tool(struct arena *arena, struct buf *out, const struct schema_c
     json_close(out, '}');
 }
 
+/* "pr_build_wait" is shown to people as "PR build wait". */
+static void add_title(struct buf *out, const struct tool *tool)
+{
+    json_open_at(out, "title", '"');
+    for (struct str rest = str_of(tool->name); rest.len > 0;) {
+        struct str word = str_cut(&rest, '_');
+        bool is_acronym = str_is(word, "pr") || str_is(word, "ci");
+        for (size_t i = 0; i < word.len; i++)
+            buf_add_char(out, is_acronym || word.data + i == tool->name ? (char)toupper(word.data[i]) : word.data[i]);
+        buf_add_char(out, rest.len > 0 ? ' ' : '"');
+    }
+}
+
 void schema_add_annotations(struct buf *out, const struct tool *tool)
 {
+    add_title(out, tool);
     json_open_at(out, "annotations", '{');
     json_put_bool(out, "readOnlyHint", tool->effect == EFFECT_READ);
     json_put_bool(out, "destructiveHint", tool->effect >= EFFECT_DESTRUCTIVE);

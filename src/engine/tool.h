@@ -79,6 +79,7 @@ enum transfer { TRANSFER_NONE, TRANSFER_FETCH, TRANSFER_PUSH };
 struct tool {
     const char *name;
     const char *summary;
+    const char *keywords; /* for find_tools: what people call its job, beyond the words of its name */
     enum effect effect;
     enum scope scope;
     bool listed;     /* in the default list */

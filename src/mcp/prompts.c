@@ -1,4 +1,4 @@
-/* Three prompts, each a short plan over the tools. They hold nothing from the forge. */
+/* Prompts, each a short plan over the tools. They hold nothing from the forge. */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "mcp/completion.h"
@@ -36,9 +36,25 @@ static const struct prompt prompts[] = {
      "Sort the open issues",
      {&repo},
      "Triage the open issues. Start with list_issues and list_labels, each with the arguments",
-     "Read the issues that have no labels. For each, propose labels from those that exist, and note duplicates and "
+     "Take the issues that have no labels (list_issues with unlabelled), and read each with get_issue_context. For "
+     "each, propose labels from those that exist, and note duplicates and "
      "reports that lack what is needed to act on them. Show me the proposal as a table. Once I agree, apply it in one "
      "triage_issues call."},
+    {"answer_review",
+     "Answer the reviewers of a pull request",
+     {&pull, &repo},
+     "Answer a review. Start with get_pull_request_context, with the arguments",
+     "For each open thread, either make the change that it asks for or work out why not; an outdated thread may "
+     "already be dealt with. Put the changes in one commit, with commit_changes or in the checkout. Show me the reply "
+     "that you propose for each thread. Once I agree and the commit is on the forge, post them in one "
+     "reply_to_review_threads call, and wait for the checks with pr_build_wait."},
+    {"cut_release",
+     "Write the notes for a release, and publish it",
+     {&repo},
+     "Cut a release. Start with get_release_changes and build_status for the default branch, each with the arguments",
+     "Stop if the checks are not a success. Propose a version and notes that group the changes by what they mean to "
+     "users, with anything that breaks first. Once I agree, make a draft with create_release, attach any files with "
+     "upload_attachment, and publish it with edit_release. Tools that are not listed come from find_tools."},
 };
 
 static const struct prompt *prompt_named(struct str name)

@@ -1,14 +1,15 @@
 /* Reaches the tools that the default list leaves out. */
-#include <ctype.h>
-
 #include "base/json_write.h"
 #include "engine/invocation.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/schema.h"
 #include "tools/catalog.h"
+#include "tools/server/search.h"
 
-enum { MAX_SCHEMAS = 5, MAX_NAMES = 20, MAX_WORDS = 12, POINT = 64 };
+enum { MAX_SCHEMAS = 3, MAX_NAMES = 8 };
+/* A tool's schema is shown if it scores this part of what the best one does. */
+static const double near_best = 0.7;
 
 static const struct param param_words = {"query"};
 static const struct param param_name = {"name"};
@@ -29,116 +30,47 @@ static const char *caller_for(const struct tool *tool)
     return tool->effect == EFFECT_READ ? "call_read_tool" : "call_write_tool";
 }
 
-/* The word that tool names use for a common other one; otherwise the word without its plural ending. */
-static const char *stem(struct arena *arena, struct str word)
+static const char *why_unusable(const struct call *call, const struct tool *tool)
 {
-    static const char *const synonyms[][2] = {
-        {"pr", "pull"},          {"prs", "pull"},        {"update", "edit"},  {"change", "edit"},
-        {"new", "create"},       {"make", "create"},     {"show", "get"},     {"read", "get"},
-        {"find", "search"},      {"close", "state"},     {"reopen", "state"}, {"organization", "org"},
-        {"organisation", "org"}, {"pipeline", "action"}, {"retry", "rerun"},
-    };
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (str_is_nocase(word, synonyms[i][0]))
-            return synonyms[i][1];
-    bool shortened = word.len > 4 && (str_take_suffix(&word, "ies") || str_take_suffix(&word, "es"));
-    if (!shortened && word.len > 3)
-        str_take_suffix(&word, "s");
-    return arena_cstr(arena, word);
-}
-
-static void split_words(struct arena *arena, struct str query, const char *words[MAX_WORDS + 1])
-{
-    for (size_t count = 0, len; query.len > 0 && count < MAX_WORDS; query = str_skip(query, len + 1)) {
-        for (len = 0; len < query.len && isalnum((unsigned char)query.data[len]);)
-            len++;
-        if (len > 1)
-            words[count++] = stem(arena, str_head(query, len));
-    }
-}
-
-static bool has_word_starting(const char *text, const char *prefix)
-{
-    for (const char *at = text; (at = strcasestr(at, prefix)); at++)
-        if (at == text || !isalnum((unsigned char)at[-1]))
-            return true;
-    return false;
-}
-
-static int score(const struct tool_cursor *at, struct str query, const char *const *words)
-{
-    int sum = str_is_nocase(query, at->tool->name) ? 100 : 0;
-    for (; *words; words++) {
-        /* A verb says less about what is wanted than a noun does. */
-        if (has_word_starting(at->tool->name, *words))
-            sum += 5 * str_starts_nocase(str_of(at->tool->name), *words) +
-                   8 * has_word_starting(at->tool->name + strcspn(at->tool->name, "_"), *words);
-        else
-            sum += 2 * (strlen(*words) > 3 && has_word_starting(at->tool->summary, *words));
-        sum += 2 * has_word_starting(at->group->toolset, *words);
-    }
-    /* Among equals, the shorter name has fewer words that were not asked for. */
-    return sum > 0 ? sum * POINT - (int)strlen(at->tool->name) : 0;
-}
-
-struct match {
-    const struct tool *tool;
-    int score;
-};
-
-/* `withheld` becomes the best of the tools that the caller cannot use. */
-static size_t rank(const struct call *call, struct match best[MAX_NAMES + 1], struct match *withheld)
-{
-    struct str query = arg_str(call, param_words.name);
-    const char *words[MAX_WORDS + 1] = {0};
-    split_words(call->arena, query, words);
-    size_t count = 0;
-    for (struct tool_cursor at = {0}; engine_next_tool(call->engine, &at);) {
-        struct match match = {at.tool, score(&at, query, words)};
-        if (match.score == 0 || is_discovery(call, at.tool))
-            continue;
-        bool is_off = policy_tool_denial(call->engine, call->caller, at.tool) != NULL;
-        if (is_off && match.score > withheld->score)
-            *withheld = match;
-        if (is_off || !is_reachable(call, at.tool))
-            continue;
-        size_t slot = count;
-        for (; slot > 0 && best[slot - 1].score < match.score; slot--)
-            best[slot] = best[slot - 1];
-        best[slot] = match;
-        count = MIN(count + 1, MAX_NAMES);
-    }
-    return count;
+    const char *denial = policy_tool_denial(call->engine, call->caller, tool);
+    if (denial)
+        return arena_printf(call->arena, "%s fits, but is switched off: %s.", tool->name, denial);
+    return is_reachable(call, tool)
+               ? NULL
+               : arena_printf(call->arena, "%s fits. It is in your list of tools: call it directly.", tool->name);
 }
 
 static struct next find_tools(struct call *call)
 {
-    struct match best[MAX_NAMES + 1] = {0}, withheld = {0};
-    size_t count = rank(call, best, &withheld), shown = 0;
+    struct tool_search search = search_tools(call->arena, call->engine, arg_str(call, param_words.name));
     struct schema_context context = schema_context_for(call->arena, call->engine, call->caller);
+    const char *others[MAX_NAMES + 1] = {0}, *note = NULL;
+    size_t shown = 0, named = 0;
     struct buf *out = reply_open(call);
     json_open_at(out, "tools", '[');
-    for (; shown < MIN(count, MAX_SCHEMAS) && best[shown].score * 3 > best[0].score * 2; shown++) {
-        json_open(out, '{');
-        schema_add_tool(call->arena, out, &context, best[shown].tool);
-        json_put_cstr(out, "call_with", caller_for(best[shown].tool));
-        json_close(out, '}');
+    for (const struct tool_match *match = search.matches; match < search.matches + search.count && named < MAX_NAMES;
+         match++) {
+        const char *problem = why_unusable(call, match->tool);
+        if (problem) {
+            note = match == search.matches ? problem : note;
+        } else if (search.nothing_fits || shown == MAX_SCHEMAS || match->score < near_best * search.matches[0].score) {
+            others[named++] = match->tool->name;
+        } else {
+            shown++;
+            json_open(out, '{');
+            schema_add_tool(call->arena, out, &context, match->tool);
+            json_put_cstr(out, "call_with", caller_for(match->tool));
+            json_close(out, '}');
+        }
     }
     json_close(out, ']');
-    const char *others[MAX_NAMES + 1] = {0};
-    for (size_t i = shown; i < count; i++)
-        others[i - shown] = best[i].tool->name;
-    if (others[0])
-        json_put_words(out, "other_matches", others);
-    /* It goes unnamed, like every tool that cannot be used. */
-    if (withheld.score / POINT > best[0].score / POINT)
-        json_put_cstr(out, "note",
-                      arena_printf(call->arena, "The best match is switched off: %s.",
-                                   policy_tool_denial(call->engine, call->caller, withheld.tool)));
-    else if (count == 0)
-        json_put_cstr(out, "note",
-                      "Nothing that is enabled matches. Try a toolset: repos, code, issues, labels, pulls, ci, "
-                      "releases, wiki or people.");
+    if (named > 0 && !search.missing_job)
+        json_put_words(out, search.nothing_fits ? "share_a_word" : "other_matches", others);
+    if (search.missing_job)
+        note = arena_printf(call->arena, "No tool %s. That is done on the forge's own pages.", search.missing_job);
+    else if (search.nothing_fits)
+        note = "No tool fits that. Try other words, a tool's exact name, or the forge's own pages.";
+    json_put_cstr(out, "note", note);
     return reply_close(call);
 }
 
