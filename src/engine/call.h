@@ -108,7 +108,7 @@ struct next call_yield(struct call *call, step *successor);
 /* A child with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
 #define call_round(call, first, state, optional)                                                                       \
     call_start_child(call, then(first), state, SIZE_AT(state), optional, true)
-#define SIZE_AT(pointer) sizeof *_Generic(pointer, void * : "", default : pointer)
+#define SIZE_AT(pointer) (sizeof *_Generic((pointer), void * : "", default : (pointer)))
 struct call *call_start_child(struct call *call, struct next first, void *state, size_t state_size,
                               struct outcome *optional, bool has_own_arena);
 /* Fails a call or child that is still running after this long. Not an operation: nothing waits for it. */

@@ -79,11 +79,9 @@ for (const [how, options] of Object.entries({
   test(`read-only by ${how}: no write is listed, found or sent`, async (t) => {
     const { mcp, listed, assertRefused } = await setUp(t, options);
     assert.ok((await listed()).every((tool) => tool.annotations.readOnlyHint));
-    assert.doesNotMatch(JSON.stringify(await mcp.call('find_tools', { query: 'create release' })), /create_release/);
-    assert.match(
-      (await mcp.call('find_tools', { query: 'create release' })).note,
-      /best match is switched off: .*read-only/,
-    );
+    const found = await mcp.call('find_tools', { query: 'create release' });
+    assert.ok(found.tools.every((tool) => tool.call_with === 'call_read_tool'));
+    assert.match(found.note, /create_release fits, but is switched off: .*read-only/);
     assert.equal((await mcp.call('find_tools', { query: 'list releases' })).note, undefined);
     await assertRefused(inTier('write', 'elevated'));
   });

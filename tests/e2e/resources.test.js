@@ -4,6 +4,7 @@ import { after, before, test } from 'node:test';
 import { createRepository, createUser, git } from '../support/forge.js';
 import { connect, way } from '../support/mcp.js';
 import { eventually, scratch } from '../support/programs.js';
+import { rows } from '../support/rows.js';
 
 let user, repository, mcp, head;
 const read = async (uri) => {
@@ -89,12 +90,12 @@ test('what cannot be read is an error that says why', async (t) => {
 });
 
 test('prompts name real tools, and their arguments and the templates complete', async () => {
-  const tools = (await mcp.client.listTools()).tools.map(({ name }) => name);
+  const tools = rows.map(({ name }) => name);
   const text = async (name, args) => (await mcp.client.getPrompt({ name, arguments: args })).messages[0].content.text;
   const { prompts } = await mcp.client.listPrompts();
   assert.deepEqual(
     prompts.map(({ name }) => name),
-    ['review_pull_request', 'fix_failing_ci', 'triage_issues'],
+    ['review_pull_request', 'fix_failing_ci', 'triage_issues', 'answer_review', 'cut_release'],
   );
   for (const { name } of prompts) {
     const named = (await text(name)).match(/\b[a-z]+(_[a-z]+)+\b/g).filter((word) => word !== 'commit_id');

@@ -137,6 +137,7 @@ static const struct tool tools[] = {
         .name = "get_attachment",
         .summary =
             "Read a file attached to an issue, comment or release: an image, text, or a zip's listing or member.",
+        .keywords = "download screenshot image picture attached asset file log zip open",
         .scope = SCOPE_FORGE,
         .listed = true,
         .required = PARAMS(&param_attachment_url),

@@ -164,6 +164,7 @@ static const struct tool tools[] = {
     {
         .name = "upload_attachment",
         .summary = "Attach a file to an issue or pull request (index), a comment or a release. Answers with its URL.",
+        .keywords = "attach asset binary file screenshot image release issue tarball",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_name),
         .optional =

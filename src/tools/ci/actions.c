@@ -226,6 +226,7 @@ static const struct tool tools[] = {
     {
         .name = "list_action_runs",
         .summary = "List Actions workflow runs, newest first.",
+        .keywords = "workflow pipeline ci builds recent history",
         .optional = PARAMS(&param_status, &param_event, &param_run_branch, &param_head_sha),
         .endpoint = ENDPOINT_RUNS,
         .start = list_runs,
@@ -233,6 +234,7 @@ static const struct tool tools[] = {
     {
         .name = "get_action_run",
         .summary = "Read one Actions workflow run.",
+        .keywords = "workflow pipeline ci build details",
         .required = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_RUN,
         .start = get_run,
@@ -240,6 +242,7 @@ static const struct tool tools[] = {
     {
         .name = "list_action_run_jobs",
         .summary = "List the jobs of an Actions run, with the ids that their logs are read by.",
+        .keywords = "workflow pipeline ci steps",
         .required = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_RUN_JOBS,
         .start = list_jobs,
@@ -247,6 +250,7 @@ static const struct tool tools[] = {
     {
         .name = "get_action_job",
         .summary = "Read one job of an Actions run.",
+        .keywords = "workflow ci steps details",
         .required = PARAMS(&param_job_id),
         .endpoint = ENDPOINT_JOB_LOG,
         .start = get_job,
@@ -254,6 +258,7 @@ static const struct tool tools[] = {
     {
         .name = "list_action_artifacts",
         .summary = "List the Actions artifacts of a repository, or of one run.",
+        .keywords = "workflow ci build outputs produced",
         .optional = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_ARTIFACTS,
         .start = list_artifacts,
@@ -261,6 +266,7 @@ static const struct tool tools[] = {
     {
         .name = "cancel_action_run",
         .summary = "Cancel an Actions run or Woodpecker pipeline that has not finished.",
+        .keywords = "stop abort kill workflow pipeline ci build running stuck",
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_run_id),
@@ -270,6 +276,7 @@ static const struct tool tools[] = {
     {
         .name = "rerun_action_run",
         .summary = "Run all the jobs of a finished Actions run or Woodpecker pipeline again.",
+        .keywords = "retry restart again re workflow pipeline ci build failed",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_run_id),
         .endpoint = ENDPOINT_RERUN_RUN,
@@ -278,6 +285,7 @@ static const struct tool tools[] = {
     {
         .name = "rerun_action_job",
         .summary = "Run one finished Actions job again.",
+        .keywords = "retry restart again re flaky failed ci",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_job_id),
         .endpoint = ENDPOINT_RERUN_JOB,

@@ -28,6 +28,7 @@ static const struct tool tools[] = {
     {
         .name = "get_action_artifact",
         .summary = "List the files in a CI run's artifact, or read or search one, such as a test report.",
+        .keywords = "download workflow ci build test report coverage zip junit",
         .required = PARAMS(&param_id),
         .optional = PARAMS(DOWNLOAD_PARAMS),
         .endpoint = ENDPOINT_ARTIFACT_ZIP,

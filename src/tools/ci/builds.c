@@ -109,6 +109,7 @@ static const struct tool tools[] = {
     {
         .name = "build_status",
         .summary = "Say how CI stands now for a ref (default: the current branch) or a run, with the failing checks.",
+        .keywords = "ci green passing checks pipeline",
         .listed = true,
         .optional = PARAMS(&param_build_ref, &param_run_id, &param_run_limit),
         .endpoint = ENDPOINT_RESOLVE_REF,
@@ -117,6 +118,7 @@ static const struct tool tools[] = {
     {
         .name = "build_watch",
         .summary = "Wait until CI finishes for a ref (default: the current branch) or a run. If timed_out, call again.",
+        .keywords = "wait finish ci pipeline complete until",
         .optional = PARAMS(&param_build_ref, &param_run_id, &param_wait_secs),
         .endpoint = ENDPOINT_RESOLVE_REF,
         .start = wait_for_build,
@@ -126,6 +128,7 @@ static const struct tool tools[] = {
         .name = "pr_build_wait",
         .summary = "Wait until a pull request's checks finish or one fails, following new pushes. If timed_out, call "
                    "again.",
+        .keywords = "pull ci checks finish until",
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_fail_fast, &param_timeout_secs),
         .endpoint = ENDPOINT_PULL,

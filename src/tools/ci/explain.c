@@ -282,6 +282,7 @@ static const struct tool tools[] = {
         .name = "explain_ci_failure",
         .summary = "Why CI failed on a pull request, ref or run: each failing job with the numbered log lines that "
                    "show the cause, likeliest first. Use before reading logs.",
+        .keywords = "why failed broken red error build tests",
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_build_ref, &param_run_id, &param_max_bytes),
         .endpoint = ENDPOINT_JOB_LOG,

@@ -225,6 +225,7 @@ static const struct tool tools[] = {
     {
         .name = "get_action_job_logs",
         .summary = "Read a CI job's log: its end, from a line on, or the lines that match grep.",
+        .keywords = "ci output console build",
         .listed = true,
         .required = PARAMS(&param_job_id),
         .optional = PARAMS(&param_max_chars, &param_offset, &param_grep, &param_context),

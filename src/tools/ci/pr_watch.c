@@ -159,6 +159,7 @@ static const struct tool tools[] = {
         .name = "pr_watch",
         .summary = "Add a pull request to your watch, and wait for news on any in it. Events between calls are kept: "
                    "call again with watch.",
+        .keywords = "pull monitor activity wait comments events",
         .scope = SCOPE_FORGE,
         .listed = true,
         .optional =

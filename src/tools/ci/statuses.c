@@ -37,6 +37,7 @@ static const struct tool tools[] = {
     {
         .name = "get_commit_status",
         .summary = "Judge all the checks of a commit, and name those that fail.",
+        .keywords = "checks combined green passing ci",
         .required = PARAMS(&param_build_ref),
         .endpoint = ENDPOINT_RESOLVE_REF,
         .start = judge_commit,
@@ -44,6 +45,7 @@ static const struct tool tools[] = {
     {
         .name = "list_commit_statuses",
         .summary = "List every status posted on a commit, newest first, superseded ones included.",
+        .keywords = "checks history posted",
         .required = PARAMS(&param_ref),
         .optional = PARAMS(&param_status_state),
         .endpoint = ENDPOINT_STATUSES,
@@ -51,6 +53,7 @@ static const struct tool tools[] = {
     {
         .name = "create_commit_status",
         .summary = "Post the result of a check on a commit.",
+        .keywords = "check report external ci mark set",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_sha, &param_status_state, &param_context),
         .optional = PARAMS(&param_description, &param_target_url),

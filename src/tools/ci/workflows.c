@@ -307,6 +307,7 @@ static const struct tool tools[] = {
     {
         .name = "list_workflows",
         .summary = "List the Actions workflows, with their triggers and the inputs that dispatch_workflow takes.",
+        .keywords = "actions ci definitions yaml available pipelines defined",
         .optional = PARAMS(&param_workflow_ref),
         .endpoint = ENDPOINT_RAW_FILE,
         .paged = true,
@@ -315,6 +316,7 @@ static const struct tool tools[] = {
     {
         .name = "dispatch_workflow",
         .summary = "Start an Actions workflow that has a workflow_dispatch trigger. Follow it with build_watch.",
+        .keywords = "trigger run manually kick launch deploy pipeline ci action inputs",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_workflow),
         .optional = PARAMS(&param_workflow_ref, &param_inputs),

@@ -119,6 +119,7 @@ static const struct tool tools[] = {
     {
         .name = "get_blame",
         .summary = "Find who last changed a file's lines, in which commit and pull request, without a clone.",
+        .keywords = "annotate line wrote author changed last introduced touched modified",
         .required = PARAMS(&param_file_path),
         .optional = PARAMS(&param_at, LINE_WINDOW_PARAMS),
         .endpoint = ENDPOINT_RAW_FILE,

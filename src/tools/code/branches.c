@@ -12,17 +12,20 @@ static const struct tool tools[] = {
     {
         .name = "list_branches",
         .summary = "List a repository's branches with their head commits.",
+        .keywords = "heads",
         .endpoint = ENDPOINT_BRANCHES,
     },
     {
         .name = "get_branch",
         .summary = "Read a branch's head commit and protection, and whether you may push to it.",
+        .keywords = "head tip details",
         .required = PARAMS(&param_branch),
         .endpoint = ENDPOINT_BRANCH,
     },
     {
         .name = "create_branch",
         .summary = "Create a branch. To commit to a new branch, commit_changes does both in one call.",
+        .keywords = "cut off",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_new_name),
         .optional = PARAMS(&param_start),

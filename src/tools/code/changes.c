@@ -238,6 +238,7 @@ static const struct tool tools[] = {
         .name = "commit_changes",
         .summary = "Change files in one commit, optionally on new_branch with a pull request. Prefer edits: each "
                    "old_text must occur once. Replacing or deleting a whole file needs its sha.",
+        .keywords = "edit patch multiple push write modify executable",
         .effect = EFFECT_DESTRUCTIVE,
         .listed = true,
         .required = PARAMS(&param_message, &param_files),
@@ -248,6 +249,7 @@ static const struct tool tools[] = {
     {
         .name = "create_file",
         .summary = "Commit one new file. For several files, or a pull request too, use commit_changes.",
+        .keywords = "commit",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_path, &param_content),
         .optional = PARAMS(&param_encoding, &param_message, COMMIT_PARAMS),
@@ -257,6 +259,7 @@ static const struct tool tools[] = {
     {
         .name = "update_file",
         .summary = "Replace all of one file's content. To change a part of it, use commit_changes with edits.",
+        .keywords = "overwrite contents commit move",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_path, &param_content, &param_sha),
         .optional = PARAMS(&param_encoding, &param_from_path, &param_message, COMMIT_PARAMS),
@@ -266,6 +269,7 @@ static const struct tool tools[] = {
     {
         .name = "delete_file",
         .summary = "Delete one file in a commit.",
+        .keywords = "commit",
         .effect = EFFECT_DESTRUCTIVE,
         .required = PARAMS(&param_path, &param_sha),
         .optional = PARAMS(&param_message, COMMIT_PARAMS),

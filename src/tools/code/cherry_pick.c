@@ -227,6 +227,7 @@ static const struct tool tools[] = {
         .name = "cherry_pick",
         .summary = "Backport a commit or a pull request to branch, or revert it there, as one commit. With pr_title it "
                    "goes on a new branch, with a pull request. A conflict changes nothing.",
+        .keywords = "backport revert undo port apply stable commit maintenance",
         .effect = EFFECT_DESTRUCTIVE,
         .required = PARAMS(&param_branch),
         .optional = PARAMS(&param_commit, &param_pull, &param_new_branch, &param_revert, &param_pr_title,

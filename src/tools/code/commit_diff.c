@@ -90,6 +90,7 @@ static const struct tool tools[] = {
     {
         .name = "get_commit",
         .summary = "Read a commit and the files it changed; with diff or paths, its patch.",
+        .keywords = "sha details patch hash",
         .listed = true,
         .required = PARAMS(&param_commit),
         .optional = PARAMS(&param_diff, DIFF_WINDOW_PARAMS, &param_max_bytes),

@@ -95,6 +95,7 @@ static const struct tool tools[] = {
     {
         .name = "list_commits",
         .summary = "List the history of a branch or path, newest first.",
+        .keywords = "history log recent changes touched",
         .listed = true,
         .optional = PARAMS(&param_start, &param_touching, &param_from, &param_to),
         .endpoint = ENDPOINT_COMMITS,

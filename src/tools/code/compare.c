@@ -208,6 +208,7 @@ static const struct tool tools[] = {
         .name = "compare_refs",
         .summary = "List the commits that head has and base lacks, newest first; behind_by counts the reverse. With "
                    "diff or paths, show what head has changed since the two parted.",
+        .keywords = "difference diff between two branches tags ahead behind range commits",
         .required = PARAMS(&param_base, &param_head),
         .optional = PARAMS(&param_diff, &param_paths, &param_max_bytes),
         .endpoint = ENDPOINT_COMMITS_BETWEEN,

@@ -140,6 +140,7 @@ static const struct tool tools[] = {
     {
         .name = "list_directory",
         .summary = "List a directory, or with recursive everything below it.",
+        .keywords = "tree files ls contents structure",
         .listed = true,
         .optional = PARAMS(&param_directory, &param_at, &param_recursive),
         .endpoint = ENDPOINT_DIRECTORY,

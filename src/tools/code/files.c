@@ -209,6 +209,7 @@ static const struct tool tools[] = {
     {
         .name = "get_file_content",
         .summary = "Read a file of any size, or a range of its lines. Shows images too.",
+        .keywords = "source code readme contents open cat lines",
         .listed = true,
         .required = PARAMS(&param_file_path),
         .optional = PARAMS(&param_at, LINE_WINDOW_PARAMS, &param_max_bytes),

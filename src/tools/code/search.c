@@ -247,6 +247,7 @@ static const struct tool tools[] = {
     {
         .name = "search_code",
         .summary = "Find lines in a repository's files, like git grep. query is literal unless regex (PCRE) is set.",
+        .keywords = "grep text string usage symbol function regex source",
         .listed = true,
         .required = PARAMS(&param_pattern),
         .optional = PARAMS(&param_ref, &param_regex, &param_ignore_case, &param_paths, &param_context),

@@ -169,6 +169,7 @@ static const struct tool tools[] = {
     {
         .name = "create_repo",
         .summary = "Create a repository, private unless told otherwise.",
+        .keywords = "repository",
         .effect = EFFECT_ELEVATED,
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_name),
@@ -181,6 +182,7 @@ static const struct tool tools[] = {
         .name = "update_repo",
         .summary = "Change a repository's settings; only the given ones change. private:false publishes its whole "
                    "history.",
+        .keywords = "repository settings archive visibility private default",
         .effect = EFFECT_ELEVATED,
         .idempotent = true,
         .optional = PARAMS(&param_description, &param_website, &param_private, &param_default_branch, &param_archived,
@@ -191,6 +193,7 @@ static const struct tool tools[] = {
     {
         .name = "delete_repo",
         .summary = "Delete a repository with its issues, pull requests, releases and wiki. This cannot be undone.",
+        .keywords = "repository",
         .effect = EFFECT_ELEVATED,
         .no_workspace = true,
         .required = PARAMS(&param_confirm),

@@ -85,6 +85,7 @@ static const struct tool tools[] = {
     {
         .name = "delete_wiki_page",
         .summary = "Delete a wiki page. Its text stays in the wiki's git history.",
+        .keywords = "documentation",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_wiki_title),
         .endpoint = ENDPOINT_DELETE_WIKI_PAGE,
@@ -93,6 +94,7 @@ static const struct tool tools[] = {
     {
         .name = "delete_attachment",
         .summary = "Delete a file from an issue, comment or release, by its URL. This cannot be undone.",
+        .keywords = "asset file",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_attachment_url),
         .optional = PARAMS(&param_attachment_index),

@@ -206,6 +206,7 @@ static const struct tool tools[] = {
     {
         .name = "merge_pull_request",
         .summary = "Merge a pull request, now or once its checks pass, only if its head is still head_commit_id.",
+        .keywords = "squash land",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_index, &param_head_commit),
         .optional =
@@ -217,6 +218,7 @@ static const struct tool tools[] = {
     {
         .name = "dismiss_review",
         .summary = "Dismiss an approval or a request for changes, so that it no longer counts for the merge.",
+        .keywords = "approval stale",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_index, &param_review_id),
         .optional = PARAMS(&param_reason),

@@ -131,6 +131,7 @@ static const struct tool tools[] = {
     {
         .name = "git_branch",
         .summary = "Create, switch to or delete a local branch. An unmerged branch is not deleted.",
+        .keywords = "local switch checkout",
         .effect = EFFECT_DESTRUCTIVE,
         .scope = SCOPE_CHECKOUT,
         .listed = true,

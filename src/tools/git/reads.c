@@ -17,6 +17,7 @@ static const struct tool tools[] = {
         .name = "git_status",
         .summary = "Show the local checkout's branch, its distance from upstream, and changed, conflicted and "
                    "untracked files.",
+        .keywords = "local working tree uncommitted",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .start = git_status_start,
@@ -25,6 +26,7 @@ static const struct tool tools[] = {
     {
         .name = "git_diff",
         .summary = "Diff the local checkout. Untracked files are not included.",
+        .keywords = "local uncommitted staged",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .optional = PARAMS(&param_scope, &param_format, &param_base, DIFF_WINDOW_PARAMS, &param_max_bytes),
@@ -33,6 +35,7 @@ static const struct tool tools[] = {
     {
         .name = "git_log",
         .summary = "List local commits, newest first.",
+        .keywords = "local history",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .optional = PARAMS(&param_range, &param_git_path, &param_limit),
@@ -41,6 +44,7 @@ static const struct tool tools[] = {
     {
         .name = "git_show",
         .summary = "Read a local commit (default HEAD): its message, and its diff against its first parent.",
+        .keywords = "local commit",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .optional = PARAMS(&param_git_revision, &param_paths),
@@ -49,6 +53,7 @@ static const struct tool tools[] = {
     {
         .name = "git_show_file",
         .summary = "Read a file as it is in a local commit (default HEAD).",
+        .keywords = "local",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .required = PARAMS(&param_git_path),
@@ -58,6 +63,7 @@ static const struct tool tools[] = {
     {
         .name = "git_blame",
         .summary = "Show which commit last changed each line of a local file (default: the working copy).",
+        .keywords = "local annotate",
         .scope = SCOPE_CHECKOUT,
         .listed = true,
         .required = PARAMS(&param_git_path),

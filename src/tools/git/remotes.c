@@ -283,6 +283,7 @@ static const struct tool tools[] = {
     {
         .name = "git_fetch",
         .summary = "Fetch a remote's branches into the local checkout. No local branch or file changes.",
+        .keywords = "local remote",
         .effect = EFFECT_WRITE,
         .scope = SCOPE_CHECKOUT,
         .transfer = TRANSFER_FETCH,
@@ -294,6 +295,7 @@ static const struct tool tools[] = {
     {
         .name = "git_push",
         .summary = "Push the current branch under its own name. Never forced, and never the default branch.",
+        .keywords = "local remote",
         .effect = EFFECT_WRITE,
         .scope = SCOPE_CHECKOUT,
         .transfer = TRANSFER_PUSH,

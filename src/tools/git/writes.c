@@ -142,6 +142,7 @@ static const struct tool tools[] = {
     {
         .name = "git_add",
         .summary = "Stage local changes, deletions included.",
+        .keywords = "stage local",
         .effect = EFFECT_WRITE,
         .scope = SCOPE_CHECKOUT,
         .listed = true,
@@ -152,6 +153,7 @@ static const struct tool tools[] = {
     {
         .name = "git_commit",
         .summary = "Commit what is staged, locally, with the repository's hooks and signing. Nothing is pushed.",
+        .keywords = "local",
         .effect = EFFECT_WRITE,
         .scope = SCOPE_CHECKOUT,
         .listed = true,

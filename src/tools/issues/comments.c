@@ -94,6 +94,7 @@ static const struct tool tools[] = {
     {
         .name = "list_issue_comments",
         .summary = "Read the conversation on an issue or pull request, oldest first.",
+        .keywords = "discussion replies conversation",
         .listed = true,
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_since, &param_before),
@@ -103,6 +104,7 @@ static const struct tool tools[] = {
     {
         .name = "create_issue_comment",
         .summary = "Comment on an issue or pull request.",
+        .keywords = "reply respond answer",
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_index, &param_body),
@@ -112,6 +114,7 @@ static const struct tool tools[] = {
     {
         .name = "edit_issue_comment",
         .summary = "Replace the text of a comment on an issue or pull request, or change parts of it with edits.",
+        .keywords = "typo fix change",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_id),
         .optional = PARAMS(&param_body, &param_edits),
@@ -121,6 +124,7 @@ static const struct tool tools[] = {
     {
         .name = "delete_issue_comment",
         .summary = "Delete a comment on an issue or pull request, for good.",
+        .keywords = "spam",
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_id),

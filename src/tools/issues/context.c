@@ -171,6 +171,7 @@ static const struct tool tools[] = {
         .name = "get_issue_context",
         .summary = "Understand an issue in one call: body, comments, attachments, dependencies, linked pull requests "
                    "and history.",
+        .keywords = "timeline events history thread conversation linked references everything full understand",
         .listed = true,
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_max_bytes),

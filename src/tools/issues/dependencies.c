@@ -142,6 +142,7 @@ static const struct tool tools[] = {
     {
         .name = "list_issue_dependencies",
         .summary = "List the issues that block an issue or pull request and, under blocks, those that it blocks.",
+        .keywords = "blocker blocked blocking blocks depends",
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_DEPENDENCIES,
         .authored = true,
@@ -150,6 +151,7 @@ static const struct tool tools[] = {
     {
         .name = "add_issue_dependency",
         .summary = "Make an issue depend on another, which must then be closed first.",
+        .keywords = "blocked blocker blocking depends link mark",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_depends_on),
@@ -159,6 +161,7 @@ static const struct tool tools[] = {
     {
         .name = "remove_issue_dependency",
         .summary = "Remove an issue's dependency on the issue that blocks it.",
+        .keywords = "unblock unlink blocker blocked blocking",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_depends_on),

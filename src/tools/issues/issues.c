@@ -124,6 +124,7 @@ static const struct tool tools[] = {
     {
         .name = "list_issues",
         .summary = "List or search a repository's issues, newest first, without bodies.",
+        .keywords = "open bugs filter unlabelled backlog",
         .listed = true,
         .optional = PARAMS(&param_state_filter, &param_label_filter, &param_unlabelled, &param_type, &param_words,
                            &param_milestone_filter, &param_created_by, &param_assigned_by, &param_mentioned_by,
@@ -134,6 +135,7 @@ static const struct tool tools[] = {
     {
         .name = "search_issues",
         .summary = "Search issues or pull requests across repositories, such as those assigned to you.",
+        .keywords = "across repositories everywhere assigned mentioning global pull",
         .scope = SCOPE_FORGE,
         .optional =
             PARAMS(&param_words, &param_owner_filter, &param_state_filter, &param_search_type, &param_label_filter,
@@ -144,6 +146,7 @@ static const struct tool tools[] = {
     {
         .name = "get_issue",
         .summary = "Read one issue with its body.",
+        .keywords = "details bug report",
         .listed = true,
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_ISSUE,
@@ -151,6 +154,7 @@ static const struct tool tools[] = {
     {
         .name = "create_issue",
         .summary = "Open an issue.",
+        .keywords = "open file report bug raise",
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_new_title),
@@ -162,6 +166,7 @@ static const struct tool tools[] = {
     {
         .name = "edit_issue",
         .summary = "Replace the given fields of an issue, or close it. For labels, use triage_issues.",
+        .keywords = "title body description checkbox tick due milestone",
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_index),
@@ -173,6 +178,7 @@ static const struct tool tools[] = {
     {
         .name = "set_issue_state",
         .summary = "Close or reopen an issue or pull request.",
+        .keywords = "close reopen resolved",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_state),

@@ -76,6 +76,7 @@ static const struct tool tools[] = {
     {
         .name = "add_labels",
         .summary = "Add labels to an issue or pull request, keeping those that it has.",
+        .keywords = "tag apply attach issue pull",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_labels),
@@ -85,6 +86,7 @@ static const struct tool tools[] = {
     {
         .name = "set_labels",
         .summary = "Replace all the labels of an issue or pull request, or clear them.",
+        .keywords = "overwrite issue pull",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),
@@ -95,6 +97,7 @@ static const struct tool tools[] = {
     {
         .name = "remove_label",
         .summary = "Take one label off an issue or pull request.",
+        .keywords = "untag unlabel off issue pull",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_label),
@@ -104,6 +107,7 @@ static const struct tool tools[] = {
     {
         .name = "add_assignees",
         .summary = "Assign users to an issue or pull request, keeping those who are assigned.",
+        .keywords = "assign myself owner issue pull",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index, &param_more_assignees),

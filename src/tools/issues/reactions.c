@@ -85,6 +85,7 @@ static const struct tool tools[] = {
     {
         .name = "list_reactions",
         .summary = "List who reacted, and how, to an issue, a pull request or a comment.",
+        .keywords = "emoji thumbs votes upvotes reacted",
         .optional = PARAMS(&param_subject, &param_comment),
         .endpoint = ENDPOINT_REACTIONS,
         .start = list_reactions,
@@ -92,6 +93,7 @@ static const struct tool tools[] = {
     {
         .name = "add_reaction",
         .summary = "React with an emoji to an issue, a pull request or a comment.",
+        .keywords = "react emoji thumbs heart upvote like rocket eyes",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_content),
@@ -102,6 +104,7 @@ static const struct tool tools[] = {
     {
         .name = "remove_reaction",
         .summary = "Take back your reaction to an issue, a pull request or a comment.",
+        .keywords = "unreact emoji thumbs undo",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_content),
@@ -113,6 +116,7 @@ static const struct tool tools[] = {
         .name = "set_subscription",
         .summary =
             "Turn your notifications on or off for an issue or pull request or, without index, the whole repository.",
+        .keywords = "subscribe unsubscribe watch unwatch mute follow stop notifications issue thread",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_subscribed),

@@ -204,6 +204,7 @@ static const struct tool tools[] = {
     {
         .name = "list_issue_templates",
         .summary = "List a repository's issue templates and forms with their fields, and its pull request template.",
+        .keywords = "form bug report pull",
         .endpoint = ENDPOINT_ISSUE_TEMPLATES,
         .start = list_templates,
     },

@@ -18,6 +18,7 @@ static const struct tool tools[] = {
         .name = "list_tracked_times",
         .summary = "List the time, in seconds, logged on an issue or a whole repository. Without write permission, "
                    "only your own.",
+        .keywords = "hours spent logged timesheet worked",
         .optional = PARAMS(&param_index),
         .endpoint = ENDPOINT_ISSUE_TIMES,
         .start = list_times,
@@ -25,6 +26,7 @@ static const struct tool tools[] = {
     {
         .name = "add_tracked_time",
         .summary = "Log time that you spent on an issue or pull request.",
+        .keywords = "log record hours minutes spent worked",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_index, &param_seconds),
         .endpoint = ENDPOINT_ADD_TIME,

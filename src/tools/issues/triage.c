@@ -104,6 +104,7 @@ static const struct tool tools[] = {
     {
         .name = "triage_issues",
         .summary = "Label, assign, close or comment on 1-50 issues or pull requests at once. Checks every name first.",
+        .keywords = "bulk batch many several unassign mass",
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_changes),

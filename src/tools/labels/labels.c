@@ -84,6 +84,7 @@ static const struct tool tools[] = {
     {
         .name = "list_labels",
         .summary = "List a repository's labels, its organisation's included.",
+        .keywords = "available",
         .listed = true,
         .endpoint = ENDPOINT_LABELS,
         .start = list_labels,
@@ -91,6 +92,7 @@ static const struct tool tools[] = {
     {
         .name = "get_label",
         .summary = "Read one label of a repository or of its organisation.",
+        .keywords = "colour color details",
         .required = PARAMS(&param_label),
         .endpoint = ENDPOINT_LABEL,
         .start = get_label,
@@ -98,6 +100,7 @@ static const struct tool tools[] = {
     {
         .name = "create_label",
         .summary = "Create a label in a repository.",
+        .keywords = "colour color define",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_name, &param_color),
         .optional = PARAMS(&param_description, &param_exclusive),
@@ -107,6 +110,7 @@ static const struct tool tools[] = {
     {
         .name = "edit_label",
         .summary = "Rename, recolour or describe one of a repository's labels.",
+        .keywords = "colour color recolor change archive",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_label),

@@ -51,18 +51,21 @@ static const struct tool tools[] = {
     {
         .name = "list_milestones",
         .summary = "List a repository's milestones, with their due dates and issue counts.",
+        .keywords = "roadmap sprint upcoming",
         .optional = PARAMS(&param_state_filter, &param_name),
         .endpoint = ENDPOINT_MILESTONES,
     },
     {
         .name = "get_milestone",
         .summary = "Read one milestone with its description.",
+        .keywords = "progress due sprint details",
         .required = PARAMS(&param_milestone_id),
         .endpoint = ENDPOINT_MILESTONE,
     },
     {
         .name = "create_milestone",
         .summary = "Create a milestone.",
+        .keywords = "sprint deadline due plan",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_title),
         .optional = PARAMS(&param_description, &param_due_on, &param_state),
@@ -72,6 +75,7 @@ static const struct tool tools[] = {
     {
         .name = "edit_milestone",
         .summary = "Change, close or reopen a milestone. Only the given fields change.",
+        .keywords = "close reopen deadline due date change move postpone",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_edited),
@@ -82,6 +86,7 @@ static const struct tool tools[] = {
     {
         .name = "delete_milestone",
         .summary = "Delete a milestone. Its issues stay, without one.",
+        .keywords = "sprint",
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_milestone_id),

@@ -227,6 +227,7 @@ static const struct tool tools[] = {
         .name = "get_inbox",
         .summary = "What needs you, most urgent first: reviews asked of you, your pull requests with checks and "
                    "blockers, assigned issues, mentions.",
+        .keywords = "attention todo needs waiting dashboard assigned work today",
         .scope = SCOPE_FORGE,
         .listed = true,
         .authored = true,

@@ -63,6 +63,7 @@ static const struct tool tools[] = {
     {
         .name = "list_notifications",
         .summary = "List your unread notifications, across repositories or in one.",
+        .keywords = "unread alerts mentions",
         .scope = SCOPE_FORGE,
         .optional = PARAMS(&param_only_owner, &param_only_repo, &param_with_read, &param_since),
         .endpoint = ENDPOINT_NOTIFICATIONS,
@@ -72,6 +73,7 @@ static const struct tool tools[] = {
     {
         .name = "mark_notifications_read",
         .summary = "Mark one notification as read, or all of them.",
+        .keywords = "dismiss clear done seen acknowledge",
         .effect = EFFECT_WRITE,
         .scope = SCOPE_FORGE,
         .idempotent = true,

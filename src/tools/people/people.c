@@ -47,6 +47,7 @@ static const struct tool tools[] = {
     {
         .name = "get_user",
         .summary = "Read a user's profile, or find out who you are on the forge.",
+        .keywords = "whoami am myself authenticated current logged",
         .scope = SCOPE_FORGE,
         .optional = PARAMS(&param_username),
         .endpoint = ENDPOINT_USER,
@@ -55,6 +56,7 @@ static const struct tool tools[] = {
     {
         .name = "search_users",
         .summary = "Find users by login or full name.",
+        .keywords = "username lookup name",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_query),
         .endpoint = ENDPOINT_SEARCH_USERS,
@@ -62,12 +64,14 @@ static const struct tool tools[] = {
     {
         .name = "list_orgs",
         .summary = "List the organisations that you belong to.",
+        .keywords = "belong membership",
         .scope = SCOPE_FORGE,
         .endpoint = ENDPOINT_MY_ORGS,
     },
     {
         .name = "get_org",
         .summary = "Read an organisation's profile.",
+        .keywords = "details info",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_org),
         .endpoint = ENDPOINT_ORG,
@@ -75,6 +79,7 @@ static const struct tool tools[] = {
     {
         .name = "list_org_members",
         .summary = "List an organisation's members; only the public ones unless you are a member.",
+        .keywords = "users belongs",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_org),
         .endpoint = ENDPOINT_ORG_MEMBERS,

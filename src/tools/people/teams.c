@@ -47,6 +47,7 @@ static const struct tool tools[] = {
     {
         .name = "list_teams",
         .summary = "List the teams of an organisation that you belong to.",
+        .keywords = "org groups",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_org),
         .endpoint = ENDPOINT_TEAMS,
@@ -54,6 +55,7 @@ static const struct tool tools[] = {
     {
         .name = "list_team_members",
         .summary = "List the members of an organisation's team.",
+        .keywords = "users belongs org",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_team),
         .optional = PARAMS(&param_org),

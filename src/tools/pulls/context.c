@@ -435,6 +435,7 @@ static const struct tool tools[] = {
         .name = "get_pull_request_context",
         .summary = "Everything needed to review a pull request or answer its reviewers: description, checks, merge "
                    "blockers, verdicts, threads, conversation, files and diff.",
+        .keywords = "review overview everything threads",
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_diff, &param_max_bytes),
         .endpoint = ENDPOINT_PULL,

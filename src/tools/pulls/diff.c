@@ -116,6 +116,7 @@ static const struct tool tools[] = {
     {
         .name = "get_pull_request_diff",
         .summary = "Read a pull request's diff. A large one starts with per-file counts: choose paths, or follow next.",
+        .keywords = "patch changes since last review",
         .listed = true,
         .required = PARAMS(&param_index),
         .optional = PARAMS(DIFF_WINDOW_PARAMS, &param_diff_since, &param_max_bytes),

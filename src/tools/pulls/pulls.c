@@ -242,6 +242,7 @@ static const struct tool tools[] = {
     {
         .name = "list_pull_requests",
         .summary = "List pull requests, newest first, without bodies.",
+        .keywords = "open merged",
         .listed = true,
         .optional = PARAMS(&param_pull_state, &param_sort, &param_milestone_filter, &param_label_filter, &param_poster,
                            &param_base_filter, &param_updated_since),
@@ -251,6 +252,7 @@ static const struct tool tools[] = {
     {
         .name = "get_pull_request",
         .summary = "Read one pull request: body, branches, head_sha, and what blocks its merge.",
+        .keywords = "mergeable blockers blocked ready why merge conflicts details",
         .listed = true,
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_PULL,
@@ -259,12 +261,14 @@ static const struct tool tools[] = {
     {
         .name = "get_pull_request_files",
         .summary = "List the files that a pull request changes, with counts of added and deleted lines.",
+        .keywords = "changed touched modified",
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_PULL_FILES,
     },
     {
         .name = "list_pull_request_commits",
         .summary = "List a pull request's commits, newest first.",
+        .keywords = "included history",
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_PULL_COMMITS,
     },

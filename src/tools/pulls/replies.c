@@ -227,6 +227,7 @@ static const struct tool tools[] = {
         .summary =
             "Answer a pull request's review threads, wherever their lines have moved, and resolve them where the "
             "forge can.",
+        .keywords = "answer respond resolve conversation comment inline reviewer feedback",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_index, &param_replies),
         .endpoint = ENDPOINT_CREATE_REVIEW,

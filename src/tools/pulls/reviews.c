@@ -240,6 +240,7 @@ static const struct tool tools[] = {
     {
         .name = "list_pull_request_reviews",
         .summary = "List a pull request's reviews and requests for review, oldest first.",
+        .keywords = "approvals approved verdicts reviewed",
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_REVIEWS,
     },
@@ -248,6 +249,7 @@ static const struct tool tools[] = {
         .summary =
             "List a pull request's inline review comments, review by review. position is the present line of the "
             "new file, original_position of the old; a resolver means that the thread is resolved.",
+        .keywords = "inline line threads unresolved feedback code pull",
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_review_id),
         .endpoint = ENDPOINT_REVIEW_COMMENTS,
@@ -256,6 +258,7 @@ static const struct tool tools[] = {
     {
         .name = "request_pull_request_reviewers",
         .summary = "Request users or teams as reviewers of a pull request.",
+        .keywords = "ask assign review",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),
@@ -266,6 +269,7 @@ static const struct tool tools[] = {
     {
         .name = "remove_pull_request_reviewers",
         .summary = "Stop asking users or teams for their review. The reply lists those that remain.",
+        .keywords = "unrequest cancel unassign review",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),
@@ -276,6 +280,7 @@ static const struct tool tools[] = {
     {
         .name = "discard_pending_review",
         .summary = "Delete your own unsubmitted review of a pull request, with its draft comments.",
+        .keywords = "draft unsubmitted abandon unfinished",
         .effect = EFFECT_DESTRUCTIVE,
         .idempotent = true,
         .required = PARAMS(&param_index),

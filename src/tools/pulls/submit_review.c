@@ -217,6 +217,7 @@ static const struct tool tools[] = {
         .name = "create_pull_request_review",
         .summary = "Submit a review. Place each inline comment by a quote from the diff, or by its line number in the "
                    "new or old file.",
+        .keywords = "approve reject changes inline suggestion submit lgtm comment",
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_index, &param_event),

@@ -107,6 +107,7 @@ static const struct tool tools[] = {
     {
         .name = "update_pull_request_branch",
         .summary = "Bring a pull request's branch up to date with its base branch.",
+        .keywords = "sync rebase behind outdated catch base main latest bring date merge",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),

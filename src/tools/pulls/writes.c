@@ -288,6 +288,7 @@ static const struct tool tools[] = {
     {
         .name = "create_pull_request",
         .summary = "Open a pull request from a pushed branch, into the default branch unless base is given.",
+        .keywords = "open submit propose raise",
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_title, &param_head),
@@ -300,6 +301,7 @@ static const struct tool tools[] = {
         .name = "edit_pull_request",
         .summary = "Change, close or reopen a pull request. Only the given fields change; labels and assignees replace "
                    "the present ones. edits change part of the body, and draft false marks it ready for review.",
+        .keywords = "draft ready retarget base title description close reopen mark change",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),

@@ -299,6 +299,7 @@ static const struct tool tools[] = {
         .name = "get_release_changes",
         .summary = "All that release notes need: the pull requests merged since a release, with the issues that they "
                    "close, and the other commits.",
+        .keywords = "changelog notes unreleased since last merged pull shipped changed",
         .optional = PARAMS(&param_from, &param_to),
         .endpoint = ENDPOINT_LATEST_RELEASE,
         .start = get_changes,

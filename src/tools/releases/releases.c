@@ -127,17 +127,20 @@ static const struct tool tools[] = {
     {
         .name = "list_releases",
         .summary = "List a repository's releases, newest first.",
+        .keywords = "versions published",
         .endpoint = ENDPOINT_RELEASES,
     },
     {
         .name = "get_release",
         .summary = "Read a release by its id, with its notes and assets.",
+        .keywords = "notes assets details",
         .required = PARAMS(&param_id),
         .endpoint = ENDPOINT_RELEASE,
     },
     {
         .name = "get_release_by_tag",
         .summary = "Read the release of a tag, with its notes and assets.",
+        .keywords = "version notes",
         .required = PARAMS(&param_tag),
         .endpoint = ENDPOINT_RELEASE_BY_TAG,
         .start = get_release_described,
@@ -145,12 +148,14 @@ static const struct tool tools[] = {
     {
         .name = "get_latest_release",
         .summary = "Read the newest release that is neither a draft nor a pre-release.",
+        .keywords = "newest current version recent last",
         .endpoint = ENDPOINT_LATEST_RELEASE,
         .start = get_release_described,
     },
     {
         .name = "create_release",
         .summary = "Publish or draft a release. Publishing creates its tag if that does not exist.",
+        .keywords = "publish cut ship draft version",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_tag_name),
         .optional = PARAMS(&param_commitish, &param_name, &param_notes, &param_draft, &param_prerelease),
@@ -160,6 +165,7 @@ static const struct tool tools[] = {
     {
         .name = "edit_release",
         .summary = "Change a release, or publish a draft with draft: false. Only the given fields change.",
+        .keywords = "notes publish draft prerelease change",
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_id),
@@ -171,17 +177,20 @@ static const struct tool tools[] = {
     {
         .name = "list_tags",
         .summary = "List a repository's tags, newest first, with their commits.",
+        .keywords = "versions",
         .endpoint = ENDPOINT_TAGS,
     },
     {
         .name = "get_tag",
         .summary = "Read a tag's commit and message.",
+        .keywords = "annotated points commit details",
         .required = PARAMS(&param_tag),
         .endpoint = ENDPOINT_TAG,
     },
     {
         .name = "create_tag",
         .summary = "Tag a commit.",
+        .keywords = "annotated version commit",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_tag_name),
         .optional = PARAMS(&param_target, &param_message),

@@ -139,6 +139,7 @@ static const struct tool tools[] = {
     {
         .name = "list_repositories",
         .summary = "List the repositories that you own or work on, or those of a user or organisation.",
+        .keywords = "own projects belonging",
         .scope = SCOPE_FORGE,
         .listed = true,
         .optional = PARAMS(&param_username),
@@ -148,6 +149,7 @@ static const struct tool tools[] = {
     {
         .name = "search_repositories",
         .summary = "Find repositories across the forge by name or description.",
+        .keywords = "name topic keyword discover explore",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_query),
         .endpoint = ENDPOINT_SEARCH_REPOSITORIES,
@@ -155,29 +157,34 @@ static const struct tool tools[] = {
     {
         .name = "get_repository",
         .summary = "Read a repository's default branch, URLs, topics, counts, features and your permissions.",
+        .keywords = "details info metadata topics stars visibility language clone url description",
         .listed = true,
         .endpoint = ENDPOINT_REPOSITORY,
     },
     {
         .name = "list_forks",
         .summary = "List a repository's forks.",
+        .keywords = "forked downstream copies network",
         .endpoint = ENDPOINT_FORKS,
     },
     {
         .name = "list_collaborators",
         .summary =
             "List the people who were added to a repository one by one, so not its owner or the members of its teams.",
+        .keywords = "access permission contributor maintainer member write push",
         .endpoint = ENDPOINT_COLLABORATORS,
     },
     {
         .name = "list_branch_protections",
         .summary = "List the rules that protect branches. It needs admin rights; get_branch shows anyone what a branch "
                    "requires.",
+        .keywords = "protected rule required approvals checks ruleset policy",
         .endpoint = ENDPOINT_BRANCH_PROTECTIONS,
     },
     {
         .name = "list_packages",
         .summary = "List the versions of a user's or organisation's packages, such as container images.",
+        .keywords = "registry container image docker npm published",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_package_owner),
         .optional = PARAMS(&param_package_type, &param_query),
@@ -186,11 +193,13 @@ static const struct tool tools[] = {
     {
         .name = "list_webhooks",
         .summary = "List a repository's webhooks: the host that each calls and its events, never its URL or secret.",
+        .keywords = "hook integration configured",
         .endpoint = ENDPOINT_WEBHOOKS,
     },
     {
         .name = "fork_repository",
         .summary = "Fork a repository into your account or an organisation.",
+        .keywords = "copy namespace",
         .effect = EFFECT_WRITE,
         .optional = PARAMS(&param_organization, &param_name),
         .endpoint = ENDPOINT_CREATE_FORK,

@@ -118,6 +118,7 @@ static const struct tool tools[] = {
     {
         .name = "get_server_info",
         .summary = "Show each connection (URL, version, user, tier, or why it fails) and the local checkout.",
+        .keywords = "connection version whoami instance forge",
         .scope = SCOPE_SERVER,
         .listed = true,
         .start = ask_all,

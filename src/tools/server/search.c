@@ -10,12 +10,12 @@ enum { MAX_TERMS = 12, MAX_WORD = 24 };
 static const double in_name = 1.0, in_keywords = 0.85, in_summary = 0.4;
 static const double same_verb = 1.3, contrary_verb = 0.6;
 /* A match must explain this part of the query's weight. A word that no tool has weighs as one that a few have. */
-static const double least_coverage = 0.4, unknown_rarity = 2.5;
+static const double least_coverage = 0.4, unknown_rarity = 1.5;
 
 static const char filler[] =
     "a about all an and any are as at be been by can do does for from has have how i if in into is it its me of on one "
     "or our please so some someone that the their them there these this those to up us was we what when where which "
-    "with would specific existing given certain particular single just way tool";
+    "with would specific existing given certain particular single just way tool exist away";
 
 /* The first word of each line stands for the others. */
 static const char *const synonyms[] = {
@@ -27,9 +27,9 @@ static const char *const synonyms[] = {
 enum verb { VERB_NONE, VERB_READ, VERB_CREATE, VERB_EDIT, VERB_DELETE };
 static const char *const verbs[] = {
     [VERB_READ] = "get list show read view see fetch display look find search browse inspect who",
-    [VERB_CREATE] = "create add new make post put leave write upload give start",
+    [VERB_CREATE] = "create add new make post put leave write upload give start invite grant publish protect",
     [VERB_EDIT] = "edit update modify set rename replace correct amend adjust",
-    [VERB_DELETE] = "delete remove drop discard clear withdraw take",
+    [VERB_DELETE] = "delete remove drop discard clear withdraw take throw",
 };
 
 /* Jobs that people ask for and that no tool does. They are ranked like tools, so that their words lead nowhere else. */
@@ -40,7 +40,7 @@ static const struct {
     {"manages secrets or variables", "secret variable credential password"},
     {"manages keys or tokens", "ssh gpg deploy key token oauth 2fa factor"},
     {"manages runners", "runner register"},
-    {"manages project boards", "kanban board card column project"},
+    {"manages project boards", "kanban board card column"},
     {"stars repositories or follows users", "star unstar stargazer follow unfollow follower"},
     {"pins or locks issues", "pin unpin lock unlock"},
     {"transfers, migrates or mirrors anything", "transfer ownership migrate import mirror"},
@@ -209,9 +209,8 @@ static const char *missing_job(const struct query *query, const struct tool *bes
         for (const struct term *term = query->terms; term < query->terms + query->count; term++) {
             if (!has_word(missing_jobs[i].keywords, &term->stem, true))
                 continue;
-            bool is_served = best && strength_in(best, &term->stem) > 0;
-            if (missing_jobs[i].only_changes ? only_reads && (query->verb > VERB_READ || (!query->verb && !is_served))
-                                             : !is_served)
+            bool is_served = best && strength_in(best, &term->stem) > in_summary;
+            if (missing_jobs[i].only_changes ? only_reads && query->verb > VERB_READ : !is_served)
                 return missing_jobs[i].job;
         }
     }

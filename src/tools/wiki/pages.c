@@ -204,12 +204,14 @@ static const struct tool tools[] = {
     {
         .name = "list_wiki_pages",
         .summary = "List the pages of a repository's wiki.",
+        .keywords = "documentation docs",
         .endpoint = ENDPOINT_WIKI_PAGES,
         .start = list_pages,
     },
     {
         .name = "get_wiki_page",
         .summary = "Read a wiki page's Markdown, or a range of its lines.",
+        .keywords = "documentation docs article",
         .required = PARAMS(&param_wiki_title),
         .optional = PARAMS(LINE_WINDOW_PARAMS),
         .endpoint = ENDPOINT_WIKI_PAGE,
@@ -218,6 +220,7 @@ static const struct tool tools[] = {
     {
         .name = "list_wiki_revisions",
         .summary = "List who changed a wiki page and when, newest first.",
+        .keywords = "history page changed versions edits",
         .required = PARAMS(&param_wiki_title),
         .endpoint = ENDPOINT_WIKI_REVISIONS,
         .start = list_revisions,
@@ -225,6 +228,7 @@ static const struct tool tools[] = {
     {
         .name = "create_wiki_page",
         .summary = "Add a page to a repository's wiki.",
+        .keywords = "documentation docs article",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_wiki_title, &param_content),
         .optional = PARAMS(&param_message),
@@ -234,6 +238,7 @@ static const struct tool tools[] = {
     {
         .name = "edit_wiki_page",
         .summary = "Change part of a wiki page with edits, replace its whole text, or rename it.",
+        .keywords = "documentation docs article change",
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_wiki_title),
         .optional = PARAMS(&param_content, &param_edits, &param_new_title, &param_message),
