@@ -145,7 +145,8 @@ static bool on_head(void *context, const struct http_response *head)
         return fail_garbled(fetch, "it is an HTML page");
     /* A write reads only for its own checks, unless it reads a file or a diff, which its reply or error may quote. */
     const struct endpoint *model = endpoint_model(request->endpoint);
-    if (!fetch->attempt.is_write && !model->is_metadata && (call->tool->effect == EFFECT_READ || !model->view))
+    bool is_content = !fetch->attempt.is_write && !model->is_metadata && !call->tool->is_metadata;
+    if (is_content && (call->tool->effect == EFFECT_READ || !model->view))
         publication_note_read(call, fetch->repository);
     fetch->body_use = request->sink ? BODY_SUNK : fetch->decoder.output ? BODY_DECODED : BODY_IGNORED;
     if (fetch->body_use == BODY_DECODED)

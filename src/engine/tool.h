@@ -97,7 +97,7 @@ struct tool {
 
     bool no_workspace;  /* owner and repo must be given */
     bool authored;      /* its replies hold what people wrote, although its endpoint has no "user" and "body" */
-    bool is_metadata;   /* of a git tool: it shows nothing that counts as the checkout's contents */
+    bool is_metadata;   /* it shows nothing that counts as a repository's contents, whatever it reads */
     bool body_is_prose; /* its second block is for reading, not a file or diff that must stay exact */
     bool waits;         /* may block for long: it bounds its own time, and can run as a task */
 };

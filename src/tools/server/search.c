@@ -27,10 +27,13 @@ static const char *const synonyms[] = {
 enum verb { VERB_NONE, VERB_READ, VERB_CREATE, VERB_EDIT, VERB_DELETE };
 static const char *const verbs[] = {
     [VERB_READ] = "get list show read view see fetch display look find search browse inspect who",
-    [VERB_CREATE] = "create add new make post put leave write upload give start invite grant publish protect",
+    [VERB_CREATE] = "create add new make post put leave write upload give start",
     [VERB_EDIT] = "edit update modify set rename replace correct amend adjust",
     [VERB_DELETE] = "delete remove drop discard clear withdraw take throw",
 };
+
+/* These name their subject too, so they stay among the words that are looked up. */
+static const char changing_verbs[] = "invite grant revoke publish protect star unstar";
 
 /* Jobs that people ask for and that no tool does. They are ranked like tools, so that their words lead nowhere else. */
 static const struct {
@@ -41,7 +44,7 @@ static const struct {
     {"manages keys or tokens", "ssh gpg deploy key token oauth 2fa factor"},
     {"manages runners", "runner register"},
     {"manages project boards", "kanban board card column"},
-    {"stars repositories or follows users", "star unstar stargazer follow unfollow follower"},
+    {"follows users or lists stargazers", "stargazer follow unfollow follower"},
     {"pins or locks issues", "pin unpin lock unlock"},
     {"transfers, migrates or mirrors anything", "transfer ownership migrate import mirror"},
     {"administers the instance or its users", "admin ban suspend quota avatar email billing"},
@@ -49,6 +52,7 @@ static const struct {
      "gist snippet discussion codespace dependabot vulnerability advisory alert"},
     {"runs a stopwatch", "stopwatch timer"},
     {"changes who has access", "collaborator invite grant revoke permission access team member org user", true},
+    {"stars repositories", "star unstar", true},
     {"changes webhooks", "webhook hook", true},
     {"changes branch protection", "protect protection rule", true},
     {"publishes or deletes packages", "package container registry", true},
@@ -136,6 +140,8 @@ static void read_query(struct str text, struct query *query)
             query->count--;
             add_term(query, (struct word){"pull"});
         }
+        if (!query->verb && has_word(changing_verbs, &word, false))
+            query->verb = VERB_CREATE;
         if (verb_of(&word))
             query->verb = query->verb ? query->verb : verb_of(&word);
         else if (!ends_phrase && strlen(word.text) > 1 && !isdigit((unsigned char)word.text[0]) &&
@@ -210,7 +216,7 @@ static const char *missing_job(const struct query *query, const struct tool *bes
             if (!has_word(missing_jobs[i].keywords, &term->stem, true))
                 continue;
             bool is_served = best && strength_in(best, &term->stem) > in_summary;
-            if (missing_jobs[i].only_changes ? only_reads && query->verb > VERB_READ : !is_served)
+            if (missing_jobs[i].only_changes ? query->verb > VERB_READ && (only_reads || !is_served) : !is_served)
                 return missing_jobs[i].job;
         }
     }
