@@ -239,6 +239,7 @@ export async function prepareEveryCall() {
     ['list_org_members', { org }],
     ['list_notifications'],
     ['get_inbox'],
+    ['list_teams', { org }],
     ['list_team_members', { org, team: 'Owners' }],
     ['mark_notifications_read', { all: true }],
     ['create_repo', { name: 'spare' }],

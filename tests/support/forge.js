@@ -29,7 +29,6 @@ export const [plainForge, secureForge] = host
       hostedForge(host, { https: true, settings: { api: { MAX_RESPONSE_ITEMS: 20 } } }),
     ])
   : [];
-export { plainForge as gitea, secureForge as secureGitea };
 
 /** Whether the forge under test is Forgejo, of this major version or a later one. */
 export const isForgejo = (since = 0) => plainForge.kind === 'forgejo' && parseInt(plainForge.version) >= since;

@@ -4,8 +4,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { startDaemon } from './daemon.js';
-import { apiFor, createUser, gitea, unique } from './forge.js';
-import { PASSWORD } from './gitea.js';
+import { apiFor, createUser, plainForge, unique } from './forge.js';
+import { PASSWORD } from './forge-server.js';
 import { freePort, send } from './http.js';
 import { eventually, scratch } from './programs.js';
 import { modern, post, toolCall } from './streamable.js';
@@ -13,7 +13,7 @@ import { modern, post, toolCall } from './streamable.js';
 export const REDIRECT = 'https://assistant.example.test/callback';
 
 /** The operator registers the application and starts the daemon. `forgeUrl` may be a proxy in front of Gitea. */
-export async function startSignInServer({ t, forgeUrl = gitea.url, oauth, limits, env } = {}) {
+export async function startSignInServer({ t, forgeUrl = plainForge.url, oauth, limits, env } = {}) {
   const operator = await createUser();
   const origin = `http://127.0.0.1:${await freePort()}`;
   const application = await operator.api('POST', '/user/applications/oauth2', {
@@ -118,7 +118,7 @@ export function plainBrowser() {
 /** A new user, with a browser that is signed in at the forge. */
 export async function createPerson() {
   const person = { ...(await createUser()), ...plainBrowser() };
-  const login = `${gitea.url}/user/login`;
+  const login = `${plainForge.url}/user/login`;
   const reply = await person.visit(login, {
     ...hiddenFields(await person.visit(login)),
     user_name: person.name,
@@ -147,16 +147,16 @@ export async function confirmAccount(person, url, fields) {
 }
 
 export const setSuspended = ({ name }, prohibit_login) =>
-  apiFor(gitea, `token ${gitea.adminToken}`)('PATCH', `/admin/users/${name}`, {
+  apiFor(plainForge, `token ${plainForge.adminToken}`)('PATCH', `/admin/users/${name}`, {
     login_name: name,
     source_id: 0,
     prohibit_login,
   });
 
 export async function revokeAtForge(person, { application }) {
-  const settings = await person.visit(`${gitea.url}/user/settings/applications`);
+  const settings = await person.visit(`${plainForge.url}/user/settings/applications`);
   const [route] = settings.text.match(new RegExp(`/user/settings/applications/oauth2/${application.id}/revoke/\\d+`));
-  assert.equal((await person.visit(gitea.url + route, hiddenFields(settings))).status, 200);
+  assert.equal((await person.visit(plainForge.url + route, hiddenFields(settings))).status, 200);
 }
 
 /** One client's attempt to get access. `changes` alter the parameters of a step; undefined takes one away. */

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
-import { base64, createRepository, createUser, git, gitea, unique } from '../support/forge.js';
+import { base64, createRepository, createUser, git, plainForge, unique } from '../support/forge.js';
 import { proxyTo, replyJson, send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { eventually, scratch } from '../support/programs.js';
@@ -65,7 +65,7 @@ function treeAfterApplying(diff) {
 }
 
 async function bytesOf(name, ref) {
-  return (await send(`${gitea.url}/api/v1/repos/${repo.fullName}/media/${name}?ref=${ref}`)).body;
+  return (await send(`${plainForge.url}/api/v1/repos/${repo.fullName}/media/${name}?ref=${ref}`)).body;
 }
 
 before(async () => {
@@ -78,7 +78,7 @@ before(async () => {
   repo.commit({ ...FILES, ...Object.fromEntries(samples) });
   repo.push();
   await eventually(async () => !(await repo.api('GET', '')).empty, 'the push to be seen');
-  proxy = await proxyTo(gitea);
+  proxy = await proxyTo(plainForge);
   const env = { ...user.env, FORGEJO_BASE_URL: proxy.url };
   mcp = await connect({ env, defaults: { repo: repo.fullName } });
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { connect } from '../support/client.js';
+import { connect } from '../support/mcp.js';
 import { createUser } from '../support/forge.js';
 import { root } from '../support/programs.js';
 

@@ -7,7 +7,7 @@ import http from 'node:http';
 import { describe, test } from 'node:test';
 import { checkout } from '../support/checkout.js';
 import { startDaemon } from '../support/daemon.js';
-import { createRepository, createUser, gitea } from '../support/forge.js';
+import { createRepository, createUser, plainForge } from '../support/forge.js';
 import { proxyTo, replyJson } from '../support/http.js';
 import { launchOptions, run } from '../support/process.js';
 import { eventually, onPath, scratch } from '../support/programs.js';
@@ -40,7 +40,7 @@ describe('hardship', { concurrency: true }, () => {
     const [{ sha }] = await repository.api('GET', '/commits');
     const setStatus = (state) => repository.api('POST', `/statuses/${sha}`, { state, context: 'build' });
     await setStatus('pending');
-    const forge = await proxyTo(gitea);
+    const forge = await proxyTo(plainForge);
     t.after(forge.close);
     const rpc = startAgainst(t, forge.url, { token: user.token }, { args: ['--log-level', 'debug'] });
     const repo = repository.fullName;

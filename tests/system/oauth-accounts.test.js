@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, afterEach, test } from 'node:test';
-import { gitea, unique } from '../support/forge.js';
+import { plainForge, unique } from '../support/forge.js';
 import { open, proxyTo, replyJson, send } from '../support/http.js';
 import { eventually } from '../support/programs.js';
 import {
@@ -19,7 +19,7 @@ import {
 } from '../support/sign-in.js';
 import { modern, post, postForStream, resultOf } from '../support/streamable.js';
 
-const proxy = await proxyTo(gitea);
+const proxy = await proxyTo(plainForge);
 const [server, alice, bob] = await Promise.all([
   startSignInServer({ forgeUrl: proxy.url, limits: { keepAliveSeconds: 1 } }),
   createPerson(),
@@ -43,7 +43,7 @@ async function connectWithStaleToken(person) {
   let forgeToken;
   proxy.intercept = async ({ path: route, headers, body }, response, forward) => {
     if (route !== TOKEN_PATH) return forward();
-    const tokens = JSON.parse((await send(gitea.url + route, { method: 'POST', headers, body })).text);
+    const tokens = JSON.parse((await send(plainForge.url + route, { method: 'POST', headers, body })).text);
     forgeToken = tokens.access_token;
     return replyJson(response, { ...tokens, expires_in: 1 });
   };

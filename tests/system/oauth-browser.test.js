@@ -6,8 +6,8 @@ import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { chromium } from 'playwright-core';
-import { createRepository, createUser, gitea } from '../support/forge.js';
-import { PASSWORD } from '../support/gitea.js';
+import { createRepository, createUser, plainForge } from '../support/forge.js';
+import { PASSWORD } from '../support/forge-server.js';
 import { proxyTo, serve } from '../support/http.js';
 import { onPath } from '../support/programs.js';
 import { beginFlow, setSuspended, startSignInServer } from '../support/sign-in.js';
@@ -135,7 +135,7 @@ async function connectThroughBrowser({ t, server, library, page, user, name }) {
 }
 
 test('people sign in with a browser, and each acts as themself', { skip }, async (t) => {
-  const proxy = await proxyTo(gitea);
+  const proxy = await proxyTo(plainForge);
   const [browser, server, alice, bob, carol, home] = await Promise.all([
     chromium.launch({ executablePath, args: OFFLINE }),
     startSignInServer({ forgeUrl: proxy.url, env: { FORGEJO_MCP_ELEVATED: '1' } }),

@@ -153,7 +153,6 @@ static const struct tool tools[] = {
     {
         .name = "delete_release",
         .summary = "Delete a release and its attachments. Its tag stays.",
-        .keywords = "unpublish retract yank version",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_id),
         .endpoint = ENDPOINT_DELETE_RELEASE,
@@ -162,7 +161,6 @@ static const struct tool tools[] = {
     {
         .name = "delete_label",
         .summary = "Delete a label, which takes it off every issue and pull request.",
-        .keywords = "unused obsolete category",
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_label_id),
         .endpoint = ENDPOINT_DELETE_LABEL,
