@@ -157,8 +157,10 @@ static struct next take_lists(struct call *call)
     open_pipelines(call);
     if (check_runs->error)
         open_runs(call);
-    if (reader->runs.only_started_jobs)
+    if (reader->runs.only_started_jobs) {
         call_gather_unstarted(call, reader->is_newest, reader->runs.rows.json, evidence);
+        call_gather_overwritten(call, evidence);
+    }
     return then(join);
 }
 

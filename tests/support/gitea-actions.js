@@ -30,6 +30,7 @@ export async function giteaActions(version) {
   const data = {
     statuses: [],
     baseStatuses: [],
+    earlierStatuses: [],
     runs: [],
     jobs: [],
     tasks: [],
@@ -59,6 +60,7 @@ export async function giteaActions(version) {
     'GET /commits/(.+)/status': (query, sha) => ({
       statuses: page(query, sha === HEAD ? data.statuses : data.baseStatuses),
     }),
+    'GET /commits/.+/statuses': (query) => page(query, [...data.statuses, ...data.earlierStatuses]),
     'GET /actions/tasks': (query) => counted(query, 'workflow_runs', data.tasks),
     'GET /actions/runs': (query) =>
       counted(

@@ -58,6 +58,30 @@ test('Gitea 1.27: namesakes, cancelled jobs, continue-on-error, and links that h
   assert.match(await mcp.fail('cancel_action_run', { run_id: 101 }), /needs Gitea 1\.28/);
 });
 
+test('where only started jobs are listed, a job that was run again is told from two of one name', async (t) => {
+  const { verdict } = await open(t, await gitea.giteaActions('1.25.5'));
+  const at = (place, id, state) =>
+    gitea.status(id, 'ci / test (push)', state, { target_url: `/acme/app/actions/runs/9/jobs/${place}` });
+  const task = (status, minute) => ({
+    name: 'test',
+    run_number: 9,
+    workflow_id: 'ci.yml',
+    event: 'push',
+    head_sha: gitea.HEAD,
+    status,
+    run_started_at: `2026-01-01T00:0${minute}:00Z`,
+    updated_at: `2026-01-01T00:0${minute}:30Z`,
+  });
+  const data = { faults: { runs: 403 }, tasks: [task('success', 2), task('failure', 1)] };
+  const after = async (newest, ...earlierStatuses) =>
+    summary(await verdict({ ...data, statuses: [newest], earlierStatuses }));
+  assert.equal(await after(at(0, 2, 'success'), at(0, 1, 'failure')), 'success');
+  assert.equal(await after(at(1, 2, 'success'), at(0, 1, 'failure')), 'failure ci / test (push)');
+  assert.equal(await after(at(1, 3, 'success'), at(0, 2, 'success'), at(0, 1, 'failure')), 'success');
+  data.faults.statuses = 403;
+  assert.equal(await after(at(0, 2, 'success')), 'unknown');
+});
+
 test('started jobs are searched back to the commit, and a search that runs out is no pass', async (t) => {
   const { forge, verdict } = await open(t, await gitea.giteaActions('1.25.5'));
   const task = (run_started_at, more) => ({

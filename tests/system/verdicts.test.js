@@ -1,6 +1,7 @@
 // Ways in which a commit could look green on a real forge, and is not.
 import assert from 'node:assert/strict';
 import { before, describe, test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { createRepository, createUser, git, lacks } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
@@ -120,6 +121,18 @@ describe('a verdict has to be earned', { concurrency: 3 }, () => {
       await eventually(async () => `${await conclusions('main')}` === 'success,success', 'both to pass', 20);
     });
   }
+
+  test('a failed job does not hide behind a later one of its name in the same run', async (t) => {
+    const { repository, conclusions } = await start(t);
+    repository.commit({ '.gitea/workflows/ci.yml': workflow({ a: { name: 'test' }, b: { name: 'test' } }) });
+    repository.push();
+    const runner = await createRunner(owner, repository);
+    await (await runner.take()).finish('failure', ['error: first']);
+    // The forge counts in seconds, and jobs whose times touch are known to be two.
+    await setTimeout(1500);
+    await (await runner.take()).finish('success', ['ok']);
+    assert.deepEqual(await conclusions('main'), ['failure', 'failure']);
+  });
 
   test('a run that a newer push replaced before it started is cancelled', async (t) => {
     const { repository, sessions } = await start(t);

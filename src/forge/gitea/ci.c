@@ -203,7 +203,8 @@ void gitea_join_runs(struct arena *arena, const struct forge *forge, struct chec
      */
     run_each (run, runs) {
         bool posts_no_status = words_contain(WORDS("workflow_dispatch", "schedule"), run->event);
-        bool posts_statuses = words_contain(WORDS("push", "pull_request", "release", ""), run->event);
+        bool posts_statuses =
+            words_contain(WORDS("push", "pull_request", "pull_request_target", "release", ""), run->event);
         if (!run->is_replaced && (posts_no_status || (posts_statuses && is_masked(forge, checks, run))))
             checks_add(arena, checks, check_from_run(arena, run));
     }
@@ -222,6 +223,8 @@ const struct endpoint gitea_ci[] = {
     {ENDPOINT_COMMIT_TIME, HTTP_GET, "~/git/commits/{sha}?" BARE_COMMIT, &view_commit_time},
     /* "leastindex" is the forge's name for falling order. Its default order, by the second, does not page reliably. */
     {ENDPOINT_STATUSES, HTTP_GET, "~/commits/{ref}/statuses?sort=leastindex", &view_status, LIST()},
+    {ENDPOINT_STATUS_HISTORY, HTTP_GET, "~/commits/{sha}/statuses?sort=leastindex", &view_check, LIST(),
+     .adapt = adapt_check},
     {ENDPOINT_CREATE_STATUS, HTTP_POST, "~/statuses/{sha}", &view_status},
     {ENDPOINT_RUNS, HTTP_GET, "~/actions/runs?status={status}&event={event}&branch={branch}&head_sha={head_sha}",
      &view_run, LIST("workflow_runs"), .since = {1, 25}, .action = "list runs"},
