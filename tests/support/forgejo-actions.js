@@ -87,6 +87,7 @@ export async function forgejoActions(version) {
       return replyJson(response, { artifacts: [{ name: 'report', size: 9, status: 'completed' }] }, 200, {
         'set-cookie': '_csrf=visitor; Path=/',
       });
+    if (rest === '/artifacts/report') return response.end('3 passed\n');
     const own = jobsOf(shown.id);
     if (logs) return response.end(`${(own[index] ?? own[0]).name}.c:1:1: error: in attempt ${attempt ?? 2}\n`);
     if (method !== 'POST' || (!hasAttempts && headers['x-csrf-token'] !== 'visitor'))
@@ -103,6 +104,7 @@ export async function forgejoActions(version) {
       return replyJson(response, { version: `${version}+gitea-1.22.0` });
     if (request.path === '/api/v1/settings/api') return replyJson(response, { max_response_items: 50 });
     if (request.path.endsWith('/actions/jobs/12/logs')) return response.end('main.c:1:1: error: no such type\n');
+    if (request.path.endsWith('/actions/artifacts/5/zip')) return response.end('3 passed\n');
     const [, file] = request.path.split('/raw/.forgejo/workflows/');
     if (file) return response.end(data.workflows[file]);
     if (request.path.startsWith('/acme/app/')) return servePage(request, response);

@@ -95,7 +95,9 @@ for (const version of ['11.0.3', '15.0.3', '16.0.0-dev']) {
     assert.equal((await mcp.call('list_action_run_jobs', { run_id })).items[1].id, job_id);
     assert.equal((await mcp.call('get_action_job', { job_id })).name, 'test');
     assert.equal((await mcp.call('build_watch', { run_id })).failing[0].name, 'test');
-    assert.equal((await mcp.call('list_action_artifacts', { run_id })).items[0].name, 'report');
+    const [artifact] = (await mcp.call('list_action_artifacts', { run_id })).items;
+    assert.equal(artifact.name, 'report');
+    assert.match((await mcp.read('get_action_artifact', { id: artifact.id })).text, /3 passed/);
     assert.match(await mcp.fail('get_action_job_logs', { job_id: job_id + 5 }), /no job/);
 
     forge.data.isPrivate = true;

@@ -1,10 +1,12 @@
 #include "engine/fetch.h"
 #include "engine/reply.h"
+#include "ops/artifacts.h"
 #include "ops/download.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
 
 struct artifact {
+    struct request request;
     struct download *download;
 };
 
@@ -14,14 +16,20 @@ static struct next answer(struct call *call)
     return reply_download(call, STATE_OF(call, struct artifact)->download);
 }
 
+static struct next download(struct call *call)
+{
+    struct artifact *artifact = STATE_OF(call, struct artifact);
+    artifact->request.sink = &download_sink;
+    artifact->request.context = artifact->download = download_new(call);
+    artifact->request.subject = arena_printf(call->arena, "artifact %s", arg_cstr(call, param_id.name));
+    call_fetch(call, &artifact->request, NULL);
+    return then(answer);
+}
+
 static struct next get_artifact(struct call *call)
 {
-    struct download *download = CALL_STATE(call, struct artifact)->download = download_new(call);
-    call_fetch(call,
-               &(struct request){call->tool->endpoint, .sink = &download_sink, .context = download,
-                                 .subject = arena_printf(call->arena, "artifact %s", arg_cstr(call, param_id.name))},
-               NULL);
-    return then(answer);
+    call_locate_artifact(call, arg_int(call, param_id.name), &CALL_STATE(call, struct artifact)->request);
+    return then(download);
 }
 
 static const struct tool tools[] = {
