@@ -167,6 +167,9 @@ static struct next merge_trees(struct call *call)
     if (!pick->target.head || !is_full_sha(str_of(pick->sha)) || (pull && !is_full_sha(str_of(before))) ||
         (!pull && !json_get(pick->commit.json, "sha")))
         return call_fail(call, "The forge does not say which commits are concerned. Nothing was changed.");
+    if (pull && strcmp(before, pick->sha) == 0)
+        return call_fail(call, "The pull request's base already holds its commits, so the forge no longer says which "
+                               "they are. Give each as \"sha\". Nothing was changed.");
     before = *before ? before : NULL;
     bool reverts = arg_bool(call, "revert");
     pick->merge = (struct tree_merge){reverts ? pick->sha : before, reverts ? before : pick->sha, pick->target.head};
