@@ -103,6 +103,13 @@ test('every way of reading private contents counts', async (t) => {
   }
 });
 
+test('a failed edit that quotes a private text counts as reading it', async (t) => {
+  const { mcp } = await start(t);
+  const edits = [{ old_text: 'Plans!', new_text: 'x' }];
+  assert.match(await mcp.fail('edit_issue', { repo: hidden.fullName, index: 1, edits }), /"Plans"/);
+  assert.match(await mcp.fail('create_issue_comment', leak), NEEDS_CONFIRMATION);
+});
+
 test('what was read on one connection is guarded on another, and with a token for issues alone', async (t) => {
   const narrow = { ...user.connection, token: await user.newToken(['write:issue']) };
   const mcp = await connect({ t, config: { connections: { narrow, wide: user.connection } } });

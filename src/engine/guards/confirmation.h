@@ -8,12 +8,12 @@
 
 /* What the guards know about one invocation. Its children share it. */
 struct clearance {
-    const char *confirmed;   /* a line for each concern that the person has accepted, or NULL */
-    struct buf question;     /* a line for each that they have yet to */
-    struct buf advice;       /* for a client that cannot ask */
-    bool is_asking;          /* the call ended for want of an answer, and for nothing else */
-    struct buf repositories; /* that it may write to, each between line breaks */
-    bool has_fresh_writers;  /* who can write to its own repository is being read in this very call */
+    const char *confirmed;        /* a line for each concern that the person has accepted, or NULL */
+    struct buf question;          /* a line for each that they have yet to */
+    struct buf advice;            /* for a client that cannot ask */
+    bool is_asking;               /* the call ended for want of an answer, and for nothing else */
+    struct buf repositories;      /* that it may write to, each between line breaks */
+    const char *fresh_writers_of; /* the repository whose writers are being read in this very call, or NULL */
 };
 
 /* Returns true if the person has confirmed `concern`, a sentence on one line. Otherwise it joins the question.

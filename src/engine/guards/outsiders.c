@@ -21,7 +21,7 @@ bool tool_shows_authored_text(const struct tool *tool)
     return view && view_field_named(view, STR("user")) && view_field_named(view, STR("body"));
 }
 
-static bool is_locked_down(const struct call *call, const char *connection_name)
+bool is_locked_down(const struct call *call, const char *connection_name)
 {
     const struct connection *connection = config_connection(call->engine->config, connection_name);
     return call->engine->config->lockdown || (connection && connection->lockdown);
@@ -58,11 +58,12 @@ void call_prefetch_writers(struct call *call)
         return;
     const char *connection = call->forge->connection->name;
     const struct visit *visit = history_visit(call, connection, call_repository(call));
-    call->clearance->has_fresh_writers =
-        visit->has_other_authors &&
-        (visit->has_outsiders || loop_now() >= visit->writers_valid_until || is_locked_down(call, connection));
-    if (call->clearance->has_fresh_writers)
-        call_spawn(call, read_writers, NULL, NULL);
+    if (!visit->has_other_authors ||
+        !(visit->has_outsiders || loop_now() >= visit->writers_valid_until || is_locked_down(call, connection)))
+        return;
+    call->clearance->fresh_writers_of = call_repository(call);
+    /* The tool may move the call to another repository meanwhile, such as a fork's parent. */
+    call_spawn(call, read_writers, NULL, NULL)->args = json_copy(call->arena, call->args);
 }
 
 /* Without a list, only the owner is known to be one. */
@@ -135,7 +136,7 @@ static void list_place(struct call *call, struct json *object, const struct plac
     bool is_known_writer = loop_now() < visit->writers_valid_until && !is_locked_down(call, place->connection) &&
                            is_writer(visit, json_get_str(object, "user"));
     if (!is_judged(call, object, place) || is_known_writer ||
-        (is_own_repository(call, place) && call->clearance->has_fresh_writers))
+        str_is_nocase(str_of(call->clearance->fresh_writers_of), place->repository))
         return;
     const struct place *listed = (const struct place *)(void *)places->data;
     for (size_t i = 0; i < places->len / sizeof *place; i++)
@@ -167,7 +168,9 @@ static void mark(struct call *call, struct json *object, const struct place *pla
 
 static struct place own_place(const struct call *call)
 {
-    return (struct place){call->forge->connection->name,
+    /* A watch spans connections, and leaves only the default one unnamed in its events. */
+    const char *of_watch = call->tool->waits ? call->engine->config->default_connection : NULL;
+    return (struct place){of_watch ? of_watch : call->forge->connection->name,
                           call->tool->scope == SCOPE_REPOSITORY ? call_repository(call) : NULL};
 }
 

@@ -6,6 +6,7 @@
 
 /* Whether the tool's replies show what people wrote. */
 bool tool_shows_authored_text(const struct tool *tool);
+bool is_locked_down(const struct call *call, const char *connection_name);
 /* An operation, to run beside the tool: reads who can write to the call's repository, if earlier replies make it likely
  * to be needed. Work that only the owner has written needs no such request.
  */

@@ -287,6 +287,7 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_pull_index, &param_build_ref, &param_run_id, &param_max_bytes),
         .endpoint = ENDPOINT_JOB_LOG,
         .start = choose_target,
+        .body_is_prose = true,
     },
 };
 

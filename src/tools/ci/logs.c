@@ -231,6 +231,7 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_max_chars, &param_offset, &param_grep, &param_context),
         .endpoint = ENDPOINT_JOB_LOG,
         .start = read_log,
+        .body_is_prose = true,
     },
 };
 

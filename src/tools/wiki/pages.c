@@ -216,6 +216,7 @@ static const struct tool tools[] = {
         .optional = PARAMS(LINE_WINDOW_PARAMS),
         .endpoint = ENDPOINT_WIKI_PAGE,
         .start = get_page,
+        .body_is_prose = true,
     },
     {
         .name = "list_wiki_revisions",
