@@ -4,7 +4,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { test } from 'node:test';
 import { checkout } from '../support/checkout.js';
 import { createClock } from '../support/clock.js';
-import { base64, createRepository, createUser, plainForge } from '../support/forge.js';
+import { base64, createRepository, createUser, forgeWith, plainForge } from '../support/forge.js';
 import { proxyTo } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { run } from '../support/process.js';
@@ -118,6 +118,15 @@ test('what was read on one connection is guarded on another, and with a token fo
   await mcp.call('get_issue', { connection: 'narrow', repo: hidden.fullName, index: 1 });
   for (const connection of ['narrow', 'wide'])
     assert.match(await mcp.fail('create_issue_comment', { ...leak, connection }), NEEDS_CONFIRMATION);
+});
+
+test('a repository on a server that is closed to visitors is not public', async (t) => {
+  const member = await createUser(await forgeWith({ service: { REQUIRE_SIGNIN_VIEW: true } }));
+  const [read, written] = await Promise.all([1, 2].map(() => createRepository(member, { private: false, files })));
+  const mcp = await connect({ t, config: { connections: { closed: member.connection, open: user.connection } } });
+  await mcp.read('get_file_content', { connection: 'closed', repo: read.fullName, path: 'a.txt' });
+  await mcp.call('create_issue', { connection: 'closed', repo: written.fullName, title: 'Among members' });
+  assert.match(await mcp.fail('create_issue_comment', { ...leak, connection: 'open' }), NEEDS_CONFIRMATION);
 });
 
 test('work in one repository costs no question and no look-up, and neither do settings of a private one', async (t) => {

@@ -33,32 +33,41 @@ void publication_note_checkout(const struct call *call)
          remote ? arena_printf(call->arena, "%s/%s", remote->owner, remote->repo) : "");
 }
 
+struct answers {
+    struct response to_caller, to_visitor;
+};
+
 /* Looking up a visibility is a tool of its own, so that it works on any of the caller's connections, with the token
  * that a read gets there. It answers with a number. */
 static struct next answer_visibility(struct call *call)
 {
-    const struct json *repository = STATE_OF(call, struct response)->json;
-    bool is_private = json_get(repository, "private") || json_get(repository, "internal");
-    bool is_limited = str_is(json_get_str(repository, "owner_visibility"), "limited");
-    buf_add_int(&call->reply->head, is_private || !repository ? VISIBILITY_PRIVATE : is_limited ? VISIBILITY_SIGNED_IN : VISIBILITY_PUBLIC);
+    const struct answers *answers = STATE_OF(call, struct answers);
+    /* A token for issues alone may not read the repository. What a visitor cannot find is private. */
+    const struct response *answer =
+        answers->to_caller.outcome.cause == CAUSE_MISSING_SCOPE ? &answers->to_visitor : &answers->to_caller;
+    if (answer->outcome.error)
+        return call_fail_with(call, &answer->outcome);
+    const struct json *repository = answer->json;
+    bool is_private = !repository || json_get(repository, "private") || json_get(repository, "internal");
+    /* A server that is closed to visitors still calls its repositories public. */
+    bool is_limited = str_is(json_get_str(repository, "owner_visibility"), "limited") ||
+                      answers->to_visitor.outcome.status == HTTP_STATUS_FORBIDDEN;
+    buf_add_int(&call->reply->head, is_private   ? VISIBILITY_PRIVATE
+                                    : is_limited ? VISIBILITY_SIGNED_IN
+                                                 : VISIBILITY_PUBLIC);
     return done();
-}
-
-/* A token for issues alone may not read the repository. What a visitor without a token cannot find is private. */
-static struct next ask_as_visitor(struct call *call)
-{
-    struct response *repository = STATE_OF(call, struct response);
-    if (repository->outcome.cause == CAUSE_MISSING_SCOPE)
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .anonymous = true, .tolerate = HTTP_STATUS_NOT_FOUND}, repository);
-    else if (repository->outcome.error)
-        return call_fail_with(call, &repository->outcome);
-    return then(answer_visibility);
 }
 
 static struct next ask_for_repository(struct call *call)
 {
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, CALL_STATE(call, struct response));
-    return then(ask_as_visitor);
+    struct answers *answers = CALL_STATE(call, struct answers);
+    struct request request = {ENDPOINT_REPOSITORY, .optional = true};
+    call_fetch(call, &request, &answers->to_caller);
+    request.anonymous = true;
+    request.tolerate = HTTP_STATUS_NOT_FOUND;
+    if (forge_is_native(call->forge))
+        call_fetch(call, &request, &answers->to_visitor);
+    return then(answer_visibility);
 }
 
 static const struct tool tool_visibility = {"visibility", .endpoint = ENDPOINT_REPOSITORY, .start = ask_for_repository};
@@ -108,7 +117,8 @@ static struct next judge(struct call *call)
     struct buf *names = arena_buf(call->arena);
     uint64_t newest = history_is_recent(call, history->overflowed_at) && audience < VISIBILITY_PRIVATE;
     size_t count = 0;
-    for (const struct lookup *source = publication->sources; source < publication->sources + publication->source_count; source++) {
+    for (const struct lookup *source = publication->sources; source < publication->sources + publication->source_count;
+         source++) {
         struct visit *visit = history_visit(call, source->connection, source->repository);
         visit->visibility = visibility_of(source);
         if ((visit->visibility ? visit->visibility : VISIBILITY_PRIVATE) <= audience)
@@ -123,7 +133,8 @@ static struct next judge(struct call *call)
     struct visit *visit = history_visit(call, target->connection, target->repository);
     const char *concern = arena_printf(
         call->arena, "The assistant has read private content (%s), and would now write to %s, which %s public.",
-        count > 0 ? buf_cstr(names) : "of many repositories", target->repository, visibility_of(target) ? "is" : "may be");
+        count > 0 ? buf_cstr(names) : "of many repositories", target->repository,
+        visibility_of(target) ? "is" : "may be");
     if (newest > visit->confirmed_for &&
         !concern_is_confirmed(call, concern, "\"allowPrivateToPublic\": true (FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC=1)"))
         return done();
@@ -143,7 +154,8 @@ static struct next look_up_all(struct call *call)
 /* Whether the caller has read something there that may be private, and that is not the target itself. */
 static bool is_source(const struct call *call, const struct visit *visit, const char *target)
 {
-    bool is_target = strcmp(visit->connection, call->forge->connection->name) == 0 && str_is_nocase(str_of(visit->repository), target);
+    bool is_target = strcmp(visit->connection, call->forge->connection->name) == 0 &&
+                     str_is_nocase(str_of(visit->repository), target);
     return history_is_recent(call, visit->read_at) && visit->visibility != VISIBILITY_PUBLIC && !is_target;
 }
 
@@ -166,10 +178,11 @@ void call_guard_publication(struct call *call, const char *repository)
     }
     const struct history *history = history_of(call);
     /* A call that makes its repository public is judged by what it will be. */
-    struct publication *publication = ARENA_MAKE(
-        call->arena, struct publication,
-        {call->forge->connection->name, repository, arg_is(call, "private", "false") ? VISIBILITY_PUBLIC : VISIBILITY_UNKNOWN},
-        ARENA_ARRAY(call->arena, struct lookup, history->visit_count + 1));
+    struct publication *publication =
+        ARENA_MAKE(call->arena, struct publication,
+                   {call->forge->connection->name, repository,
+                    arg_is(call, "private", "false") ? VISIBILITY_PUBLIC : VISIBILITY_UNKNOWN},
+                   ARENA_ARRAY(call->arena, struct lookup, history->visit_count + 1));
     list_each (link, &history->visits) {
         const struct visit *visit = CONTAINER_OF(link, struct visit, link);
         if (is_source(call, visit, repository))
@@ -186,6 +199,9 @@ const char *publication_denial(const struct call *call, const char *repository)
         if (str_is_nocase(str_cut(&lines, '\n'), repository))
             return NULL;
     return has_sources(call, repository)
-               ? arena_printf(call->arena, "Nothing was written to %s: the caller has read other repositories, which may be private. Use a tool that names this one as \"repo\".", repository)
+               ? arena_printf(call->arena,
+                              "Nothing was written to %s: the caller has read other repositories, which may be "
+                              "private. Use a tool that names this one as \"repo\".",
+                              repository)
                : NULL;
 }
