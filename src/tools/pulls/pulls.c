@@ -28,6 +28,7 @@ struct listed_pull {
     struct json *row;
     const char *head;
     struct rows reviews;
+    struct response details;
 };
 
 struct pull_list {
@@ -89,6 +90,8 @@ static struct next answer_list(struct call *call)
     for (size_t i = 0; i < json_count(list->rows.json); i++) {
         struct listed_pull *pull = &list->pulls[i];
         struct buf *row = arena_buf(call->arena);
+        json_each (member, pull->details.json)
+            json_set(pull->row, member->key.data, json_copy(call->arena, member));
         pull_apply_reviews(call->arena, pull->row, &pull->reviews);
         pull_show_agit(call->arena, pull->row);
         if (pull->head)
@@ -104,10 +107,27 @@ static struct next answer_list(struct call *call)
     return reply_close(call);
 }
 
+/* Gitea's list leaves out who merged a pull request, and its size. These are the chosen ones that the row lacks. */
+static field_set omitted_fields(const struct pull_list *list, const struct json *row)
+{
+    field_set omitted = 0;
+    if (json_get_bool(row, "merged") && !json_get(row, "merged_by"))
+        omitted |= fields_named(ENDPOINT_PULLS, WORDS("merged_by"));
+    if (!json_get(row, "changed_files") && !json_get(row, "additions") && !json_get(row, "deletions"))
+        omitted |= fields_named(ENDPOINT_PULLS, WORDS("additions", "deletions", "changed_files"));
+    return omitted & list->fields;
+}
+
 static void read_true_fields(struct call *worker, void *context, size_t index)
 {
     const struct pull_list *list = context;
     struct listed_pull *pull = &list->pulls[index];
+    field_set omitted = omitted_fields(list, pull->row);
+    if (omitted)
+        call_fetch(
+            worker,
+            &(struct request){ENDPOINT_PULL, VARS({"index", json_get_cstr(pull->row, "number")}), .fields = omitted},
+            &pull->details);
     if (shows_any(list, WORDS("head_sha", "additions", "deletions", "changed_files")))
         call_read_pull_head(worker, pull->row, &pull->head);
     if (shows_any(list, WORDS("requested_reviewers", "review_comments")))
@@ -155,7 +175,7 @@ static struct next list_filtered(struct call *call)
         row_set(call->arena, call->wire, "sort", "recentupdate");
     struct listing listing = rest_listing(call);
     list->fields = listing.request.fields;
-    listing.request.fields |= fields_named(ENDPOINT_PULLS, WORDS("state"));
+    listing.request.fields |= fields_named(ENDPOINT_PULLS, WORDS("state", "merged"));
     if (shows_any(list, WORDS("head")))
         listing.request.fields |= fields_named(ENDPOINT_PULLS, WORDS("head_ref"));
     listing.request.optional = true;
