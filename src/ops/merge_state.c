@@ -241,7 +241,7 @@ static void judge_protection(struct arena *arena, struct merge_state *state)
     json_each (file, facts->protected_files.json)
         buf_join(files, ", ", json_get_str(file, "filename"));
     if (json_get_bool(facts->pull, "archived"))
-        add(state, BLOCKS, "permission", "the repository is archived");
+        add(state, BLOCKS, "archived", "the repository is archived");
     else if (facts->base.json && !json_get_bool(facts->base.json, "user_can_merge"))
         add(state, BLOCKS, "permission", "this user may not merge into the base");
     if (files->len > 0)

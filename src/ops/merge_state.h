@@ -8,8 +8,8 @@
 enum { MAX_MERGE_BLOCKERS = 12 };
 
 struct merge_blocker {
-    /* draft, conflict, behind, checks, approvals, changes_requested, dependencies, protected_files, permission, empty;
-     * on GitHub and GitLab also rules */
+    /* draft, conflict, behind, checks, approvals, changes_requested, dependencies, protected_files, permission,
+     * archived, empty; on GitHub and GitLab also rules */
     const char *kind;
     const char *detail;
 };
