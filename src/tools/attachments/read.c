@@ -11,6 +11,7 @@
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "engine/target.h"
+#include "forge/features.h"
 #include "ops/access.h"
 #include "ops/attachments.h"
 #include "ops/download.h"
@@ -22,7 +23,7 @@ struct reading {
     struct attachment attachment;
     struct outcome search;
     struct download *download;
-    struct response response;
+    struct response response, repository;
 };
 
 static void download(struct call *call, bool as_visitor)
@@ -37,11 +38,29 @@ static void download(struct call *call, bool as_visitor)
                &reading->response);
 }
 
+/* The forge hides the files of issues, pull requests or releases that are off. */
+static struct next report_missing(struct call *call)
+{
+    static const enum feature holders[] = {FEATURE_ISSUES, FEATURE_PULLS, FEATURE_RELEASES};
+    const struct reading *reading = STATE_OF(call, struct reading);
+    struct buf *text = arena_buf(call->arena);
+    buf_add_cstr(text, "The forge has no such attachment, or the token may not read it.");
+    for (size_t i = 0; i < COUNT_OF(holders); i++) {
+        struct feature_denial denial = feature_denial(call->arena, reading->repository.json, holders[i], false);
+        if (denial.cause == CAUSE_FEATURE_OFF)
+            buf_join(text, " ", str_of(denial.sentence));
+    }
+    return call_fail(call, "%s", buf_cstr(text));
+}
+
 static struct next answer(struct call *call)
 {
-    const struct reading *reading = STATE_OF(call, struct reading);
-    if (reading->response.outcome.status == HTTP_STATUS_NOT_FOUND)
-        return call_fail(call, "The forge has no such attachment, or the token may not read it.");
+    struct reading *reading = STATE_OF(call, struct reading);
+    if (reading->response.outcome.status == HTTP_STATUS_NOT_FOUND) {
+        if (arg(call, param_repo.name))
+            call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &reading->repository);
+        return then(report_missing);
+    }
     row_put(reply_open(call), reading->attachment.json, WORDS("name"));
     return reply_download(call, reading->download);
 }
