@@ -18,8 +18,8 @@ const NEEDED_ROUTES = {
 /** Why the forge under test cannot serve this tool's call, or false. */
 export const whyUnavailable = (tool) => tool in NEEDED_ROUTES && lacks(NEEDED_ROUTES[tool]);
 
-async function populate(owner, other) {
-  const repository = await createRepository(owner);
+async function populate(owner, other, settings) {
+  const repository = await createRepository(owner, settings);
   const { api } = repository;
   const lines = Array.from({ length: 40 }, (_, i) => `int value_${i};\n`).join('');
   const ci = workflow(['build'], { on: { push: { branches: ['topic'] }, workflow_dispatch: {} } });
@@ -75,11 +75,18 @@ async function populate(owner, other) {
   };
 }
 
-/** {owner, calls}: the calls are [tool, arguments], to be made in order by `owner`, with the elevated tier on. */
-export async function prepareEveryCall() {
-  const [owner, other] = await Promise.all([createUser(), createUser()]);
+/**
+ * {owner, repository, calls}: the calls are [tool, arguments], to be made in order by `owner`, with the elevated tier
+ * on. The repository is created on `instance`, with `settings`.
+ */
+export async function prepareEveryCall(instance, settings) {
+  const [owner, other] = await Promise.all([createUser(instance), createUser(instance)]);
   const org = (await owner.api('POST', '/orgs', { username: unique('org') })).username;
-  const { repository, heads, job, review, thread, comment, release, old, gone } = await populate(owner, other);
+  const { repository, heads, job, review, thread, comment, release, old, gone } = await populate(
+    owner,
+    other,
+    settings,
+  );
   const [run_id, job_id, index] = [job.runId, job.id, 3];
   const url = `/attachments/${(await attach(owner, repository, '/issues/3', 'a.log', 'A line\n')).uuid}`;
   const artifacts = whyUnavailable('get_action_artifact') ? [] : await repository.api('GET', '/actions/artifacts');
@@ -247,6 +254,7 @@ export async function prepareEveryCall() {
   ];
   return {
     owner,
+    repository,
     calls: [...inRepository.map(([tool, args]) => [tool, { repo: repository.fullName, ...args }]), ...elsewhere],
   };
 }

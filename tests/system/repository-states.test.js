@@ -1,17 +1,30 @@
-// Refusals are explained by the state of the repository, and by the limit of a token.
+// Reads stay true in every state of a repository, and refusals are explained by that state or by the limit of a token.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
+import { realProgram } from '../support/checkout.js';
+import { prepareEveryCall, whyUnavailable } from '../support/every-call.js';
 import { createRepository, createUser, forgeWith, isForgejo, unique } from '../support/forge.js';
 import { replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
 import { run } from '../support/process.js';
+import { rows } from '../support/rows.js';
 import { serveFor, startAgainst, TOKEN } from '../support/rpc.js';
 
 let owner, mcp;
 const file = { path: 'a.txt', content: 'a\n' };
 
-before(async () => {
-  owner = await createUser(await forgeWith({ migrations: { ALLOW_LOCALNETWORKS: true } }));
+const ALL_OFF = {
+  has_issues: false,
+  has_wiki: false,
+  has_pull_requests: false,
+  has_releases: false,
+  has_actions: false,
+};
+
+before(async (t) => {
+  // A forge offers SHA-256 only with git 2.42 or later.
+  const settings = { migrations: { ALLOW_LOCALNETWORKS: true }, git: { PATH: realProgram(t, 'git') } };
+  owner = await createUser(await forgeWith(settings));
   mcp = await connect({ env: owner.env });
 });
 after(() => mcp.close());
@@ -60,8 +73,7 @@ test('an empty repository is named as the reason', async () => {
 });
 
 test('a feature that is off is named', async () => {
-  const off = { has_issues: false, has_wiki: false, has_pull_requests: false, has_releases: false, has_actions: false };
-  const repo = await repositoryWith(off);
+  const repo = await repositoryWith(ALL_OFF);
   await assertAllFail(repo, /issues are off/, [
     ['create_issue', { title: 'One' }],
     ['get_issue', { index: 1 }],
@@ -90,6 +102,119 @@ test('issues are off in a new fork', async () => {
     await mcp.fail('create_issue', { repo, title: 'One' }),
     new RegExp(`issues are off in ${repo}, which is a fork of ${parent.fullName}`),
   );
+});
+
+const READERS = rows.filter(({ tier, inputSchema }) => tier === 'read' && inputSchema.properties.repo);
+/** These writes make what the reads of prepareEveryCall still lack. */
+const SEEDS = [
+  ...['create_issue', 'add_reaction', 'add_issue_dependency', 'add_tracked_time', 'create_tag'],
+  ...['create_wiki_page', 'edit_wiki_page', 'fork_repository'],
+];
+
+/** A repository with one of everything: {user, repository, fork, readAll}. `readAll(repo)` calls every read tool. */
+async function prepareReads(t, settings) {
+  const { owner: user, repository, calls } = await prepareEveryCall(owner.instance, settings);
+  const session = await connect({ t, env: user.env });
+  // A filter's own error would hide what the plain list says.
+  calls.push(['list_issues', {}], ['list_pull_requests', {}], ['list_action_runs', {}]);
+  let fork;
+  for (const [tool, args] of calls.filter(([name]) => SEEDS.includes(name))) fork = await session.call(tool, args);
+  const reads = READERS.filter(({ name }) => !whyUnavailable(name)).flatMap(({ name, toolset }) => {
+    const own = calls.filter(([tool]) => tool === name);
+    assert.ok(own.length > 0, `${name} has no call`);
+    return own.map(([, args]) => ({ name, toolset, args }));
+  });
+  async function readAll(repo) {
+    // A new process remembers nothing of the repository's earlier state.
+    const reader = await connect({ env: user.env });
+    const answers = await Promise.all(
+      reads.map(async ({ name, toolset, args }) => {
+        const { isError, content } = await reader.raw(name, { ...args, repo });
+        return { name, toolset, isError, content, text: content.map(({ text }) => text).join('\n') };
+      }),
+    );
+    await reader.close();
+    return answers;
+  }
+  return { user, repository, fork: fork.full_name, readAll };
+}
+
+/** What an answer holds, apart from names, ids and times: the path of each value, and the length of each text. */
+function outline({ content: [head, ...texts] }) {
+  const paths = (value, at) =>
+    value && typeof value === 'object'
+      ? Object.entries(value).flatMap(([key, inner]) => paths(inner, `${at}.${key}`))
+      : [/\.(state|status|conclusion|total\w*)$/.test(at) ? `${at}=${value}` : at];
+  return [...paths(JSON.parse(head.text), ''), ...texts.map(({ text }) => `${text.split('\n').length} lines`)];
+}
+
+/**
+ * Each answer must hold all that the `usual` one does, or name the `cause`. Where `isAbsent` says that the repository
+ * truly lacks a tool's subject, an empty list and "not found" are right too.
+ */
+function assertTrueAnswers(usual, answers, { cause, isAbsent = () => false }) {
+  const judge = (answer, i) => {
+    if (/HTTP 5\d\d|outcome is unknown|not what the forge's API sends/.test(answer.text)) return 'it passes on a fault';
+    if (cause?.test(answer.text)) return false;
+    if (isAbsent(answer)) return answer.isError && !/not found|\bno\b/i.test(answer.text) && 'it names no cause';
+    if (answer.isError) return 'it names no cause';
+    const lost = outline(usual[i]).filter((path) => !outline(answer).includes(path));
+    return lost.length > 0 && `it lacks ${lost.slice(0, 8).join(' ')}`;
+  };
+  const wrong = answers.flatMap((answer, i) =>
+    judge(answer, i) ? `${answer.name}: ${judge(answer, i)}: ${answer.text.slice(0, 400)}` : [],
+  );
+  assert.ok(wrong.length === 0, wrong.join('\n'));
+}
+
+test('every read tool gives a true answer or names the cause, in every state of a repository', async (t) => {
+  const [{ user, repository, fork, readAll }, sha256] = await Promise.all([
+    prepareReads(t),
+    prepareReads(t, { object_format_name: 'sha256' }),
+  ]);
+  const usual = await readAll(repository.fullName);
+  assert.deepEqual(
+    usual.filter(({ isError }) => isError),
+    [],
+  );
+  const check = async (repo, expected = {}) => assertTrueAnswers(usual, await readAll(repo), expected);
+  /** A fork and a mirror copy the branches and tags, and nothing else. */
+  const isNotCopied = ({ name, toolset }) => toolset !== 'code' && !/^(get_tag|list_tags|list_workflows)$/.test(name);
+
+  await t.test('SHA-256', async () => {
+    assert.equal((await sha256.repository.api('GET', '/branches/main')).commit.id.length, 64);
+    assertTrueAnswers(usual, await sha256.readAll(sha256.repository.fullName), {});
+  });
+  await t.test('empty', async () =>
+    check((await createRepository(user)).fullName, {
+      cause: /is empty/,
+      isAbsent: () => true,
+    }),
+  );
+  await t.test('forked', () => check(fork, { cause: /(is|are) off/, isAbsent: isNotCopied }));
+  await t.test('mirrored', async () => {
+    const { full_name } = await user.api('POST', '/repos/migrate', {
+      clone_addr: `${user.instance.url}/${repository.fullName}.git`,
+      repo_name: unique('mirror'),
+      mirror: true,
+    });
+    await check(full_name, { cause: /is a mirror|(is|are) off/, isAbsent: isNotCopied });
+  });
+  await t.test('archived', async () => {
+    await repository.api('PATCH', '', { archived: true });
+    await check(repository.fullName, { cause: /is archived|"archived"]/ }).finally(() =>
+      repository.api('PATCH', '', { archived: false }),
+    );
+  });
+  const moved = `${user.name}/moved`;
+  await t.test('moved', async () => {
+    await repository.api('PATCH', '', { name: 'moved' });
+    await check(repository.fullName);
+  });
+  await t.test('with its features off', async () => {
+    await user.api('PATCH', `/repos/${moved}`, ALL_OFF);
+    await check(moved, { cause: /(is|are) off/ });
+  });
 });
 
 const LIMIT = /limited to chosen repositories, this one is not among them/;
