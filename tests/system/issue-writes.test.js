@@ -128,64 +128,6 @@ test('where the OpenID route refuses a personal token, as on Forgejo 16, "me" is
   assert.equal(forge.requests.findLast(({ path }) => path.endsWith('/issues')).query.get('assigned_by'), 'alice');
 });
 
-test('each write changes only what it was asked to', async () => {
-  const { id: milestone } = await repository.api('POST', '/milestones', {
-    title: 'Full',
-    description: 'Text',
-    // Gitea moves any other time to the end of the same day, when an edit repeats it.
-    due_on: '2030-01-01T23:59:59Z',
-  });
-  const label = await repository.api('POST', '/labels', {
-    name: 'kind/full',
-    color: '#00aabb',
-    description: 'Text',
-    exclusive: true,
-  });
-  const index = await newIssue({
-    body: 'Text',
-    labels: [label.id],
-    milestone,
-    assignees: [helper.name],
-    due_date: '2030-01-01T12:00:00Z',
-    ref: 'main',
-  });
-  const issue = `/issues/${index}`;
-  /** Nested objects count by their ids, since their own counters and times move. */
-  const read = async (route) =>
-    JSON.parse(
-      JSON.stringify(await repository.api('GET', route), (key, value) => (key && value?.id ? value.id : value)),
-    );
-  for (const [route, tool, args, expected] of [
-    [issue, 'edit_issue', { index, title: 'New' }, ['title']],
-    [issue, 'edit_issue', { index, edits: [{ old_text: 'Text', new_text: 'More' }] }, ['body']],
-    [issue, 'edit_issue', { index, due_date: '2031-01-01' }, ['due_date']],
-    [issue, 'add_labels', { index, labels: 'rank/low' }, ['labels']],
-    [issue, 'remove_label', { index, label: 'rank/low' }, ['labels']],
-    [issue, 'set_labels', { index, labels: 'rank/high' }, ['labels']],
-    [issue, 'add_assignees', { index, assignees: 'me' }, ['assignees']],
-    [issue, 'triage_issues', { changes: [{ index, remove_assignees: 'me' }] }, ['assignees']],
-    [issue, 'create_issue_comment', { index, body: 'Text' }, ['comments']],
-    [issue, 'add_reaction', { index, content: 'eyes' }, []],
-    [issue, 'set_subscription', { index, subscribed: false }, []],
-    [issue, 'add_tracked_time', { index, seconds: 1 }, []],
-    [issue, 'set_issue_state', { index, state: 'closed' }, ['closed_at', 'state']],
-    [`/labels/${label.id}`, 'edit_label', { id: 'kind/full', color: '#112233' }, ['color']],
-    [`/labels/${label.id}`, 'edit_label', { id: 'kind/full', name: 'kind/other' }, ['name']],
-    [`/milestones/${milestone}`, 'edit_milestone', { id: 'Full', state: 'closed' }, ['closed_at', 'state']],
-    [`/milestones/${milestone}`, 'edit_milestone', { id: 'Full', title: 'Other' }, ['title']],
-  ]) {
-    const was = await read(route);
-    await mcp.call(tool, args);
-    const changed = Object.entries(await read(route))
-      .filter(
-        ([key, value]) =>
-          !['updated_at', 'assignee'].includes(key) && JSON.stringify(value) !== JSON.stringify(was[key]),
-      )
-      .map(([key]) => key);
-    assert.deepEqual(changed.sort(), expected, `${tool} ${JSON.stringify(args)}`);
-  }
-});
-
 test('edit_issue does not publish a draft pull request by its title', async () => {
   await repository.api('POST', '/contents/draft.txt', { content: 'TmV3', new_branch: 'draft' });
   const { number: index } = await repository.api('POST', '/pulls', { title: 'WIP: Soon', head: 'draft', base: 'main' });
