@@ -43,8 +43,19 @@ function badChunk({ socket }, reply) {
 
 const CUT = /connection was lost/;
 const SILENT = /timed out/;
+const GARBLED = /not what the forge's API sends/;
 
-/** A fault holds for every try of its request, unless it is `fleeting`. With `showsStatus`, the real status is sent. */
+const isJson = ({ status, headers }) => status < 300 && /json/.test(headers['content-type']);
+/** An object around a list does not count: the program takes a bare list, or null, in its place. */
+const isObject = (reply) =>
+  isJson(reply) &&
+  /^\{/.test(reply.body) &&
+  !['total_count', 'data', 'commits'].some((key) => key in JSON.parse(reply.body));
+
+/**
+ * A fault holds for every try of its request, unless it is `fleeting`. With `showsStatus`, the real status is sent.
+ * With `replaces`, it is injected only where that accepts the real reply.
+ */
 const FAULTS = [
   { name: 'reset', cause: CUT, inject: ({ socket }) => socket.resetAndDestroy() },
   { name: 'stall', cause: SILENT, timeoutSeconds: 1, inject: () => {} },
@@ -68,6 +79,13 @@ const FAULTS = [
   { name: '500', cause: /HTTP 500/, inject: (response) => replyJson(response, { message: '' }, 500) },
   { name: '502', cause: /HTTP 502/, inject: (response) => page(response, 502) },
   { name: 'login page', cause: /HTML page/, inject: (response) => page(response, 200) },
+  ...[null, []].map((value) => ({
+    name: `${JSON.stringify(value)} for an object`,
+    cause: GARBLED,
+    readsOnly: true,
+    replaces: isObject,
+    inject: (response) => replyJson(response, value),
+  })),
   { name: 'cancelled', cancels: true, inject: () => {} },
   {
     name: 'cancelled before a retry',
@@ -83,6 +101,10 @@ const keyOf = ({ method, url, body }) => `${method} ${url} ${body}`.replace(/--[
 const isWrite = (key) => !/^GET |^POST \/[^/]+\/[^/]+\/actions\/runs\//.test(key);
 const countOf = (requests, key) => requests.filter((each) => each.key === key).length;
 const wasReached = ({ seen }) => seen.some(({ injects }) => injects);
+/** On a busy machine, a one-second time-out can end a call before its fault is reached, or at a write after it. */
+const wasTried = (trial) =>
+  wasReached(trial) &&
+  !(trial.fault.timeoutSeconds && !isWrite(trial.faulty) && /timed out.*outcome is unknown/.test(textOf(trial.result)));
 const answer = (response, { status, headers, body }) => response.writeHead(status, headers).end(body);
 
 /** The handlers of the calls in progress, by the x-case header of their connection. */
@@ -202,18 +224,20 @@ function judge({ recording, faulty, fault, seen, result }) {
 }
 
 async function tryEveryFault(t, recording) {
+  const replies = await Promise.all(recording.requests.map(({ reply }) => reply));
   let places = recording.requests.flatMap(({ key }, at) =>
-    FAULTS.filter(({ readsOnly }) => !readsOnly || !isWrite(key)).map((fault) => [at, fault]),
+    FAULTS.filter(
+      ({ readsOnly, replaces }) => !(readsOnly && isWrite(key)) && (replaces?.(replies[at], key) ?? true),
+    ).map((fault) => [at, fault]),
   );
   const done = [];
-  // On a busy machine, a one-second time-out can end a call before its fault is reached.
   for (let round = 0; round < 5 && places.length > 0; round++) {
     const trials = places.map((place) => prepareCase(recording, ...place));
     await Promise.all(
       (SOLITARY.includes(recording.tool) ? trials.map((trial) => [trial]) : [trials]).map((batch) => replay(t, batch)),
     );
-    done.push(...trials.filter(wasReached));
-    places = places.filter((_, i) => !wasReached(trials[i]));
+    done.push(...trials.filter(wasTried));
+    places = places.filter((_, i) => !wasTried(trials[i]));
   }
   assert.deepEqual(places, [], 'these faults were never reached');
   return done;
