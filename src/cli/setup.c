@@ -53,18 +53,22 @@ static void add_options(struct command_line *command_line, struct config *config
     }
 }
 
+static void add_variables(struct config *config, struct buf *pairs, const char *const *names)
+{
+    for (; *names; names++) {
+        const char *value = config_variable(config, *names);
+        if (value)
+            argv_add(pairs, WORDS(*names, str_ends(str_of(*names), "_FILE") ? absolute(&config->arena, value) : value));
+    }
+}
+
 static const char *const *environment_of(struct config *config)
 {
     struct buf *pairs = arena_buf(&config->arena);
-    const char *base_url = config_variable(config, "FORGEJO_BASE_URL");
-    const char *token_file = config_variable(config, "FORGEJO_TOKEN_FILE");
-    const char *roots_file = config_variable(config, "SSL_CERT_FILE");
-    if (base_url)
-        argv_add(pairs, WORDS("FORGEJO_BASE_URL", base_url));
-    if (base_url && token_file)
-        argv_add(pairs, WORDS("FORGEJO_TOKEN_FILE", absolute(&config->arena, token_file)));
-    if (roots_file)
-        argv_add(pairs, WORDS("SSL_CERT_FILE", absolute(&config->arena, roots_file)));
+    if (config_variable(config, "FORGEJO_BASE_URL"))
+        add_variables(config, pairs, WORDS("FORGEJO_BASE_URL", "FORGEJO_TOKEN_FILE"));
+    add_variables(config, pairs, WORDS("SSL_CERT_FILE"));
+    add_variables(config, pairs, config_setting_variables);
     return argv_of(pairs);
 }
 
@@ -135,12 +139,17 @@ static enum exit_code run(struct command_line *command_line)
     if (client->name)
         return print_entry(command_line, client);
     struct buf *names = arena_buf(&command_line->arena);
+    /* A vendor's name stands equally for each of its clients. */
+    struct suggestion of_vendor = {0};
     for (client = mcp_clients; client->name; client++) {
+        struct str rest = str_of(client->name);
+        if (str_equal_nocase(str_cut(&rest, '-'), suggestion.given) && of_vendor.count < COUNT_OF(of_vendor.nearest))
+            of_vendor.nearest[of_vendor.count++] = str_of(client->name);
         suggest_offer(&suggestion, str_of(client->name));
         buf_join(names, ", ", str_of(client->name));
     }
     return cli_usage_error("setup takes one of: %s.%s", buf_cstr(names),
-                           suggest_sentence(&command_line->arena, &suggestion));
+                           suggest_sentence(&command_line->arena, of_vendor.count > 0 ? &of_vendor : &suggestion));
 }
 
 static const struct cli_option options[] = {

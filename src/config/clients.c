@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/json_write.h"
+#include "config/config.h"
 
 #define TOKEN_VARIABLE "FORGEJO_MCP_TOKEN"
 #define SERVER_NAME "forgejo"
@@ -28,11 +29,10 @@ const struct mcp_client mcp_clients[] = {
     {0},
 };
 
-/* Codex hides nearly all of its environment from a server, unless the entry names it. These are the settings that the
- * server reads, and what git, gh, glab and tea need to find their logins, keyrings and signing keys. */
+/* Codex hides nearly all of its environment from a server, unless the entry names it. Besides the server's settings, it
+ * needs the proxies, and what git, gh, glab and tea need to find their logins, keyrings and signing keys. */
 static const char codex_variables[] =
-    "FORGEJO_MCP_READ_ONLY, FORGEJO_MCP_TOOLSETS, FORGEJO_MCP_ELEVATED, FORGEJO_MCP_ELEVATED_TOKEN_FILE, "
-    "MAX_FILE_BYTES, MAX_DIFF_BYTES, HTTPS_PROXY, HTTP_PROXY, NO_PROXY, https_proxy, http_proxy, no_proxy, "
+    "HTTPS_PROXY, HTTP_PROXY, NO_PROXY, https_proxy, http_proxy, no_proxy, "
     "XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_RUNTIME_DIR, DBUS_SESSION_BUS_ADDRESS, SSH_AUTH_SOCK, GNUPGHOME, "
     "GH_CONFIG_DIR, GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN, GLAB_CONFIG_DIR, GITLAB_HOST, GITLAB_URI, GL_HOST, "
     "GITLAB_TOKEN";
@@ -91,6 +91,7 @@ static void describe_local(struct arena *arena, struct json *entry, const struct
     if (client->syntax == CLIENT_CODEX) {
         struct json *names = json_new(arena, JSON_ARRAY);
         append_words(arena, names, target->secrets);
+        append_words(arena, names, config_setting_variables);
         append_words(arena, names, arena_words(arena, str_of(codex_variables)));
         json_set(entry, "env_vars", names);
     }

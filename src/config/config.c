@@ -10,6 +10,22 @@
 
 const char *const forge_kind_names[] = {"unknown", "forgejo", "gitea", "github", "gitlab", NULL};
 
+const char *const config_setting_variables[] = {
+    "FORGEJO_MCP_READ_ONLY",
+    "FORGEJO_MCP_FORGE_READ_ONLY",
+    "FORGEJO_MCP_REPOSITORIES",
+    "FORGEJO_MCP_LOCKDOWN",
+    "FORGEJO_MCP_PUSH",
+    "FORGEJO_MCP_ELEVATED",
+    "FORGEJO_MCP_ELEVATED_TOKEN_FILE",
+    "FORGEJO_MCP_TOOLSETS",
+    "FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC",
+    "FORGEJO_MCP_ALLOW_SECRETS_IN",
+    "MAX_FILE_BYTES",
+    "MAX_DIFF_BYTES",
+    NULL,
+};
+
 enum forge_kind forge_kind_named(struct str name)
 {
     enum forge_kind kind = FORGE_GITLAB;

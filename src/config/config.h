@@ -62,6 +62,10 @@ struct config {
     const char *error; /* the first thing that was wrong */
 };
 
+/* The variables that config_load reads, other than those that hold a token or name the default connection or the file.
+ * `setup` passes them on, so that a client's server is restricted as the shell's is. NULL-terminated. */
+extern const char *const config_setting_variables[];
+
 /* Never NULL: check `error`. Touches no network. */
 struct config *config_load(const struct config_flags *flags);
 /* Sets `secret_paths`. Without a path that is named, rather than excluded, nothing is allowed. */

@@ -66,6 +66,27 @@ test('a token in the environment is passed on by name, and never printed', async
   assert.match(desktop.stderr, /may not see FORGEJO_TOKEN.*forgejo-mcp login/);
 });
 
+test('every setting in the environment is carried into the entry', async () => {
+  const cwd = fs.realpathSync(scratch());
+  fs.writeFileSync(path.join(cwd, 'second'), 'secret-token\n');
+  const flags = ['READ_ONLY', 'FORGE_READ_ONLY', 'LOCKDOWN', 'PUSH', 'ELEVATED', 'ALLOW_PRIVATE_TO_PUBLIC'];
+  const settings = {
+    ...Object.fromEntries(flags.map((name) => [`FORGEJO_MCP_${name}`, '1'])),
+    FORGEJO_MCP_REPOSITORIES: 'acme/*,other/app',
+    FORGEJO_MCP_TOOLSETS: 'wiki',
+    FORGEJO_MCP_ALLOW_SECRETS_IN: 'tests/**',
+    FORGEJO_MCP_ELEVATED_TOKEN_FILE: path.join(cwd, 'second'),
+    MAX_FILE_BYTES: '4096',
+    MAX_DIFF_BYTES: '4096',
+  };
+  const carried = { FORGEJO_BASE_URL: 'https://git.example.com', ...settings };
+  const env = { ...carried, FORGEJO_MCP_ELEVATED_TOKEN_FILE: 'second' };
+  for (const client of ['claude-desktop', 'claude-code'])
+    assert.deepEqual((await entry([client], { env, cwd })).mcpServers.forgejo.env, carried);
+  const named = JSON.parse((await run(['setup', 'codex'])).stdout.match(/^env_vars = (.*)$/m)[1]);
+  for (const name of Object.keys(settings)) assert.ok(named.includes(name), name);
+});
+
 test('the variables that the configuration file takes tokens from are passed on', async () => {
   const config = { connections: { work: { baseUrl: 'https://git.example.com', tokenEnv: 'WORK_TOKEN' } } };
   assert.match((await run(['setup', 'codex'], { config })).stdout, /env_vars = \["WORK_TOKEN",/);
@@ -89,4 +110,5 @@ test('an unknown client is bad usage', async () => {
   const { code, stderr } = await run(['setup', 'curser']);
   assert.equal(code, 2);
   assert.match(stderr, /Did you mean "cursor"/);
+  assert.match((await run(['setup', 'claude'])).stderr, /Did you mean "claude-code" or "claude-desktop"/);
 });
