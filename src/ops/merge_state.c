@@ -43,6 +43,9 @@ static struct next judge_checks(struct call *call)
 static struct next read_what_is_required(struct call *call)
 {
     struct merge_facts *facts = STATE_OF(call, struct merge_facts);
+    /* Forgejo 15 calls the user an administrator even when the token, limited to chosen repositories, is none. */
+    if (facts->rules.outcome.status == HTTP_STATUS_FORBIDDEN)
+        facts->rules.outcome = (struct outcome){0};
     json_each (rule, facts->rules.json)
         if (str_equal(json_get_str(rule, "rule_name"), json_get_str(facts->base.json, "rule_name")))
             facts->rule = rule;
@@ -149,14 +152,35 @@ static bool only_warns(const struct verdict *verdict, const char *name)
     return warns;
 }
 
+enum holdup { HOLDUP_FAILED, HOLDUP_CANCELLED, HOLDUP_PENDING, HOLDUP_NOT_REPORTED, HOLDUP_COUNT };
+
+/* Of several checks with one name, the worst counts. */
+static enum holdup holdup_of(const struct verdict *verdict, const char *name)
+{
+    bool is_in[BUCKET_COUNT] = {0};
+    for (size_t i = 0; i < verdict->count; i++)
+        is_in[verdict->checks[i]->state.bucket] |= strcmp(verdict->checks[i]->name, name) == 0;
+    return is_in[BUCKET_FAIL]      ? HOLDUP_FAILED
+           : is_in[BUCKET_CANCEL]  ? HOLDUP_CANCELLED
+           : is_in[BUCKET_PENDING] ? HOLDUP_PENDING
+                                   : HOLDUP_NOT_REPORTED;
+}
+
+/* Such as "failed: test; pending: build, lint". */
 static struct str blocking_checks(struct arena *arena, const struct merge_facts *facts, const struct verdict *verdict)
 {
     bool takes_warnings = forge_knows_flavour(facts->forge) && forge_has_quirk(facts->forge, QUIRK_MERGES_ON_WARNING);
-    struct buf *names = arena_buf(arena);
+    static const char *const labels[HOLDUP_COUNT] = {"failed:", "cancelled:", "pending:", "not reported:"};
+    struct buf *names[HOLDUP_COUNT], *text = arena_buf(arena);
+    for (size_t i = 0; i < HOLDUP_COUNT; i++)
+        names[i] = arena_buf(arena);
     for (const char *const *name = verdict_blocking(arena, verdict); *name; name++)
         if (!takes_warnings || !only_warns(verdict, *name))
-            buf_join(names, ", ", str_of(*name));
-    return buf_str(names);
+            buf_join(names[holdup_of(verdict, *name)], ", ", str_of(*name));
+    for (size_t i = 0; i < HOLDUP_COUNT; i++)
+        if (names[i]->len > 0)
+            buf_join(text, "; ", str_of(listed(arena, labels[i], buf_str(names[i]))));
+    return buf_str(text);
 }
 
 static void judge_required_checks(struct arena *arena, struct merge_state *state)
@@ -167,7 +191,7 @@ static void judge_required_checks(struct arena *arena, struct merge_state *state
         return;
     struct str blocking = facts->checks.error ? STR("") : blocking_checks(arena, facts, verdict);
     if (blocking.len > 0)
-        add(state, BLOCKS, "checks", listed(arena, "not passed:", blocking));
+        add(state, BLOCKS, "checks", arena_cstr(arena, blocking));
     else if (facts->checks.error || words_count(verdict->unread) > 0)
         add(state, MAY_BLOCK, "checks", "not all could be read");
     else if (!json_get(facts->base.json, "status_check_contexts") &&

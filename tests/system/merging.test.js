@@ -161,6 +161,23 @@ test('ready agrees with the merge', async (t) => {
   }
 });
 
+test('a blocker tells failed checks from pending and missing ones, also to a token that may not see the rules', async (t) => {
+  const repo = await createRepository(user, { auto_init: true });
+  const { commit } = await repo.api('POST', '/contents/a.txt', { content: base64('a'), new_branch: 'work' });
+  await repo.api('POST', '/pulls', { title: 'T', head: 'work', base: 'main' });
+  const token = await user.newToken(['write:repository', 'write:issue'], isForgejo(15) ? [repo] : undefined);
+  const limited = await connect({ t, env: { ...user.env, FORGEJO_TOKEN: token } });
+  const read = async () => (await limited.call('get_pull_request', { repo: repo.fullName, index: 1 })).merge;
+  assert.deepEqual(await eventually(async () => (await read()).ready && read()), { ready: true });
+
+  await repo.api('POST', '/branch_protections', { rule_name: 'main', ...checks('test', 'build', 'lint') });
+  await status('failure', 'test')({ repo, sha: commit.sha });
+  await status('pending', 'build')({ repo, sha: commit.sha });
+  const { blockers, unknown = [], error } = await read();
+  assert.deepEqual(blockers, [{ kind: 'checks', detail: 'failed: test; pending: build; not reported: lint' }]);
+  assert.deepEqual([unknown.map(({ kind }) => kind), error], [isForgejo(15) ? ['rules'] : [], undefined]);
+});
+
 test('a branch is rebased in the elevated tier, and a conflict changes nothing', async () => {
   const repo = await createRepository(user, { files: { 'a.txt': 'a\n' } });
   const heads = ['b.txt', 'a.txt'].map((file, i) => repo.commit({ [file]: 'mine\n' }, { branch: `topic-${i}` }));
