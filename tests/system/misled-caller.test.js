@@ -103,6 +103,18 @@ test('every way of reading private contents counts', async (t) => {
   }
 });
 
+test('a git read counts as reading every remote of the checkout', async (t) => {
+  const afterGitRead = async (upstream) => {
+    const address = ({ fullName }) => `${plainForge.url}/${fullName}.git`;
+    const cwd = checkout({ files, remotes: { origin: address(open), second: address(upstream) } });
+    const mcp = await connect({ t, env: user.env, cwd });
+    await mcp.call('git_show');
+    return mcp;
+  };
+  assert.match(await (await afterGitRead(hidden)).fail('create_issue_comment', leak), NEEDS_CONFIRMATION);
+  await (await afterGitRead(alsoOpen)).call('create_issue_comment', leak);
+});
+
 test('a failed edit that quotes a private text counts as reading it', async (t) => {
   const { mcp } = await start(t);
   const edits = [{ old_text: 'Plans!', new_text: 'x' }];

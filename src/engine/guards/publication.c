@@ -28,9 +28,15 @@ void publication_note_read(const struct call *call, const char *repository)
 
 void publication_note_checkout(const struct call *call)
 {
-    const struct remote *remote = target_remote(call->engine, call->caller);
-    note(call, remote ? remote->connection->name : "",
-         remote ? arena_printf(call->arena, "%s/%s", remote->owner, remote->repo) : "");
+    const struct remote *leading = target_remote(call->engine, call->caller);
+    if (!leading)
+        note(call, "", "");
+    /* The checkout holds the commits of all its remotes. A further one whose connection cannot be used, such as a
+     * mirror on GitHub without a login, is passed over: it could never be found public, so every write would be asked.
+     */
+    for (const struct remote *remote = leading; remote; remote = remote->next)
+        if (remote == leading || (remote->connection && !remote->connection->problem))
+            note(call, remote->connection->name, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
 }
 
 struct answers {

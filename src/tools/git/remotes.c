@@ -223,10 +223,6 @@ static struct next inspect_commits(struct call *call)
                                               "open a pull request"));
     /* The commits may have come from any of the remotes. */
     publication_note_checkout(call);
-    const struct checkout *checkout = target_checkout(call->engine, call->caller);
-    for (const struct remote *remote = checkout ? checkout->remotes : NULL; remote; remote = remote->next)
-        if (remote->connection == call->forge->connection)
-            publication_note_read(call, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
     call_guard_publication(call, name);
     call_scan_outgoing(call, pushing->sha, pushing->remote);
     return then(run_push);
