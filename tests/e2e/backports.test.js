@@ -23,4 +23,13 @@ test('a fix is found by its line, and backported with a pull request', async (t)
   const pull = await repo.api('GET', `/pulls/${reply.pull_request.number}`);
   assert.deepEqual([pull.base.ref, pull.head.ref, pull.head.sha], ['stable', reply.branch, reply.commit]);
   assert.equal(await repo.api('GET', `/raw/a.c?ref=${reply.commit}`), '1\ntwo\n3\n');
+  assert.equal(pull.body, `Backports commit ${fix}.`);
+
+  const unmerged = { index: pull.number, branch: 'stable', pr_title: 'Again' };
+  const again = await mcp.call('cherry_pick', unmerged);
+  assert.equal(again.merged, false);
+  const { body } = await repo.api('GET', `/pulls/${again.pull_request.number}`);
+  assert.equal(body, `Backports ${repo.fullName}#${pull.number}.`);
+  assert.match(await mcp.fail('cherry_pick', unmerged), /which this call would make, already exists/);
+  assert.match(await mcp.fail('cherry_pick', { ...unmerged, revert: true }), /is not merged/);
 });

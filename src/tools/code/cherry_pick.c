@@ -54,6 +54,11 @@ static void add_files(struct buf *out, const struct tree_merge *merge)
     json_close(out, ']');
 }
 
+static bool is_of_unmerged_pull(const struct pick *pick)
+{
+    return pick->pull.json && !json_get_bool(pick->pull.json, "merged");
+}
+
 static struct next answer(struct call *call)
 {
     const struct pick *pick = STATE_OF(call, struct pick);
@@ -64,6 +69,8 @@ static struct next answer(struct call *call)
         json_put_flag(out, "dry_run", arg_bool(call, "dry_run"));
         json_put_cstr(out, "parent", pick->target.head);
     }
+    if (is_of_unmerged_pull(pick))
+        json_put_bool(out, "merged", false);
     if (count_changes(&pick->merge) > 0)
         add_files(out, &pick->merge);
     else
@@ -116,6 +123,15 @@ static void add_people(struct call *call, struct buf *body, const struct pick *p
                                                  call->forge->connection->base.host)));
 }
 
+/* The repository is named, because a fork's pull request opens in its parent, where the number means another. */
+static const char *default_pull_body(struct call *call, const struct pick *pick)
+{
+    const char *verb = arg_bool(call, "revert") ? "Reverts" : "Backports";
+    return pick->pull.json
+               ? arena_printf(call->arena, "%s %s#%" PRId64 ".", verb, call_repository(call), arg_int(call, "index"))
+               : arena_printf(call->arena, "%s commit %s.", verb, pick->sha);
+}
+
 static struct next write_commit(struct call *call)
 {
     struct pick *pick = STATE_OF(call, struct pick);
@@ -133,6 +149,8 @@ static struct next write_commit(struct call *call)
     json_put_cstr(body, "message", message_of(call, pick));
     if (!arg_bool(call, "revert"))
         add_people(call, body, pick);
+    if (!arg(call, "pr_body"))
+        pick->target.pull.body = str_of(default_pull_body(call, pick));
     pick->write =
         (struct commit_write){&pick->target, ENDPOINT_COMMIT_PATCH, body, pick->merge.entries, pick->merge.entry_count};
     call_write_commit(call, &pick->write);
@@ -185,6 +203,12 @@ static struct next merge_trees(struct call *call)
 static struct next read_source(struct call *call)
 {
     struct pick *pick = STATE_OF(call, struct pick);
+    if (arg_bool(call, "revert") && is_of_unmerged_pull(pick))
+        return call_fail(call,
+                         "Pull request %" PRId64
+                         " is not merged, so it cannot be reverted. If its change reached the branch in another way, "
+                         "give that commit as \"sha\". Nothing was changed.",
+                         arg_int(call, "index"));
     pick->sha = ref_commit(call, "sha");
     call_read_target(call, &pick->target);
     if (pick->sha)

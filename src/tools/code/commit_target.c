@@ -53,6 +53,12 @@ static struct next check_branches(struct call *call)
         target->head_outcome.status == HTTP_STATUS_NOT_FOUND && json_get_bool(target->repository.json, "empty");
     if (target->head_outcome.error && !is_first)
         return call_fail_with(call, &target->head_outcome);
+    if (target->existing.json && !arg(call, "new_branch"))
+        return call_fail(
+            call,
+            "The branch %s, which this call would make, already exists, so this may have been done before: look for "
+            "its pull request. To do it again, name another branch as \"new_branch\". Nothing was changed.",
+            quoted(call->arena, str_of(target->new_branch)));
     if (target->existing.json)
         return call_fail(call,
                          "The branch %s already exists. To add to it, give it as \"branch\" instead of \"new_branch\". "
