@@ -133,12 +133,14 @@ static enum exit_code run(struct command_line *command_line)
         daemon.signals[i].data = &daemon;
         uv_signal_start(&daemon.signals[i], on_signal, handled_signals[i]);
     }
-    daemon.http = http_transport_start(daemon.server, on_http_closed, &daemon);
+    bool cannot_listen = false;
+    daemon.http = http_transport_start(daemon.server, on_http_closed, &daemon, &cannot_listen);
     if (!daemon.http)
         on_http_closed(&daemon);
     else if (cli_option(command_line, "stdio"))
         daemon.stdio = stdio_start(daemon.server, on_stdio_closed, &daemon);
-    enum exit_code code = daemon.http ? EXIT_OK : EXIT_USAGE;
+    /* A service manager retries after a failure, and not after bad usage. A port that is in use may come free. */
+    enum exit_code code = daemon.http ? EXIT_OK : cannot_listen ? EXIT_FAILED : EXIT_USAGE;
     loop_run();
     return code;
 }

@@ -145,7 +145,7 @@ bool http_transport_configure(struct http_transport *transport, struct engine *e
     return true;
 }
 
-static bool start_listening(struct http_transport *transport)
+static bool start_listening(struct http_transport *transport, bool *cannot_listen)
 {
     static const struct http_server_handler handler = {on_head, mcp_add_refusal, on_server_closed};
     const struct daemon_config *config = auth_config(&transport->auth);
@@ -159,6 +159,7 @@ static bool start_listening(struct http_transport *transport)
     transport->http = http_server_listen(config->host, &port, &handler, transport, &failure);
     if (!transport->http) {
         log_error("%s", failure.text);
+        *cannot_listen = true;
         return false;
     }
     bool bracketed = strchr(config->host, ':');
@@ -167,14 +168,15 @@ static bool start_listening(struct http_transport *transport)
     return true;
 }
 
-struct http_transport *http_transport_start(struct mcp_server *server, void (*on_closed)(void *context), void *context)
+struct http_transport *http_transport_start(struct mcp_server *server, void (*on_closed)(void *context), void *context,
+                                            bool *cannot_listen)
 {
     struct http_transport *transport = NEW(struct http_transport);
     *transport = (struct http_transport){server, .on_closed = on_closed, .context = context};
     list_init(&transport->messages);
     struct tls_context *tls;
     if (load_credentials(transport, server->engine, &tls)) {
-        if (start_listening(transport)) {
+        if (start_listening(transport, cannot_listen)) {
             adopt(transport, server->engine, tls);
             return transport;
         }

@@ -3,11 +3,13 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 import { createAuthority } from '../support/certificates.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, send } from '../support/http.js';
+import { run } from '../support/process.js';
 import { eventually, onPath, scratch } from '../support/programs.js';
 import {
   connectBothClients,
@@ -191,3 +193,11 @@ test(
     for (const client of [...clients, ...clients]) assert.equal(await servedBy(client), 'second-daemon');
   },
 );
+
+test('a port that is in use is a failure, which a service manager retries, and not bad usage', async (t) => {
+  const holder = net.createServer().listen(0, '127.0.0.1');
+  t.after(() => holder.close());
+  await once(holder, 'listening');
+  const { code, stderr } = await run(['serve', '--no-auth', '--listen', `127.0.0.1:${holder.address().port}`]);
+  assert.deepEqual([code, /cannot listen/.test(stderr)], [1, true], stderr);
+});
