@@ -129,6 +129,10 @@ test('templates are listed, and a form is filled in as its web page would', asyn
     items.map(({ name }) => name),
     ['Bug report', 'Idea'],
   );
+  assert.deepEqual(
+    items.filter(({ ref }) => ref === '' || ref === 'refs/heads/'),
+    [],
+  );
   assert.deepEqual(items[0].fields[0], { id: 'version', type: 'input', label: 'Version', required: true });
   assert.deepEqual(items[0].fields.at(-1).required_options, ['I searched']);
 

@@ -26,10 +26,18 @@ static const struct view view_comment =
 static const struct view view_comment_with_files =
     VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"}, {"assets", .as = "attachments", .view = &view_file});
 static const struct view view_reaction = VIEW({"user.login", FIELD_ID}, {"content", FIELD_ID}, {"created_at"});
+
+/* Forgejo 15 puts "refs/heads/" before a template's ref even when it has none. */
+static struct str template_ref(struct str ref, struct buf *scratch)
+{
+    (void)scratch;
+    return str_is(ref, "refs/heads/") ? STR("") : ref;
+}
+
 static const struct view view_template =
     VIEW({"file_name", FIELD_ID}, {"name", FIELD_BRIEF}, {"about", FIELD_BRIEF}, {"title", FIELD_BRIEF, "title_prefix"},
-         {"labels", FIELD_BRIEF}, {"assignees", FIELD_BRIEF}, {"ref", FIELD_BRIEF}, {"content", FIELD_BRIEF},
-         {"body", FIELD_BRIEF, "form"});
+         {"labels", FIELD_BRIEF}, {"assignees", FIELD_BRIEF}, {"ref", FIELD_BRIEF, .convert = template_ref},
+         {"content", FIELD_BRIEF}, {"body", FIELD_BRIEF, "form"});
 static const struct view view_local_time = VIEW({"updated_at"});
 static const struct view view_written_comment = VIEW({"id", FIELD_ID}, {"html_url", FIELD_ID});
 static const struct view view_dependency =
