@@ -39,7 +39,8 @@ static const char *ask_for_token(struct config *config, const struct connection 
                   "Make a token at %s" TOKEN_PAGE " with these permissions:\n"
                   "  repository, issue, notification    Read and write (Read, if nothing may be changed)\n"
                   "  user, organization                 Read\n"
-                  "Where the forge can limit a token to chosen repositories, that is the safest kind.\n",
+                  "Where the forge can limit a token to chosen repositories, that is the safest kind. Such a token\n"
+                  "can have only repository and issue, so it cannot read notifications, users or organisations.\n",
                   url_text(&config->arena, &connection->base));
     char line[MAX_TOKEN_BYTES];
     int status = terminal_read_secret("Paste the token (it is not shown): ", line, sizeof line);

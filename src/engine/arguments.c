@@ -197,10 +197,23 @@ static struct json *read_list(struct reader *reader, const struct param *param, 
     return list->count > 0 ? list : NULL;
 }
 
+/* What a name from another forge's API is called here, if the tool has that argument. Else the name itself. */
+static struct str name_meant(const struct signature *signature, struct str given)
+{
+    static const char *const synonyms[][2] = {
+        {"number", "index"}, {"issue_number", "index"}, {"pull_number", "index"},     {"pr_number", "index"},
+        {"iid", "index"},    {"line", "new_position"},  {"new_line", "new_position"}, {"old_line", "old_position"},
+    };
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (str_is(given, synonyms[i][0]) && signature_find(signature, str_of(synonyms[i][1])))
+            return str_of(synonyms[i][1]);
+    return given;
+}
+
 static struct json *refuse_unknown(struct reader *reader, const struct signature *signature, const struct json *member,
                                    const char *prefix)
 {
-    struct suggestion suggestion = {.given = member->key};
+    struct suggestion suggestion = {.given = name_meant(signature, member->key)};
     struct buf *names = arena_buf(reader->arena);
     param_each (param, signature->params) {
         suggest_offer(&suggestion, str_of(param->name));

@@ -4,6 +4,10 @@
 #include "engine/call.h"
 #include "engine/checkout.h"
 
+#define ELEVATED_TOKEN_PLACES                                                                                          \
+    "\"elevatedTokenFile\" in the configuration, or FORGEJO_MCP_ELEVATED_TOKEN, which applies only with "              \
+    "FORGEJO_BASE_URL"
+
 enum tier tool_tier(const struct tool *tool)
 {
     return tool->effect == EFFECT_READ ? TIER_READ : tool->effect == EFFECT_ELEVATED ? TIER_ELEVATED : TIER_WRITE;
@@ -31,7 +35,7 @@ const char *policy_elevated_denial(const struct engine *engine, const struct cal
         return denial;
     if (!engine->config->elevated)
         return "it needs the elevated tier, which is off: FORGEJO_MCP_ELEVATED is not 1. The operator sets that, and "
-               "gives a second token in FORGEJO_MCP_ELEVATED_TOKEN";
+               "gives a second token (" ELEVATED_TOKEN_PLACES ")";
     if (caller->tier < TIER_ELEVATED)
         return "the caller's access does not include the elevated tier";
     if (!forge)
@@ -42,8 +46,7 @@ const char *policy_elevated_denial(const struct engine *engine, const struct cal
     if (!connection->token)
         return "the connection has no ordinary token";
     if (!connection->elevated_token)
-        return "the connection has no elevated token (FORGEJO_MCP_ELEVATED_TOKEN, or \"elevatedTokenFile\" in the "
-               "configuration)";
+        return "the connection has no elevated token (" ELEVATED_TOKEN_PLACES ")";
     return strcmp(connection->token, connection->elevated_token) == 0
                ? "the elevated token is the same as the ordinary one"
                : NULL;
@@ -113,11 +116,16 @@ const char *policy_unknown_tool(struct arena *arena, const struct engine *engine
                                 struct str name)
 {
     struct suggestion suggestion = {.given = name};
-    for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);)
-        if (!policy_tool_denial(engine, caller, at.tool))
-            suggest_offer(&suggestion, str_of(at.tool->name));
-    return arena_printf(arena, "There is no tool named %s.%s", quoted(arena, name),
-                        suggest_sentence(arena, &suggestion));
+    bool can_search = false;
+    for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);) {
+        if (policy_tool_denial(engine, caller, at.tool))
+            continue;
+        suggest_offer(&suggestion, str_of(at.tool->name));
+        can_search |= strcmp(at.tool->name, "find_tools") == 0;
+    }
+    return arena_printf(arena, "There is no tool named %s.%s%s", quoted(arena, name),
+                        suggest_sentence(arena, &suggestion),
+                        can_search ? " find_tools finds the tool for a job." : "");
 }
 
 const char *policy_refusal(const struct call *call, const char *denial)

@@ -1,6 +1,7 @@
 /*  refusal --> read the repository --> (could the token be limited to other repositories?) --> explain */
 #include "engine/refusal.h"
 
+#include "base/suggest.h"
 #include "engine/fetch.h"
 #include "engine/flavour.h"
 #include "forge/quirks.h"
@@ -56,6 +57,20 @@ struct inquiry {
     bool may_be_limited;
 };
 
+static const char *describe_status(struct call *call, const struct refusal *refusal)
+{
+    const struct outcome *outcome = refusal->outcome;
+    bool is_missing = outcome->status == HTTP_STATUS_NOT_FOUND && str_starts(refusal->body, "{");
+    /* For a missing ref, the forge's whole complaint is the name that was asked for. */
+    bool only_repeats =
+        is_missing && str_ends(str_of(refusal->attempt->subject), quoted(call->arena, str_of(outcome->message)));
+    const char *text = forge_explain_status(call->arena, refusal->attempt, outcome->status,
+                                            only_repeats ? STR("{}") : refusal->body, outcome->retry_after);
+    return is_missing && refusal->endpoint->id == ENDPOINT_PULL && forge_is_native(call->forge)
+               ? arena_printf(call->arena, "%s The number may be an issue's: see get_issue.", text)
+               : text;
+}
+
 static const char *describe(struct call *call, const struct inquiry *inquiry)
 {
     const struct refusal *refusal = &inquiry->refusal;
@@ -64,7 +79,7 @@ static const char *describe(struct call *call, const struct inquiry *inquiry)
     if (inquiry->repository.outcome.status == HTTP_STATUS_NOT_FOUND)
         return forge_explain_missing_repository(call->arena, attempt);
     if (!inquiry->denial.cause)
-        return forge_explain_status(call->arena, attempt, status, refusal->body, refusal->outcome->retry_after);
+        return describe_status(call, refusal);
     /* The routes of issues serve pull requests too, so the number may simply be wrong. */
     if (status == HTTP_STATUS_NOT_FOUND && attempt->subject && feature_of(refusal->endpoint->id) == FEATURE_ISSUES)
         return arena_printf(call->arena, "Not found: %s. %s", attempt->subject, inquiry->denial.sentence);

@@ -91,15 +91,17 @@ static bool choose_forge(struct call *call)
 
 static bool set_name(struct call *call, const struct param *param, struct str name)
 {
-
+    struct str repo = arg_str(call, param_repo.name);
+    bool is_part_of_repo = param == &param_owner && !arg(call, param_owner.name) && str_contains(repo, "/");
     bool nests = param == &param_owner && forge_has_quirk(call->forge, QUIRK_NESTED_OWNERS);
     struct str rest = name;
     do {
         struct str part = nests ? str_cut(&rest, '/') : name;
         const char *expected = check_forge_name(call->arena, &part);
         if (expected) {
-            call_fail(call, "The argument \"%s\" must be %s, not %s.", param->name, expected,
-                      quoted(call->arena, name));
+            call_fail(call, "The argument \"%s\" must be %s, not %s.", is_part_of_repo ? param_repo.name : param->name,
+                      is_part_of_repo ? "a name or owner/name" : expected,
+                      quoted(call->arena, is_part_of_repo ? repo : name));
             return false;
         }
     } while (nests && rest.len > 0);

@@ -19,7 +19,8 @@ static struct next parse_below(struct call *call, struct str site_path)
     if (attachment_url_parse(call->arena, &check->given, arena_cstr(call->arena, site_path), check->parsed))
         return done();
     return call_fail(call,
-                     "%s is not the URL of an attachment. Give one from the \"assets\" of an issue, a comment or a "
+                     "%s is not the URL of an attachment. Give one from the \"attachments\" in get_issue_context, or "
+                     "the \"assets\" of a "
                      "release. For a file in the repository, use get_file_content.",
                      quoted(call->arena, arg_str(call, param_attachment_url.name)));
 }

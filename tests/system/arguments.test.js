@@ -61,6 +61,7 @@ test('a repository', async (t) => {
     [{ owner: 'other', repo }, /different owners/],
     [{ owner: 'o/x/../../admin', repo: 'app' }, /"owner" must be a name/],
     [{ owner: 'acme', repo: 'r?x=1' }, /"repo" must be a name/],
+    [{ repo: 'http://host/acme/app' }, /"repo" must be a name or owner\/name, not "http:/],
     [{ repo: 'acme/..' }, /"repo" must be a name/],
     [{ repo: 'acme/a%2Fb' }, /"repo" must be a name/],
     [{ repo: 'acme/app\r\nX: y' }, /"repo" must be on one line/],
@@ -172,6 +173,11 @@ test('the arguments as a whole', async (t) => {
   assert.match((await sent('get_issue', JSON.stringify(READ))).path, /issues\/7$/);
   await refused('get_issue', [repo, 7], /must be a JSON object/);
   await refused('get_issue', { repo, indx: 7 }, /no argument "indx".*Did you mean "index"/);
+  for (const name of ['number', 'issue_number', 'pull_number'])
+    await refused('get_issue', { repo, [name]: 7 }, /Did you mean "index"\?/);
+  const review = { ...READ, comments: [{ path: 'a', line: 1 }] };
+  await refused('create_pull_request_review', review, /"comments\[0\].line". Did you mean "new_position"\?/);
+  assert.match((await rpc.request('tools/call', { name: 'revert' })).error.message, /find_tools/);
   await refused('get_issue', { ...READ, 'index\0x': 8 }, /no argument/);
   rpc.send(
     '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_issue","arguments":{"repo":"acme/app","index":7,"index":8}}}',

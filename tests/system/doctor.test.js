@@ -27,6 +27,11 @@ test('a sound connection passes, with both of its tokens', async () => {
   assert.doesNotMatch(stdout, /warn|FAIL/);
 });
 
+test('an elevated token in the environment is said to need FORGEJO_BASE_URL', async () => {
+  const { stdout } = await doctor({}, { FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: 'second-token' });
+  assert.match(stdout, /warn.*no elevated token.*"elevatedTokenFile".*only with FORGEJO_BASE_URL/);
+});
+
 test('missing scopes are named', async () => {
   const { code, stdout } = await doctor({ token: await user.newToken(['read:repository']) });
   assert.equal(code, 1);

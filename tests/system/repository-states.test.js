@@ -217,6 +217,16 @@ test('every read tool gives a true answer or names the cause, in every state of 
   });
 });
 
+test('a missing ref is named once, and a missing pull request may be an issue', async () => {
+  const { fullName: repo, api } = await createRepository(owner, { auto_init: true });
+  const { number: index } = await api('POST', '/issues', { title: 'One' });
+  assert.match(await mcp.fail('get_pull_request', { repo, index }), /may be an issue's: see get_issue/);
+  for (const [name, args] of [['get_file_content', { path: 'README.md' }], ['list_directory']]) {
+    const message = await mcp.fail(name, { repo, ref: 'master', ...args });
+    assert.equal(message.match(/master/g).length, 1, message);
+  }
+});
+
 const LIMIT = /limited to chosen repositories, this one is not among them/;
 
 test('errors name the limit of a token for chosen repositories, and of no other', async (t) => {
