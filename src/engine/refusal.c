@@ -61,9 +61,10 @@ static const char *describe_status(struct call *call, const struct refusal *refu
 {
     const struct outcome *outcome = refusal->outcome;
     bool is_missing = outcome->status == HTTP_STATUS_NOT_FOUND && str_starts(refusal->body, "{");
-    /* For a missing ref, the forge's whole complaint is the name that was asked for. */
-    bool only_repeats =
-        is_missing && str_ends(str_of(refusal->attempt->subject), quoted(call->arena, str_of(outcome->message)));
+    /* For a missing ref, Forgejo's whole complaint is the name that was asked for, and Gitea's adds nothing to it. */
+    struct str complaint = str_of(outcome->message);
+    str_take_prefix(&complaint, "commit doesn't exist: ");
+    bool only_repeats = is_missing && str_ends(str_of(refusal->attempt->subject), quoted(call->arena, complaint));
     const char *text = forge_explain_status(call->arena, refusal->attempt, outcome->status,
                                             only_repeats ? STR("{}") : refusal->body, outcome->retry_after);
     return is_missing && refusal->endpoint->id == ENDPOINT_PULL && forge_is_native(call->forge)

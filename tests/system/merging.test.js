@@ -167,8 +167,13 @@ test('a blocker tells failed checks from pending and missing ones, also to a tok
   await repo.api('POST', '/pulls', { title: 'T', head: 'work', base: 'main' });
   const token = await user.newToken(['write:repository', 'write:issue'], isForgejo(15) ? [repo] : undefined);
   const limited = await connect({ t, env: { ...user.env, FORGEJO_TOKEN: token } });
-  const read = async () => (await limited.call('get_pull_request', { repo: repo.fullName, index: 1 })).merge;
-  assert.deepEqual(await eventually(async () => (await read()).ready && read()), { ready: true });
+  // The forge checks for conflicts in a queue, and again when a rule is added.
+  const read = () =>
+    eventually(async () => {
+      const { merge } = await limited.call('get_pull_request', { repo: repo.fullName, index: 1 });
+      return merge.blockers?.[0].kind !== 'conflict' && merge;
+    });
+  assert.deepEqual(await read(), { ready: true });
 
   await repo.api('POST', '/branch_protections', { rule_name: 'main', ...checks('test', 'build', 'lint') });
   await status('failure', 'test')({ repo, sha: commit.sha });
