@@ -98,7 +98,7 @@ export async function connect({ t, defaults = {}, way: chosen = way, clientOptio
     close: async () => {
       await client.close();
       await stop();
-      assert.doesNotMatch(log(), /Sanitizer|runtime error:/);
+      assert.doesNotMatch(log(), /Sanitizer|runtime error:|Assertion .* failed/);
       assertNoSecrets({ 'a reply': replies(), 'the log': log() });
     },
   };

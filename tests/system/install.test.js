@@ -25,7 +25,7 @@ test('bash completes commands, options, tools, arguments and clients', () => {
     }).trim();
   assert.equal(complete('se'), 'serve setup');
   assert.equal(complete('serve', '--li'), '--listen');
-  assert.equal(complete('call', 'get_iss'), 'get_issue');
+  assert.equal(complete('call', 'get_iss'), 'get_issue get_issue_context');
   assert.equal(complete('call', 'get_issue', 'ind'), 'index=');
   assert.equal(complete('setup', 'cu'), 'cursor');
   assert.equal(complete('token', 'r'), 'revoke');
