@@ -200,7 +200,10 @@ static void on_done(void *context, const struct net_failure *failure)
     } else if (failure) {
         fetch->response->outcome =
             (struct outcome){.retryable = failure->fault != NET_CERTIFICATE && failure->fault != NET_REDIRECT};
-        fail(fetch, forge_explain_network(fetch->op.call->arena, attempt_of(fetch), failure));
+        const struct call *call = fetch->op.call;
+        fetch->attempt.precedes_writes =
+            call->tool->effect != EFFECT_READ && !call->memory->has_written && call->tool->scope != SCOPE_CHECKOUT;
+        fail(fetch, forge_explain_network(call->arena, attempt_of(fetch), failure));
     } else if (fetch->body_use == BODY_DECODED) {
         conclude_decoding(fetch);
     } else {

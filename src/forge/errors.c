@@ -29,7 +29,8 @@ const char *forge_explain_network(struct arena *arena, const struct forge_attemp
                          : failure->fault == NET_DNS || failure->fault == NET_CONNECT
                              ? " Check the base URL and that the forge is up."
                              : "";
-    return arena_printf(arena, "%s at %s: %s.%s", kind, site(arena, attempt), failure->text, advice);
+    return arena_printf(arena, "%s at %s: %s.%s%s", kind, site(arena, attempt), failure->text,
+                        attempt->precedes_writes ? " Nothing was changed." : "", advice);
 }
 
 static void add_complaint(struct buf *out, struct str text)

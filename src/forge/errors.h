@@ -28,6 +28,7 @@ enum cause forge_cause(const char *message);
 struct forge_attempt {
     const struct forge *forge;
     bool is_write, has_token;
+    bool precedes_writes;   /* it is a read by a tool that writes, and has not yet */
     const char *repository; /* "owner/repo", or NULL */
     const char *subject;    /* such as `issue 12`, or NULL */
 };

@@ -25,6 +25,28 @@ function ini(sections) {
 }
 
 /**
+ * Each git hook starts the forge's large program, which is most of what a test costs. These hooks call it as the
+ * forge's own do, but not where it would return at once: for the forge's internal pushes, and for `update` outside
+ * refs/pull.
+ */
+function writeHooks(binary, folder) {
+  const hooks = path.join(folder, 'hooks');
+  const external = '[ "$GITEA_INTERNAL_PUSH" != true ]';
+  const conditions = {
+    'pre-receive': external,
+    update: `${external} && [ "\${1#refs/pull/}" != "$1" ]`,
+    'post-receive': external,
+    'proc-receive': 'true',
+  };
+  fs.mkdirSync(hooks);
+  for (const [name, condition] of Object.entries(conditions)) {
+    const command = `'${binary}' hook --config='${folder}/custom/conf/app.ini' ${name} "$@"`;
+    fs.writeFileSync(path.join(hooks, name), `#!/bin/sh\nif ${condition}; then exec ${command}; fi\n`, { mode: 0o755 });
+  }
+  return hooks;
+}
+
+/**
  * Returns {kind, version, title, routes, url, directUrl, adminToken, caFile, requestLog, folder, binary, stop}.
  * `settings` adds to app.ini, by section. With `https`, the forge serves its own self-signed RSA certificate.
  * With `recorded`, `url` leads through a recorder in this process, which must then never block on the forge.
@@ -60,7 +82,7 @@ export async function startForge(binary, { https = false, recorded = false, sett
     log: { LEVEL: 'error' },
     picture: { DISABLE_GRAVATAR: true },
     'cron.update_checker': { ENABLED: false },
-    'git.config': { 'core.fsync': 'none', 'receive.autogc': false },
+    'git.config': { 'core.fsync': 'none', 'receive.autogc': false, 'core.hooksPath': writeHooks(binary, folder) },
   };
   for (const [name, values] of Object.entries(settings)) sections[name] = { ...sections[name], ...values };
   fs.mkdirSync(path.join(folder, 'custom/conf'), { recursive: true });

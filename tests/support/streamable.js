@@ -162,6 +162,7 @@ export async function startSlowForge(t) {
     const number = Number(path.match(/\/issues\/(\d+)$/)?.[1]);
     const release = () => replyJson(response, { number, title: headers.authorization?.split(' ')[1], state: 'open' });
     if (method === 'POST') replyJson(response, { id: 1, number: 1, ...json }, 201);
+    else if (path.endsWith('/repos/acme/app')) replyJson(response, { full_name: 'acme/app', has_issues: true });
     else if (!number) replyJson(response, { message: 'not found' }, 404);
     else if (number < 100) release();
     else holds.set(number, { release, dropped: once(response, 'close') });

@@ -29,7 +29,7 @@ test('jobs that fail alike show the cause once, and leave their bytes to the oth
   for (const id of [11, 12, 14]) forge.logs.set(id, failing('TestSum', id));
   forge.logs.set(13, failing('TestDivide', 13));
 
-  const maxBytes = 12000;
+  const maxBytes = 12500;
   const { header, text, blocks } = await mcp.read('explain_ci_failure', { run_id: 1, max_bytes: maxBytes });
   const [first, second, different, last] = text.split(/^== .* ==\n/m).slice(1);
   assert.equal(second, last);

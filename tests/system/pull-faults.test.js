@@ -107,6 +107,7 @@ test('a push while the diff is read stops a review with inline comments', async 
 test('a directory is whole on a server that gives fewer tree entries a page', async () => {
   const names = Array.from({ length: 250 }, (_, i) => `file-${i}`);
   answer = ({ path, query }, response) => {
+    if (path.includes('file-249')) return replyJson(response, { message: 'sha not found' }, 400);
     const size = Math.min(query.get('per_page'), 100);
     const tree = names
       .slice((query.get('page') - 1) * size)
