@@ -212,6 +212,7 @@ static bool on_key(void *context, struct str key)
     if (reader->skipping)
         return true;
     const struct view_frame *frame = &reader->frames[reader->depth - 1];
+    reader->found_key = true;
     if (frame->kind == FRAME_FIELDS) {
         reader->matched = match_key(frame, key);
         reader->matched_to = frame->path_at + key.len;

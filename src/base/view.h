@@ -75,6 +75,7 @@ struct view_reader {
     int64_t total; /* a list object's total_count, or -1 */
     const char *mismatch;
     bool found_rows;
+    bool found_key; /* any at all, whether the view names it or not */
     size_t depth, skipping;
     field_set matched; /* by the key just read */
     size_t matched_to;

@@ -127,8 +127,11 @@ const char *decoder_finish(struct decoder *decoder)
 {
     if (!view_reader_finish(&decoder->reader))
         return view_reader_error(&decoder->reader);
-    if (!decoder->endpoint->paging.is_list)
+    if (!decoder->endpoint->paging.is_list) {
+        if (!decoder->reader.found_key)
+            return "the object is empty";
         on_row(decoder, buf_str(&decoder->row));
+    }
     if (decoder->reader.total >= 0)
         decoder->output->hints.total = decoder->reader.total;
     if (decoder->cached) {

@@ -143,6 +143,9 @@ static bool on_head(void *context, const struct http_response *head)
     /* The forge serves even HTML files as plain text, so a page is somebody else answering. */
     if (str_starts_nocase(http_header(&head->headers, "content-type"), "text/html"))
         return fail_garbled(fetch, "it is an HTML page");
+    /* An empty file, diff or log comes with 200. */
+    if (request->sink && !fetch->attempt.is_write && head->status == HTTP_STATUS_NO_CONTENT)
+        return fail_garbled(fetch, "it has no content (HTTP 204)");
     /* A write reads only for its own checks, unless it reads a file or a diff, which its reply or error may quote. */
     const struct endpoint *model = endpoint_model(request->endpoint);
     bool is_content = !fetch->attempt.is_write && !model->is_metadata && !call->tool->is_metadata;

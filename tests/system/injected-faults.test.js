@@ -79,6 +79,21 @@ const FAULTS = [
   { name: '500', cause: /HTTP 500/, inject: (response) => replyJson(response, { message: '' }, 500) },
   { name: '502', cause: /HTTP 502/, inject: (response) => page(response, 502) },
   { name: 'login page', cause: /HTML page/, inject: (response) => page(response, 200) },
+  {
+    name: 'no content',
+    cause: GARBLED,
+    readsOnly: true,
+    // For a comment, 204 is the forge's own way to say that it is an event.
+    replaces: ({ status }, key) => status === 200 && !/\/issues\/comments\/\d+ /.test(key),
+    inject: (response) => response.writeHead(204).end(),
+  },
+  {
+    name: 'empty object',
+    cause: GARBLED,
+    showsStatus: true,
+    replaces: isJson,
+    inject: (response, { status }) => replyJson(response, {}, status),
+  },
   ...[null, []].map((value) => ({
     name: `${JSON.stringify(value)} for an object`,
     cause: GARBLED,
