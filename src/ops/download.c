@@ -1,6 +1,8 @@
 /*  first bytes --+--> preview, as it arrives ----------------------------------------------> reply
  *                +--> temporary file --+--> zip: walk the members --+--> listing              ^
- *                                      +--> gzip -------------------+--> unpack, in slices ---+ */
+ *                                      +--> gzip -------------------+--> unpack, in slices ---+
+ *
+ * Plain text goes to the temporary file too, from where a slow pattern falls behind the download. */
 #include "ops/download.h"
 
 #include <minizip/unzip.h>
@@ -32,6 +34,7 @@ struct download {
     gzFile gzip;
     unzFile zip;
     size_t unpacked;
+    bool has_ended;
     /* Of the walk through a zip. */
     int status;
     struct buf *rows;
@@ -62,6 +65,10 @@ static bool on_head(void *context, const struct http_response *response)
 
 static bool pass_on(struct download *download, struct str bytes)
 {
+    if (!download->spool && preview_is_behind(download->preview))
+        download->spool = spool_new(download->call);
+    if (download->call->outcome.error)
+        return false;
     return download->spool ? spool_add(download->spool, bytes) : preview_feed(download->preview, bytes);
 }
 
@@ -106,25 +113,41 @@ static struct next fail_too_large(struct call *call)
     return call_fail(call, "The file is too large once unpacked: the limit is 1 GiB.");
 }
 
+static struct next finish_preview(struct call *call)
+{
+    struct download *download = STATE_OF(call, struct unpacking)->download;
+    if (preview_is_behind(download->preview)) {
+        preview_resume(download->preview);
+    } else if (!download->has_ended) {
+        download->has_ended = true;
+        preview_end(download->preview);
+    } else {
+        return reply_preview(call, download->preview);
+    }
+    return call_yield(call, finish_preview);
+}
+
 static struct next unpack_slice(struct call *call)
 {
     struct download *download = STATE_OF(call, struct unpacking)->download;
+    if (preview_is_behind(download->preview))
+        return call_yield(call, preview_resume(download->preview) ? unpack_slice : finish_preview);
     char space[SLICE_BYTES];
-    int len = download->zip ? unzReadCurrentFile(download->zip, space, sizeof space)
-                            : gzread(download->gzip, space, sizeof space);
+    int len = download->zip    ? unzReadCurrentFile(download->zip, space, sizeof space)
+              : download->gzip ? gzread(download->gzip, space, sizeof space)
+                               : (int)read(fileno(download->spool->file), space, sizeof space);
     int status = Z_OK;
     if (len == 0 && download->zip)
         status = unzCloseCurrentFile(download->zip);
-    else if (len == 0)
+    else if (len == 0 && download->gzip)
         gzerror(download->gzip, &status);
     if (len < 0 || status != Z_OK)
         return fail_damaged(call);
     download->unpacked += (size_t)len;
     if (download->unpacked > MAX_UNPACKED)
         return fail_too_large(call);
-    return len > 0 && preview_feed(download->preview, (struct str){space, (size_t)len})
-               ? call_yield(call, unpack_slice)
-               : reply_preview(call, download->preview);
+    return len > 0 && preview_feed(download->preview, (struct str){space, (size_t)len}) ? call_yield(call, unpack_slice)
+                                                                                        : then(finish_preview);
 }
 
 static struct next open_member(struct call *call, const unz_file_info64 *member)
@@ -235,14 +258,16 @@ struct next reply_download(struct call *call, struct download *download)
         recognise(download);
     if (call->outcome.error)
         return done();
-    if (download->spool)
+    if (download->packing != PACKING_NONE)
         download->size = (int64_t)download->spool->size;
     if (download->size >= 0)
         json_put_int(&call->reply->head, "size", download->size);
     if (!download->spool)
-        return reply_preview(call, download->preview);
+        return then(finish_preview);
     if (!spool_finish(download->spool))
         return done();
+    if (download->packing == PACKING_NONE)
+        return then(unpack_slice);
     arena_on_free(call->arena, close_archive, download);
     if (download->packing == PACKING_ZIP)
         return open_zip(call, download);

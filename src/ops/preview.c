@@ -20,6 +20,7 @@ struct preview {
     size_t image_limit;
 
     struct grep grep; /* has no pattern without the argument */
+    enum grep_verdict verdict;
     struct buf *quoted;
     struct buf *after; /* the lines that follow the last match, until it is known whether they match too */
     int64_t matches, last_quoted, next_line;
@@ -87,6 +88,29 @@ struct preview *preview_new(struct call *call)
     return preview;
 }
 
+static bool take_verdict(struct preview *preview, enum grep_verdict verdict)
+{
+    preview->verdict = preview->is_finished ? GREP_SEARCHED : verdict;
+    preview->is_finished |= verdict != GREP_SEARCHED && verdict != GREP_PAUSED;
+    return !preview->is_finished;
+}
+
+bool preview_is_behind(const struct preview *preview)
+{
+    return preview->verdict == GREP_PAUSED;
+}
+
+bool preview_resume(struct preview *preview)
+{
+    return take_verdict(preview, grep_resume(&preview->grep));
+}
+
+void preview_end(struct preview *preview)
+{
+    if (preview->grep.pattern && !preview->image_type && !preview->is_finished)
+        take_verdict(preview, grep_feed(&preview->grep, STR(""), true));
+}
+
 bool preview_feed(struct preview *preview, struct str bytes)
 {
     if (preview->bytes_seen == 0)
@@ -98,7 +122,7 @@ bool preview_feed(struct preview *preview, struct str bytes)
         return preview->bytes_seen <= preview->image_limit;
     if (!preview->grep.pattern)
         return line_window_feed(preview->window, bytes);
-    return grep_feed(&preview->grep, bytes, false) == GREP_SEARCHED && !preview->is_finished;
+    return take_verdict(preview, grep_feed(&preview->grep, bytes, false));
 }
 
 static struct next reply_image(struct call *call, const struct preview *preview)
@@ -120,7 +144,7 @@ static struct next reply_image(struct call *call, const struct preview *preview)
 static struct next reply_matches(struct call *call, struct preview *preview)
 {
     struct buf *out = &call->reply->head;
-    enum grep_verdict verdict = preview->is_finished ? GREP_SEARCHED : grep_feed(&preview->grep, STR(""), true);
+    enum grep_verdict verdict = preview->verdict;
     if (verdict == GREP_TOO_COSTLY)
         return call_fail(call, "grep takes too long on this file: simplify it.");
     if (verdict == GREP_LINE_TOO_LONG)

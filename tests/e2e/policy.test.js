@@ -19,6 +19,7 @@ const EXTRA = {
   commit_changes: { files: [{ path: 'a', content: 'x' }] },
   triage_issues: { changes: [{ index: 1, state: 'closed' }] },
   edit_issue: { title: 'x' },
+  edit_issue_comment: { body: 'x' },
   edit_pull_request: { title: 'x' },
   edit_label: { name: 'x' },
   edit_milestone: { title: 'x' },

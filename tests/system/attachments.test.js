@@ -49,6 +49,15 @@ test('text is read whole in parts, whether plain, compressed or in a zip', async
   }
 });
 
+test('a slow pattern still reaches the end of a file', async () => {
+  const text = `${`${'ab'.repeat(150)}\n`.repeat(1500)}abcz\n`;
+  for (const url of [await urlOf('slow.log', text), await urlOf('slow.log.gz', gzipSync(text))]) {
+    const { header, text: found } = await mcp.read('get_attachment', { url, grep: '^.*a.*b.*[cd][yz]$' });
+    assert.equal(header.matches, 1);
+    assert.match(found, /^1501:abcz$/m);
+  }
+});
+
 test('matches continue through next, and keep to a range of lines', async () => {
   const url = await urlOf('b.log', LOG);
   const pages = await pagesOf(mcp, 'get_attachment', { url, grep: '0$', start_line: 11, end_line: 5000 });

@@ -413,7 +413,8 @@ test('wiki pages are found by any title, read whole in parts, and never overwrit
   for (const title of titles.slice(0, 2)) {
     proxy.requests.length = 0;
     assert.equal((await mcp.read('get_wiki_page', { title })).text, title);
-    assert.equal(proxy.requests.length, 1);
+    // A title with a slash could also be a path, in two spellings.
+    assert.equal(proxy.requests.length, title.includes('/') ? 3 : 1);
   }
   let rebuilt = '';
   for (let args = { title: 'NOTES.md' }; args;) {

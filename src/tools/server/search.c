@@ -8,7 +8,7 @@ enum { MAX_TERMS = 12, MAX_WORD = 24 };
 
 /* How much a word counts by where the tool has it, and how a fitting or a contrary verb changes the sum. */
 static const double in_name = 1.0, in_keywords = 0.85, in_summary = 0.4;
-static const double same_verb = 1.3, contrary_verb = 0.6;
+static const double same_verb = 1.3, same_word = 1.05, contrary_verb = 0.6;
 /* A match must explain this part of the query's weight. A word that no tool has weighs as one that a few have. */
 static const double least_coverage = 0.4, unknown_rarity = 1.5;
 
@@ -114,6 +114,7 @@ struct query {
     } terms[MAX_TERMS];
     size_t count;
     enum verb verb;
+    struct word verb_word;
     double weight; /* of all the terms */
 };
 
@@ -142,10 +143,10 @@ static void read_query(struct str text, struct query *query)
         }
         if (!query->verb && has_word(changing_verbs, &word, false))
             query->verb = VERB_CREATE;
-        if (verb_of(&word))
-            query->verb = query->verb ? query->verb : verb_of(&word);
-        else if (!ends_phrase && strlen(word.text) > 1 && !isdigit((unsigned char)word.text[0]) &&
-                 !has_word(filler, &word, false))
+        if (!query->verb && (query->verb = verb_of(&word)))
+            query->verb_word = word;
+        if (!verb_of(&word) && !ends_phrase && strlen(word.text) > 1 && !isdigit((unsigned char)word.text[0]) &&
+            !has_word(filler, &word, false))
             add_term(query, word);
         previous = word;
     }
@@ -175,6 +176,7 @@ static double name_factor(const struct query *query, const struct tool *tool)
     for (struct str rest = str_of(tool->name); rest.len > 0;) {
         struct word word = take_word(&rest), cut = stem(word);
         bool was_asked = verb_of(&word) || strcmp(word.text, "request") == 0;
+        factor *= strcmp(word.text, query->verb_word.text) == 0 ? same_word : 1;
         for (size_t i = 0; i < query->count; i++)
             was_asked |= strcmp(query->terms[i].stem.text, cut.text) == 0;
         factor *= was_asked ? 1 : 0.93;
