@@ -50,11 +50,11 @@ test('text is read whole in parts, whether plain, compressed or in a zip', async
 });
 
 test('a slow pattern still reaches the end of a file', async () => {
-  const text = `${`${'ab'.repeat(150)}\n`.repeat(1500)}abcz\n`;
+  const text = `${`${'ab'.repeat(30)}\n`.repeat(6000)}abcz\n`;
   for (const url of [await urlOf('slow.log', text), await urlOf('slow.log.gz', gzipSync(text))]) {
     const { header, text: found } = await mcp.read('get_attachment', { url, grep: '^.*a.*b.*[cd][yz]$' });
     assert.equal(header.matches, 1);
-    assert.match(found, /^1501:abcz$/m);
+    assert.match(found, /^6001:abcz$/m);
   }
 });
 

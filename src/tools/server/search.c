@@ -164,8 +164,10 @@ static double verb_factor(const struct query *query, const struct tool *tool)
 {
     struct word first = take_word(&(struct str){tool->name, strlen(tool->name)});
     enum verb own = tool->effect == EFFECT_READ ? VERB_READ : verb_of(&first);
-    if (!query->verb || (!own && query->verb != VERB_READ))
-        return query->verb ? (1 + same_verb) / 2 : 1;
+    if (!query->verb)
+        return own == VERB_DELETE ? contrary_verb : 1;
+    if (!own && query->verb != VERB_READ)
+        return (1 + same_verb) / 2;
     return own == query->verb ? same_verb : own == VERB_READ || query->verb == VERB_READ ? contrary_verb : 1;
 }
 
