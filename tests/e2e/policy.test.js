@@ -23,6 +23,7 @@ const EXTRA = {
   add_reaction: { index: 1 },
   remove_reaction: { index: 1 },
   cherry_pick: { index: 1 },
+  list_team_members: { org: 'acme' },
   edit_issue_comment: { body: 'x' },
   edit_pull_request: { title: 'x' },
   edit_label: { name: 'x' },
