@@ -120,7 +120,7 @@ static void add_title(struct buf *out, const struct tool *tool)
         struct str word = str_cut(&rest, '_');
         bool is_acronym = str_is(word, "pr") || str_is(word, "ci");
         for (size_t i = 0; i < word.len; i++)
-            buf_add_char(out, is_acronym || word.data + i == tool->name ? (char)toupper(word.data[i]) : word.data[i]);
+            buf_add_char(out, (char)(is_acronym || word.data + i == tool->name ? toupper(word.data[i]) : word.data[i]));
         buf_add_char(out, rest.len > 0 ? ' ' : '"');
     }
 }

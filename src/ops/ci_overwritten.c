@@ -1,6 +1,9 @@
 /* Where only started jobs are listed, a job that failed and was run again looks the same as two jobs of one name, of
  * which the second passed after the first had failed. The history of the commit's statuses tells them apart, since each
  * status links to its job's place in the run, and a job keeps its place when it is run again. */
+#include <inttypes.h>
+
+#include "base/suggest.h"
 #include "forge/quirks.h"
 #include "ops/ci_evidence.h"
 
@@ -61,21 +64,39 @@ static struct next read_history(struct call *call)
     return then(take_history);
 }
 
-static bool has_replaced_failure(const struct evidence *evidence)
+static bool has_statuses(const struct evidence *evidence, const struct run *run)
 {
-    run_each (run, &evidence->runs) {
-        if (!run->is_replaced || !went_wrong(run->state))
-            continue;
-        check_each (check, &evidence->checks)
-            if (check->link_run == run->number)
-                return true;
-    }
+    check_each (check, &evidence->checks)
+        if (check->link_run == run->number)
+            return true;
+    return false;
+}
+
+static bool is_replaced_in_its_run(const struct evidence *evidence, const struct run *job)
+{
+    run_each (other, &evidence->runs)
+        if (!other->is_replaced && other->number == job->number && strcmp(other->series, job->series) == 0)
+            return true;
     return false;
 }
 
 void call_gather_overwritten(struct call *call, struct evidence *evidence)
 {
+    bool needs_history = false;
+    run_each (job, &evidence->runs) {
+        if (!job->is_replaced || !went_wrong(job->state))
+            continue;
+        /* A dispatched or scheduled run posts no statuses, so nothing tells its jobs apart. */
+        if (has_statuses(evidence, job))
+            needs_history = true;
+        else if (is_replaced_in_its_run(evidence, job))
+            evidence_add(call->arena, &evidence->unread,
+                         arena_printf(call->arena,
+                                      "In run %" PRId64 ", a job named %s failed. The forge does not show this user "
+                                      "whether the later job of that name is a rerun of it.",
+                                      job->number, quoted(call->arena, str_of(job->job))));
+    }
     /* Links that hold ids do not show a job's place. */
-    if (!forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS) && has_replaced_failure(evidence))
+    if (needs_history && !forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS))
         call_spawn(call, read_history, ARENA_MAKE(call->arena, struct history_reader, evidence), NULL);
 }

@@ -80,6 +80,8 @@ test('where only started jobs are listed, a job that was run again is told from 
   assert.equal(await after(at(1, 3, 'success'), at(0, 2, 'success'), at(0, 1, 'failure')), 'success');
   data.faults.statuses = 403;
   assert.equal(await after(at(0, 2, 'success')), 'unknown');
+  const dispatched = data.tasks.map((each) => ({ ...each, event: 'workflow_dispatch' }));
+  assert.equal(summary(await verdict({ faults: { runs: 403 }, tasks: dispatched, statuses: [] })), 'unknown');
 });
 
 test('started jobs are searched back to the commit, and a search that runs out is no pass', async (t) => {

@@ -29,18 +29,25 @@ bool history_is_recent(const struct call *call, uint64_t time)
     return time > 0 && (call->caller->kind == CALLER_OPERATOR || loop_now() - time < HISTORY_MS);
 }
 
+/* The list is in the order of use. The operator's history lasts as long as the process. */
+static void forget_idle(struct list *all, const struct history *newest)
+{
+    list_each (link, all) {
+        struct history *history = CONTAINER_OF(link, struct history, link);
+        if (history == newest || newest->used_at - history->used_at <= HISTORY_MS)
+            break;
+        if (strcmp(history->caller, caller_operator.name) != 0)
+            history_free(history);
+    }
+}
+
 struct history *history_of(const struct call *call)
 {
     struct list *all = &call->engine->runtime->histories;
     struct history *found = NULL;
-    for (struct list *link = all->prev, *before; link != all && !found; link = before) {
-        struct history *history = CONTAINER_OF(link, struct history, link);
-        before = link->prev;
-        if (strcmp(history->caller, call->caller->name) == 0)
-            found = history;
-        else if (loop_now() - history->used_at > HISTORY_MS && strcmp(history->caller, caller_operator.name) != 0)
-            history_free(history);
-    }
+    for (struct list *link = all->prev; link != all && !found; link = link->prev)
+        if (strcmp(CONTAINER_OF(link, struct history, link)->caller, call->caller->name) == 0)
+            found = CONTAINER_OF(link, struct history, link);
     if (!found) {
         size_t name_size = strlen(call->caller->name) + 1;
         found = alloc_zeroed(sizeof *found + name_size);
@@ -50,6 +57,7 @@ struct history *history_of(const struct call *call)
     found->used_at = loop_now();
     list_remove(&found->link);
     list_append(all, &found->link);
+    forget_idle(all, found);
     return found;
 }
 
@@ -57,7 +65,7 @@ static struct visit *visit_new(const struct call *call, struct history *history,
                                const char *repository)
 {
     if (history->visit_count == HISTORY_MAX_REPOSITORIES) {
-        struct visit *oldest = CONTAINER_OF(history->visits.next, struct visit, link);
+        struct visit *oldest = CONTAINER_OF(list_shift(&history->visits), struct visit, link);
         if (oldest->visibility != VISIBILITY_PUBLIC && history_is_recent(call, oldest->read_at))
             history->overflowed_at = MAX(history->overflowed_at, oldest->read_at);
         visit_free(history, oldest);
