@@ -182,6 +182,32 @@ test("Forgejo 15: a comment that the forge puts on another's line is posted agai
   assert.equal(writes()[2].method, 'DELETE');
 });
 
+test('Forgejo 15: a limited token that is refused the rules leaves them unknown, with no error', async (t) => {
+  const repo = { full_name: 'o/r', permissions: { admin: true, push: true } };
+  const { session, server } = await sessionWith(t, FORGEJO_15, {
+    'GET ': repo,
+    'GET /pulls/1': { ...open, base: { ref: 'main', sha: HEAD, repo } },
+    'GET /pulls/1/reviews': [],
+    'GET /issues/1/dependencies': [],
+    'GET /branches/main': { name: 'main', protected: true, user_can_merge: true, commit: { id: HEAD } },
+    'GET /branch_protections': (_, response) => replyJson(response, { message: 'user should be an owner' }, 403),
+  });
+  const { merge } = await session.call('get_pull_request', { index: 1 });
+  assert.ok(server.requests.some(({ path }) => path.endsWith('/branch_protections')));
+  assert.deepEqual([merge.ready, merge.error], [false, undefined]);
+  assert.ok(merge.unknown.some(({ kind }) => kind === 'rules'));
+});
+
+test('Forgejo 15: the bare "refs/heads/" of a template is no ref', async (t) => {
+  const { session } = await sessionWith(t, FORGEJO_15, {
+    'GET ': { full_name: 'o/r', default_branch: 'main', has_issues: true },
+    'GET /issue_templates': [{ file_name: 'bug.md', name: 'Bug', ref: 'refs/heads/', content: 'Say what broke' }],
+  });
+  const text = JSON.stringify(await session.call('list_issue_templates'));
+  assert.match(text, /bug\.md/);
+  assert.doesNotMatch(text, /refs\/heads/);
+});
+
 test('Forgejo 11: a mistyped head is named, although the forge answers 500', async (t) => {
   const { session } = await sessionWith(t, '11.0.3+gitea-1.22.0', {
     'GET ': { full_name: 'o/r', default_branch: 'main' },
