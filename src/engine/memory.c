@@ -25,7 +25,8 @@ bool memory_admit(struct call *call, size_t received)
     size_t held = arena_size(share->arena) + (call->arena == share->arena ? 0 : arena_size(call->arena));
     size_t needed = held < SMALL_CALL ? 0 : held * (call->tool->effect == EFFECT_READ ? READ_COPIES : WRITE_COPIES);
     size_t others = call->engine->runtime->call_memory - share->charged;
-    if (needed > share->charged && others > 0 && others + needed > call->engine->max_call_memory && !share->has_written) {
+    if (needed > share->charged && others > 0 && others + needed > call->engine->max_call_memory &&
+        !share->has_written) {
         charge(call, 0);
         return false;
     }

@@ -87,7 +87,9 @@ static void add_form(struct arena *arena, struct buf *out, const char *question)
     json_put_cstr(out, "method", "elicitation/create");
     json_open_at(out, "params", '{');
     json_put_cstr(out, "message", arena_printf(arena, "%s\nAllow this?", question));
-    json_put_raw(out, "requestedSchema", STR("{\"type\":\"object\",\"properties\":{\"confirm\":{\"type\":\"boolean\",\"title\":\"Allow\",\"default\":true}}}"));
+    json_put_raw(out, "requestedSchema",
+                 STR("{\"type\":\"object\",\"properties\":{\"confirm\":{\"type\":\"boolean\",\"title\":\"Allow\","
+                     "\"default\":true}}}"));
     json_close(out, '}');
 }
 
@@ -161,7 +163,8 @@ static enum elicitation_answer answer_in(const struct json *result)
 bool elicitation_resume(struct mcp_request *request, elicitation_callback *on_answer)
 {
     const struct json *result = json_get(json_get(request->params, "inputResponses"), "confirm");
-    struct elicitation *elicitation = result ? find(request->server, request->caller, json_get_str(request->params, "requestState")) : NULL;
+    struct elicitation *elicitation =
+        result ? find(request->server, request->caller, json_get_str(request->params, "requestState")) : NULL;
     unsigned char digest[SHA256_SIZE];
     if (!elicitation || elicitation->request)
         return false;

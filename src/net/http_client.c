@@ -171,8 +171,8 @@ static void submit(void *context)
 
 static bool retry(struct http_exchange *exchange, int64_t after_seconds)
 {
-    if (exchange->attempt.is_write || (exchange->delivered && !exchange->request.restartable) ||
-        after_seconds > MAX_RETRY_AFTER_S)
+    if ((exchange->attempt.is_write && !exchange->request.only_reads) ||
+        (exchange->delivered && !exchange->request.restartable) || after_seconds > MAX_RETRY_AFTER_S)
         return false;
     /* A connection that had gone stale says nothing about the server, and there are only so many of them. */
     uint64_t delay_ms = 0;

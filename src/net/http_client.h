@@ -37,6 +37,7 @@ struct http_request {
     struct body_file body_file; /* in place of `body` */
     const char *owner;          /* who asks, or NULL: owners share the connections fairly */
     bool restartable;    /* a read may be tried again after some of its body was delivered; on_head then runs again */
+    bool only_reads;     /* it may be tried again, although its method is not GET */
     bool no_early_retry; /* a 429 is tried again only if it says when */
     bool no_redirects;   /* a redirect is delivered like any other reply */
 };

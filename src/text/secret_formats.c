@@ -35,7 +35,8 @@ static const struct format {
 static size_t word_length(struct str text, const char *extra)
 {
     size_t len = 0;
-    while (len < text.len && text.data[len] && (isalnum((unsigned char)text.data[len]) || strchr(extra, text.data[len])))
+    while (len < text.len && text.data[len] &&
+           (isalnum((unsigned char)text.data[len]) || strchr(extra, text.data[len])))
         len++;
     return len;
 }
@@ -59,7 +60,8 @@ static struct str private_key_at(struct str text)
 
 struct secret_match secret_format_find(struct str text)
 {
-    static const bool may_start[256] = {['g'] = true, ['A'] = true, ['x'] = true, ['s'] = true, ['n'] = true, ['p'] = true, ['B'] = true};
+    static const bool may_start[256] = {
+        ['g'] = true, ['A'] = true, ['x'] = true, ['s'] = true, ['n'] = true, ['p'] = true, ['B'] = true};
     for (size_t at = 0; at + 4 < text.len; at++) {
         /* The letter before may be that of a "\n" in a quoted string. */
         if (!may_start[(unsigned char)text.data[at]] ||

@@ -8,6 +8,8 @@
 int fsync(int file)
 {
     const char *path = getenv("STALL_FILE");
+    if (!path)
+        abort();
     int marker = open(path, O_WRONLY | O_APPEND);
     if (marker >= 0 && (write(marker, "x", 1) != 1 || close(marker) != 0))
         abort();

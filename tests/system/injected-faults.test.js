@@ -246,7 +246,7 @@ async function tryEveryFault(t, recording) {
     ).map((fault) => [at, fault]),
   );
   const done = [];
-  for (let round = 0; round < 5 && places.length > 0; round++) {
+  for (let round = 0; round < 10 && places.length > 0; round++) {
     const trials = places.map((place) => prepareCase(recording, ...place));
     await Promise.all(
       (SOLITARY.includes(recording.tool) ? trials.map((trial) => [trial]) : [trials]).map((batch) => replay(t, batch)),

@@ -128,7 +128,7 @@ async function sessionWith(t, version, routes) {
   const server = await serve((request, response) => {
     if (request.path === '/api/v1/version') return replyJson(response, { version });
     const key = Object.keys(routes).find(
-      (each) => `${request.method} ${request.path.replace('/api/v1/repos/o/r', '')}` === each,
+      (each) => `${request.method} ${decodeURIComponent(request.path).replace('/api/v1/repos/o/r', '')}` === each,
     );
     if (!key) return replyJson(response, { message: 'not found' }, 404);
     const reply = typeof routes[key] === 'function' ? routes[key](request, response) : routes[key];
@@ -186,7 +186,7 @@ test('Forgejo 15: a limited token that is refused the rules leaves them unknown,
   const repo = { full_name: 'o/r', permissions: { admin: true, push: true } };
   const { session, server } = await sessionWith(t, FORGEJO_15, {
     'GET ': repo,
-    'GET /pulls/1': { ...open, base: { ref: 'main', sha: HEAD, repo } },
+    'GET /pulls/1': { ...open, number: 1, base: { label: 'main', sha: HEAD, repo } },
     'GET /pulls/1/reviews': [],
     'GET /issues/1/dependencies': [],
     'GET /branches/main': { name: 'main', protected: true, user_can_merge: true, commit: { id: HEAD } },
@@ -201,6 +201,9 @@ test('Forgejo 15: a limited token that is refused the rules leaves them unknown,
 test('Forgejo 15: the bare "refs/heads/" of a template is no ref', async (t) => {
   const { session } = await sessionWith(t, FORGEJO_15, {
     'GET ': { full_name: 'o/r', default_branch: 'main', has_issues: true },
+    ...Object.fromEntries(
+      ['', ':', ':docs', ':.gitea', ':.forgejo', ':.github'].map((at) => [`GET /git/trees/HEAD${at}`, { tree: [] }]),
+    ),
     'GET /issue_templates': [{ file_name: 'bug.md', name: 'Bug', ref: 'refs/heads/', content: 'Say what broke' }],
   });
   const text = JSON.stringify(await session.call('list_issue_templates'));

@@ -22,7 +22,8 @@ static void escape_all(struct buf *text)
 /* Paths, lines of code and continuations must stay as they are to be of use, and are only flagged. */
 static void escape_prose(struct arena *arena, struct json *value)
 {
-    static const char *const verbatim[] = {"next", "more", "path", "filename", "previous_filename", "text", "before", "after", "code", "diff_hunk", NULL};
+    static const char *const verbatim[] = {
+        "next", "more", "path", "filename", "previous_filename", "text", "before", "after", "code", "diff_hunk", NULL};
     json_each (member, value)
         if (value->type == JSON_ARRAY || !words_contain(verbatim, member->key.data))
             escape_prose(arena, member);
@@ -49,9 +50,11 @@ static void show_hidden_text(struct call *call)
     if (in_body && call->tool->body_is_prose)
         escape_all(&reply->body);
     bool remains = hidden_text_in(buf_str(&reply->head)) || (in_body && !call->tool->body_is_prose);
-    add_remark(reply, "hidden_text",
-               remains ? "This holds invisible or text-reordering Unicode characters, which people do not see. They are left as they are in code and paths."
-                       : "Characters that people do not see are shown as \\u{...}. Do not write that text back; use edits.");
+    add_remark(
+        reply, "hidden_text",
+        remains ? "This holds invisible or text-reordering Unicode characters, which people do not see. They are left "
+                  "as they are in code and paths."
+                : "Characters that people do not see are shown as \\u{...}. Do not write that text back; use edits.");
 }
 
 void screen_reply(struct call *call)
@@ -70,6 +73,7 @@ void screen_reply(struct call *call)
     bool in_body = !reply->image_type && secrets_redact_content(&reply->body, own_token);
     if (secrets_redact_content(&reply->head, own_token) || in_body)
         add_remark(reply, "redacted",
-                   "A token of this server stood where " REDACTION_MARK " does. Do not write that text back; have the token replaced.");
+                   "A token of this server stood where " REDACTION_MARK
+                   " does. Do not write that text back; have the token replaced.");
     show_hidden_text(call);
 }

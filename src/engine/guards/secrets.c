@@ -42,7 +42,8 @@ static void scan_text(struct call *call, struct secret_scan *scan, struct str te
     const char *repository = call_repository(call);
     concern_is_confirmed(call,
                          arena_printf(call->arena, "Line %" PRId64 " of %s looks like %s, which would be written%s%s.",
-                                      line, scan->place, match.kind, repository ? " to " : "", repository ? repository : ""),
+                                      line, scan->place, match.kind, repository ? " to " : "",
+                                      repository ? repository : ""),
                          "\"allowSecretsIn\" (FORGEJO_MCP_ALLOW_SECRETS_IN), for files at the paths that it lists");
 }
 
@@ -75,7 +76,8 @@ static bool scan_value(struct call *call, const struct json *value, const struct
         return has_mark;
     struct buf decoded = {0};
     bool is_content = str_is(value->key, "content"), is_of_file = is_content || str_is(value->key, "new_text");
-    bool is_encoded = is_content && str_is(json_get_str(parent, "encoding"), "base64") && base64_decode(&decoded, value->text);
+    bool is_encoded =
+        is_content && str_is(json_get_str(parent, "encoding"), "base64") && base64_decode(&decoded, value->text);
     struct str text = is_encoded ? buf_str(&decoded) : value->text;
     struct secret_scan scan = {quoted(call->arena, str_of(name)), is_of_file ? path : STR("")};
     if (scan.path.len > 0)
@@ -92,8 +94,9 @@ bool guard_redaction(struct call *call, struct str original, struct str replacem
         secrets_in_content(replacement, call->caller->forge_token))
         return true;
     call_fail(call, "%s",
-              policy_refusal(call, "the text has " REDACTION_MARK " where this server hid a token from you, and writing "
-                                   "it back would overwrite the token. Change only the part that you mean, with \"edits\""));
+              policy_refusal(call,
+                             "the text has " REDACTION_MARK " where this server hid a token from you, and writing "
+                             "it back would overwrite the token. Change only the part that you mean, with \"edits\""));
     return false;
 }
 
