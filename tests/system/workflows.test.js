@@ -69,7 +69,11 @@ test('a mistake in a dispatch is named, and starts nothing', async () => {
     [{ inputs: { target: 'live', dry_run: 'maybe' } }, /must be true or false/],
   ])
     assert.match(await mcp.fail('dispatch_workflow', { workflow: 'deploy.yml', ...args }), message);
-  assert.equal((await mcp.call('list_action_runs')).count, 0);
+  // Forgejo 15 records a failed run of the broken workflow for each event.
+  assert.deepEqual(
+    (await mcp.all('list_action_runs')).filter(({ event }) => event === 'workflow_dispatch'),
+    [],
+  );
 });
 
 test('a job gets each boolean input as it was meant, on the default branch and not a tag of its name', async () => {
