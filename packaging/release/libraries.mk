@@ -29,9 +29,9 @@ yajl.sources := $(addprefix src/,yajl.c yajl_alloc.c yajl_buf.c yajl_encode.c ya
 yajl.public := -isystem %/include
 
 zlib.sources := adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c uncompr.c zutil.c \
-    contrib/minizip/ioapi.c contrib/minizip/unzip.c
+    gzclose.c gzlib.c gzread.c gzwrite.c contrib/minizip/ioapi.c contrib/minizip/unzip.c
 zlib.public := -isystem % -isystem %/include
-zlib.flags := -DIOAPI_NO_64 -DNOUNCRYPT
+zlib.flags := -DHAVE_UNISTD_H -DIOAPI_NO_64 -DNOUNCRYPT
 
 # macOS lets only specially signed programs generate code, so patterns are interpreted there.
 pcre2.sources := $(addprefix src/pcre2_,$(addsuffix .c,auto_possess chartables chkdint compile compile_class config context \
