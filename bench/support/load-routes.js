@@ -80,7 +80,7 @@ function tarHeader(name, size) {
   header.write(name);
   header.write('0000644', 100);
   header.write(size.toString(8).padStart(11, '0'), 124);
-  header.write('        0', 148);
+  header.write(`        ${name.endsWith('/') ? 5 : 0}`, 148);
   header.write('ustar\x0000', 257);
   header.write(
     `${header
@@ -109,7 +109,7 @@ function hugeArchive() {
       gzipSync(tarHeader(`app/file${n}.c`, ARCHIVED_BYTES)),
       content,
     ]);
-    return Buffer.concat([...members, gzipSync(Buffer.alloc(1024))]);
+    return Buffer.concat([gzipSync(tarHeader('app/', 0)), ...members, gzipSync(Buffer.alloc(1024))]);
   });
 }
 

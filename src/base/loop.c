@@ -61,14 +61,16 @@ void loop_soon(struct deferred *deferred, void (*run)(void *), void *context)
     uv_prepare_start(&before_waiting, run_soon);
 }
 
+/* Only one runs in each turn, so that the slices of many long calls do not add up to a stall. */
 static void run_yielded(uv_idle_t *handle)
 {
-    if (list_empty(&yielded))
+    struct list *link = list_shift(&yielded);
+    if (!link) {
         uv_idle_stop(handle);
-    for (struct list *link; (link = list_shift(&yielded));) {
-        list_append(&soon, link);
-        uv_prepare_start(&before_waiting, run_soon);
+        return;
     }
+    list_append(&soon, link);
+    uv_prepare_start(&before_waiting, run_soon);
 }
 
 void loop_yield(struct deferred *deferred, void (*run)(void *), void *context)

@@ -20,7 +20,7 @@ struct deferred {
 
 /* Runs after the current callback has returned, before the loop next waits. */
 void loop_soon(struct deferred *deferred, void (*run)(void *), void *context);
-/* Runs in the loop's next turn, so that I/O is served in between. */
+/* Runs in a later turn of the loop, so that I/O is served in between. */
 void loop_yield(struct deferred *deferred, void (*run)(void *), void *context);
 void deferred_cancel(struct deferred *deferred);
 bool deferred_is_pending(const struct deferred *deferred);

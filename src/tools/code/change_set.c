@@ -237,7 +237,7 @@ static struct next start_change(struct call *call)
         buf_add(change->after, buf_str(change->before));
     set->next_edit = json_first(change->edits);
     set->edit_number = 0;
-    return then(apply_edit);
+    return call_yield(call, apply_edit);
 }
 
 /* Content that is asked for by a branch's name can come from elsewhere: from a later commit, from a tag of that name on
@@ -268,7 +268,7 @@ static struct next check_entries(struct call *call)
         if (problem)
             return refuse_change(call, change->path, problem);
     }
-    return then(start_change);
+    return call_yield(call, start_change);
 }
 
 static void read_source(struct call *worker, void *context, size_t index)

@@ -135,7 +135,7 @@ static struct next apply_attributes(struct call *call)
         return call_fail(call, "The forge cannot make a file executable in a repository's first commit. Commit it "
                                "without \"executable\", and then again with only that. Nothing was changed.");
     call_apply_attributes(call, &commit->set, commit->target.head);
-    return commit->set.for_diff ? then(answer_dry_run) : then(write_commit);
+    return commit->set.for_diff ? then(answer_dry_run) : call_yield(call, write_commit);
 }
 
 static struct next work_out(struct call *call)
