@@ -37,7 +37,9 @@ bool str_ends(struct str text, const char *suffix)
 
 bool str_contains(struct str text, const char *needle)
 {
-    return text.len > 0 && memmem(text.data, text.len, needle, strlen(needle));
+    /* memchr is many times quicker than memmem over a long text that lacks the first byte, as most lack "\r". */
+    const char *first = text.len > 0 && *needle ? memchr(text.data, *needle, text.len) : text.data;
+    return text.len > 0 && first && memmem(first, text.len - (size_t)(first - text.data), needle, strlen(needle));
 }
 
 bool str_is_word(struct str text, const char *extra)
