@@ -107,11 +107,6 @@ void call_resolve_ref(struct call *call, const char *ref, const char **sha)
     call_try_resolve_ref(call, ref, sha, NULL);
 }
 
-void call_resolve_branch(struct call *call, const char *branch, const char **sha)
-{
-    call_resolve_ref(call, branch_ref(call->arena, branch), sha);
-}
-
 static struct next send_sha(struct call *call)
 {
     struct preparation *preparation = STATE_OF(call, struct preparation);

@@ -12,8 +12,6 @@ extern const struct param param_ref;
 void call_resolve_ref(struct call *call, const char *ref, const char **sha);
 /* The same, leaving a failure in `outcome`. */
 void call_try_resolve_ref(struct call *call, const char *ref, const char **sha, struct outcome *outcome);
-/* The same for a name that is known to be a branch's, which no tag can then hide. */
-void call_resolve_branch(struct call *call, const char *branch, const char **sha);
 /* "refs/heads/" and the name; NULL for NULL. */
 const char *branch_ref(struct arena *arena, const char *branch);
 

@@ -36,16 +36,6 @@ bool row_put_body(struct buf *out, const struct json *row, size_t limit)
     return shown.len < body.len;
 }
 
-void rows_move(struct json *to, struct json *from)
-{
-    for (struct json *row = json_first(from), *after; row; row = after) {
-        after = row->next;
-        json_append(to, row);
-    }
-    if (from)
-        *from = (struct json){JSON_ARRAY};
-}
-
 const char *pull_state(const struct json *pull)
 {
     return json_get_bool(pull, "merged") ? "merged" : json_get_str(pull, "state").data;
