@@ -9,7 +9,7 @@ async function detect(t, version, forgejoStatus, connection) {
   const forge = await serveFor(t, ({ path }, response) => {
     if (path === '/git/api/forgejo/v1/version')
       return replyJson(response, forgejoStatus === 200 ? { version } : {}, forgejoStatus);
-    return replyJson(response, path === '/git/api/v1/version' ? { version } : { login: 'ann' });
+    return replyJson(response, path === '/git/api/v1/version' && version ? { version } : { login: 'ann' });
   });
   return (await startAgainst(t, `${forge.url}/git`, connection).call('get_server_info')).connections[0];
 }
