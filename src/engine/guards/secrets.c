@@ -9,17 +9,10 @@
 #include "engine/guards/confirmation.h"
 #include "engine/policy.h"
 #include "text/glob.h"
+#include "text/lines.h"
 #include "text/secret_formats.h"
 
 #define MAX_ORIGINAL_BYTES (16 * MIB)
-
-static int64_t count_lines(struct str text)
-{
-    int64_t count = 0;
-    for (const char *at = text.data; (at = memchr(at, '\n', text.len - (size_t)(at - text.data))); at++)
-        count++;
-    return count;
-}
 
 /* A secret that `replaced` holds too is not one that the write adds. */
 static void scan_text(struct call *call, struct secret_scan *scan, struct str text, struct str replaced)
@@ -38,7 +31,7 @@ static void scan_text(struct call *call, struct secret_scan *scan, struct str te
     if (!match.kind)
         return;
     scan->has_found = true;
-    int64_t line = scan->lines_before + count_lines(str_head(text, (size_t)(match.text.data - text.data))) + 1;
+    int64_t line = scan->lines_before + count_line_breaks(str_head(text, (size_t)(match.text.data - text.data))) + 1;
     const char *repository = call_repository(call);
     concern_is_confirmed(call,
                          arena_printf(call->arena, "Line %" PRId64 " of %s looks like %s, which would be written%s%s.",
@@ -53,7 +46,7 @@ void secret_scan_feed(struct call *call, struct secret_scan *scan, struct str by
     buf_add(tail, bytes);
     scan_text(call, scan, buf_str(tail), STR(""));
     size_t done = tail->len - MIN(tail->len, SECRET_FORMAT_REACH);
-    scan->lines_before += count_lines(str_head(buf_str(tail), done));
+    scan->lines_before += count_line_breaks(str_head(buf_str(tail), done));
     buf_drop(tail, done);
 }
 
