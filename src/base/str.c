@@ -84,6 +84,24 @@ struct str str_without_bom(struct str text)
     return text;
 }
 
+static struct str span(struct str text, const char *bytes, bool is_among)
+{
+    size_t len = 0;
+    while (len < text.len && (text.data[len] && strchr(bytes, text.data[len])) == is_among)
+        len++;
+    return str_head(text, len);
+}
+
+struct str str_while(struct str text, const char *bytes)
+{
+    return span(text, bytes, true);
+}
+
+struct str str_until(struct str text, const char *bytes)
+{
+    return span(text, bytes, false);
+}
+
 bool str_take_prefix(struct str *text, const char *prefix)
 {
     if (!str_starts(*text, prefix))

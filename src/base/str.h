@@ -50,6 +50,10 @@ struct str str_skip(struct str text, size_t len);
 struct str str_trim(struct str text);
 struct str str_without_bom(struct str text);
 
+/* The longest start of the text in which every byte, or no byte, is one of `bytes`. */
+struct str str_while(struct str text, const char *bytes);
+struct str str_until(struct str text, const char *bytes);
+
 /* Each removes what it matched, and says whether it did. */
 bool str_take_prefix(struct str *text, const char *prefix);
 bool str_take_suffix(struct str *text, const char *suffix);

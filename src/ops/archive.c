@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/array.h"
 #include "base/gzip.h"
 #include "engine/listing.h"
 #include "engine/lock.h"
@@ -59,7 +60,7 @@ static bool on_entry(void *context, struct str path, enum tar_kind kind)
         return false;
     path = str_skip(path, reader->folder.len);
     if (!reader->cached && reader->entry_count++ < MAX_NAMED_ENTRIES)
-        buf_add(reader->path_hashes, (struct str){(const char *)&(uint64_t){hash_text(path)}, sizeof(uint64_t)});
+        ARRAY_PUSH(reader->path_hashes, uint64_t, hash_text(path));
     reader->file_count += kind != TAR_DIRECTORY;
     reader->last_path->len = 0;
     buf_add(reader->last_path, path);
@@ -208,8 +209,8 @@ static int compare_hashes(const void *a, const void *b)
 static bool has_seen(const struct reader *reader, struct str path)
 {
     uint64_t hash = hash_text(path);
-    struct str hashes = buf_str(reader->path_hashes);
-    return bsearch(&hash, hashes.data, hashes.len / sizeof hash, sizeof hash, compare_hashes);
+    return bsearch(&hash, ARRAY_ITEMS(reader->path_hashes, uint64_t), ARRAY_COUNT(reader->path_hashes, uint64_t),
+                   sizeof hash, compare_hashes);
 }
 
 static bool is_left_out(struct call *call, void *context, const struct json *row)
@@ -218,7 +219,7 @@ static bool is_left_out(struct call *call, void *context, const struct json *row
     return str_is(json_get_str(row, "type"), "blob") && !has_seen(context, json_get_str(row, "path"));
 }
 
-/* With `take` 0, only the files that the archive lacked. */
+/* With `take` 1 this only counts the tree. With 0 it lists the files that the archive lacked. */
 static void list_tree(struct reader *reader, int64_t take)
 {
     struct listing listing = {{ENDPOINT_TREE, VARS({"tree", reader->reading->commit}, {"whole", "true"}),
@@ -253,7 +254,7 @@ static struct next name_left_out(struct call *call)
     struct buf *paths = arena_buf(call->arena);
     json_each (row, reader->tree.json) {
         struct str path = json_get_str(row, "path"), inside = path;
-        /* What passed for the archive's folder was the repository's only one. */
+        /* The archive is flat after all: what was taken for its wrapping folder is the repository's only one. */
         if (reader->folder.len > 0 && reader->tree.count == reader->file_count &&
             str_take_prefix(&inside, reader->folder.data) && has_seen(reader, inside))
             return then(start_over_flat);
@@ -273,15 +274,15 @@ static struct next finish_download(struct call *call)
         return done();
     if (!reader->gunzip.ended || !tar_reader_ended(reader->tar))
         return fail_damaged(call);
-    /* export-ignore takes files out without a trace, often .gitattributes itself: only the tree can tell. */
+    /* Files marked export-ignore are simply missing, and so is often the .gitattributes file that says so. Only a
+     * comparison with the commit's tree shows that. */
     if (reader->tree.total == reader->entry_count)
         return then(keep_archive);
     if (MAX(reader->tree.total, reader->entry_count) > MAX_NAMED_ENTRIES) {
         reader->reading->facts.unnamed = MAX(reader->tree.total - reader->entry_count, 0);
         return then(keep_archive);
     }
-    if (reader->entry_count > 0)
-        qsort(reader->path_hashes->data, (size_t)reader->entry_count, sizeof(uint64_t), compare_hashes);
+    qsort(ARRAY_ITEMS(reader->path_hashes, uint64_t), (size_t)reader->entry_count, sizeof(uint64_t), compare_hashes);
     list_tree(reader, 0);
     return then(name_left_out);
 }

@@ -1,3 +1,6 @@
+/*  list the commits that each side has and the other lacks --+--> (one side has none) it is the merge base
+ *                                                            +--> find the parents of head's commits that base has too
+ *                                                                     --> (several) choose the latest */
 #include "ops/history.h"
 
 #include <stdlib.h>
@@ -62,7 +65,7 @@ static void count_later(struct call *worker, void *context, size_t index)
     list_between(worker, search->candidates[index].sha, search->base, 1, &search->candidates[index].later);
 }
 
-/* The candidate that leaves the least of base cannot be an ancestor of another. */
+/* The candidate after which base has the fewest commits cannot be an ancestor of another candidate. */
 static struct next choose_latest(struct call *call)
 {
     const struct search *search = STATE_OF(call, struct search);
@@ -73,7 +76,7 @@ static struct next choose_latest(struct call *call)
     return done();
 }
 
-/* Whatever head's own commits have for a parent, apart from each other, is in base too. */
+/* A parent of one of head's own commits that is not itself one of them must be in base too. */
 static struct next find_candidates(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);

@@ -4,6 +4,7 @@
 #include "forge/quirks.h"
 
 const struct param param_ref = {"ref", .prepare = prepare_ref, .local = true};
+const struct param param_unprepared_ref = {"ref", .description = "Branch, tag or commit"};
 
 struct resolution {
     const char *ref;
@@ -14,10 +15,7 @@ struct resolution {
 
 bool is_full_sha(struct str text)
 {
-    size_t digits = 0;
-    while (digits < text.len && text.data[digits] && strchr("0123456789abcdef", text.data[digits]))
-        digits++;
-    return digits == text.len && (digits == 40 || digits == 64);
+    return (text.len == 40 || text.len == 64) && str_while(text, "0123456789abcdef").len == text.len;
 }
 
 bool ref_is_plain(struct str ref)
@@ -45,13 +43,13 @@ static const char *sha_in(const struct response *response)
     return json_get_cstr(json_is(found, JSON_ARRAY) ? found->first : found, "sha");
 }
 
-/* The status 422 only says that git allows no such name. */
+/* The forge answers 422 for a name that git does not allow, which only means that there is no such ref. */
 static bool has_failed(const struct response *response)
 {
     return response->outcome.error && response->outcome.status != HTTP_STATUS_UNPROCESSABLE_ENTITY;
 }
 
-static struct next record(struct call *call)
+static struct next check_answers(struct call *call)
 {
     const struct resolution *resolution = STATE_OF(call, struct resolution);
     const char *ref = resolution->ref, *sha = sha_in(&resolution->commit), *hidden = sha_in(&resolution->hidden);
@@ -72,11 +70,11 @@ static struct next record(struct call *call)
 
 static bool may_be_branch_or_tag(const char *ref)
 {
-    struct str name = {ref, ref ? strcspn(ref, "~^") : 0};
+    struct str name = str_until(str_of(ref), "~^");
     return name.len > 0 && !is_full_sha(name) && !str_is(name, "HEAD") && !str_starts(name, "refs/");
 }
 
-static struct next ask(struct call *call)
+static struct next ask_for_commit(struct call *call)
 {
     struct resolution *resolution = STATE_OF(call, struct resolution);
     const char *ref = resolution->ref;
@@ -94,12 +92,12 @@ static struct next ask(struct call *call)
                                      .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
                    &resolution->hidden);
     }
-    return then(record);
+    return then(check_answers);
 }
 
 void call_try_resolve_ref(struct call *call, const char *ref, const char **sha, struct outcome *outcome)
 {
-    call_spawn(call, ask, ARENA_MAKE(call->arena, struct resolution, ref, sha), outcome);
+    call_spawn(call, ask_for_commit, ARENA_MAKE(call->arena, struct resolution, ref, sha), outcome);
 }
 
 void call_resolve_ref(struct call *call, const char *ref, const char **sha)

@@ -5,6 +5,8 @@
 
 /* Stays as it was given in the arguments; as {ref} in a route, and through ref_commit, it is the full SHA. */
 extern const struct param param_ref;
+/* For a tool that resolves it itself. */
+extern const struct param param_unprepared_ref;
 
 /* An operation of one round trip: sets `sha` to the full SHA of a branch, tag or commit, or of the default branch when
  * `ref` is NULL. Ancestors such as "main~1" are understood. It fails for a name that is both a branch and a tag, unless

@@ -1,7 +1,10 @@
+/*  list both trees whole --+-------------------------------------------------------------+--> pair moved files
+ *                          +--> (too large) list the directories that differ, by level --+ */
 #include "ops/tree_changes.h"
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "engine/fan_out.h"
 
 enum { MAX_DIRECTORIES = 2000 };
@@ -18,39 +21,30 @@ struct directory {
 struct comparison {
     struct arena *arena;
     struct tree_changes *result;
-    struct buf *changes;            /* an array of struct tree_change */
-    struct buf *level, *next_level; /* arrays of struct directory */
+    struct buf *changes;    /* an array of struct tree_change */
+    struct buf *next_level; /* an array of struct directory */
     size_t directories_read;
 };
-
-static void add_directory(struct comparison *comparison, struct directory directory)
-{
-    buf_add(comparison->next_level, (struct str){(const char *)&directory, sizeof directory});
-}
-
-static void add_change(struct comparison *comparison, struct tree_change change)
-{
-    buf_add(comparison->changes, (struct str){(const char *)&change, sizeof change});
-}
 
 static void add_difference(const struct directory *directory, struct tree_entry sides[2])
 {
     struct comparison *comparison = directory->comparison;
     const char *path = arena_printf(comparison->arena, "%s%s", directory->prefix, sides[!sides[0].kind].path.data);
-    struct directory below = {comparison, arena_printf(comparison->arena, "%s/", path)};
+    const char *subtrees[2] = {0};
     for (int i = 0; i < 2; i++) {
         sides[i].path = str_of(path);
         sides[i].sha = arena_cstr(comparison->arena, str_of(sides[i].sha));
         if (sides[i].kind == ENTRY_DIRECTORY) {
-            below.shas[i] = sides[i].sha;
+            subtrees[i] = sides[i].sha;
             sides[i] = (struct tree_entry){str_of(path)};
         }
     }
-    below.recursive = !below.shas[0] || !below.shas[1];
-    if (!directory->recursive && (below.shas[0] || below.shas[1]))
-        add_directory(comparison, below);
+    /* A directory that only one side has is listed whole, since all that is in it has changed. */
+    if (!directory->recursive && (subtrees[0] || subtrees[1]))
+        ARRAY_PUSH(comparison->next_level, struct directory, comparison, arena_printf(comparison->arena, "%s/", path),
+                   {subtrees[0], subtrees[1]}, .recursive = !subtrees[0] || !subtrees[1]);
     if (sides[0].kind || sides[1].kind)
-        add_change(comparison, (struct tree_change){sides[0], sides[1]});
+        ARRAY_PUSH(comparison->changes, struct tree_change, sides[0], sides[1]);
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -74,7 +68,7 @@ static struct next compare_rows(struct call *call)
     const struct directory *directory = STATE_OF(call, struct directory);
     struct comparison *comparison = directory->comparison;
     if (directory->rows[0].stopped || directory->rows[1].stopped) {
-        add_directory(comparison, (struct directory){comparison, "", {directory->shas[0], directory->shas[1]}});
+        ARRAY_PUSH(comparison->next_level, struct directory, comparison, "", {directory->shas[0], directory->shas[1]});
         return done();
     }
     const struct tree_entry *old = sorted_entries(call->arena, directory->rows[0].json),
@@ -89,7 +83,7 @@ static struct next compare_rows(struct call *call)
         if (!tree_entries_equal(&sides[0], &sides[1]))
             add_difference(directory, sides);
     }
-    if (comparison->changes->len > TREE_CHANGES_MAX * sizeof(struct tree_change))
+    if (ARRAY_COUNT(comparison->changes, struct tree_change) > TREE_CHANGES_MAX)
         return call_fail(call, "The commits differ in more than %d files. Compare them with git.", TREE_CHANGES_MAX);
     return done();
 }
@@ -135,12 +129,12 @@ static int compare_by_path(const void *a, const void *b)
     return compare_entries(&((const struct tree_change *)a)->after, &((const struct tree_change *)b)->after);
 }
 
+/* Joins each addition with a deletion of the same content, if one is left. Empty files are never paired. */
 static struct next pair_moves(struct call *call)
 {
     const struct comparison *comparison = STATE_OF(call, struct comparison);
-    struct tree_change *items = (void *)buf_reserve(comparison->changes, 0);
-    size_t count = comparison->changes->len / sizeof *items, kept = 0;
-    items -= count;
+    struct tree_change *items = ARRAY_ITEMS(comparison->changes, struct tree_change);
+    size_t count = ARRAY_COUNT(comparison->changes, struct tree_change), kept = 0;
     qsort(items, count, sizeof *items, compare_by_content);
     for (size_t i = 0, deletion = 0; i < count; i++) {
         while (deletion < kept &&
@@ -159,17 +153,15 @@ static struct next pair_moves(struct call *call)
 static struct next read_level(struct call *call)
 {
     struct comparison *comparison = STATE_OF(call, struct comparison);
-    size_t count = comparison->next_level->len / sizeof(struct directory);
+    size_t count = ARRAY_COUNT(comparison->next_level, struct directory);
     if (count == 0)
         return call_yield(call, pair_moves);
     if ((comparison->directories_read += count) > MAX_DIRECTORIES)
         return call_fail(call, "The commits differ in more than %d directories. Compare them with git.",
                          MAX_DIRECTORIES);
-    struct buf *level = comparison->next_level;
-    comparison->next_level = comparison->level;
-    comparison->next_level->len = 0;
-    comparison->level = level;
-    call_fan_out(call, count, FAN_OUT_WIDTH / 2, compare_directory, level->data);
+    call_fan_out(call, count, FAN_OUT_WIDTH / 2, compare_directory,
+                 ARRAY_ITEMS(comparison->next_level, struct directory));
+    comparison->next_level = arena_buf(call->arena);
     return then(read_level);
 }
 
@@ -177,8 +169,8 @@ void call_compare_trees(struct call *call, const char *base, const char *head, s
 {
     struct arena *arena = call->arena;
     struct comparison *comparison =
-        ARENA_MAKE(arena, struct comparison, arena, changes, arena_buf(arena), arena_buf(arena), arena_buf(arena));
+        ARENA_MAKE(arena, struct comparison, arena, changes, arena_buf(arena), arena_buf(arena));
     if (!str_is(str_of(base), head))
-        add_directory(comparison, (struct directory){comparison, "", {base, head}, .recursive = true});
+        ARRAY_PUSH(comparison->next_level, struct directory, comparison, "", {base, head}, .recursive = true);
     call_spawn(call, read_level, comparison, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "engine/fan_out.h"
 
 /* The names that are sought in one directory, in order. */
@@ -134,11 +135,12 @@ static struct next read_directories(struct call *call)
     struct buf *array = arena_buf(call->arena);
     for (const struct tree_entry *entry = lookup->entries; entry < lookup->entries + lookup->count; entry++)
         for (struct str path = entry->path; path.len > 0; path = entry->may_be_absent ? path_directory(path) : STR(""))
-            buf_add(array, (struct str){(const char *)&(struct tree_entry){path}, sizeof *entry});
-    struct tree_entry *sought = lookup->all.sought = (void *)array->data;
-    size_t count = array->len / sizeof *sought, directory_count = 0;
+            ARRAY_PUSH(array, struct tree_entry, path);
+    struct tree_entry *sought = lookup->all.sought = ARRAY_ITEMS(array, struct tree_entry);
+    size_t count = ARRAY_COUNT(array, struct tree_entry), directory_count = 0;
     qsort(sought, count, sizeof *sought, compare_by_directory);
     lookup->directories = ARENA_ARRAY(call->arena, struct directory, count);
+    /* Drop repeated paths, and group the rest by their directory. */
     for (size_t i = 0; i < count; i++) {
         struct tree_entry *next = &sought[lookup->all.count];
         if (i > 0 && str_equal(sought[i].path, next[-1].path))

@@ -7,7 +7,8 @@
 #include "ops/trees.h"
 #include "text/escape.h"
 
-/* Of the default budget. A max_bytes that was given is all for the text, so that a file's size is enough to get it. */
+/* What the header may take of the default budget. When the caller gives max_bytes, all of that is for the text, so that
+ * asking for a file's size gets the whole file. */
 enum { HEADER_BYTES = 1000 };
 
 static const char *check_file_path(struct arena *arena, struct str *text)
@@ -22,17 +23,19 @@ const struct param param_paths = {
 const struct param param_start_line = {"start_line", PARAM_INTEGER, .local = true};
 const struct param param_end_line = {"end_line", PARAM_INTEGER, .local = true};
 
+const struct param param_with_diff = {"diff", PARAM_BOOLEAN, .local = true};
 const struct param param_diff_offset = {"offset", PARAM_INTEGER, .local = true};
 
-static size_t text_budget(const struct call *call, size_t ceiling)
+static size_t text_budget(const struct call *call, size_t ceiling, size_t header_bytes)
 {
-    return call_budget(call, arg(call, param_max_bytes.name) ? ceiling : MIN(ceiling, DEFAULT_BUDGET - HEADER_BYTES));
+    return call_budget(call, arg(call, param_max_bytes.name) ? ceiling : MIN(ceiling, DEFAULT_BUDGET - header_bytes));
 }
 
 struct line_window *call_line_window(struct call *call)
 {
     struct line_range range = {arg_int(call, param_start_line.name), arg_int(call, param_end_line.name),
-                               (size_t)call->cursor.position, text_budget(call, call->engine->config->max_file_bytes)};
+                               (size_t)call->cursor.position,
+                               text_budget(call, call->engine->config->max_file_bytes, HEADER_BYTES)};
     if (range.end_line && range.end_line < range.start_line)
         call_fail(call, "end_line (%" PRId64 ") is before start_line (%" PRId64 "). Both count from the file's top.",
                   range.end_line, range.start_line);
@@ -44,11 +47,16 @@ static uint64_t diff_start(const struct call *call)
     return arg(call, param_cursor.name) ? call->cursor.position : (uint64_t)arg_int(call, param_diff_offset.name);
 }
 
-struct diff_window *call_diff_window(struct call *call)
+struct diff_window *call_diff_window_beside(struct call *call, size_t header_bytes)
 {
     struct diff_position from = {diff_start(call), call->cursor.generated, call->cursor.fingerprint};
-    return diff_window_new(call->arena, &(struct diff_choice){text_budget(call, call->engine->config->max_diff_bytes),
-                                                              arg(call, param_paths.name), from});
+    size_t budget = text_budget(call, call->engine->config->max_diff_bytes, header_bytes);
+    return diff_window_new(call->arena, &(struct diff_choice){budget, arg(call, param_paths.name), from});
+}
+
+struct diff_window *call_diff_window(struct call *call)
+{
+    return call_diff_window_beside(call, HEADER_BYTES);
 }
 
 static bool feed_diff(void *window, struct str bytes)
@@ -72,14 +80,19 @@ void reply_add_text(struct call *call, struct str text)
                       "Other bytes are shown as \\xNN. This is not the text itself: do not write it back.");
 }
 
+struct next fail_beyond_last_line(struct call *call, int64_t start_line, int64_t total_lines)
+{
+    return call_fail(call, "start_line is %" PRId64 ", but the text ends at line %" PRId64 ".", start_line,
+                     total_lines);
+}
+
 struct next reply_lines(struct call *call, struct line_window *window, struct json *pins)
 {
     struct buf *out = &call->reply->head;
     const struct line_range *range = &window->range;
     line_window_finish(window);
     if (window->beyond_end && window->total_lines >= 0 && range->start_line > window->total_lines)
-        return call_fail(call, "start_line is %" PRId64 ", but the text ends at line %" PRId64 ".", range->start_line,
-                         window->total_lines);
+        return fail_beyond_last_line(call, range->start_line, window->total_lines);
     if (window->beyond_end)
         return call_fail(call, "Line %" PRId64 " ends before byte %zu. Leave cursor out to read all of it.",
                          range->start_line, range->offset);

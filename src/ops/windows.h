@@ -13,7 +13,7 @@
 extern const struct param param_file_path;
 /* For glob_chooses. */
 extern const struct param param_paths;
-extern const struct param param_start_line, param_end_line, param_diff_offset;
+extern const struct param param_start_line, param_end_line, param_with_diff, param_diff_offset;
 
 /* What a row must list among its optional parameters. It may add param_max_bytes. */
 #define LINE_WINDOW_PARAMS &param_start_line, &param_end_line
@@ -22,12 +22,15 @@ extern const struct param param_start_line, param_end_line, param_diff_offset;
 /* From the call's arguments and budget. */
 struct line_window *call_line_window(struct call *call);
 struct diff_window *call_diff_window(struct call *call);
+/* For a reply whose header may take up to that much of the default budget. */
+struct diff_window *call_diff_window_beside(struct call *call, size_t header_bytes);
 /* Its context is the window. */
 extern const struct sink diff_window_sink;
 
 /* These finish the window, write its members and the body, and close the reply; or they fail the call. */
 struct next reply_lines(struct call *call, struct line_window *window, struct json *pins);
 struct next reply_diff(struct call *call, struct diff_window *window, struct json *pins);
+struct next fail_beyond_last_line(struct call *call, int64_t start_line, int64_t total_lines);
 
 /* An object with one string. */
 struct json *pin_argument(struct call *call, const char *name, const char *value);

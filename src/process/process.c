@@ -1,3 +1,6 @@
+/*  spawn --+--> running --+--> exited: read what is left in its pipes, and report ---------+--> release
+ *          |              +--> cancelled: SIGTERM to its group, and SIGKILL after a grace -+
+ *          +--> not started: report in a later callback -----------------------------------+ */
 #include "process/process.h"
 
 #include <stdio.h>
@@ -5,6 +8,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/array.h"
 #include "base/loop.h"
 #include "base/secrets.h"
 #include "net/stream.h"
@@ -12,7 +16,7 @@
 
 #define MAX_ERRORS (16 * KIB)
 
-/* The grace is for cleaning up: git removes its lock files on SIGTERM. No pipe holds more than the last reads take. */
+/* The grace lets a process clean up: git removes its lock files on SIGTERM. LAST_READS is enough to empty any pipe. */
 enum { GRACE_MS = 2000, LAST_READS = 64, SIGNAL_STATUS = 128 };
 
 struct process {
@@ -31,14 +35,14 @@ struct process {
 void argv_add(struct buf *list, const char *const *words)
 {
     for (; words && *words; words++)
-        buf_add(list, (struct str){(const char *)words, sizeof *words});
+        ARRAY_PUSH(list, const char *, *words);
 }
 
 const char *const *argv_of(struct buf *list)
 {
     const char *end = NULL;
     memcpy(buf_reserve(list, sizeof end), &end, sizeof end);
-    return (const char *const *)(void *)list->data;
+    return ARRAY_ITEMS(list, const char *);
 }
 
 static bool names_variable(const char *const *entries, struct str name)
@@ -51,7 +55,7 @@ static bool names_variable(const char *const *entries, struct str name)
     return false;
 }
 
-/* Going by the name as well covers tokens that this process never read. */
+/* The name is looked at as well as the value, which catches tokens that this process never read. */
 static bool holds_token(struct str name, struct str value)
 {
     static const char *const families[] = {"FORGEJO_", "GITEA_", "MCP_", "GH_", "GITHUB_", "GITLAB_", "OAUTH_"};

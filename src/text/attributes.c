@@ -1,20 +1,16 @@
 #include "text/attributes.h"
 
-#include <ctype.h>
-
 #include "text/glob.h"
 
 enum { MAX_MACRO_DEPTH = 2 };
 
-/* A pattern that holds a space is written in quotes. */
-static struct str take_word(struct str *line)
+/* Takes the next pattern or attribute off a line. A pattern that holds a space is written in quotes. */
+static struct str take_token(struct str *line)
 {
     *line = str_trim(*line);
     if (str_take_prefix(line, "\""))
         return str_cut(line, '"');
-    struct str word = {line->data, 0};
-    while (word.len < line->len && !isspace((unsigned char)line->data[word.len]))
-        word.len++;
+    struct str word = str_until(*line, " \t\r\v\f");
     *line = str_skip(*line, word.len);
     return word;
 }
@@ -23,7 +19,7 @@ static struct str macro_named(struct str name, struct str rules)
 {
     struct str found = str_is(name, "binary") ? STR("-text") : STR("");
     while (rules.len > 0) {
-        struct str line = str_cut(&rules, '\n'), word = take_word(&line);
+        struct str line = str_cut(&rules, '\n'), word = take_token(&line);
         if (str_take_prefix(&word, "[attr]") && str_equal(word, name))
             found = line;
     }
@@ -32,7 +28,7 @@ static struct str macro_named(struct str name, struct str rules)
 
 static void apply_words(struct attributes *attributes, struct str words, struct str macros, int depth)
 {
-    for (struct str value; (value = take_word(&words)).len > 0;) {
+    for (struct str value; (value = take_token(&words)).len > 0;) {
         enum attribute_state state = str_take_prefix(&value, "-")   ? ATTRIBUTE_UNSET
                                      : str_take_prefix(&value, "!") ? ATTRIBUTE_UNSPECIFIED
                                                                     : ATTRIBUTE_SET;
@@ -56,7 +52,7 @@ void attributes_apply(struct attributes *attributes, struct str rules, struct st
 {
     struct str macros = str_contains(root_rules, "[attr]") ? root_rules : STR("");
     for (rules = str_without_bom(rules); rules.len > 0;) {
-        struct str line = str_cut(&rules, '\n'), pattern = take_word(&line);
+        struct str line = str_cut(&rules, '\n'), pattern = take_token(&line);
         if (pattern.len > 0 && !str_starts(pattern, "#") && !str_starts(pattern, "[attr]") &&
             glob_match_attribute(pattern, path))
             apply_words(attributes, line, macros, 0);

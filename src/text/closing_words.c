@@ -2,14 +2,6 @@
 
 enum { MAX_CLOSED = 100 };
 
-static size_t span_of(struct str text, const char *bytes, bool is_inside)
-{
-    size_t len = 0;
-    while (len < text.len && (text.data[len] && strchr(bytes, text.data[len])) == is_inside)
-        len++;
-    return len;
-}
-
 static bool is_keyword(struct str word)
 {
     str_take_suffix(&word, ":");
@@ -23,8 +15,7 @@ static bool is_keyword(struct str word)
 
 static void add_reference(struct arena *arena, struct json *list, struct str word)
 {
-    struct str rest = word, repository = str_cut(&rest, '#'),
-               digits = str_head(rest, span_of(rest, "0123456789", true));
+    struct str rest = word, repository = str_cut(&rest, '#'), digits = str_while(rest, "0123456789");
     struct str following = str_head(str_skip(rest, digits.len), 1);
     int64_t number;
     if (!str_to_int(digits, &number) || (following.len > 0 && str_is_word(following, "_")) ||
@@ -43,8 +34,8 @@ void add_closed_issues(struct arena *arena, struct json *list, struct str markdo
     bool follows_keyword = false;
     size_t open_ticks = 0;
     while (markdown.len > 0 && list->count < MAX_CLOSED) {
-        size_t ticks = span_of(markdown, "`", true);
-        struct str word = str_head(markdown, span_of(markdown, separators, false));
+        size_t ticks = str_while(markdown, "`").len;
+        struct str word = str_until(markdown, separators);
         if (ticks > 0)
             open_ticks = open_ticks == 0 ? ticks : open_ticks == ticks ? 0 : open_ticks;
         else if (str_starts(markdown, "\n\n") && open_ticks < 3)

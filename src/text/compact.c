@@ -19,12 +19,10 @@ static bool at_tag(struct str text, const char *opening)
     return str_starts_nocase(text, opening) && text.len > len && (text.data[len] == '>' || text.data[len] == ' ');
 }
 
+/* How often the first byte is repeated. */
 static size_t run_length(struct str text)
 {
-    size_t len = 0;
-    while (len < text.len && text.data[len] == text.data[0])
-        len++;
-    return len;
+    return text.len > 0 ? str_while(text, (char[]){text.data[0], 0}).len : 0;
 }
 
 static bool skip_comment(struct compactor *compactor)

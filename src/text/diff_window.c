@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "base/array.h"
 #include "base/json_write.h"
 #include "text/diff.h"
 #include "text/escape.h"
@@ -60,9 +61,8 @@ static void add_capped(const struct diff_window *window, struct buf *buf, struct
 
 static void add_boundary(struct diff_window *window, uint64_t offset, bool starts_file)
 {
-    struct boundary boundary = {
-        window->text->len, {offset, window->choice.from.generated, window->fingerprint}, starts_file};
-    buf_add(window->boundaries, (struct str){(const char *)&boundary, sizeof boundary});
+    ARRAY_PUSH(window->boundaries, struct boundary, window->text->len,
+               {offset, window->choice.from.generated, window->fingerprint}, starts_file);
 }
 
 /* A file's header counts as one line. */
@@ -180,8 +180,9 @@ bool diff_window_feed(struct diff_window *window, struct str bytes)
 /* Ends the page at or before `limit`: with a file if that fills half of it, else with a hunk, else at the limit. */
 static void cut(struct diff_window *window, size_t limit)
 {
-    const struct boundary *boundaries = (const void *)window->boundaries->data, *last = boundaries, *file = boundaries;
-    for (size_t i = 1; i < window->boundaries->len / sizeof *boundaries && boundaries[i].at <= limit; i++) {
+    const struct boundary *boundaries = ARRAY_ITEMS(window->boundaries, struct boundary), *last = boundaries,
+                          *file = boundaries;
+    for (size_t i = 1; i < ARRAY_COUNT(window->boundaries, struct boundary) && boundaries[i].at <= limit; i++) {
         last = &boundaries[i];
         file = last->starts_file ? last : file;
     }

@@ -39,6 +39,8 @@ struct checkout {
     const char *problem;          /* why git's configuration could not be read */
 };
 
+/* The path itself if it is absolute, and else the path under the directory. */
+const char *path_from(struct arena *arena, const char *directory, struct str path);
 /* The root of the checkout that holds an absolute directory, or NULL. Only looks at files. */
 const char *checkout_find_root(struct arena *arena, const char *directory);
 const char *checkout_git_directory(struct arena *arena, const char *root);

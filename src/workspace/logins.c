@@ -9,7 +9,7 @@
 #define MAX_OUTPUT (16 * KIB)
 
 /* Unlocking a keyring changes no file, so a program without a token is also asked again after a while. */
-enum { PATIENCE_MS = 5000, RETRY_MS = 60000 };
+enum { TIMEOUT_MS = 5000, RETRY_MS = 60000 };
 
 struct login {
     struct login *next;
@@ -41,7 +41,7 @@ static uint64_t login_version(const struct login *login)
 }
 
 /* `problem` is NULL for a program that has a token, or has not said. */
-static void conclude(struct logins *logins, const char *problem)
+static void end_check(struct logins *logins, const char *problem)
 {
     struct login *login = logins->checking;
     struct connection *connection = login->connection;
@@ -76,16 +76,17 @@ static void on_answered(void *context, int status, struct str errors)
     struct logins *logins = context;
     struct arena arena = {0};
     bool has_token = cli_token_result(&arena, logins->checking->connection, status, buf_str(&logins->output)).len > 0;
-    conclude(logins, has_token ? NULL : cli_token_problem(&arena, logins->checking->connection, status, errors));
+    end_check(logins, has_token ? NULL : cli_token_problem(&arena, logins->checking->connection, status, errors));
     arena_free(&arena);
 }
 
-/* Slow is not logged out, and must not hold up everything else. A call to that forge will ask for longer. */
-static void on_impatience(void *context)
+/* A program that is slow to answer counts as logged in, so that it does not hold up other calls. A call to that forge
+ * asks it again, and waits longer. */
+static void on_timeout(void *context)
 {
     struct logins *logins = context;
     process_cancel(logins->process);
-    conclude(logins, NULL);
+    end_check(logins, NULL);
 }
 
 static bool serves_a_remote(const struct connection *connection, const struct checkout *checkout)
@@ -109,7 +110,7 @@ bool logins_refresh(struct logins *logins, const struct checkout *checkout)
         login->version = login_version(login);
         logins->checking = login;
         logins->process = process_start(&login->command, &handler, logins);
-        timer_start(&logins->patience, PATIENCE_MS, on_impatience, logins);
+        timer_start(&logins->timeout, TIMEOUT_MS, on_timeout, logins);
     }
     return !logins->checking;
 }
@@ -118,6 +119,6 @@ void logins_free(struct logins *logins)
 {
     if (logins->process)
         process_cancel(logins->process);
-    timer_free(&logins->patience);
+    timer_free(&logins->timeout);
     buf_free(&logins->output);
 }

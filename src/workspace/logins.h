@@ -14,7 +14,7 @@ struct logins {
 
     struct login *known, *checking;
     struct process *process;
-    struct timer patience;
+    struct timer timeout;
     struct buf output;
 };
 

@@ -13,7 +13,7 @@ static const struct public_host {
 };
 
 /* The best of the connections offered for one remote. */
-struct contest {
+struct match {
     const struct remote_address *address;
     struct connection *best;
     size_t score;
@@ -44,13 +44,13 @@ static size_t score(const struct remote_address *address, const struct connectio
     return strcmp(address->host, connection->base.host) == 0 || str_is_nocase(str_cut(&ssh_host, ':'), address->host);
 }
 
-static void offer(struct contest *contest, struct connection *connection, struct str ssh_host)
+static void consider(struct match *match, struct connection *connection, struct str ssh_host)
 {
-    size_t points = score(contest->address, connection, ssh_host);
-    if (points > contest->score)
-        *contest = (struct contest){contest->address, connection, points};
-    else if (contest->best && points == contest->score && !connection_same_server(contest->best, connection))
-        contest->tied = true;
+    size_t points = score(match->address, connection, ssh_host);
+    if (points > match->score)
+        *match = (struct match){match->address, connection, points};
+    else if (match->best && points == match->score && !connection_same_server(match->best, connection))
+        match->tied = true;
 }
 
 static struct saved_login *logins(struct mapping *mapping)
@@ -127,22 +127,22 @@ static const struct json *hosts_entry(const struct config *config, const struct 
     return found;
 }
 
-static struct contest match_known(struct mapping *mapping, const struct remote_address *address)
+static struct match match_known(struct mapping *mapping, const struct remote_address *address)
 {
     struct config *config = mapping->config;
-    struct contest contest = {address};
+    struct match match = {address};
     if (config->default_connection)
-        offer(&contest, config_connection(config, config->default_connection), STR(""));
+        consider(&match, config_connection(config, config->default_connection), STR(""));
     for (struct connection *connection = config->connections; connection; connection = connection->next)
-        offer(&contest, connection, STR(""));
-    if (contest.best && !contest.tied)
-        return contest;
+        consider(&match, connection, STR(""));
+    if (match.best && !match.tied)
+        return match;
     /* A login's SSH host and port can also settle a tie. */
-    struct contest by_login = {address, .score = contest.tied ? contest.score : 0};
+    struct match by_login = {address, .score = match.tied ? match.score : 0};
     for (const struct saved_login *login = logins(mapping); login; login = login->next)
-        offer(&by_login, login->connection, login->ssh_host);
+        consider(&by_login, login->connection, login->ssh_host);
     if (!by_login.best)
-        return contest;
+        return match;
     by_login.best = adopt(mapping, by_login.best);
     return by_login;
 }
@@ -160,8 +160,8 @@ static struct connection *choose(struct mapping *mapping, struct arena *arena, s
                                        quoted(arena, str_of(name)));
         return connection_named(mapping, name);
     }
-    struct contest contest = match_known(mapping, address);
-    if (contest.tied) {
+    struct match match = match_known(mapping, address);
+    if (match.tied) {
         remote->problem = arena_printf(
             arena, "several connections are on %s; choose one with `git config forgejo-mcp.connection NAME`",
             address->host);
@@ -172,9 +172,9 @@ static struct connection *choose(struct mapping *mapping, struct arena *arena, s
                      "no connection serves %s; run `forgejo-mcp login URL`, configure a connection, or map the "
                      "host in the configuration file, as in \"hosts\":{\"%s\":\"CONNECTION\"}",
                      address->authority, address->authority);
-    if (contest.best)
-        return contest.best;
-    /* A remote cannot talk a token onto an unencrypted network. */
+    if (match.best)
+        return match.best;
+    /* Whatever the remote's URL says, a token goes over plain HTTP only to this machine. */
     if (entry)
         return host_connection(mapping, entry->key, address->scheme != REMOTE_HTTP || !host_is_loopback(address->host),
                                kind);

@@ -1,7 +1,11 @@
+/*  find the checkout's root --+--> (none) publish that ------------------------------------+--> wake the waiters
+ *                             +--> (its files are as they were) --+--> check the logins ---+
+ *                             +--> run `git config`, and publish -+ */
 #include "workspace/workspace.h"
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/file_version.h"
 #include "base/log.h"
 #include "config/sources.h"
@@ -9,7 +13,7 @@
 
 #define MAX_LISTING (8 * MIB)
 
-enum { PATIENCE_MS = 10000, FIRST_RETRY_MS = 1000, LAST_RETRY_MS = 60000, BURST_MS = 1000, BURST_LOOKS = 8 };
+enum { TIMEOUT_MS = 10000, FIRST_RETRY_MS = 1000, LAST_RETRY_MS = 60000, BURST_MS = 1000, BURST_LOOKS = 8 };
 
 struct seen_version {
     const char *path;
@@ -18,16 +22,14 @@ struct seen_version {
 
 static void watch(struct workspace *workspace, const char *const *paths)
 {
-    for (; *paths; paths++) {
-        struct seen_version file = {*paths, file_version(*paths)};
-        buf_add(&workspace->versions, (struct str){(const char *)&file, sizeof file});
-    }
+    for (; *paths; paths++)
+        ARRAY_PUSH(&workspace->versions, struct seen_version, *paths, file_version(*paths));
 }
 
-static bool files_changed(const struct workspace *workspace)
+static bool files_changed(struct workspace *workspace)
 {
-    const struct seen_version *files = (const void *)workspace->versions.data;
-    for (size_t i = 0; i < workspace->versions.len / sizeof *files; i++)
+    const struct seen_version *files = ARRAY_ITEMS(&workspace->versions, struct seen_version);
+    for (size_t i = 0; i < ARRAY_COUNT(&workspace->versions, struct seen_version); i++)
         if (file_version(files[i].path) != files[i].version)
             return true;
     return login_files_version(&workspace->mapping.login_files) != workspace->logins_version;
@@ -50,7 +52,8 @@ static struct checkout *locate(const struct workspace *workspace)
     return NULL;
 }
 
-static void add_outline(struct buf *out, const struct checkout *checkout)
+/* What must differ between two discoveries for the generation to move on. */
+static void add_summary(struct buf *out, const struct checkout *checkout)
 {
     buf_printf(out, "%s %s", checkout->root, checkout->problem ? checkout->problem : "");
     for (const struct remote *remote = checkout->remotes; remote; remote = remote->next) {
@@ -74,16 +77,16 @@ static void publish(struct workspace *workspace, struct checkout *checkout)
 {
     checkout_free(workspace->checkout);
     workspace->checkout = checkout;
-    struct buf outline = {0};
+    struct buf summary = {0};
     if (checkout)
-        add_outline(&outline, checkout);
-    if (!str_equal(buf_str(&outline), buf_str(&workspace->outline))) {
+        add_summary(&summary, checkout);
+    if (!str_equal(buf_str(&summary), buf_str(&workspace->summary))) {
         workspace->generation += workspace->discovered;
         if (checkout)
             log_problems(checkout);
     }
-    buf_free(&workspace->outline);
-    workspace->outline = outline;
+    buf_free(&workspace->summary);
+    workspace->summary = summary;
     workspace->discovered = true;
     workspace->on_discovery(workspace->context);
 }
@@ -108,12 +111,12 @@ static void on_login_checked(void *context, bool changed)
     wake_if_current(workspace);
 }
 
-static void conclude(struct workspace *workspace, struct str problem)
+static void end_discovery(struct workspace *workspace, struct str problem)
 {
     struct checkout *checkout = workspace->pending;
     workspace->pending = NULL;
     workspace->git = NULL;
-    timer_free(&workspace->patience);
+    timer_free(&workspace->timeout);
     if (problem.len == 0) {
         watch(workspace, checkout_read_settings(checkout, buf_str(&workspace->listing)));
         mapping_apply(&workspace->mapping, checkout);
@@ -133,20 +136,20 @@ static bool on_listing(void *context, struct str bytes)
     buf_add(&workspace->listing, bytes);
     if (workspace->listing.len <= MAX_LISTING)
         return true;
-    conclude(workspace, STR("git's configuration is larger than 8 MiB"));
+    end_discovery(workspace, STR("git's configuration is larger than 8 MiB"));
     return false;
 }
 
 static void on_listed(void *workspace, int status, struct str errors)
 {
-    conclude(workspace, status == 0 ? STR("") : errors.len > 0 ? errors : STR("git config failed"));
+    end_discovery(workspace, status == 0 ? STR("") : errors.len > 0 ? errors : STR("git config failed"));
 }
 
-static void on_impatience(void *context)
+static void on_timeout(void *context)
 {
     struct workspace *workspace = context;
     process_cancel(workspace->git);
-    conclude(workspace, STR("git config did not answer within 10 s"));
+    end_discovery(workspace, STR("git config did not answer within 10 s"));
 }
 
 static void discover(struct workspace *workspace, struct checkout *checkout)
@@ -162,7 +165,7 @@ static void discover(struct workspace *workspace, struct checkout *checkout)
                                                  WORDS("config", "--list", "--show-scope", "--show-origin", "-z"));
     workspace->pending = checkout;
     workspace->git = process_start(&options, &handler, workspace);
-    timer_start(&workspace->patience, PATIENCE_MS, on_impatience, workspace);
+    timer_start(&workspace->timeout, TIMEOUT_MS, on_timeout, workspace);
 }
 
 /* When calls come quickly, the system watches for a new .git, which spares each call a look into every folder above. A
@@ -239,13 +242,13 @@ void workspace_free(struct workspace *workspace)
 {
     if (workspace->git)
         process_cancel(workspace->git);
-    timer_free(&workspace->patience);
+    timer_free(&workspace->timeout);
     absence_watch_free(&workspace->burst.watch);
     logins_free(&workspace->logins);
     checkout_free(workspace->pending);
     checkout_free(workspace->checkout);
     buf_free(&workspace->listing);
     buf_free(&workspace->versions);
-    buf_free(&workspace->outline);
+    buf_free(&workspace->summary);
     free(workspace);
 }

@@ -19,8 +19,8 @@ struct workspace {
     void *context;
     struct checkout *pending;
     struct process *git;
-    struct timer patience;
-    struct buf listing, versions, outline;
+    struct timer timeout;
+    struct buf listing, versions, summary;
     uint64_t logins_version, retry_at, retry_ms;
     bool discovered;
     struct {

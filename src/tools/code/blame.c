@@ -113,15 +113,13 @@ static struct next get_blame(struct call *call)
     return then(trace_lines);
 }
 
-static const struct param param_at = {"ref", .description = "Branch, tag or commit"};
-
 static const struct tool tools[] = {
     {
         .name = "get_blame",
         .summary = "Find who last changed a file's lines, in which commit and pull request, without a clone.",
         .keywords = "annotate line wrote author changed last introduced touched modified",
         .required = PARAMS(&param_file_path),
-        .optional = PARAMS(&param_at, LINE_WINDOW_PARAMS),
+        .optional = PARAMS(&param_unprepared_ref, LINE_WINDOW_PARAMS),
         .endpoint = ENDPOINT_RAW_FILE,
         .start = get_blame,
     },

@@ -5,12 +5,12 @@
  *      --> the next batch, the rest of the list, or the list of an old name; until no line is left */
 #include "tools/code/blame_walk.h"
 
-#include <inttypes.h>
-
 #include "base/suggest.h"
 #include "engine/fan_out.h"
 #include "ops/blobs.h"
+#include "ops/files.h"
 #include "ops/line_diffs.h"
+#include "ops/windows.h"
 #include "text/diff.h"
 #include "text/lines.h"
 
@@ -19,16 +19,14 @@ enum { FIRST_COMMITS = 50, BATCH_COMMITS = 15 };
 
 /* The file as one commit has it. */
 struct version {
+    struct file_text file;
     struct version *next;
-    const char *commit, *path;
-    struct buf *text;
-    struct response response;
 };
 
-/* A commit of the batch. */
+/* A commit of the batch, which may be the one that last changed some lines. */
 struct suspect {
     struct json *row;
-    struct version *own, **parents;
+    const struct file_text *own, **parents;
     size_t parent_count, parents_done;
     uint64_t hash;
     struct diff_parser *parser;
@@ -38,8 +36,8 @@ struct suspect {
 };
 
 /* The history of one name of the file, from one commit back. */
-struct trail {
-    struct trail *next;
+struct history {
+    struct history *next;
     const char *commit, *path;
     int64_t listed;
     bool has_merged; /* until then the list is a single line, in which each commit builds on the next */
@@ -49,10 +47,10 @@ struct walk {
     struct blame *blame;
     struct arena *arena;
     struct version *newest;
-    struct trail *trail;
+    struct history *history;
     struct rows rows;
     struct json *row; /* the next to go into a batch */
-    size_t unexplained, commits_read;
+    size_t unblamed, commits_read;
 
     /* Of the batch, in its arena. */
     struct version *versions;
@@ -60,30 +58,16 @@ struct walk {
     const struct line_diff *diff;
 };
 
-static bool exists(const struct version *version)
+/* Starts to read a version, unless the batch has it already. */
+static const struct file_text *read_version(struct call *call, const char *commit, const char *path)
 {
-    return version->response.outcome.status != HTTP_STATUS_NOT_FOUND;
-}
-
-static bool on_text(void *text, struct str bytes)
-{
-    buf_add(text, bytes);
-    return ((const struct buf *)text)->len <= BLOB_MAX_BYTES;
-}
-
-static struct version *read_version(struct call *call, const char *commit, const char *path)
-{
-    static const struct sink sink = {.on_data = on_text};
     struct walk *walk = STATE_OF(call, struct walk);
-    for (struct version *known = walk->versions; known; known = known->next)
-        if (strcmp(known->commit, commit) == 0 && strcmp(known->path, path) == 0)
-            return known;
-    walk->versions = ARENA_MAKE(call->arena, struct version, walk->versions, commit, path, arena_buf(call->arena));
-    call_fetch(call,
-               &(struct request){ENDPOINT_RAW_FILE, VARS({"ref", commit}, {"path", path}), .sink = &sink,
-                                 .context = walk->versions->text, .tolerate = HTTP_STATUS_NOT_FOUND},
-               &walk->versions->response);
-    return walk->versions;
+    for (const struct version *known = walk->versions; known; known = known->next)
+        if (strcmp(known->file.commit, commit) == 0 && strcmp(known->file.path, path) == 0)
+            return &known->file;
+    walk->versions = ARENA_MAKE(call->arena, struct version, {commit, path, BLOB_MAX_BYTES}, walk->versions);
+    call_read_file(call, &walk->versions->file);
+    return &walk->versions->file;
 }
 
 static bool is_suspected(const struct blamed_line *line, const struct suspect *suspect)
@@ -98,8 +82,6 @@ static bool has_lines(const struct blame *blame, const struct suspect *suspect)
             return true;
     return false;
 }
-
-static struct next question_suspect(struct call *call);
 
 static struct next pass_lines(struct call *call)
 {
@@ -133,36 +115,36 @@ static void keep_lines(struct walk *walk, const struct suspect *suspect)
     for (struct blamed_line *line = walk->blame->lines; line < walk->blame->lines + walk->blame->count; line++) {
         if (is_suspected(line, suspect)) {
             line->commit = suspect->row;
-            walk->unexplained--;
+            walk->unblamed--;
         }
     }
 }
 
-static struct next question_suspect(struct call *call)
+static struct next examine_suspect(struct call *call)
 {
     struct walk *walk = STATE_OF(call, struct walk);
     struct suspect *suspect = walk->suspect;
-    if (suspect == walk->end || walk->unexplained == 0)
+    if (suspect == walk->end || walk->unblamed == 0)
         return done();
     walk->blame->last_commit = json_get_cstr(suspect->row, "sha");
     if (suspect->parents_done == 0)
         suspect->hash = hash_text(buf_str(suspect->own->text));
     /* A commit that changed only the name or the mode has the very text of its parent, and keeps no line. */
-    bool is_cleared = !has_lines(walk->blame, suspect);
+    bool keeps_nothing = !has_lines(walk->blame, suspect);
     for (size_t i = 0; i < suspect->parent_count; i++)
-        is_cleared |= str_equal(buf_str(suspect->parents[i]->text), buf_str(suspect->own->text));
-    if (is_cleared || suspect->parents_done == suspect->parent_count) {
-        if (!is_cleared)
+        keeps_nothing |= str_equal(buf_str(suspect->parents[i]->text), buf_str(suspect->own->text));
+    if (keeps_nothing || suspect->parents_done == suspect->parent_count) {
+        if (!keeps_nothing)
             keep_lines(walk, suspect);
         walk->suspect++;
-        return call_yield(call, question_suspect);
+        return call_yield(call, examine_suspect);
     }
     if (suspect->parents[suspect->parents_done]->text->len > BLOB_MAX_BYTES) {
         walk->blame->stopped = "the file was larger than 2 MiB before it";
         return done();
     }
     call_round(call, compare_with_parent, walk, NULL);
-    return then(question_suspect);
+    return then(examine_suspect);
 }
 
 static struct next read_old_names(struct call *call)
@@ -175,9 +157,9 @@ static struct next read_old_names(struct call *call)
             continue;
         const char *parent = json_first(json_get(suspect->row, "parents"))->text.data;
         suspect->parents[0] = read_version(call, parent, suspect->old_path);
-        walk->trail->next = ARENA_MAKE(walk->arena, struct trail, walk->trail->next, parent, suspect->old_path);
+        walk->history->next = ARENA_MAKE(walk->arena, struct history, walk->history->next, parent, suspect->old_path);
     }
-    return then(question_suspect);
+    return then(examine_suspect);
 }
 
 static void on_diff_file(void *context, const struct diff_file *file)
@@ -203,7 +185,7 @@ static struct next find_old_names(struct call *call)
     static const struct sink sink = {.on_data = on_diff};
     const struct walk *walk = STATE_OF(call, struct walk);
     for (struct suspect *suspect = walk->suspects; suspect < walk->end; suspect++) {
-        if (!exists(suspect->own) || suspect->parent_count == 0 || exists(suspect->parents[0]))
+        if (!file_exists(suspect->own) || suspect->parent_count == 0 || file_exists(suspect->parents[0]))
             continue;
         suspect->parser = diff_parser_new(call->arena, &handler, suspect);
         call_fetch(call,
@@ -217,51 +199,52 @@ static struct next find_old_names(struct call *call)
 static struct next read_batch(struct call *call)
 {
     struct walk *walk = STATE_OF(call, struct walk);
-    struct trail *trail = walk->trail;
-    size_t count = MIN(BATCH_COMMITS, BATCH_BYTES / (walk->newest->text->len + 1) + 1);
+    struct history *history = walk->history;
+    size_t count = MIN(BATCH_COMMITS, BATCH_BYTES / (walk->newest->file.text->len + 1) + 1);
     walk->versions = walk->newest;
     walk->suspect = walk->end = walk->suspects = ARENA_ARRAY(call->arena, struct suspect, count);
     for (; walk->row && count > 0; walk->row = walk->row->next, walk->commits_read++, count--) {
         const struct json *parents = json_get(walk->row, "parents"), *older = walk->row->next;
         struct suspect *suspect = walk->end++;
-        *suspect =
-            (struct suspect){walk->row, read_version(call, json_get_str(walk->row, "sha").data, trail->path),
-                             ARENA_ARRAY(call->arena, struct version *, json_count(parents) + 1), .arena = walk->arena};
-        trail->has_merged |= json_count(parents) > 1;
+        *suspect = (struct suspect){walk->row, read_version(call, json_get_str(walk->row, "sha").data, history->path),
+                                    ARENA_ARRAY(call->arena, const struct file_text *, json_count(parents) + 1),
+                                    .arena = walk->arena};
+        history->has_merged |= json_count(parents) > 1;
         json_each (parent, parents)
             suspect->parents[suspect->parent_count++] = read_version(
-                call, (older && !trail->has_merged ? json_get_str(older, "sha") : json_text(parent)).data, trail->path);
+                call, (older && !history->has_merged ? json_get_str(older, "sha") : json_text(parent)).data,
+                history->path);
     }
     return then(find_old_names);
 }
 
 static void list_commits(struct call *call, struct walk *walk)
 {
-    const struct trail *trail = walk->trail;
+    const struct history *history = walk->history;
     call_list(call,
-              &(struct listing){{ENDPOINT_COMMITS_OF_PATH, VARS({"sha", trail->commit}, {"path", trail->path})},
-                                .skip = trail->listed,
-                                .take = MIN(trail->listed > 0 ? BLAME_MAX_COMMITS : FIRST_COMMITS,
+              &(struct listing){{ENDPOINT_COMMITS_OF_PATH, VARS({"sha", history->commit}, {"path", history->path})},
+                                .skip = history->listed,
+                                .take = MIN(history->listed > 0 ? BLAME_MAX_COMMITS : FIRST_COMMITS,
                                             BLAME_MAX_COMMITS - (int64_t)walk->commits_read)},
               &walk->rows);
 }
 
 static struct next take_list(struct call *call);
 
-static struct next go_on(struct call *call)
+static struct next continue_walk(struct call *call)
 {
     struct walk *walk = STATE_OF(call, struct walk);
-    if (walk->unexplained == 0 || walk->blame->stopped)
+    if (walk->unblamed == 0 || walk->blame->stopped)
         return done();
     if (walk->row) {
         call_round(call, read_batch, walk, NULL);
-        return then(go_on);
+        return then(continue_walk);
     }
     if (!walk->rows.more)
-        walk->trail = walk->trail->next;
-    if (!walk->trail || walk->commits_read >= BLAME_MAX_COMMITS) {
-        walk->blame->stopped = walk->trail ? "the limit of 500 commits was reached"
-                                           : "the forge lists no earlier commit that has these lines";
+        walk->history = walk->history->next;
+    if (!walk->history || walk->commits_read >= BLAME_MAX_COMMITS) {
+        walk->blame->stopped = walk->history ? "the limit of 500 commits was reached"
+                                             : "the forge lists no earlier commit that has these lines";
         return done();
     }
     list_commits(call, walk);
@@ -272,17 +255,17 @@ static struct next take_list(struct call *call)
 {
     struct walk *walk = STATE_OF(call, struct walk);
     walk->row = json_first(walk->rows.json);
-    walk->trail->listed += walk->rows.count;
-    return then(go_on);
+    walk->history->listed += walk->rows.count;
+    return then(continue_walk);
 }
 
 static struct next choose_lines(struct call *call)
 {
     struct walk *walk = STATE_OF(call, struct walk);
     struct blame *blame = walk->blame;
-    struct str text = buf_str(walk->newest->text);
+    struct str text = buf_str(walk->newest->file.text);
     const char *path = quoted(call->arena, str_of(blame->path));
-    if (!exists(walk->newest))
+    if (!file_exists(&walk->newest->file))
         return call_fail(call, "%s has no file %s at that commit. Look for it with list_directory.",
                          call_repository(call), path);
     if (text.len > BLOB_MAX_BYTES || shows_binary(text, 0) || is_lfs_pointer(text))
@@ -291,10 +274,9 @@ static struct next choose_lines(struct call *call)
                                                    : "binary or kept in Git LFS, and has no lines to trace");
     blame->total_lines = count_line_breaks(text) + (text.len > 0 && !str_ends(text, "\n"));
     if (blame->start_line > MAX(blame->total_lines, 1))
-        return call_fail(call, "start_line is %" PRId64 ", but the text ends at line %" PRId64 ".", blame->start_line,
-                         blame->total_lines);
+        return fail_beyond_last_line(call, blame->start_line, blame->total_lines);
     int64_t last = blame->end_line ? MIN(blame->end_line, blame->total_lines) : blame->total_lines;
-    walk->unexplained = blame->count = (size_t)(last - blame->start_line + 1);
+    walk->unblamed = blame->count = (size_t)(last - blame->start_line + 1);
     blame->lines = ARENA_ARRAY(call->arena, struct blamed_line, blame->count + 1);
     uint64_t version = hash_text(text);
     for (size_t i = 0; i < blame->count; i++)
@@ -305,8 +287,9 @@ static struct next choose_lines(struct call *call)
 static struct next read_file(struct call *call)
 {
     struct walk *walk = STATE_OF(call, struct walk);
-    walk->trail = ARENA_MAKE(call->arena, struct trail, NULL, walk->blame->commit, walk->blame->path);
-    walk->newest = read_version(call, walk->blame->commit, walk->blame->path);
+    walk->history = ARENA_MAKE(call->arena, struct history, NULL, walk->blame->commit, walk->blame->path);
+    read_version(call, walk->blame->commit, walk->blame->path);
+    walk->newest = walk->versions;
     list_commits(call, walk);
     return then(choose_lines);
 }

@@ -1,15 +1,16 @@
 #include "tools/code/change_attributes.h"
 
+#include "base/array.h"
 #include "engine/fan_out.h"
+#include "ops/files.h"
 #include "text/attributes.h"
 
 #define MAX_RULES_BYTES (256 * KIB)
 
 /* The .gitattributes file of one directory, as the commit will leave it. */
 struct rules {
-    struct call *call;
-    struct str directory, path;
-    struct buf *text;
+    struct str directory;
+    struct file_text file;
 };
 
 struct application {
@@ -20,15 +21,10 @@ struct application {
     size_t applied;
 };
 
-static size_t rules_count(const struct application *application)
-{
-    return application->rules->len / sizeof(struct rules);
-}
-
 static struct rules *rules_of(const struct application *application, struct str directory)
 {
-    struct rules *all = (void *)application->rules->data;
-    for (size_t i = 0; i < rules_count(application); i++)
+    struct rules *all = ARRAY_ITEMS(application->rules, struct rules);
+    for (size_t i = 0; i < ARRAY_COUNT(application->rules, struct rules); i++)
         if (str_equal(all[i].directory, directory))
             return &all[i];
     return NULL;
@@ -47,8 +43,8 @@ static void gather_attributes(const struct application *application, struct str 
 {
     if (directory.len > 0)
         gather_attributes(application, path_directory(directory), path, attributes);
-    attributes_apply(attributes, buf_str(rules_of(application, directory)->text),
-                     buf_str(rules_of(application, STR(""))->text),
+    attributes_apply(attributes, buf_str(rules_of(application, directory)->file.text),
+                     buf_str(rules_of(application, STR(""))->file.text),
                      str_skip(path, directory.len + (directory.len > 0)));
 }
 
@@ -72,32 +68,34 @@ static struct next apply_next(struct call *call)
     return call_yield(call, apply_next);
 }
 
-static bool on_rules(void *context, struct str bytes)
+static struct next check_size(struct call *call)
 {
-    const struct rules *rules = context;
-    buf_add(rules->text, bytes);
-    if (rules->text->len > MAX_RULES_BYTES)
-        refuse_change(rules->call, rules->path, "it is over 256 KiB, and says how these files are stored; use git.");
-    return rules->text->len <= MAX_RULES_BYTES;
+    const struct file_text *file = STATE_OF(call, struct file_text);
+    return file->text->len > MAX_RULES_BYTES
+               ? refuse_change(call, str_of(file->path),
+                               "it is over 256 KiB, and says how these files are stored; use git.")
+               : done();
+}
+
+static struct next fetch_rules(struct call *call)
+{
+    call_read_file(call, STATE_OF(call, struct file_text));
+    return then(check_size);
 }
 
 static void read_rules(struct call *worker, void *context, size_t index)
 {
-    static const struct sink sink = {.on_data = on_rules};
     const struct application *application = context;
-    struct rules *rules = (struct rules *)(void *)application->rules->data + index;
+    struct file_text *file = &ARRAY_ITEMS(application->rules, struct rules)[index].file;
     for (size_t i = 0; i < application->set->count; i++) {
         const struct change *change = &application->set->changes[i];
-        if (str_equal(change->path, rules->path))
-            rules->text = change->after;
-        if (str_equal(change->path, rules->path) || str_equal(change->source->path, rules->path))
+        if (str_is(change->path, file->path))
+            file->text = change->after;
+        if (str_is(change->path, file->path) || str_is(change->source->path, file->path))
             return;
     }
-    if (application->commit)
-        call_fetch(worker,
-                   &(struct request){ENDPOINT_RAW_FILE, VARS({"path", rules->path.data}, {"ref", application->commit}),
-                                     .sink = &sink, .context = rules, .tolerate = HTTP_STATUS_NOT_FOUND},
-                   NULL);
+    if (file->commit)
+        call_spawn(worker, fetch_rules, file, NULL);
 }
 
 static void add_directory(struct call *call, struct application *application, struct str directory)
@@ -105,8 +103,8 @@ static void add_directory(struct call *call, struct application *application, st
     if (rules_of(application, directory))
         return;
     const char *path = arena_printf(call->arena, "%.*s%s.gitattributes", STR_ARG(directory), directory.len ? "/" : "");
-    struct rules rules = {call, directory, str_of(path), arena_buf(call->arena)};
-    buf_add(application->rules, (struct str){(const char *)&rules, sizeof rules});
+    ARRAY_PUSH(application->rules, struct rules, directory,
+               {application->commit, path, MAX_RULES_BYTES, .text = arena_buf(call->arena)});
     add_directory(call, application, path_directory(directory));
 }
 
@@ -116,8 +114,8 @@ static struct next read_all_rules(struct call *call)
     for (size_t i = 0; i < application->set->count; i++)
         if (needs_attributes(application, &application->set->changes[i]))
             add_directory(call, application, path_directory(application->set->changes[i].path));
-    call_fan_out(call, rules_count(application), FAN_OUT_WIDTH, read_rules, application);
-    return rules_count(application) > 0 ? then(apply_next) : done();
+    call_fan_out(call, ARRAY_COUNT(application->rules, struct rules), FAN_OUT_WIDTH, read_rules, application);
+    return ARRAY_COUNT(application->rules, struct rules) > 0 ? then(apply_next) : done();
 }
 
 void call_apply_attributes(struct call *call, struct change_set *set, const char *commit)

@@ -222,7 +222,7 @@ static struct next read_source(struct call *call)
     return then(merge_trees);
 }
 
-/* A pull request is for `branch`, so the commit needs another. */
+/* With pr_title, `branch` is the base of the pull request, so the commit needs a branch of its own. */
 static const char *new_branch_of(struct call *call)
 {
     if (arg(call, "new_branch") || !arg(call, "pr_title"))

@@ -20,16 +20,6 @@ static bool continues_diff(const struct call *call)
     return arg(call, param_diff_offset.name) || call->cursor.fingerprint || call->cursor.generated;
 }
 
-static void read_diff(struct call *call, const char *sha)
-{
-    struct commit *commit = STATE_OF(call, struct commit);
-    commit->window = call_diff_window(call);
-    call_fetch(call,
-               &(struct request){ENDPOINT_COMMIT_DIFF, VARS({"sha", sha}), .sink = &diff_window_sink,
-                                 .context = commit->window},
-               NULL);
-}
-
 static struct next answer_with_diff(struct call *call)
 {
     const struct commit *commit = STATE_OF(call, struct commit);
@@ -53,9 +43,11 @@ static struct next read_commit_and_diff(struct call *call)
     call_fetch(call, &(struct request){ENDPOINT_COMMIT_HEADER, VARS({"sha", commit->sha}), .fields = fields},
                &commit->response);
     /* The diff is read beside the message, and leaves room for it. */
-    json_set(call->defaults, param_max_bytes.name,
-             json_new_int(call->arena, (int64_t)DEFAULT_BUDGET - 2 * MAX_MESSAGE_BYTES));
-    read_diff(call, commit->sha);
+    commit->window = call_diff_window_beside(call, 2 * MAX_MESSAGE_BYTES);
+    call_fetch(call,
+               &(struct request){ENDPOINT_COMMIT_DIFF, VARS({"sha", commit->sha}), .sink = &diff_window_sink,
+                                 .context = commit->window},
+               NULL);
     return then(answer_with_diff);
 }
 
@@ -65,7 +57,8 @@ static struct next pass_on_failure(struct call *call)
     return outcome->error ? call_fail_with(call, outcome) : done();
 }
 
-/* A name is checked beside a plain read, and the check's error is the better one. A diff needs the SHA first. */
+/* Without a diff, a name is resolved while the commit is read, and if both fail, the resolution's error says more. A
+ * diff has to wait for the SHA. */
 static struct next get_commit(struct call *call)
 {
     struct commit *commit = CALL_STATE(call, struct commit);
@@ -84,7 +77,6 @@ static struct next prepare_commit(struct call *call)
 }
 
 static const struct param param_commit = {"sha", .description = "Commit, branch or tag", .prepare = prepare_commit};
-static const struct param param_diff = {"diff", PARAM_BOOLEAN, .local = true};
 
 static const struct tool tools[] = {
     {
@@ -93,7 +85,7 @@ static const struct tool tools[] = {
         .keywords = "sha details patch hash",
         .listed = true,
         .required = PARAMS(&param_commit),
-        .optional = PARAMS(&param_diff, DIFF_WINDOW_PARAMS, &param_max_bytes),
+        .optional = PARAMS(&param_with_diff, DIFF_WINDOW_PARAMS, &param_max_bytes),
         .endpoint = ENDPOINT_COMMIT,
         .start = get_commit,
     },

@@ -1,11 +1,12 @@
-/*  ask for each commit's pull request, and read the history until it has them all --> ask for that of each one's merge
+/*  look_up for each commit's pull request, and read the history until it has them all --> look_up for that of each
+ * one's merge
  */
 #include "tools/code/commit_pulls.h"
 
 #include "engine/fan_out.h"
 #include "ops/history.h"
 
-struct question {
+struct lookup {
     const char *sha;
     struct response pull;
 };
@@ -16,31 +17,30 @@ struct search {
     size_t count, unseen;
     bool has_all;
     struct rows history;
-    struct question *questions; /* one for each commit, and then one for each merge */
-    size_t question_count;
-    const struct question **of_merge; /* for each commit */
+    struct lookup *lookups; /* one for each commit, and then one for each merge */
+    size_t lookup_count;
+    const struct lookup **of_merge; /* for each commit */
 };
 
-static void ask(struct call *worker, void *questions, size_t index)
+static void look_up(struct call *worker, void *lookups, size_t index)
 {
-    struct question *question = (struct question *)questions + index;
+    struct lookup *lookup = (struct lookup *)lookups + index;
     call_fetch(worker,
-               &(struct request){ENDPOINT_PULL_OF_COMMIT, VARS({"sha", question->sha}), .optional = true,
+               &(struct request){ENDPOINT_PULL_OF_COMMIT, VARS({"sha", lookup->sha}), .optional = true,
                                  .tolerate = HTTP_STATUS_NOT_FOUND},
-               &question->pull);
+               &lookup->pull);
 }
 
-static struct next conclude(struct call *call)
+static struct next take_answers(struct call *call)
 {
     const struct search *search = STATE_OF(call, struct search);
     /* Only a lack of permission leaves the rest of the answer standing. */
-    for (size_t i = 0; i < search->question_count; i++)
-        if (search->questions[i].pull.outcome.error &&
-            search->questions[i].pull.outcome.status != HTTP_STATUS_FORBIDDEN)
-            return call_fail_with(call, &search->questions[i].pull.outcome);
+    for (size_t i = 0; i < search->lookup_count; i++)
+        if (search->lookups[i].pull.outcome.error && search->lookups[i].pull.outcome.status != HTTP_STATUS_FORBIDDEN)
+            return call_fail_with(call, &search->lookups[i].pull.outcome);
     for (size_t i = 0; i < search->count; i++) {
         struct commit_pull *commit = &search->commits[i];
-        const struct response *own = &search->questions[i].pull,
+        const struct response *own = &search->lookups[i].pull,
                               *merge = search->of_merge[i] ? &search->of_merge[i]->pull : NULL;
         commit->number = json_get_int(own->json || !merge ? own->json : merge->json, "number");
         commit->is_unsure = !commit->number && (!merge || own->outcome.error || merge->outcome.error);
@@ -71,15 +71,15 @@ static const char **find_merges(struct arena *arena, const struct commit_index *
     return merges;
 }
 
-static const struct question *question_for(struct search *search, const char *sha)
+static const struct lookup *lookup_for(struct search *search, const char *sha)
 {
-    struct question *question = search->questions;
-    for (; question < search->questions + search->question_count; question++)
-        if (strcmp(question->sha, sha) == 0)
-            return question;
-    search->question_count++;
-    question->sha = sha;
-    return question;
+    struct lookup *lookup = search->lookups;
+    for (; lookup < search->lookups + search->lookup_count; lookup++)
+        if (strcmp(lookup->sha, sha) == 0)
+            return lookup;
+    search->lookup_count++;
+    lookup->sha = sha;
+    return lookup;
 }
 
 static struct next ask_for_merges(struct call *call)
@@ -89,11 +89,11 @@ static struct next ask_for_merges(struct call *call)
     const char **merges = find_merges(call->arena, &index, search->head);
     for (size_t i = 0; i < search->count; i++) {
         const struct json **at = commit_index_find(&index, str_of(search->commits[i].sha));
-        if (at && merges[at - index.rows] && !search->questions[i].pull.json)
-            search->of_merge[i] = question_for(search, merges[at - index.rows]);
+        if (at && merges[at - index.rows] && !search->lookups[i].pull.json)
+            search->of_merge[i] = lookup_for(search, merges[at - index.rows]);
     }
-    call_fan_out(call, search->question_count - search->count, FAN_OUT_WIDTH, ask, search->questions + search->count);
-    return then(conclude);
+    call_fan_out(call, search->lookup_count - search->count, FAN_OUT_WIDTH, look_up, search->lookups + search->count);
+    return then(take_answers);
 }
 
 static bool note_commit(struct call *call, void *context, const struct json *row)
@@ -110,11 +110,11 @@ static bool note_commit(struct call *call, void *context, const struct json *row
 static struct next ask_for_commits(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
-    search->questions = ARENA_ARRAY(call->arena, struct question, 2 * search->count);
-    search->of_merge = ARENA_ARRAY(call->arena, const struct question *, search->count);
-    for (; search->question_count < search->count; search->question_count++)
-        search->questions[search->question_count].sha = search->commits[search->question_count].sha;
-    call_fan_out(call, search->count, FAN_OUT_WIDTH, ask, search->questions);
+    search->lookups = ARENA_ARRAY(call->arena, struct lookup, 2 * search->count);
+    search->of_merge = ARENA_ARRAY(call->arena, const struct lookup *, search->count);
+    for (; search->lookup_count < search->count; search->lookup_count++)
+        search->lookups[search->lookup_count].sha = search->commits[search->lookup_count].sha;
+    call_fan_out(call, search->count, FAN_OUT_WIDTH, look_up, search->lookups);
     call_list(call,
               &(struct listing){{ENDPOINT_COMMITS, VARS({"sha", search->head}),
                                  .fields = fields_named(ENDPOINT_COMMITS, WORDS("sha", "parents"))},

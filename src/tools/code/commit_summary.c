@@ -9,6 +9,7 @@
 #include "engine/params.h"
 #include "engine/reply.h"
 #include "ops/refs.h"
+#include "ops/windows.h"
 
 enum { ENVELOPE_BYTES = 2000 };
 #define MAX_HEADER_BYTES (32 * MIB)
@@ -102,11 +103,8 @@ static struct next answer(struct call *call)
     if (to < message.len)
         add_cut(out, "message", from, to, message.len);
     size_t position = to < message.len ? 2 * to + 1 : add_files(out, summary);
-    if (position > 0) {
-        struct json *pin = json_new(call->arena, JSON_OBJECT);
-        row_set(call->arena, pin, "sha", json_get_cstr(commit, "sha"));
-        reply_next(call, pin, &(struct cursor){position});
-    }
+    if (position > 0)
+        reply_next(call, pin_argument(call, "sha", json_get_cstr(commit, "sha")), &(struct cursor){position});
     return reply_close(call);
 }
 

@@ -47,7 +47,7 @@ static bool has_period(const struct call *call)
     return arg(call, "since") || arg(call, "until");
 }
 
-/* The name is checked beside the list, and the check's error is the better one. */
+/* The ref is resolved while the list is read, and if both fail, the resolution's error says more. */
 static struct next read_history(struct call *call)
 {
     struct history *history = STATE_OF(call, struct history);

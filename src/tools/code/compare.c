@@ -30,6 +30,7 @@ static bool crosses_forks(const struct comparison *comparison)
     return !str_is_nocase(str_of(comparison->base.repository), comparison->head.repository);
 }
 
+/* Runs steps in the repository of one side, with the same arguments otherwise. */
 static void spawn_at(struct call *call, const struct side *side, step *first)
 {
     struct comparison *comparison = STATE_OF(call, struct comparison);
@@ -106,7 +107,7 @@ static void count_behind(struct call *call, struct comparison *comparison, const
               &comparison->behind);
 }
 
-static struct next compare_at_home(struct call *call)
+static struct next compare_in_one_repository(struct call *call)
 {
     struct comparison *comparison = STATE_OF(call, struct comparison);
     if (wants_diff(call)) {
@@ -160,7 +161,7 @@ static struct next compare_across_forks(struct call *call)
 static struct next compare_sides(struct call *call)
 {
     const struct comparison *comparison = STATE_OF(call, struct comparison);
-    spawn_at(call, &comparison->base, crosses_forks(comparison) ? compare_across_forks : compare_at_home);
+    spawn_at(call, &comparison->base, crosses_forks(comparison) ? compare_across_forks : compare_in_one_repository);
     return wants_diff(call) ? then(read_diff) : then(answer_commits);
 }
 
@@ -201,7 +202,6 @@ static struct next compare_refs(struct call *call)
 
 static const struct param param_base = {"base", .description = "Branch, tag or commit"};
 static const struct param param_head = {"head", .description = "The same, or a fork's owner:branch"};
-static const struct param param_diff = {"diff", PARAM_BOOLEAN, .local = true};
 
 static const struct tool tools[] = {
     {
@@ -210,7 +210,7 @@ static const struct tool tools[] = {
                    "diff or paths, show what head has changed since the two parted.",
         .keywords = "difference diff between two branches tags ahead behind range commits",
         .required = PARAMS(&param_base, &param_head),
-        .optional = PARAMS(&param_diff, &param_paths, &param_max_bytes),
+        .optional = PARAMS(&param_with_diff, &param_paths, &param_max_bytes),
         .endpoint = ENDPOINT_COMMITS_BETWEEN,
         .start = compare_refs,
     },

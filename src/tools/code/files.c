@@ -203,8 +203,6 @@ static struct next get_file_content(struct call *call)
     return then(complete_entry);
 }
 
-static const struct param param_at = {"ref", .description = "Branch, tag or commit"};
-
 static const struct tool tools[] = {
     {
         .name = "get_file_content",
@@ -212,7 +210,7 @@ static const struct tool tools[] = {
         .keywords = "source code readme contents open cat lines",
         .listed = true,
         .required = PARAMS(&param_file_path),
-        .optional = PARAMS(&param_at, LINE_WINDOW_PARAMS, &param_max_bytes),
+        .optional = PARAMS(&param_unprepared_ref, LINE_WINDOW_PARAMS, &param_max_bytes),
         .endpoint = ENDPOINT_RAW_FILE,
         .start = get_file_content,
     },

@@ -7,7 +7,7 @@ enum { MAX_CANDIDATES = 6 };
 
 struct candidate {
     const struct tree_entry *entry;
-    double promise;
+    double rank; /* from its size, name and directory, before it is read */
     struct str text;
     const struct line_diff *diff;
 };
@@ -15,9 +15,9 @@ struct candidate {
 struct search {
     const struct tree_entry *deleted, **successor;
     struct str text;
-    struct candidate candidates[MAX_CANDIDATES + 1]; /* the most promising first */
+    struct candidate candidates[MAX_CANDIDATES + 1]; /* the highest rank first */
     size_t count, compared;
-    double best_likeness;
+    double best_similarity;
 };
 
 static double share(size_t part, size_t a, size_t b)
@@ -27,7 +27,7 @@ static double share(size_t part, size_t a, size_t b)
 
 static struct next compare_next(struct call *call);
 
-static struct next judge(struct call *call)
+static struct next measure_similarity(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
     const struct candidate *candidate = &search->candidates[search->compared++];
@@ -35,9 +35,9 @@ static struct next judge(struct call *call)
     size_t kept = 0;
     for (int i = 0; i < old->count; i++)
         kept += old->changed[i] ? 0 : diff_side_lines(old, i, i + 1).len;
-    double likeness = share(kept, search->text.len, candidate->text.len);
-    if (likeness >= 0.5 && likeness > search->best_likeness) {
-        search->best_likeness = likeness;
+    double similarity = share(kept, search->text.len, candidate->text.len);
+    if (similarity >= 0.5 && similarity > search->best_similarity) {
+        search->best_similarity = similarity;
         *search->successor = candidate->entry;
     }
     return then(compare_next);
@@ -50,7 +50,7 @@ static struct next compare_next(struct call *call)
         return done();
     struct candidate *candidate = &search->candidates[search->compared];
     candidate->diff = call_diff_lines(call, search->text, candidate->text);
-    return then(judge);
+    return then(measure_similarity);
 }
 
 static struct next read_candidates(struct call *call)
@@ -65,15 +65,15 @@ static struct next read_candidates(struct call *call)
 static void consider(struct search *search, const struct tree_entry *added)
 {
     const struct tree_entry *deleted = search->deleted;
-    double promise = share(MIN(added->size, deleted->size), added->size, deleted->size);
-    if (promise < 0.5 || MAX(added->size, deleted->size) > BLOB_MAX_BYTES)
+    double rank = share(MIN(added->size, deleted->size), added->size, deleted->size);
+    if (rank < 0.5 || MAX(added->size, deleted->size) > BLOB_MAX_BYTES)
         return;
-    promise += str_equal(path_name(added->path), path_name(deleted->path));
-    promise += 0.5 * str_equal(path_directory(added->path), path_directory(deleted->path));
+    rank += str_equal(path_name(added->path), path_name(deleted->path));
+    rank += 0.5 * str_equal(path_directory(added->path), path_directory(deleted->path));
     size_t at = search->count;
-    for (; at > 0 && search->candidates[at - 1].promise < promise; at--)
+    for (; at > 0 && search->candidates[at - 1].rank < rank; at--)
         search->candidates[at] = search->candidates[at - 1];
-    search->candidates[at] = (struct candidate){added, promise};
+    search->candidates[at] = (struct candidate){added, rank};
     search->count = MIN(search->count + 1, (size_t)MAX_CANDIDATES);
 }
 

@@ -15,17 +15,12 @@
 struct blame {
     struct child git;
     struct line_window *window;
-    int64_t lines_before;
     bool is_shallow;
 };
 
-static bool on_blame(void *context, struct str bytes)
+static bool on_blame(void *window, struct str bytes)
 {
-    struct blame *blame = context;
-    /* Git is asked only for the range, while the window counts from the file's top. */
-    for (; blame->lines_before > 0; blame->lines_before--)
-        line_window_feed(blame->window, STR("\n"));
-    return line_window_feed(blame->window, bytes);
+    return line_window_feed(window, bytes);
 }
 
 static struct next report_blame(struct call *call)
@@ -73,7 +68,8 @@ static void add_ignore_files(struct call *call, struct buf *argv)
 struct next git_blame_start(struct call *call)
 {
     struct blame *blame = CALL_STATE(call, struct blame);
-    *blame = (struct blame){{on_blame, blame}, call_line_window(call)};
+    blame->window = call_line_window(call);
+    blame->git = (struct child){on_blame, blame->window};
     if (!confine_paths(call, &param_git_path))
         return done();
     const char *path = arg_cstr(call, param_git_path.name), *revision = arg_cstr(call, param_git_revision.name);
@@ -82,7 +78,8 @@ struct next git_blame_start(struct call *call)
     if (!revision && slash && place_of(call, (struct str){path, (size_t)(slash - path)}) == BEYOND_LINK)
         return call_fail(call, "%s lies beyond a symbolic link.", quoted(call->arena, str_of(path)));
     const struct line_range *range = &blame->window->range;
-    blame->lines_before = range->start_line - 1;
+    /* Git is asked only for the range, while the window counts from the file's top. */
+    blame->window->breaks_seen = range->start_line - 1;
     struct buf *argv = arena_buf(call->arena);
     blame->is_shallow = checkout_shallow_commits(call->arena, target_checkout(call->engine, call->caller)).len > 0;
     argv_add(argv, WORDS("blame", "--no-textconv", "--no-progress", "--date=short",

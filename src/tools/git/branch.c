@@ -1,4 +1,7 @@
-/* git_branch. */
+/* git_branch.
+ *
+ *  create, switch:  lock --> look for commits that would be left on no branch --> run git --> read the tip --> answer
+ *  delete:          lock --> read the tip, and ask whether it is merged --> run git --> answer */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
@@ -7,7 +10,7 @@
 #include "tools/git/arguments.h"
 #include "tools/git/worktree.h"
 
-/* Git would take the last for another branch's name; it checks the rest itself. */
+/* Refuses what git would take for an option or expand to another branch, such as "@{-1}". Git checks the rest. */
 static const char *check_local_branch_name(struct arena *arena, struct str *text)
 {
     (void)arena;
@@ -124,7 +127,7 @@ static struct next change_branch(struct call *call)
 
 static struct next start_branch(struct call *call)
 {
-    return in_turn(call, change_branch);
+    return lock_checkout(call, change_branch);
 }
 
 static const struct tool tools[] = {

@@ -1,4 +1,7 @@
-/* git_diff in its three formats. */
+/* git_diff in its three formats.
+ *
+ *  run git diff --+-----------------------------------------------------------------------+--> answer
+ *                 +--> (it failed, and there is no commit yet) diff with the empty tree --+ */
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "ops/windows.h"

@@ -65,7 +65,7 @@ static struct next report_log(struct call *call)
 {
     const struct log *log = STATE_OF(call, struct log);
     struct str revision = arg_str(call, "rev");
-    /* Git passes over a file or a folder without a word. */
+    /* Given the name of a blob or a tree, git prints nothing and succeeds. */
     if (log->rows.seen == 0 && revision.len > 0 && !str_contains(revision, "..") &&
         (!arg(call, param_git_path.name) || str_contains(revision, ":")))
         return call_fail(call, "%s is not a commit. For the history of a file or folder, give it as \"path\".",
@@ -133,9 +133,7 @@ static void read_show_field(struct show *show, struct str text)
         json_close(out, ']');
     }
     /* The message comes out of the diff's budget. */
-    size_t budget = DEFAULT_BUDGET - MIN(out->len + HEADER_ROOM, DEFAULT_BUDGET - HEADER_ROOM);
-    json_set(call->defaults, param_max_bytes.name, json_new_int(call->arena, (int64_t)budget));
-    show->window = call_diff_window(call);
+    show->window = call_diff_window_beside(call, MIN(out->len + HEADER_ROOM, DEFAULT_BUDGET - HEADER_ROOM));
 }
 
 static bool on_show_output(void *context, struct str bytes)

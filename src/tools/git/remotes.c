@@ -230,11 +230,11 @@ static struct next inspect_commits(struct call *call)
 
 static const char *push_remote(const struct call *call, const struct checkout *checkout, const char *branch)
 {
-    const char *choices[] = {arg_cstr(call, param_remote.name), checkout_push_remote(checkout, branch)};
-    for (size_t i = 0; i < COUNT_OF(choices); i++)
-        if (choices[i] && strcmp(choices[i], ".") != 0)
-            return arena_cstr(call->arena, str_of(choices[i]));
-    return leading_remote(call);
+    const char *name = arg_cstr(call, param_remote.name);
+    if (!name || strcmp(name, ".") == 0)
+        name = checkout_push_remote(checkout, branch);
+    /* "." stands for the checkout itself. */
+    return name && strcmp(name, ".") != 0 ? arena_cstr(call->arena, str_of(name)) : leading_remote(call);
 }
 
 static struct next choose_destination(struct call *call)
@@ -267,12 +267,12 @@ static struct next read_head(struct call *call)
 
 static struct next start_fetch(struct call *call)
 {
-    return in_turn(call, choose_source);
+    return lock_checkout(call, choose_source);
 }
 
 static struct next start_push(struct call *call)
 {
-    return in_turn(call, read_head);
+    return lock_checkout(call, read_head);
 }
 
 static const struct tool tools[] = {

@@ -65,7 +65,7 @@ void reply_add_worktree_notes(struct call *call, const struct unfiltered *unfilt
     json_close(out, '}');
 }
 
-struct next in_turn(struct call *call, step *successor)
+struct next lock_checkout(struct call *call, step *successor)
 {
     call_lock(call, "git");
     return then(successor);

@@ -24,6 +24,6 @@ void call_find_unfiltered(struct call *call, struct unfiltered *unfiltered);
 void reply_add_worktree_notes(struct call *call, const struct unfiltered *unfiltered);
 
 /* Continues once the earlier writes are over. Git fails, rather than waits, when another process holds its index. */
-struct next in_turn(struct call *call, step *successor);
+struct next lock_checkout(struct call *call, step *successor);
 /* An optional operation, whose output is HEAD's commit and, on a second line, its full ref or "HEAD". */
 void call_read_head(struct call *call, struct child *git);

@@ -1,3 +1,7 @@
+/* git_add and git_commit.
+ *
+ *  add:     lock --> run git --> answer
+ *  commit:  lock --> (add the trailers to the message) --> run git --> read HEAD --> answer */
 #include <limits.h>
 
 #include "base/json_write.h"
@@ -130,12 +134,12 @@ static struct next add_trailers(struct call *call)
 
 static struct next start_add(struct call *call)
 {
-    return in_turn(call, add);
+    return lock_checkout(call, add);
 }
 
 static struct next start_commit(struct call *call)
 {
-    return in_turn(call, add_trailers);
+    return lock_checkout(call, add_trailers);
 }
 
 static const struct tool tools[] = {
