@@ -162,13 +162,9 @@ void auth_admit(struct auth *auth, struct server_exchange *exchange,
     struct str token = presented_token(exchange->request, config->auth);
     bool is_static = config->auth == AUTH_TOKENS && config->bearer_token &&
                      crypto_secrets_equal(token, str_of(config->bearer_token));
-    struct admission *admission = ARENA_NEW(&exchange->arena, struct admission);
-    *admission = (struct admission){auth,
-                                    exchange,
-                                    token,
-                                    .metered = !is_static && config->auth != AUTH_NONE,
-                                    .on_admitted = on_admitted,
-                                    .context = context};
+    struct admission *admission =
+        ARENA_MAKE(&exchange->arena, struct admission, auth, exchange, token,
+                   .metered = !is_static && config->auth != AUTH_NONE, .on_admitted = on_admitted, .context = context);
     if (!admission->metered)
         admission_grant(admission, is_static ? static_caller : anonymous_caller);
     else if (token.len == 0)

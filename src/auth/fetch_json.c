@@ -67,8 +67,8 @@ void fetch_json(struct arena *arena, struct http_client *client, struct http_req
                 json_response_handler *on_response, void *context)
 {
     static const struct http_handler handler = {.on_head = on_head, .on_body = on_body, .on_done = on_done};
-    struct json_fetch *state = ARENA_NEW(arena, struct json_fetch);
-    *state = (struct json_fetch){arena, .on_response = on_response, .context = context};
+    struct json_fetch *state =
+        ARENA_MAKE(arena, struct json_fetch, arena, .on_response = on_response, .context = context);
     request.no_redirects = true;
     request.headers = str_of(arena_printf(arena, "Accept: application/json\r\n%.*s", STR_ARG(request.headers)));
     /* Cleanups run latest first, so the request is cancelled before its buffers go. */

@@ -24,13 +24,10 @@ struct str token_hash(struct arena *arena, struct str secret)
 
 bool token_scope_parse(struct str name, enum tier *scope)
 {
-    for (enum tier tier = TIER_READ; tier_names[tier]; tier++) {
-        if (str_is(name, tier_names[tier])) {
-            *scope = tier;
-            return true;
-        }
-    }
-    return false;
+    int tier = words_find(tier_names, name);
+    if (tier >= 0)
+        *scope = (enum tier)tier;
+    return tier >= 0;
 }
 
 void tokens_add(struct transaction *transaction, struct arena *arena, const struct token_spec *spec, const char *secret)

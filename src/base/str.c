@@ -155,3 +155,29 @@ size_t words_count(const char *const *words)
         count++;
     return count;
 }
+
+static int find_word(const char *const *words, struct str word, bool (*is)(struct str text, const char *expected))
+{
+    for (int i = 0; words && words[i]; i++)
+        if (is(word, words[i]))
+            return i;
+    return -1;
+}
+
+int words_find(const char *const *words, struct str word)
+{
+    return find_word(words, word, str_is);
+}
+
+int words_find_nocase(const char *const *words, struct str word)
+{
+    return find_word(words, word, str_is_nocase);
+}
+
+bool lines_contain(struct str lines, struct str line)
+{
+    while (lines.len > 0)
+        if (str_equal_nocase(str_cut(&lines, '\n'), line))
+            return true;
+    return false;
+}

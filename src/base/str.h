@@ -66,3 +66,8 @@ bool str_to_int(struct str text, int64_t *value);
 /* `words` is a NULL-terminated list, or NULL. */
 bool words_contain(const char *const *words, const char *word);
 size_t words_count(const char *const *words);
+/* The word's index, or -1. */
+int words_find(const char *const *words, struct str word);
+int words_find_nocase(const char *const *words, struct str word);
+/* Whether one of the lines is `line`, in any letter case. */
+bool lines_contain(struct str lines, struct str line);

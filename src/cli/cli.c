@@ -163,13 +163,10 @@ static bool choose_command(struct command_line *command_line)
 
 static bool set_log_level(const char *name)
 {
-    for (enum log_level level = LOG_ERROR; log_level_names[level]; level++) {
-        if (str_is_nocase(str_of(name), log_level_names[level])) {
-            log_threshold = level;
-            return true;
-        }
-    }
-    return name == NULL;
+    int level = words_find_nocase(log_level_names, str_of(name));
+    if (level >= 0)
+        log_threshold = (enum log_level)level;
+    return level >= 0 || !name;
 }
 
 static enum exit_code run(struct command_line *command_line, int argc, char **argv)

@@ -51,15 +51,10 @@ static enum exit_code read_connections(const struct token_command *command, stru
     if (!*names)
         return cli_usage_error("--connections needs at least one name.");
     spec->connections = list;
-    for (; *names; names++) {
-        struct suggestion suggestion = {.given = str_of(*names)};
-        for (const struct connection *known = command->config->connections; known; known = known->next)
-            suggest_offer(&suggestion, str_of(known->name));
+    for (; *names; names++)
         if (!config_connection(command->config, *names))
-            return cli_usage_error("The configuration has no connection named %s.%s",
-                                   quoted(command->arena, suggestion.given),
-                                   suggest_sentence(command->arena, &suggestion));
-    }
+            return cli_usage_error("The configuration has no connection named %s",
+                                   config_unknown_connection(command->config, *names));
     return EXIT_OK;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/suggest.h"
 #include "config/saved_logins.h"
 #include "config/sources.h"
 
@@ -28,10 +29,8 @@ const char *const config_setting_variables[] = {
 
 enum forge_kind forge_kind_named(struct str name)
 {
-    enum forge_kind kind = FORGE_GITLAB;
-    while (kind > FORGE_UNKNOWN && !str_is_nocase(name, forge_kind_names[kind]))
-        kind--;
-    return kind;
+    int kind = words_find_nocase(forge_kind_names, name);
+    return kind < 0 ? FORGE_UNKNOWN : (enum forge_kind)kind;
 }
 
 struct connection *config_connection(const struct config *config, const char *name)
@@ -40,6 +39,15 @@ struct connection *config_connection(const struct config *config, const char *na
     while (connection && strcmp(connection->name, name) != 0)
         connection = connection->next;
     return connection;
+}
+
+const char *config_unknown_connection(struct config *config, const char *name)
+{
+    struct suggestion suggestion = {.given = str_of(name)};
+    for (const struct connection *connection = config->connections; connection; connection = connection->next)
+        suggest_offer(&suggestion, str_of(connection->name));
+    return arena_printf(&config->arena, "%s.%s", quoted(&config->arena, suggestion.given),
+                        suggest_sentence(&config->arena, &suggestion));
 }
 
 static const char *find_file(struct config *config, const char *flag)

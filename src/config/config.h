@@ -72,3 +72,5 @@ struct config *config_load(const struct config_flags *flags);
 void config_allow_secrets_in(struct config *config, const char *const *globs);
 void config_free(struct config *config);
 struct connection *config_connection(const struct config *config, const char *name);
+/* A name that no connection has, quoted and followed by the nearest ones, to end a message with. */
+const char *config_unknown_connection(struct config *config, const char *name);

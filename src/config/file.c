@@ -23,11 +23,8 @@ static bool check_default(const struct settings_file *file, const struct json *r
     if (!name || config_connection(config, name) ||
         (strcmp(name, "default") == 0 && config_variable(config, "FORGEJO_BASE_URL")))
         return true;
-    struct suggestion suggestion = {.given = str_of(name)};
-    for (const struct connection *connection = config->connections; connection; connection = connection->next)
-        suggest_offer(&suggestion, str_of(connection->name));
-    return settings_fail(file, json_get(root, "defaultConnection"), "there is no connection named %s.%s",
-                         quoted(&config->arena, suggestion.given), suggest_sentence(&config->arena, &suggestion));
+    return settings_fail(file, json_get(root, "defaultConnection"), "there is no connection named %s",
+                         config_unknown_connection(config, name));
 }
 
 static bool read_root(const struct settings_file *file, const struct json *root)

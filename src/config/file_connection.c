@@ -15,8 +15,8 @@ static bool read_kind(const struct settings_file *file, const struct json *entry
 
 static bool read_headers(const struct settings_file *file, const struct json *headers, struct connection *connection)
 {
-    static const char *const reserved[] = {"authorization",     "host",       "content-length", "content-type",
-                                           "transfer-encoding", "connection", "accept-encoding"};
+    const char *const *reserved = WORDS("authorization", "host", "content-length", "content-type", "transfer-encoding",
+                                        "connection", "accept-encoding");
     struct arena *arena = &file->config->arena;
     struct buf *lines = arena_buf(arena);
     json_each (header, headers) {
@@ -24,9 +24,8 @@ static bool read_headers(const struct settings_file *file, const struct json *he
         if (header->key.len == 0 || !str_is_word(header->key, "-_.") || header->type != JSON_STRING ||
             str_has_control(header->text))
             return settings_fail(file, header, "the header %s needs a plain name and a string on one line", name);
-        for (size_t i = 0; i < COUNT_OF(reserved); i++)
-            if (str_is_nocase(header->key, reserved[i]))
-                return settings_fail(file, header, "the header %s is set by the program", name);
+        if (words_find_nocase(reserved, header->key) >= 0)
+            return settings_fail(file, header, "the header %s is set by the program", name);
         buf_printf(lines, "%s: %s\r\n", header->key.data, secrets_keep_possible(arena, header->text));
     }
     connection->headers = buf_cstr(lines);

@@ -25,8 +25,8 @@ bool oauth_read_settings(const struct settings_file *file, const struct json *ob
 {
     if (!json_is(object, JSON_OBJECT))
         return true;
-    struct oauth_config *oauth = file->config->daemon->oauth = ARENA_NEW(&file->config->arena, struct oauth_config);
-    *oauth = (struct oauth_config){.registration = true, .access_token_seconds = ACCESS_TOKEN_SECONDS};
+    struct oauth_config *oauth = file->config->daemon->oauth = ARENA_MAKE(
+        &file->config->arena, struct oauth_config, .registration = true, .access_token_seconds = ACCESS_TOKEN_SECONDS);
     const struct setting table[] = {
         {"connection", SETTING_STRING, &oauth->connection},
         {"clientId", SETTING_STRING, &oauth->client_id},

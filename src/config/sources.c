@@ -30,15 +30,12 @@ const char *config_variable(struct config *config, const char *name)
 
 bool config_variable_flag(struct config *config, const char *name, bool *value)
 {
-    static const char *const spellings[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
     const char *text = config_variable(config, name);
-    for (size_t i = 0; text && i < COUNT_OF(spellings); i++) {
-        if (str_is_nocase(str_of(text), spellings[i])) {
-            *value = i % 2;
-            return true;
-        }
-    }
-    return !text || config_fail(config, "%s must be 1 or 0, not %s", name, quoted(&config->arena, str_of(text)));
+    if (!text)
+        return true;
+    *value = words_find_nocase(WORDS("1", "true", "yes", "on"), str_of(text)) >= 0;
+    return *value || words_find_nocase(WORDS("0", "false", "no", "off"), str_of(text)) >= 0 ||
+           config_fail(config, "%s must be 1 or 0, not %s", name, quoted(&config->arena, str_of(text)));
 }
 
 bool config_variable_int(struct config *config, const char *name, int64_t least, int64_t most, int64_t *value)

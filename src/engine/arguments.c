@@ -92,9 +92,9 @@ static struct json *read_date(struct reader *reader, const char *name, const str
 
 static struct json *read_choice(struct reader *reader, const char *const *choices, const char *name, struct str text)
 {
-    for (const char *const *choice = choices; *choice; choice++)
-        if (str_is_nocase(text, *choice))
-            return json_new_str(reader->arena, str_of(*choice));
+    int index = words_find_nocase(choices, text);
+    if (index >= 0)
+        return json_new_str(reader->arena, str_of(choices[index]));
     struct suggestion suggestion = {.given = text};
     suggest_offer_words(&suggestion, choices);
     return refuse(reader, "The argument \"%s\" cannot be %s.%s Choose from: %s.", name, quoted(reader->arena, text),

@@ -9,44 +9,44 @@ enum { REQUESTS_SPARED = 10, LONGEST_PAUSE_SECONDS = 3600, EARLIEST_EPOCH = 1000
 
 void etag_cache_forget(struct etag_cache *etag_cache)
 {
-    for (struct etag_entry *reply; (reply = etag_cache->replies);) {
-        etag_cache->replies = reply->next;
-        buf_free(&reply->target);
-        buf_free(&reply->etag);
-        buf_free(&reply->kept);
-        free(reply);
+    for (struct etag_entry *entry; (entry = etag_cache->entries);) {
+        etag_cache->entries = entry->next;
+        buf_free(&entry->target);
+        buf_free(&entry->etag);
+        buf_free(&entry->kept);
+        free(entry);
     }
 }
 
 struct etag_entry *etag_cache_recall(struct etag_cache *etag_cache, const char *target, const struct view *view,
                                      struct buf *headers)
 {
-    struct etag_entry *reply = etag_cache->replies;
-    while (reply && !(reply->view == view && str_is(buf_str(&reply->target), target)))
-        reply = reply->next;
-    if (!reply) {
-        reply = NEW(struct etag_entry);
-        *reply = (struct etag_entry){etag_cache->replies, view};
-        buf_add_cstr(&reply->target, target);
-        etag_cache->replies = reply;
+    struct etag_entry *entry = etag_cache->entries;
+    while (entry && !(entry->view == view && str_is(buf_str(&entry->target), target)))
+        entry = entry->next;
+    if (!entry) {
+        entry = NEW(struct etag_entry);
+        *entry = (struct etag_entry){etag_cache->entries, view};
+        buf_add_cstr(&entry->target, target);
+        etag_cache->entries = entry;
     }
-    if (reply->whole)
-        buf_printf(headers, "If-None-Match: %s\r\n", buf_cstr(&reply->etag));
-    return reply;
+    if (entry->whole)
+        buf_printf(headers, "If-None-Match: %s\r\n", buf_cstr(&entry->etag));
+    return entry;
 }
 
-void etag_entry_open(struct etag_entry *reply, const struct http_headers *headers)
+void etag_entry_open(struct etag_entry *entry, const struct http_headers *headers)
 {
-    reply->whole = false;
-    reply->kept.len = reply->etag.len = 0;
-    buf_add(&reply->etag, http_header(headers, "etag"));
+    entry->whole = false;
+    entry->kept.len = entry->etag.len = 0;
+    buf_add(&entry->etag, http_header(headers, "etag"));
 }
 
-void etag_entry_close(struct etag_entry *reply)
+void etag_entry_close(struct etag_entry *entry)
 {
-    reply->whole = reply->etag.len > 0 && !str_has_control(buf_str(&reply->etag));
-    if (!reply->whole)
-        buf_free(&reply->kept);
+    entry->whole = entry->etag.len > 0 && !str_has_control(buf_str(&entry->etag));
+    if (!entry->whole)
+        buf_free(&entry->kept);
 }
 
 int64_t rate_limit_pause(const struct http_headers *headers, int64_t now)

@@ -16,20 +16,20 @@ struct etag_entry {
 };
 
 struct etag_cache {
-    struct etag_entry *replies;
+    struct etag_entry *entries;
     /* The owner reads and resets these. */
     int64_t charged;       /* replies other than 304 */
     int64_t pause_seconds; /* that the forge asked for, or until a rate limit that is nearly spent starts again */
 };
 
-/* Not while a request that uses the memo is pending. Leaves it usable. */
+/* Not while a request that uses the cache is pending. Leaves it usable. */
 void etag_cache_forget(struct etag_cache *etag_cache);
 
 /* For fetch.c. A round asks for one target only once at a time. Adds If-None-Match to `headers` where it can. */
 struct etag_entry *etag_cache_recall(struct etag_cache *etag_cache, const char *target, const struct view *view,
                                      struct buf *headers);
-void etag_entry_open(struct etag_entry *reply, const struct http_headers *headers);
-void etag_entry_close(struct etag_entry *reply);
+void etag_entry_open(struct etag_entry *entry, const struct http_headers *headers);
+void etag_entry_close(struct etag_entry *entry);
 void etag_cache_observe(struct etag_cache *etag_cache, const struct http_response *response);
 
 /* The seconds to leave the forge alone, by these headers; `now` is in seconds since 1970. */

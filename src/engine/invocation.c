@@ -318,15 +318,6 @@ void call_tool(struct call *call, const struct tool *tool, const struct json *ar
     start_inner(call, tool, arguments, NULL, into);
 }
 
-void call_tool_at(struct call *call, const struct tool *tool, const char *connection, const char *repository,
-                  struct reply *into)
-{
-    struct json *arguments = json_new(call->arena, JSON_OBJECT);
-    row_set(call->arena, arguments, param_connection.name, connection);
-    row_set(call->arena, arguments, param_repo.name, repository);
-    call_tool(call, tool, arguments, into);
-}
-
 void call_refuse_tool(struct call *call, const struct tool *tool, const char *denial)
 {
     start_inner(call, tool, NULL, denial, call->reply);

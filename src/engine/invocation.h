@@ -38,8 +38,6 @@ bool call_was_given(const struct call *call, const char *name);
  * reply.
  */
 void call_tool(struct call *call, const struct tool *tool, const struct json *arguments, struct reply *into);
-/* The same with only these two arguments, for one of the engine's own tools. */
-void call_tool_at(struct call *call, const struct tool *tool, const char *connection, const char *repository,
-                  struct reply *into);
+
 /* The same for a tool that is to be refused for this reason, so that the refusal is audited under its own name. */
 void call_refuse_tool(struct call *call, const struct tool *tool, const char *denial);

@@ -46,6 +46,6 @@ struct lock *call_lock(struct call *call, const char *key)
 
 struct lock *call_lock_in_repository(struct call *call, const char *kind, const char *name)
 {
-    return call_lock(call, arena_printf(call->arena, "%s%s %s %s %s", url_origin(call->arena, &call->forge->api),
-                                        call->forge->api.target, call_repository(call), kind, name));
+    return call_lock(call, arena_printf(call->arena, "%s %s %s %s", url_text(call->arena, &call->forge->api),
+                                        call_repository(call), kind, name));
 }

@@ -128,17 +128,11 @@ static void stop_waiting(struct op *op)
         give_up(waiter->lookup);
 }
 
-static struct next end_waiting(struct call *call)
-{
-    (void)call;
-    return done();
-}
-
 struct next login_ask(struct call *call)
 {
     struct waiter *waiter = CALL_STATE(call, struct waiter);
     waiter->lookup = lookup_for(call);
     list_append(&waiter->lookup->waiters, &waiter->link);
     op_begin(call, &waiter->op, stop_waiting);
-    return then(end_waiting);
+    return done();
 }

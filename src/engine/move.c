@@ -1,7 +1,8 @@
 #include "engine/move.h"
 
-#include "base/json_write.h"
 #include "engine/params.h"
+#include "engine/reply.h"
+#include "engine/target.h"
 
 static bool is_own(const struct move *move, const char *repository)
 {
@@ -39,17 +40,11 @@ void move_apply(struct call *call)
         move->from = arena_cstr(move->arena, str_of(call_repository(call)));
         return;
     }
-    struct str repo = str_of(move->to), owner = str_cut(&repo, '/');
-    json_set(call->args, param_owner.name, json_new_str(call->arena, owner));
-    json_set(call->args, param_repo.name, json_new_str(call->arena, repo));
+    call_move_to(call, move->to);
 }
 
 void move_report(struct call *call)
 {
-    struct buf *head = &call->reply->head;
-    if (!call->move->to || call->reply->is_error || !str_starts(buf_str(head), "{"))
-        return;
-    json_reopen(head);
-    json_put_cstr(head, "moved_to", call->move->to);
-    json_close(head, '}');
+    if (call->move->to && !call->reply->is_error && str_starts(buf_str(&call->reply->head), "{"))
+        reply_add_remark(call, "moved_to", call->move->to);
 }

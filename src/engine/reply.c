@@ -27,6 +27,13 @@ struct next reply_close(struct call *call)
     return done();
 }
 
+void reply_add_remark(struct call *call, const char *key, const char *remark)
+{
+    json_reopen(&call->reply->head);
+    json_put_cstr(&call->reply->head, key, remark);
+    reply_close(call);
+}
+
 struct buf *reply_body(struct call *call)
 {
     call->reply->has_body = true;

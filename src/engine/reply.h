@@ -9,6 +9,8 @@ size_t call_budget(const struct call *call, size_t ceiling);
 /* Opens the reply's JSON object, and returns the buffer for its members. */
 struct buf *reply_open(struct call *call);
 struct next reply_close(struct call *call);
+/* Adds a member to a reply that has been closed. */
+void reply_add_remark(struct call *call, const char *key, const char *remark);
 /* The second block, for raw text. */
 struct buf *reply_body(struct call *call);
 /* The call's arguments, for a call that goes on at `cursor`. */

@@ -1,6 +1,7 @@
 #include "engine/target.h"
 
 #include "base/suggest.h"
+#include "engine/move.h"
 #include "engine/params.h"
 #include "forge/quirks.h"
 
@@ -9,7 +10,7 @@ const char target_how_to_configure[] =
     "FORGEJO_TOKEN or FORGEJO_TOKEN_FILE in this server's environment, or write ~/.config/forgejo-mcp/config.json, "
     "then restart it. `forgejo-mcp doctor` checks the result.";
 
-static struct forge *forge_named(const struct engine *engine, const struct caller *caller, const char *name)
+struct forge *target_forge_named(const struct engine *engine, const struct caller *caller, const char *name)
 {
     struct forge *forge = NULL;
     while ((forge = engine_next_forge(engine, caller, forge)) && !str_is(str_of(name), forge->connection->name))
@@ -21,7 +22,7 @@ struct forge *target_default_forge(const struct engine *engine, const struct cal
 {
     const struct remote *remote = target_remote(engine, caller);
     struct forge *forge =
-        forge_named(engine, caller, remote ? remote->connection->name : engine->config->default_connection);
+        target_forge_named(engine, caller, remote ? remote->connection->name : engine->config->default_connection);
     return forge ? forge : engine_next_forge(engine, caller, NULL);
 }
 
@@ -75,10 +76,10 @@ static bool choose_forge(struct call *call)
     const char *name = arg_cstr(call, param_connection.name);
     const struct remote *remote = name ? NULL : target_remote_named(call);
     if (remote)
-        call->forge = forge_named(call->engine, call->caller, remote->connection->name);
+        call->forge = target_forge_named(call->engine, call->caller, remote->connection->name);
     if (!call->forge)
-        call->forge =
-            name ? forge_named(call->engine, call->caller, name) : target_default_forge(call->engine, call->caller);
+        call->forge = name ? target_forge_named(call->engine, call->caller, name)
+                           : target_default_forge(call->engine, call->caller);
     if (!call->forge)
         refuse_connection(call, name);
     else if (!name && !forge_may_serve(call->forge, call->tool->endpoint))
@@ -142,4 +143,39 @@ struct next target_choose(struct call *call, step *successor)
     if ((scope == SCOPE_REPOSITORY || scope == SCOPE_FORGE) && choose_forge(call) && scope == SCOPE_REPOSITORY)
         target_choose_repository(call);
     return then(successor);
+}
+
+struct str repository_owner(struct str repository)
+{
+    const char *slash = repository.len > 0 ? memrchr(repository.data, '/', repository.len) : NULL;
+    return str_head(repository, slash ? (size_t)(slash - repository.data) : 0);
+}
+
+void call_move_to(struct call *call, const char *repository)
+{
+    struct str owner = repository_owner(str_of(repository));
+    json_set(call->args, param_owner.name, json_new_str(call->arena, owner));
+    json_set(call->args, param_repo.name, json_new_str(call->arena, str_skip(str_of(repository), owner.len + 1)));
+}
+
+void child_move_to(struct call *child, const char *repository)
+{
+    child->args = json_new(child->arena, JSON_OBJECT);
+    call_move_to(child, repository);
+}
+
+void call_start_look_up(struct call *call, struct next first, void *state, size_t state_size, const char *connection,
+                        const char *repository)
+{
+    static const struct tool reader = {"look-up", .is_metadata = true};
+    struct forge *forge = target_forge_named(call->engine, call->caller, connection);
+    if (!forge || !forge_allows(forge, repository) || (forge->connection->problem && !call->caller->forge_token))
+        return;
+    struct call *child =
+        call_start_child(call, first, state, state_size, ARENA_NEW(call->arena, struct outcome), false);
+    child->tool = &reader;
+    child->forge = forge;
+    /* It follows the redirect of a moved repository by itself, and never makes the call start again. */
+    child->move = ARENA_NEW(call->arena, struct move);
+    child_move_to(child, repository);
 }

@@ -34,12 +34,11 @@ struct dialect {
 
 extern const struct endpoint gitea_people[], gitea_repos[], gitea_code[], gitea_issues[], gitea_labels[], gitea_pulls[],
     gitea_ci[], gitea_releases[], gitea_wiki[], gitea_attachments[];
-extern const struct endpoint forgejo_ci[];
-extern const struct endpoint forgejo_pulls[];
+extern const struct endpoint forgejo_pulls[], forgejo_ci[];
 extern const struct endpoint github_repos[], github_pulls[], github_ci[];
+extern const struct endpoint gitlab_repos[], gitlab_pulls[], gitlab_ci[];
 extern const struct endpoint woodpecker_ci[];
 extern const struct dialect dialect_woodpecker;
-extern const struct endpoint gitlab_repos[], gitlab_pulls[], gitlab_ci[];
 join_runs_function gitea_join_runs, github_join_runs;
 
 /* Gitea's for FORGE_UNKNOWN. */

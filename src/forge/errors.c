@@ -13,8 +13,7 @@ static const char unknown_outcome[] =
 static const char *site(struct arena *arena, const struct forge_attempt *attempt)
 {
     const struct connection *connection = attempt->forge->connection;
-    return arena_printf(arena, "%s%s (connection \"%s\")", url_origin(arena, &connection->base),
-                        connection->base.target, connection->name);
+    return arena_printf(arena, "%s (connection \"%s\")", url_text(arena, &connection->base), connection->name);
 }
 
 const char *forge_explain_network(struct arena *arena, const struct forge_attempt *attempt,

@@ -137,18 +137,10 @@ bool forge_is_confined(const struct forge *forge)
     return forge->connection->repositories || forge->everywhere;
 }
 
-static bool is_remote(const struct forge *forge, const char *full_name)
-{
-    for (struct str lines = buf_str(&forge->remotes); lines.len > 0;)
-        if (str_is_nocase(str_cut(&lines, '\n'), full_name))
-            return true;
-    return false;
-}
-
 static bool list_allows(const struct forge *forge, const char *const *patterns, const char *full_name)
 {
     for (const char *const *pattern = patterns; full_name && pattern && *pattern; pattern++)
-        if (strcmp(*pattern, REPOSITORIES_WORKSPACE) == 0 ? is_remote(forge, full_name)
+        if (strcmp(*pattern, REPOSITORIES_WORKSPACE) == 0 ? lines_contain(buf_str(&forge->remotes), str_of(full_name))
                                                           : fnmatch(*pattern, full_name, FNM_CASEFOLD) == 0)
             return true;
     return !patterns;

@@ -5,9 +5,8 @@
 
 bool variable_accepts(const struct variable *variable, struct str value)
 {
-    for (const char *const *word = variable->words; word && *word; word++)
-        if (str_is(value, *word))
-            return true;
+    if (words_find(variable->words, value) >= 0)
+        return true;
     int64_t number;
     if (variable->type == VARIABLE_PULL)
         return str_to_int(value, &number) && number > 0;

@@ -93,7 +93,7 @@ static void add_form(struct arena *arena, struct buf *out, const char *question)
     json_close(out, '}');
 }
 
-static void make_room(struct mcp_server *server, const char *caller)
+static void drop_oldest_question(struct mcp_server *server, const char *caller)
 {
     struct elicitation *oldest = NULL;
     size_t count = 0;
@@ -109,7 +109,7 @@ static void make_room(struct mcp_server *server, const char *caller)
 void elicitation_ask(struct mcp_request *request, const char *question, const char *confirmed,
                      elicitation_callback *on_answer)
 {
-    make_room(request->server, request->caller->name);
+    drop_oldest_question(request->server, request->caller->name);
     struct elicitation *elicitation = NEW(struct elicitation);
     struct arena *arena = &elicitation->arena;
     struct buf *id = arena_buf(arena);

@@ -7,13 +7,11 @@ const char *const mcp_version_names[] = {"2024-11-05", "2025-03-26", "2025-06-18
 
 static bool find_handshake_version(struct str name, enum mcp_version *version)
 {
-    for (enum mcp_version known = MCP_2024_11_05; known <= MCP_2025_11_25; known++) {
-        if (str_is(name, mcp_version_names[known])) {
-            *version = known;
-            return true;
-        }
-    }
-    return false;
+    int known = words_find(mcp_version_names, name);
+    if (known < 0 || known > MCP_2025_11_25)
+        return false;
+    *version = (enum mcp_version)known;
+    return true;
 }
 
 enum mcp_version era_negotiate(struct str requested)

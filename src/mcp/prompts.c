@@ -28,9 +28,8 @@ static const struct prompt prompts[] = {
      {&pull, &repo},
      "Fix failing CI. Start with explain_ci_failure, with the arguments",
      "If its excerpt does not show the cause, search the log with get_action_job_logs and grep. Read the code "
-     "concerned, "
-     "and make the smallest change that removes the cause; do not skip or weaken a test to pass. If the failure has "
-     "nothing to do with the change, tell me so instead. Once the fix is pushed, wait for the result with "
+     "concerned, and make the smallest change that removes the cause; do not skip or weaken a test to pass. If the "
+     "failure has nothing to do with the change, tell me so instead. Once the fix is pushed, wait for the result with "
      "pr_build_wait."},
     {"triage_issues",
      "Sort the open issues",

@@ -124,12 +124,9 @@ static void dispatch(struct mcp_request *request, const struct mcp_peer *peer, s
 static struct mcp_request *add_request(struct mcp_server *server, struct mcp_exchange *exchange,
                                        const struct caller *caller)
 {
-    struct mcp_request *request = ARENA_NEW(&exchange->arena, struct mcp_request);
-    *request = (struct mcp_request){.sibling = exchange->requests,
-                                    .exchange = exchange,
-                                    .server = server,
-                                    .arena = &exchange->arena,
-                                    .caller = caller};
+    struct mcp_request *request =
+        ARENA_MAKE(&exchange->arena, struct mcp_request, .sibling = exchange->requests, .exchange = exchange,
+                   .server = server, .arena = &exchange->arena, .caller = caller);
     exchange->requests = request;
     exchange->unanswered++;
     return request;

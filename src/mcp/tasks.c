@@ -188,8 +188,7 @@ static void await_result(struct mcp_request *request)
     struct task *task = named_task(request);
     if (!task)
         return;
-    struct result_wait *wait = ARENA_NEW(request->arena, struct result_wait);
-    *wait = (struct result_wait){{.on_end = answer_with_result}, request};
+    struct result_wait *wait = ARENA_MAKE(request->arena, struct result_wait, {.on_end = answer_with_result}, request);
     if (!task->invocation) {
         answer_with_result(&wait->waiter, task);
         return;

@@ -187,22 +187,3 @@ void pull_show_agit(struct arena *arena, struct json *pull)
     row_set(arena, pull, "head", json_get_cstr(pull, "head_ref"));
     row_set_flag(arena, pull, "agit", true);
 }
-
-struct str repository_owner(struct str repository)
-{
-    const char *slash = repository.len > 0 ? memrchr(repository.data, '/', repository.len) : NULL;
-    return str_head(repository, slash ? (size_t)(slash - repository.data) : 0);
-}
-
-void call_move_to(struct call *call, const char *repository)
-{
-    struct str owner = repository_owner(str_of(repository));
-    json_set(call->args, "owner", json_new_str(call->arena, owner));
-    json_set(call->args, "repo", json_new_str(call->arena, str_skip(str_of(repository), owner.len + 1)));
-}
-
-void child_move_to(struct call *child, const char *repository)
-{
-    child->args = json_new(child->arena, JSON_OBJECT);
-    call_move_to(child, repository);
-}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/listing.h"
+#include "engine/target.h"
 
 /* An operation: its row, as the forge gives it. */
 void call_read_pull(struct call *call, int64_t index, struct response *pull);
@@ -34,10 +35,3 @@ bool review_is_open_request(const struct json *review);
 
 /* An AGit pull request has no branch. This marks its row, and gives it the pull request's own ref as its head. */
 void pull_show_agit(struct arena *arena, struct json *pull);
-
-/* Makes "owner/repo" the repository of this call and of all that share its arguments. Ask may_reach first. */
-void call_move_to(struct call *call, const char *repository);
-/* The same for a child alone, which has just been spawned. */
-void child_move_to(struct call *child, const char *repository);
-/* The "owner" of "owner/repo". On GitLab it may hold slashes. */
-struct str repository_owner(struct str repository);

@@ -158,8 +158,8 @@ void account_check(struct auth *auth, struct arena *arena, const struct json *gr
     } else if (known && timestamp_now() < tokens.renew_at) {
         on_account_status(context, ACCOUNT_OK, arena_cstr(arena, tokens.access));
     } else {
-        struct waiter *waiter = ARENA_NEW(arena, struct waiter);
-        *waiter = (struct waiter){.arena = arena, .on_account_status = on_account_status, .context = context};
+        struct waiter *waiter = ARENA_MAKE(arena, struct waiter, .arena = arena, .on_account_status = on_account_status,
+                                           .context = context);
         list_append(&check_for(auth, account, &tokens)->waiters, &waiter->link);
         arena_on_free(arena, stop_waiting, waiter);
     }

@@ -39,10 +39,9 @@ void oauth_identify(struct admission *admission)
     connections[0] = arena_cstr(arena, str_of(oauth_settings(auth->engine)->connection));
     const char *account = grant_account_name(arena, grant), *id = json_get_str(grant, "id").data;
     const char *name = arena_printf(arena, "%s/%s#%s", account, json_get_cstr(grant, "kind"), id);
-    struct bearer *bearer = ARENA_NEW(arena, struct bearer);
-    *bearer = (struct bearer){
-        admission,
-        {name, grant_tier(grant), connections, .kind = CALLER_OAUTH_GRANT, .account = account, .credential = id}};
+    struct bearer *bearer = ARENA_MAKE(
+        arena, struct bearer, admission,
+        {name, grant_tier(grant), connections, .kind = CALLER_OAUTH_GRANT, .account = account, .credential = id});
     account_check(auth, arena, grant, on_account_status, bearer);
 }
 
@@ -81,6 +80,7 @@ bool oauth_scope_covers(struct admission *admission, struct str message)
     http_add_header(
         admission->exchange, "WWW-Authenticate",
         arena_printf(arena, "Bearer error=\"insufficient_scope\", %s", oauth_challenge(arena, engine, needed)));
-    exchange_reply_error(admission->exchange, &(struct refusal){HTTP_STATUS_FORBIDDEN, "insufficient_scope", cause});
+    exchange_reply_error(admission->exchange,
+                         &(struct oauth_error){HTTP_STATUS_FORBIDDEN, "insufficient_scope", cause});
     return false;
 }

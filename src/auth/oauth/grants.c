@@ -36,7 +36,7 @@ static struct json *find(struct auth *auth, struct arena *arena, const char *sql
                                   SQL_TEXT(resource_of(auth, arena))));
 }
 
-static void trim(struct transaction *transaction, int64_t account, const char *kind)
+static void drop_oldest_grants(struct transaction *transaction, int64_t account, const char *kind)
 {
     transaction_add(transaction,
                     "DELETE FROM grants WHERE id IN (SELECT id FROM grants WHERE account = ? AND kind = ?"
@@ -71,7 +71,7 @@ void grants_add(struct transaction *transaction, const struct auth *auth, struct
                    SQL_TEXT(str_of(tier_names[spec->scope])), SQL_TEXT(resource_of(auth, arena)), SQL_INT(now),
                    SQL_INT(now + spec->seconds), SQL_TEXT(spec->client), SQL_TEXT(spec->redirect_uri),
                    SQL_TEXT(spec->challenge), SQL_TEXT(hash), SQL_INT(spec->replaces), SQL_INT(MAX_GRANTS_OF_A_KIND)));
-    trim(transaction, spec->account, spec->kind);
+    drop_oldest_grants(transaction, spec->account, spec->kind);
     drop_idle_accounts(transaction);
     transaction_add(transaction, "SELECT id FROM grants WHERE hash = ?1 OR code_hash = ?1", SQL_VALUES(SQL_TEXT(hash)));
 }
@@ -174,7 +174,7 @@ void grants_rotate(struct transaction *transaction, struct auth *auth, struct ar
                    is_code ? SQL_NULL : SQL_TEXT(encrypt_response(auth, arena, refresh, tokens)), SQL_INT(now),
                    SQL_INT(json_get_int(grant, "id")), is_code ? SQL_NULL : SQL_TEXT(token_hash(arena, refresh))));
     if (is_code)
-        trim(transaction, json_get_int(grant, "account"), GRANT_APP);
+        drop_oldest_grants(transaction, json_get_int(grant, "account"), GRANT_APP);
 }
 
 struct json *grants_list(struct auth *auth, struct arena *arena, int64_t account, const char *kind)

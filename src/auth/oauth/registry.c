@@ -44,7 +44,7 @@ static void on_registered(void *context, int64_t result)
 }
 
 /* Keeps the `most` clients that were last active, among those that were authorized or those that were not. */
-static void trim(struct transaction *transaction, bool authorized, int64_t most)
+static void drop_oldest_clients(struct transaction *transaction, bool authorized, int64_t most)
 {
     transaction_add(transaction,
                     "DELETE FROM clients WHERE rowid IN (SELECT rowid FROM clients WHERE authorized = ?"
@@ -70,12 +70,11 @@ static void add_client(struct oauth_request *request, const struct json *uris)
 
     json_add(uris_text, uris);
     struct transaction *transaction = transaction_begin(request->auth->store);
-    trim(transaction, false, MAX_NEW_CLIENTS - 1);
-    trim(transaction, true, MAX_AUTHORIZED_CLIENTS);
+    drop_oldest_clients(transaction, false, MAX_NEW_CLIENTS - 1);
+    drop_oldest_clients(transaction, true, MAX_AUTHORIZED_CLIENTS);
     transaction_add(transaction, "INSERT INTO clients (id, name, redirect_uris, last_active) VALUES (?, ?, ?, ?)",
                     SQL_VALUES(SQL_TEXT(id), SQL_TEXT(name), SQL_TEXT(buf_str(uris_text)), SQL_INT(now)));
-    struct registration *registration = ARENA_NEW(arena, struct registration);
-    *registration = (struct registration){request, out};
+    struct registration *registration = ARENA_MAKE(arena, struct registration, request, out);
     transaction_commit(transaction, arena, on_registered, registration);
 }
 
@@ -157,8 +156,7 @@ void registry_find(struct oauth_request *request, struct str id,
                    void (*on_found)(struct oauth_request *request, const struct oauth_client *client))
 {
     if (names_document(id)) {
-        struct lookup *lookup = ARENA_NEW(request->arena, struct lookup);
-        *lookup = (struct lookup){request, {id}, on_found};
+        struct lookup *lookup = ARENA_MAKE(request->arena, struct lookup, request, {id}, on_found);
         fetch_document(lookup);
         return;
     }

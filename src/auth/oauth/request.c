@@ -13,7 +13,7 @@ void exchange_reply_json(struct server_exchange *exchange, int status, const str
     http_respond(exchange, status, "application/json", buf_str(json));
 }
 
-void exchange_reply_error(struct server_exchange *exchange, const struct refusal *refusal)
+void exchange_reply_error(struct server_exchange *exchange, const struct oauth_error *refusal)
 {
     struct buf *out = arena_buf(&exchange->arena);
     json_open(out, '{');
@@ -25,7 +25,7 @@ void exchange_reply_error(struct server_exchange *exchange, const struct refusal
 
 void oauth_fail(struct oauth_request *request, int status, const char *code, const char *message)
 {
-    const struct refusal refusal = {status, code, message};
+    const struct oauth_error refusal = {status, code, message};
     if (request->is_page)
         page_refusal(request, &refusal);
     else
@@ -34,7 +34,7 @@ void oauth_fail(struct oauth_request *request, int status, const char *code, con
 
 void oauth_refuse(struct oauth_request *request, enum account_status status)
 {
-    const struct refusal *refusal = account_refusal(status);
+    const struct oauth_error *refusal = account_refusal(status);
     if (status == ACCOUNT_SIGNED_OUT)
         oauth_fail(request, HTTP_STATUS_BAD_REQUEST, "invalid_grant", refusal->message);
     else

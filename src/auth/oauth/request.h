@@ -32,7 +32,7 @@ void oauth_redirect(struct oauth_request *request, const char *url);
 /* Redirects to a path of this server. */
 void oauth_redirect_to_path(struct oauth_request *request, const char *path);
 void exchange_reply_json(struct server_exchange *exchange, int status, const struct buf *json);
-void exchange_reply_error(struct server_exchange *exchange, const struct refusal *refusal);
+void exchange_reply_error(struct server_exchange *exchange, const struct oauth_error *refusal);
 
 /* Each of these returns false after answering the request. */
 

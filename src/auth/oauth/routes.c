@@ -85,11 +85,11 @@ bool oauth_route(struct auth *auth, struct server_exchange *exchange)
     if (!route)
         return false;
     struct arena *arena = &exchange->arena;
-    struct routed_request *routed = ARENA_NEW(arena, struct routed_request);
-    *routed = (struct routed_request){{auth, auth_hold_engine(auth, arena), exchange, arena,
-                                       (route->flags & IS_PAGE) || is_from_browser(incoming),
-                                       form_parse(arena, incoming->query)},
-                                      route};
+    struct routed_request *routed =
+        ARENA_MAKE(arena, struct routed_request,
+                   {auth, auth_hold_engine(auth, arena), exchange, arena,
+                    (route->flags & IS_PAGE) || is_from_browser(incoming), form_parse(arena, incoming->query)},
+                   route);
     /* With no-referrer, browsers would send our own forms with "Origin: null". */
     http_add_header(exchange, "Referrer-Policy", "same-origin");
     bool gets = route->flags & TAKES_GET, posts = route->flags & (TAKES_FORM | TAKES_JSON);

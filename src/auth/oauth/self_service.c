@@ -118,8 +118,8 @@ static void create_token(struct oauth_request *request)
     /* The form holds a nonce, so the same body means a second click, which must get the same secret. */
     struct str key = result_key(request, "create", buf_str(&request->exchange->request->body));
     const struct ttl_entry *made = keep_result(request, key, token_generate(request->arena, PERSONAL_PREFIX));
-    struct new_token *token = ARENA_NEW(request->arena, struct new_token);
-    *token = (struct new_token){request, spec.name, key, arena_cstr(request->arena, str_of(made->value))};
+    struct new_token *token = ARENA_MAKE(request->arena, struct new_token, request, spec.name, key,
+                                         arena_cstr(request->arena, str_of(made->value)));
     if (made->count > 0) {
         go_to_token(token, made->count);
         return;

@@ -96,8 +96,8 @@ static void go_back(void *context, int64_t result)
 void sign_in_begin(struct oauth_request *request, const struct authorization *authorization)
 {
     struct arena *arena = request->arena;
-    struct sign_in *sign_in = ARENA_NEW(arena, struct sign_in);
-    *sign_in = (struct sign_in){request, str_of(token_generate(arena, "")), oauth_browser_id(request)};
+    struct sign_in *sign_in =
+        ARENA_MAKE(arena, struct sign_in, request, str_of(token_generate(arena, "")), oauth_browser_id(request));
     const struct authorization app = authorization ? *authorization : (struct authorization){0};
     int64_t now = timestamp_now();
     struct transaction *transaction = transaction_begin(request->auth->store);
@@ -136,8 +136,8 @@ static void refuse_unknown(struct oauth_request *request)
 /* The sign-in that the query names, whether or not it has expired. NULL after answering. */
 static struct sign_in *find_sign_in(struct oauth_request *request)
 {
-    struct sign_in *sign_in = ARENA_NEW(request->arena, struct sign_in);
-    *sign_in = (struct sign_in){request, json_get_str(request->query, "state"), oauth_cookie(request, BROWSER_COOKIE)};
+    struct sign_in *sign_in = ARENA_MAKE(request->arena, struct sign_in, request, json_get_str(request->query, "state"),
+                                         oauth_cookie(request, BROWSER_COOKIE));
     struct str hash = derive(sign_in, "row");
     const struct json *rows = store_query(request->auth->store, request->arena, "SELECT * FROM sign_ins WHERE hash = ?",
                                           SQL_VALUES(SQL_TEXT(hash)));
@@ -184,7 +184,7 @@ static void forget_other_people(struct transaction *transaction, const struct si
 }
 
 /* `person` is NULL when the forge did not get as far as looking at one. */
-static void fail(struct sign_in *sign_in, const struct person *person, const struct refusal *refusal)
+static void fail(struct sign_in *sign_in, const struct person *person, const struct oauth_error *refusal)
 {
     struct transaction *transaction = transaction_begin(sign_in->request->auth->store);
     if (person && person->status != ACCOUNT_UNKNOWN)
@@ -258,9 +258,9 @@ void endpoint_callback(struct oauth_request *request)
         reset(sign_in, 0, go_back);
     else
         fail(sign_in, NULL,
-             &(struct refusal){.code = "forge_error",
-                               .message = arena_printf(request->arena, "The forge did not sign you in. It said %s",
-                                                       quoted(request->arena, cause.len > 0 ? cause : error))});
+             &(struct oauth_error){.code = "forge_error",
+                                   .message = arena_printf(request->arena, "The forge did not sign you in. It said %s",
+                                                           quoted(request->arena, cause.len > 0 ? cause : error))});
 }
 
 static void on_granted(void *context, int64_t result)

@@ -75,12 +75,10 @@ bool pkce_verify(struct arena *arena, struct str verifier, struct str challenge)
 /* Anything that a browser would not handle by itself. */
 static bool is_app_scheme(struct str scheme)
 {
-    for (const char *const *own = WORDS("http", "https", "about", "blob", "data", "file", "filesystem", "ftp", "intent",
-                                        "javascript", "vbscript", "view-source", "ws", "wss");
-         *own; own++)
-        if (str_is_nocase(scheme, *own))
-            return false;
-    return scheme.len > 0 && isalpha((unsigned char)scheme.data[0]) && str_is_word(scheme, "+-.");
+    const char *const *of_browsers = WORDS("http", "https", "about", "blob", "data", "file", "filesystem", "ftp",
+                                           "intent", "javascript", "vbscript", "view-source", "ws", "wss");
+    return words_find_nocase(of_browsers, scheme) < 0 && scheme.len > 0 && isalpha((unsigned char)scheme.data[0]) &&
+           str_is_word(scheme, "+-.");
 }
 
 struct redirect redirect_parse(struct arena *arena, struct str uri)

@@ -106,8 +106,7 @@ static void on_rotated(void *context, int64_t grant)
 
 static void issue(struct oauth_request *request, struct str refresh)
 {
-    struct rotation *rotation = ARENA_NEW(request->arena, struct rotation);
-    *rotation = (struct rotation){request, refresh};
+    struct rotation *rotation = ARENA_MAKE(request->arena, struct rotation, request, refresh);
     struct transaction *transaction = transaction_begin(request->auth->store);
     grants_rotate(transaction, request->auth, request->arena, request->grant, refresh, &rotation->tokens);
     registry_mark_authorized(transaction, oauth_field(request, "client_id"));

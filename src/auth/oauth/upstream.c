@@ -15,9 +15,9 @@
 
 enum { USUAL_TOKEN_SECONDS = 60 * 60 };
 
-const struct refusal *account_refusal(enum account_status status)
+const struct oauth_error *account_refusal(enum account_status status)
 {
-    static const struct refusal refusals[] = {
+    static const struct oauth_error refusals[] = {
         [ACCOUNT_SIGNED_OUT] = {HTTP_STATUS_UNAUTHORIZED, "invalid_token",
                                 "The sign-in at the forge has expired or was revoked; sign in again"},
         [ACCOUNT_NOT_ALLOWED] = {HTTP_STATUS_FORBIDDEN, "account_not_allowed",
@@ -156,9 +156,8 @@ static void try_organization(struct user_check *check)
 static void apply_allow_lists(struct user_check *check)
 {
     const struct oauth_config *settings = oauth_settings(check->engine);
-    bool allowed = !settings->allow_users && !settings->allow_orgs;
-    for (const char *const *user = settings->allow_users; user && *user; user++)
-        allowed = allowed || str_is_nocase(str_of(check->person.login), *user);
+    bool allowed = (!settings->allow_users && !settings->allow_orgs) ||
+                   words_find_nocase(settings->allow_users, str_of(check->person.login)) >= 0;
     check->organizations = settings->allow_orgs;
     if (allowed)
         finish(check, ACCOUNT_OK);
@@ -187,8 +186,7 @@ static void on_user(void *context, const struct json_response *response)
 void upstream_check_user(struct arena *arena, const struct engine *engine, struct str token,
                          void (*on_user_checked)(void *context, const struct person *person), void *context)
 {
-    struct user_check *check = ARENA_NEW(arena, struct user_check);
-    *check = (struct user_check){arena, engine, arena_cstr(arena, token), .on_user_checked = on_user_checked,
-                                 .context = context};
+    struct user_check *check = ARENA_MAKE(arena, struct user_check, arena, engine, arena_cstr(arena, token),
+                                          .on_user_checked = on_user_checked, .context = context);
     get(check, "/user", on_user);
 }

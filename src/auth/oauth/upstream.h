@@ -15,13 +15,13 @@ enum account_status {
     ACCOUNT_UNKNOWN,
 };
 
-struct refusal {
+struct oauth_error {
     int status;
     const char *code, *message;
 };
 
 /* For any status but ACCOUNT_OK. */
-const struct refusal *account_refusal(enum account_status status);
+const struct oauth_error *account_refusal(enum account_status status);
 
 struct person {
     enum account_status status;

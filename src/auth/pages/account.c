@@ -116,7 +116,7 @@ static void add_token_form(const struct oauth_request *request, struct buf *out,
 void page_account(struct oauth_request *request, enum account_status status, const struct json *apps,
                   const struct json *tokens, const struct field_error *error)
 {
-    const struct refusal *refusal = status == ACCOUNT_OK ? NULL : account_refusal(status);
+    const struct oauth_error *refusal = status == ACCOUNT_OK ? NULL : account_refusal(status);
     struct buf *out = arena_buf(request->arena);
     html(out, "<div class=\"title\"><h1>Signed in as {}</h1>", json_get_cstr(request->grant, "login"));
     open_form(request, out, "sign-out");

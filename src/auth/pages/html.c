@@ -124,7 +124,7 @@ void html_access_choice(struct buf *out, enum tier most, enum tier checked)
     buf_add_cstr(out, "</fieldset>");
 }
 
-void page_refusal(struct oauth_request *request, const struct refusal *refusal)
+void page_refusal(struct oauth_request *request, const struct oauth_error *refusal)
 {
     struct buf *out = arena_buf(request->arena);
     html(out,

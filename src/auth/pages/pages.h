@@ -4,7 +4,7 @@
 #include "auth/oauth/registry.h"
 #include "auth/oauth/sign_in.h"
 
-void page_refusal(struct oauth_request *request, const struct refusal *refusal);
+void page_refusal(struct oauth_request *request, const struct oauth_error *refusal);
 /* For a browser at an address that has no page. */
 void page_addresses(struct oauth_request *request, int status);
 void page_consent(struct oauth_request *request, const struct oauth_client *client, struct str redirect_uri,

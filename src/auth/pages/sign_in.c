@@ -78,7 +78,7 @@ static void add_error(struct buf *out, const char *code, const char *message)
 void page_sign_in_failed(struct oauth_request *request, const struct authorization *app, const char *login,
                          const char *code, const char *message)
 {
-    const struct refusal *outage = account_refusal(ACCOUNT_UNKNOWN);
+    const struct oauth_error *outage = account_refusal(ACCOUNT_UNKNOWN);
     bool is_outage = strcmp(code, outage->code) == 0, is_about_account = login && !is_outage;
     const char *title =
         is_about_account ? arena_printf(request->arena, "%s cannot use this server", login) : "You are not signed in";

@@ -27,8 +27,7 @@ static sqlite3_stmt *prepare(struct store *store, const char *sql)
     sqlite3_stmt *prepared;
     if (sqlite3_prepare_v3(store->reader, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL) != SQLITE_OK)
         return NULL;
-    struct prepared_query *query = ARENA_NEW(&store->arena, struct prepared_query);
-    *query = (struct prepared_query){store->queries, sql, prepared};
+    struct prepared_query *query = ARENA_MAKE(&store->arena, struct prepared_query, store->queries, sql, prepared);
     store->queries = query;
     return prepared;
 }
@@ -87,7 +86,7 @@ static bool execute(sqlite3 *connection, const char *sql)
 }
 
 /* 0 for a new file, and -1 on failure. */
-static int read_version(sqlite3 *connection)
+static int schema_version(sqlite3 *connection)
 {
     sqlite3_stmt *prepared;
     if (sqlite3_prepare_v2(connection, "PRAGMA user_version", -1, &prepared, NULL) != SQLITE_OK)
@@ -100,11 +99,11 @@ static int read_version(sqlite3 *connection)
 /* Returns what went wrong, or NULL. */
 static const char *migrate(sqlite3 *connection, struct arena *arena)
 {
-    int latest = STORE_OLDEST_VERSION + (int)words_count(store_migrations) - 1, found = read_version(connection);
+    int latest = STORE_OLDEST_VERSION + (int)words_count(store_migrations) - 1, found = schema_version(connection);
     if (found == latest)
         return NULL;
     /* The transaction keeps two processes from migrating at once, so the version counts only once it has begun. */
-    if (!execute(connection, "BEGIN IMMEDIATE") || (found = read_version(connection)) < 0)
+    if (!execute(connection, "BEGIN IMMEDIATE") || (found = schema_version(connection)) < 0)
         return sqlite3_errmsg(connection);
     if (found > latest)
         return "it was written by a newer version of this program";

@@ -55,8 +55,7 @@ void transaction_add(struct transaction *transaction, const char *sql, const str
         if (values[i].text.data)
             copies[i].text = arena_str(arena, values[i].text);
     }
-    struct statement *statement = *transaction->end = ARENA_NEW(arena, struct statement);
-    *statement = (struct statement){NULL, sql, copies};
+    struct statement *statement = *transaction->end = ARENA_MAKE(arena, struct statement, NULL, sql, copies);
     transaction->end = &statement->next;
 }
 

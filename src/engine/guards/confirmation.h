@@ -12,7 +12,7 @@ struct clearance {
     struct buf question;          /* a line for each that they have yet to */
     struct buf advice;            /* for a client that cannot ask */
     bool is_asking;               /* the call ended for want of an answer, and for nothing else */
-    struct buf repositories;      /* that it may write to, each between line breaks */
+    struct buf repositories;      /* that it may write to, a line each */
     const char *fresh_writers_of; /* the repository whose writers are being read in this very call, or NULL */
 };
 

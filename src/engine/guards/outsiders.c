@@ -5,9 +5,9 @@
 #include "engine/fetch.h"
 #include "engine/guards/confirmation.h"
 #include "engine/guards/history.h"
-#include "engine/invocation.h"
 #include "engine/params.h"
 #include "engine/policy.h"
+#include "engine/target.h"
 
 /* For this long a person who was seen to be a writer is taken to be one still. That somebody is not one is never taken
  * from an earlier call, and under lockdown neither is. */
@@ -50,8 +50,6 @@ static struct next read_writers(struct call *call)
     return then(keep_writers);
 }
 
-static const struct tool tool_writers = {"writers", .endpoint = ENDPOINT_REPOSITORY, .start = read_writers};
-
 void call_prefetch_writers(struct call *call)
 {
     if (call->tool->scope != SCOPE_REPOSITORY)
@@ -62,8 +60,7 @@ void call_prefetch_writers(struct call *call)
         !(visit->has_outsiders || loop_now() >= visit->writers_valid_until || is_locked_down(call, connection)))
         return;
     call->clearance->fresh_writers_of = call_repository(call);
-    /* The tool may move the call to another repository meanwhile, such as a fork's parent. */
-    call_spawn(call, read_writers, NULL, NULL)->args = json_copy(call->arena, call->args);
+    call_look_up(call, read_writers, NULL, connection, call->clearance->fresh_writers_of);
 }
 
 /* Without a list, only the owner is known to be one. */
@@ -187,7 +184,7 @@ static void read_place(struct call *worker, void *places, size_t index)
 {
     struct place *place = (struct place *)places + index;
 
-    call_tool_at(worker, &tool_writers, place->connection, place->repository, ARENA_NEW(worker->arena, struct reply));
+    call_look_up(worker, read_writers, NULL, place->connection, place->repository);
 }
 
 static struct next find_writers(struct call *call)

@@ -1,12 +1,10 @@
 #include "engine/guards/publication.h"
 
-#include "base/json_write.h"
-#include "engine/checkout.h"
 #include "engine/fan_out.h"
 #include "engine/fetch.h"
 #include "engine/guards/confirmation.h"
 #include "engine/guards/history.h"
-#include "engine/invocation.h"
+#include "engine/target.h"
 
 enum { MAX_SOURCES_NAMED = 3 };
 
@@ -39,49 +37,10 @@ void publication_note_checkout(const struct call *call)
             note(call, remote->connection->name, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
 }
 
-struct answers {
-    struct response to_caller, to_visitor;
-};
-
-/* Looking up a visibility is a tool of its own, so that it works on any of the caller's connections, with the token
- * that a read gets there. It answers with a number. */
-static struct next answer_visibility(struct call *call)
-{
-    const struct answers *answers = STATE_OF(call, struct answers);
-    /* A token for issues alone may not read the repository. What a visitor cannot find is private. */
-    const struct response *answer =
-        answers->to_caller.outcome.cause == CAUSE_MISSING_SCOPE ? &answers->to_visitor : &answers->to_caller;
-    if (answer->outcome.error)
-        return call_fail_with(call, &answer->outcome);
-    const struct json *repository = answer->json;
-    bool is_private = !repository || json_get(repository, "private") || json_get(repository, "internal");
-    /* A server that is closed to visitors still calls its repositories public. */
-    bool is_limited = str_is(json_get_str(repository, "owner_visibility"), "limited") ||
-                      answers->to_visitor.outcome.status == HTTP_STATUS_FORBIDDEN;
-    buf_add_int(&call->reply->head, is_private   ? VISIBILITY_PRIVATE
-                                    : is_limited ? VISIBILITY_SIGNED_IN
-                                                 : VISIBILITY_PUBLIC);
-    return done();
-}
-
-static struct next ask_for_repository(struct call *call)
-{
-    struct answers *answers = CALL_STATE(call, struct answers);
-    struct request request = {ENDPOINT_REPOSITORY, .optional = true};
-    call_fetch(call, &request, &answers->to_caller);
-    request.anonymous = true;
-    request.tolerate = HTTP_STATUS_NOT_FOUND;
-    if (forge_is_native(call->forge))
-        call_fetch(call, &request, &answers->to_visitor);
-    return then(answer_visibility);
-}
-
-static const struct tool tool_visibility = {"visibility", .endpoint = ENDPOINT_REPOSITORY, .start = ask_for_repository};
-
 struct lookup {
     const char *connection, *repository;
     enum visibility visibility;
-    struct reply reply;
+    struct response to_caller, to_visitor;
 };
 
 struct publication {
@@ -89,28 +48,44 @@ struct publication {
     size_t source_count;
 };
 
-static void look_up(struct call *call, struct lookup *lookup)
+static struct next read_visibility(struct call *call)
 {
+    struct lookup *lookup = STATE_OF(call, struct lookup);
+    /* A token for issues alone may not read the repository. What a visitor cannot find is private. */
+    const struct response *response =
+        lookup->to_caller.outcome.cause == CAUSE_MISSING_SCOPE ? &lookup->to_visitor : &lookup->to_caller;
+    const struct json *repository = response->json;
+    bool is_private = !repository || json_get(repository, "private") || json_get(repository, "internal");
+    /* A server that is closed to visitors still calls its repositories public. */
+    bool is_limited = str_is(json_get_str(repository, "owner_visibility"), "limited") ||
+                      lookup->to_visitor.outcome.status == HTTP_STATUS_FORBIDDEN;
+    if (!response->outcome.error)
+        lookup->visibility = is_private ? VISIBILITY_PRIVATE : is_limited ? VISIBILITY_SIGNED_IN : VISIBILITY_PUBLIC;
+    return done();
+}
+
+static struct next ask_for_repository(struct call *call)
+{
+    struct lookup *lookup = STATE_OF(call, struct lookup);
+    struct request request = {ENDPOINT_REPOSITORY, .optional = true};
+    call_fetch(call, &request, &lookup->to_caller);
+    request.anonymous = true;
+    request.tolerate = HTTP_STATUS_NOT_FOUND;
+    if (forge_is_native(call->forge))
+        call_fetch(call, &request, &lookup->to_visitor);
+    return then(read_visibility);
+}
+
+static void look_up(struct call *call, void *lookups, size_t index)
+{
+    struct lookup *lookup = (struct lookup *)lookups + index;
     if (lookup->visibility == VISIBILITY_UNKNOWN && *lookup->repository)
-        call_tool_at(call, &tool_visibility, lookup->connection, lookup->repository, &lookup->reply);
-}
-
-static void look_up_source(struct call *worker, void *sources, size_t index)
-{
-    look_up(worker, (struct lookup *)sources + index);
-}
-
-static enum visibility visibility_of(const struct lookup *lookup)
-{
-    int64_t number = lookup->visibility;
-    if (!lookup->reply.is_error)
-        str_to_int(buf_str(&lookup->reply.head), &number);
-    return (enum visibility)number;
+        call_look_up(call, ask_for_repository, lookup, lookup->connection, lookup->repository);
 }
 
 static void clear(struct call *call, const char *repository)
 {
-    buf_printf(&call->clearance->repositories, "\n%s\n", repository);
+    buf_printf(&call->clearance->repositories, "%s\n", repository);
 }
 
 /* What could not be looked up counts as private where it was read, and as public where it is written. */
@@ -118,7 +93,7 @@ static struct next judge(struct call *call)
 {
     const struct publication *publication = STATE_OF(call, struct publication);
     const struct lookup *target = &publication->target;
-    enum visibility audience = MAX(visibility_of(target), VISIBILITY_PUBLIC);
+    enum visibility audience = MAX(target->visibility, VISIBILITY_PUBLIC);
     struct history *history = history_of(call);
     struct buf *names = arena_buf(call->arena);
     uint64_t newest = history_is_recent(call, history->overflowed_at) && audience < VISIBILITY_PRIVATE;
@@ -126,7 +101,7 @@ static struct next judge(struct call *call)
     for (const struct lookup *source = publication->sources; source < publication->sources + publication->source_count;
          source++) {
         struct visit *visit = history_visit(call, source->connection, source->repository);
-        visit->visibility = visibility_of(source);
+        visit->visibility = source->visibility;
         if ((visit->visibility ? visit->visibility : VISIBILITY_PRIVATE) <= audience)
             continue;
         visit->private_since = visit->private_since ? visit->private_since : ++history->private_count;
@@ -139,8 +114,7 @@ static struct next judge(struct call *call)
     struct visit *visit = history_visit(call, target->connection, target->repository);
     const char *concern = arena_printf(
         call->arena, "The assistant has read private content (%s), and would now write to %s, which %s public.",
-        count > 0 ? buf_cstr(names) : "of many repositories", target->repository,
-        visibility_of(target) ? "is" : "may be");
+        count > 0 ? buf_cstr(names) : "of many repositories", target->repository, target->visibility ? "is" : "may be");
     if (newest > visit->confirmed_for &&
         !concern_is_confirmed(call, concern, "\"allowPrivateToPublic\": true (FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC=1)"))
         return done();
@@ -152,8 +126,8 @@ static struct next judge(struct call *call)
 static struct next look_up_all(struct call *call)
 {
     struct publication *publication = STATE_OF(call, struct publication);
-    look_up(call, &publication->target);
-    call_fan_out(call, publication->source_count, FAN_OUT_WIDTH, look_up_source, publication->sources);
+    look_up(call, &publication->target, 0);
+    call_fan_out(call, publication->source_count, FAN_OUT_WIDTH, look_up, publication->sources);
     return then(judge);
 }
 
@@ -201,9 +175,8 @@ void call_guard_publication(struct call *call, const char *repository)
 
 const char *publication_denial(const struct call *call, const char *repository)
 {
-    for (struct str lines = buf_str(&call->clearance->repositories); lines.len > 0;)
-        if (str_is_nocase(str_cut(&lines, '\n'), repository))
-            return NULL;
+    if (lines_contain(buf_str(&call->clearance->repositories), str_of(repository)))
+        return NULL;
     return has_sources(call, repository)
                ? arena_printf(call->arena,
                               "Nothing was written to %s: the caller has read other repositories, which may be "

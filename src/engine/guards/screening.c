@@ -1,15 +1,8 @@
 #include "engine/guards/screening.h"
 
-#include "base/json_write.h"
 #include "base/secrets.h"
+#include "engine/reply.h"
 #include "text/hidden.h"
-
-static void add_remark(struct reply *reply, const char *key, const char *remark)
-{
-    json_reopen(&reply->head);
-    json_put_cstr(&reply->head, key, remark);
-    json_close(&reply->head, '}');
-}
 
 static void escape_all(struct buf *text)
 {
@@ -50,8 +43,8 @@ static void show_hidden_text(struct call *call)
     if (in_body && call->tool->body_is_prose)
         escape_all(&reply->body);
     bool remains = hidden_text_in(buf_str(&reply->head)) || (in_body && !call->tool->body_is_prose);
-    add_remark(
-        reply, "hidden_text",
+    reply_add_remark(
+        call, "hidden_text",
         remains ? "This holds invisible or text-reordering Unicode characters, which people do not see. They are left "
                   "as they are in code and paths."
                 : "Characters that people do not see are shown as \\u{...}. Do not write that text back; use edits.");
@@ -72,8 +65,8 @@ void screen_reply(struct call *call)
     }
     bool in_body = !reply->image_type && secrets_redact_content(&reply->body, own_token);
     if (secrets_redact_content(&reply->head, own_token) || in_body)
-        add_remark(reply, "redacted",
-                   "A token of this server stood where " REDACTION_MARK
-                   " does. Do not write that text back; have the token replaced.");
+        reply_add_remark(call, "redacted",
+                         "A token of this server stood where " REDACTION_MARK
+                         " does. Do not write that text back; have the token replaced.");
     show_hidden_text(call);
 }

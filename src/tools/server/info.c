@@ -39,9 +39,7 @@ static void add_connection(struct call *call, struct buf *out, const struct inqu
     const struct outcome *user = &inquiry->user.outcome;
     json_open(out, '{');
     json_put_cstr(out, "name", connection->name);
-    json_put_cstr(
-        out, "url",
-        arena_printf(call->arena, "%s%s", url_origin(call->arena, &connection->base), connection->base.target));
+    json_put_cstr(out, "url", url_text(call->arena, &connection->base));
     json_put_flag(out, "default", forge == target_default_forge(call->engine, call->caller));
     json_put_cstr(out, "tier", tier_names[policy_tier(call->engine, call->caller, forge)]);
     if (forge_is_confined(forge))
@@ -106,9 +104,9 @@ static struct next ask_all(struct call *call)
          slot = &(*slot)->next) {
         *slot = ARENA_NEW(call->arena, struct inquiry);
         (*slot)->forge = forge;
-        struct call *branch = call_spawn(call, ask_forge, *slot, &(*slot)->outcome);
-        branch->forge = forge;
-        call_give_up_after(branch, PATIENCE_MS);
+        struct call *child = call_spawn(call, ask_forge, *slot, &(*slot)->outcome);
+        child->forge = forge;
+        call_give_up_after(child, PATIENCE_MS);
     }
 
     return then(report);
