@@ -45,7 +45,6 @@ static struct next find_owner(struct call *call)
 
 void call_check_new_repository(struct call *call, const char *name)
 {
-
     if (forge_is_confined(call->forge))
         call_spawn(call, find_owner, ARENA_MAKE(call->arena, struct creation, .name = name), NULL);
 }

@@ -96,7 +96,8 @@ static struct next check_candidates(struct call *call)
     return then(send_members);
 }
 
-struct next prepare_assignees(struct call *call)
+/* Replaces "me" and checks each user. It sets `wire` only if all are members, which call_secure_assignees goes by. */
+static struct next prepare_assignees(struct call *call)
 {
     struct preparation *preparation = STATE_OF(call, struct preparation);
     struct candidates *candidates = preparation->state = ARENA_NEW(call->arena, struct candidates);

@@ -13,6 +13,3 @@ struct assignable {
 void call_read_assignable(struct call *call, struct assignable *assignable);
 void call_check_assignees(struct call *call, struct assignable *assignable, const struct json *users);
 bool assignable_offers(const struct assignable *assignable, struct str user);
-
-/* The first step of a preparation that replaces "me" and checks each user. It sets `wire` only if all are members. */
-struct next prepare_assignees(struct call *call);

@@ -1,4 +1,6 @@
 /* A due date is a day in the forge's calendar, but its API takes an instant and shows it in the server's time zone. */
+#include <stdlib.h>
+
 #include "engine/fetch.h"
 #include "ops/params.h"
 
@@ -15,8 +17,8 @@ static const char *zone_for_due_date(struct arena *arena, struct str forge_time)
     str_take_prefix(&offset, "+");
     if (!str_is(offset, "Z") && !(str_to_int(str_cut(&offset, ':'), &hours) && str_to_int(offset, &minutes)))
         hours = UNKNOWN_ZONE_HOURS - 1;
-    int east = (is_west ? -1 : 1) * (int)(hours % 24 * 60 + minutes % 60) + 60, size = east < 0 ? -east : east;
-    return arena_printf(arena, "%c%02d:%02d", east < 0 ? '-' : '+', size / 60, size % 60);
+    int east = (is_west ? -1 : 1) * (int)(hours % 24 * 60 + minutes % 60) + 60;
+    return arena_printf(arena, "%c%02d:%02d", east < 0 ? '-' : '+', abs(east) / 60, abs(east) % 60);
 }
 
 static struct next send_end_of_day(struct call *call)

@@ -1,12 +1,13 @@
 /*  the batch:   read the names and issues --> resolve the names --> check the users --> change each issue
  *
- *  each issue:  lock --> remove labels --> add labels --> (read it again) --> assignees and milestone --> state -->
- * comment
+ *  each issue:  lock --> remove labels --> add labels --> (read it again) --> assignees and milestone
+ *                 --> state --> comment
  *
  * The forge replaces the assignees as a whole, so they are worked out from a reading made just before, under the lock.
  */
 #include "ops/issue_changes.h"
 
+#include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/fan_out.h"
 #include "engine/invocation.h"
@@ -23,9 +24,9 @@ struct task {
     const char *index;
     struct lock *lock;
     struct response issue, response;
-    bool is_fresh;                   /* nothing has been waited for since `issue` was read under the lock */
-    struct json *to_add, *to_remove; /* rows of labels */
-    const struct json *removing, *milestone;
+    bool is_fresh;                           /* nothing has been waited for since `issue` was read under the lock */
+    const struct json *to_add;               /* rows of labels */
+    const struct json *removing, *milestone; /* the row of the next label to remove, and the milestone's */
 };
 
 struct batch {
@@ -36,34 +37,28 @@ struct batch {
     size_t count;
 };
 
-static struct json *asked(const struct task *task, const char *name)
+/* `ignored` is what the forge did not apply of the part. It is NULL, or an empty list, if all took effect. */
+static void record(struct issue_change *change, struct change_part *part, const struct json *ignored)
 {
-    return json_get(task->change->asked, name);
+    part->ignored = json_is(ignored, JSON_ARRAY) && ignored->count == 0 ? NULL : ignored;
+    part->is_applied = part->value && !part->ignored;
+    change->has_applied |= part->is_applied;
+    change->has_ignored |= part->ignored != NULL;
 }
 
-/* Records how a member of the change went. `ignored` is the part of it that the forge did not apply, if any. */
-static void record(struct call *call, const struct task *task, const char *name, const struct json *ignored)
+static struct buf *open_body(struct call *call)
 {
-    if (ignored && (ignored->type != JSON_ARRAY || ignored->count > 0))
-        json_set(task->change->not_applied, name, json_copy(call->arena, ignored));
-    else if (asked(task, name))
-        json_append(task->change->applied, json_new_str(call->arena, str_of(name)));
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    return body;
 }
 
-static void send_change(struct call *call, enum endpoint_id endpoint, struct json *body)
+static void send_body(struct call *call, enum endpoint_id endpoint, struct buf *body)
 {
     struct task *task = STATE_OF(call, struct task);
-    struct buf *text = arena_buf(call->arena);
-    json_add(text, body);
+    json_close(body, '}');
     task->is_fresh = false;
-    call_fetch(call, &(struct request){endpoint, VARS({"index", task->index}), .body = buf_str(text)}, &task->response);
-}
-
-static struct json *object_of(struct call *call, const char *key, struct json *value)
-{
-    struct json *object = json_new(call->arena, JSON_OBJECT);
-    json_set(object, key, value);
-    return object;
+    call_fetch(call, &(struct request){endpoint, VARS({"index", task->index}), .body = buf_str(body)}, &task->response);
 }
 
 static struct next record_comment(struct call *call)
@@ -73,35 +68,40 @@ static struct next record_comment(struct call *call)
     return done();
 }
 
-/* Last, so that trying a failed change again does not repeat it. */
+/* The comment comes last, so that trying a failed change again does not repeat it. */
 static struct next post_comment(struct call *call)
 {
-    const struct json *comment = asked(STATE_OF(call, struct task), "comment");
-    if (!comment)
+    struct str comment = STATE_OF(call, struct task)->change->comment;
+    if (comment.len == 0)
         return done();
-    send_change(call, ENDPOINT_CREATE_COMMENT, object_of(call, "body", json_copy(call->arena, comment)));
+    struct buf *body = open_body(call);
+    json_put_str(body, "body", comment);
+    send_body(call, ENDPOINT_CREATE_COMMENT, body);
     return then(record_comment);
 }
 
 static struct next confirm_state(struct call *call)
 {
     const struct task *task = STATE_OF(call, struct task);
-    const struct json *state = asked(task, "state");
-    record(call, task, "state", str_equal(json_get_str(task->response.json, "state"), state->text) ? NULL : state);
+    struct change_part *state = &task->change->state;
+    bool is_applied = str_equal(json_get_str(task->response.json, "state"), state->value->text);
+    record(task->change, state, is_applied ? NULL : state->value);
     return then(post_comment);
 }
 
-/* A request of its own: the forge may refuse to close an issue after it has changed the other fields. */
+/* The state has a request of its own, since the forge may refuse to close an issue after changing the other fields. */
 static struct next set_state(struct call *call)
 {
-    const struct json *state = asked(STATE_OF(call, struct task), "state");
+    const struct json *state = STATE_OF(call, struct task)->change->state.value;
     if (!state)
         return then(post_comment);
-    send_change(call, ENDPOINT_EDIT_ISSUE_IDS, object_of(call, "state", json_copy(call->arena, state)));
+    struct buf *body = open_body(call);
+    json_put(body, "state", state);
+    send_body(call, ENDPOINT_EDIT_ISSUE_IDS, body);
     return then(confirm_state);
 }
 
-/* Appends the users of `from` who are, or are not, among `others`. */
+/* Appends the users of `from` who are, or are not, among `others`. Nobody is listed twice. */
 static struct json *add_users(struct call *call, struct json *to, const struct json *from, const struct json *others,
                               bool among)
 {
@@ -112,42 +112,43 @@ static struct json *add_users(struct call *call, struct json *to, const struct j
     return to;
 }
 
+static struct json *select_users(struct call *call, const struct json *from, const struct json *others, bool among)
+{
+    return add_users(call, json_new(call->arena, JSON_ARRAY), from, others, among);
+}
+
 static struct next confirm_fields(struct call *call)
 {
-    struct task *task = STATE_OF(call, struct task);
-    const struct json *issue = task->response.json;
-    task->change->assignees = json_get(issue, "assignees");
-    for (int removed = 0; removed <= 1; removed++) {
-        const char *name = removed ? "remove_assignees" : "add_assignees";
-        record(call, task, name,
-               add_users(call, json_new(call->arena, JSON_ARRAY), asked(task, name), task->change->assignees, removed));
-    }
-    bool in_milestone = json_get_int(issue, "milestone") == json_get_int(task->milestone, "id");
-    record(call, task, "milestone", in_milestone ? NULL : asked(task, "milestone"));
+    const struct task *task = STATE_OF(call, struct task);
+    struct issue_change *change = task->change;
+    const struct json *assigned = change->assignees = json_get(task->response.json, "assignees");
+    record(change, &change->add_assignees, select_users(call, change->add_assignees.value, assigned, false));
+    record(change, &change->remove_assignees, select_users(call, change->remove_assignees.value, assigned, true));
+    bool in_milestone = json_get_int(task->response.json, "milestone") == json_get_int(task->milestone, "id");
+    record(change, &change->milestone, in_milestone ? NULL : change->milestone.value);
     return then(set_state);
+}
+
+static bool changes_assignees(const struct issue_change *change)
+{
+    return change->add_assignees.value || change->remove_assignees.value;
 }
 
 static struct next edit_fields(struct call *call)
 {
-    struct task *task = STATE_OF(call, struct task);
-    struct json *body = json_new(call->arena, JSON_OBJECT);
-    const struct json *added = asked(task, "add_assignees"), *removed = asked(task, "remove_assignees");
-    if (added || removed) {
-        struct json *users = json_new(call->arena, JSON_ARRAY);
-        add_users(call, users, json_get(task->issue.json, "assignees"), removed, false);
-        json_set(body, "assignees", add_users(call, users, added, NULL, false));
-    }
-    if (task->milestone)
-        json_set(body, "milestone", json_copy(call->arena, json_get(task->milestone, "id")));
-    if (body->count == 0)
+    const struct task *task = STATE_OF(call, struct task);
+    const struct issue_change *change = task->change;
+    if (!changes_assignees(change) && !task->milestone)
         return then(set_state);
-    send_change(call, ENDPOINT_EDIT_ISSUE_IDS, body);
+    struct buf *body = open_body(call);
+    if (changes_assignees(change)) {
+        struct json *kept =
+            select_users(call, json_get(task->issue.json, "assignees"), change->remove_assignees.value, false);
+        json_put(body, "assignees", add_users(call, kept, change->add_assignees.value, NULL, false));
+    }
+    json_put(body, "milestone", json_get(task->milestone, "id"));
+    send_body(call, ENDPOINT_EDIT_ISSUE_IDS, body);
     return then(confirm_fields);
-}
-
-static bool changes_assignees(const struct task *task)
-{
-    return asked(task, "add_assignees") || asked(task, "remove_assignees");
 }
 
 static void read_issue(struct call *call, struct task *task)
@@ -158,7 +159,7 @@ static void read_issue(struct call *call, struct task *task)
 static struct next read_assignees(struct call *call)
 {
     struct task *task = STATE_OF(call, struct task);
-    if (changes_assignees(task) && !task->is_fresh)
+    if (changes_assignees(task->change) && !task->is_fresh)
         read_issue(call, task);
     return then(edit_fields);
 }
@@ -170,17 +171,18 @@ static struct next confirm_labels(struct call *call)
     json_each (label, task->to_add)
         if (!names_contain(task->response.json, label))
             json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
-    record(call, task, "add_labels", ignored);
+    record(task->change, &task->change->add_labels, ignored);
     return then(read_assignees);
 }
 
 static struct next add_labels(struct call *call)
 {
     const struct task *task = STATE_OF(call, struct task);
-    struct json *ids = names_ids(call->arena, task->to_add);
-    if (ids->count == 0)
+    if (task->to_add->count == 0)
         return then(read_assignees);
-    send_change(call, ENDPOINT_ADD_ISSUE_LABELS, object_of(call, "labels", ids));
+    struct buf *body = open_body(call);
+    json_put(body, "labels", names_ids(call->arena, task->to_add));
+    send_body(call, ENDPOINT_ADD_ISSUE_LABELS, body);
     return then(confirm_labels);
 }
 
@@ -188,7 +190,7 @@ static struct next remove_labels(struct call *call)
 {
     struct task *task = STATE_OF(call, struct task);
     if (!task->removing) {
-        record(call, task, "remove_labels", NULL);
+        record(task->change, &task->change->remove_labels, NULL);
         return then(add_labels);
     }
     struct str id = json_get_str(task->removing, "id");
@@ -247,14 +249,15 @@ static struct next apply(struct call *call)
     return done();
 }
 
+/* Somebody who is assigned already needs no check. */
 static struct next check_users(struct call *call)
 {
     struct batch *batch = STATE_OF(call, struct batch);
     struct json *users = json_new(call->arena, JSON_ARRAY);
     for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         const struct json *assigned = json_get(task->issue.json, "assignees");
-        add_users(call, users, asked(task, "add_assignees"), assigned, false);
-        add_users(call, users, asked(task, "remove_assignees"), assigned, false);
+        add_users(call, users, task->change->add_assignees.value, assigned, false);
+        add_users(call, users, task->change->remove_assignees.value, assigned, false);
     }
     call_check_assignees(call, &batch->assignable, users);
     return then(apply);
@@ -284,18 +287,19 @@ static struct json *labels_to_remove(struct call *call, const struct names *know
 
 static void resolve_task(struct call *call, const struct batch *batch, struct task *task)
 {
-    replace_me(asked(task, "add_assignees"), batch->own_name);
-    replace_me(asked(task, "remove_assignees"), batch->own_name);
-    task->to_add = labels_to_attach(call, &batch->labels, asked(task, "add_labels"));
-    task->to_remove = labels_to_remove(call, &batch->labels, asked(task, "remove_labels"));
-    task->removing = task->to_remove->first;
-    if (asked(task, "milestone"))
-        task->milestone = names_find(call, &batch->milestones, asked(task, "milestone")->text);
+    const struct issue_change *change = task->change;
+    replace_me(change->add_assignees.value, batch->own_name);
+    replace_me(change->remove_assignees.value, batch->own_name);
+    task->to_add = labels_to_attach(call, &batch->labels, change->add_labels.value);
+    const struct json *to_remove = labels_to_remove(call, &batch->labels, change->remove_labels.value);
+    task->removing = to_remove->first;
+    if (change->milestone.value)
+        task->milestone = names_find(call, &batch->milestones, change->milestone.value->text);
     json_each (label, task->to_add)
-        if (names_contain(task->to_remove, label))
+        if (names_contain(to_remove, label))
             refuse_contradiction(call, task, json_get_str(label, "name"));
-    json_each (user, asked(task, "add_assignees"))
-        if (name_among(asked(task, "remove_assignees"), user->text, str_equal_nocase))
+    json_each (user, change->add_assignees.value)
+        if (name_among(change->remove_assignees.value, user->text, str_equal_nocase))
             refuse_contradiction(call, task, user->text);
 }
 
@@ -304,7 +308,6 @@ static struct next resolve_names(struct call *call)
     struct batch *batch = STATE_OF(call, struct batch);
     for (size_t i = 0; i < batch->count && !call->outcome.error; i++)
         resolve_task(call, batch, &batch->tasks[i]);
-
     return then(check_users);
 }
 
@@ -316,15 +319,18 @@ static void read_one_issue(struct call *worker, void *tasks, size_t index)
 static struct next read_all(struct call *call)
 {
     struct batch *batch = STATE_OF(call, struct batch);
-    bool has_users = false, has_me = false;
-    for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
-        if (!batch->labels.noun && (asked(task, "add_labels") || asked(task, "remove_labels")))
-            call_read_labels(call, &batch->labels);
-        if (!batch->milestones.noun && asked(task, "milestone"))
-            call_read_milestones(call, &batch->milestones);
-        has_users |= changes_assignees(task);
-        has_me |= includes_me(asked(task, "add_assignees")) || includes_me(asked(task, "remove_assignees"));
+    bool has_labels = false, has_milestone = false, has_users = false, has_me = false;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct issue_change *change = batch->tasks[i].change;
+        has_labels |= change->add_labels.value || change->remove_labels.value;
+        has_milestone |= change->milestone.value != NULL;
+        has_users |= changes_assignees(change);
+        has_me |= includes_me(change->add_assignees.value) || includes_me(change->remove_assignees.value);
     }
+    if (has_labels)
+        call_read_labels(call, &batch->labels);
+    if (has_milestone)
+        call_read_milestones(call, &batch->milestones);
     if (has_users)
         call_read_assignable(call, &batch->assignable);
     if (has_me)
@@ -344,21 +350,10 @@ static struct next begin(struct call *call)
 
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count)
 {
-    struct batch *batch =
-        ARENA_MAKE(call->arena, struct batch, .tasks = ARENA_ARRAY(call->arena, struct task, count), .count = count);
-    for (size_t i = 0; i < count; i++) {
-        changes[i].applied = json_new(call->arena, JSON_ARRAY);
-        changes[i].not_applied = json_new(call->arena, JSON_OBJECT);
-        batch->tasks[i] = (struct task){&changes[i], json_get_cstr(changes[i].asked, "index")};
-    }
-    call_spawn(call, begin, batch, NULL);
-}
-
-void call_change_issue(struct call *call, struct issue_change *change, const char *member, const struct json *value)
-{
-    change->asked = object_of(call, "index", json_copy(call->arena, arg(call, "index")));
-    json_set(change->asked, member, json_copy(call->arena, value));
-    call_change_issues(call, change, 1);
+    struct task *tasks = ARENA_ARRAY(call->arena, struct task, count);
+    for (size_t i = 0; i < count; i++)
+        tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index)};
+    call_spawn(call, begin, ARENA_MAKE(call->arena, struct batch, .tasks = tasks, .count = count), NULL);
 }
 
 void call_lock_issue(struct call *call)

@@ -48,10 +48,8 @@ static struct next list_milestones(struct call *call)
 
 static void start_reading(struct call *call, struct names *names, const char *noun, step *first)
 {
-    struct reading *reading = ARENA_NEW(call->arena, struct reading);
     *names = (struct names){noun};
-    reading->names = names;
-    call_spawn(call, first, reading, NULL);
+    call_spawn(call, first, ARENA_MAKE(call->arena, struct reading, names), NULL);
 }
 
 void call_read_labels(struct call *call, struct names *names)
@@ -245,24 +243,22 @@ struct json *names_ids(struct arena *arena, const struct json *rows)
     return ids;
 }
 
-/* Rewrites `value` to the row's name, and returns its id. */
-static struct json *adopt(struct call *call, struct json *value, const struct json *row)
-{
-    value->text = json_get_str(row, "name");
-    return json_new_int(call->arena, json_get_int(row, "id"));
-}
-
-static struct next send_ids(struct call *call)
+static struct next send_label_ids(struct call *call)
 {
     struct preparation *preparation = STATE_OF(call, struct preparation);
-    const struct names *names = preparation->state;
-    struct json *value = preparation->value;
-    if (value->type != JSON_ARRAY) {
-        bool is_subject = preparation->param == &param_label_id || preparation->param == &param_milestone_id;
-        preparation->wire = adopt(call, value, (is_subject ? names_find_own : names_find)(call, names, value->text));
-        return done();
-    }
-    preparation->wire = names_ids(call->arena, labels_to_attach(call, names, value));
+    preparation->wire = names_ids(call->arena, labels_to_attach(call, preparation->state, preparation->value));
+    return done();
+}
+
+/* Rewrites the argument to the row's name, and sends its id. */
+static struct next send_id(struct call *call)
+{
+    struct preparation *preparation = STATE_OF(call, struct preparation);
+    bool is_subject = preparation->param == &param_label_id || preparation->param == &param_milestone_id;
+    const struct json *row =
+        (is_subject ? names_find_own : names_find)(call, preparation->state, preparation->value->text);
+    preparation->value->text = json_get_str(row, "name");
+    preparation->wire = json_new_int(call->arena, json_get_int(row, "id"));
     return done();
 }
 
@@ -275,13 +271,13 @@ static struct names *new_names(struct call *call)
 static struct next prepare_label_ids(struct call *call)
 {
     call_read_labels(call, new_names(call));
-    return then(send_ids);
+    return STATE_OF(call, struct preparation)->param->list ? then(send_label_ids) : then(send_id);
 }
 
 struct next prepare_milestone_ids(struct call *call)
 {
     call_read_milestones(call, new_names(call));
-    return then(send_ids);
+    return then(send_id);
 }
 
 const struct param param_labels = {"labels",

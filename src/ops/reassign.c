@@ -1,15 +1,6 @@
 #include "ops/reassign.h"
 
-#include "ops/assignees.h"
 #include "ops/issue_changes.h"
-#include "ops/names.h"
-
-const struct param param_new_assignees = {"assignees",
-                                          .list = true,
-                                          .check = check_user_name,
-                                          .prepare = prepare_assignees,
-                                          .confirm = "assignees",
-                                          .clear_with = "\"assignees\":[]"};
 
 static struct next judge_trial(struct call *call)
 {
@@ -22,12 +13,14 @@ static struct next judge_trial(struct call *call)
     return outcome->error ? call_fail_with(call, outcome) : done();
 }
 
-/* Adding them beside the present ones can lose nothing. */
+/* Only trying tells whether the forge takes somebody who is no member. Adding them to the present assignees can lose
+ * nothing. */
 static struct next try_adding(struct call *call)
 {
     struct issue_change *change = CALL_STATE(call, struct issue_change);
-    change->is_locked = true;
-    call_change_issue(call, change, "add_assignees", arg(call, "assignees"));
+    *change =
+        (struct issue_change){arg_int(call, "index"), .add_assignees = {arg(call, "assignees")}, .is_locked = true};
+    call_change_issues(call, change, 1);
     return then(judge_trial);
 }
 

@@ -3,8 +3,6 @@
 
 #include "engine/call.h"
 
-extern const struct param param_new_assignees;
-
-/* An operation, to precede an edit that has that parameter: fails, with nothing lost, unless the forge takes them all.
+/* An operation, to precede an edit that has param_assignees: fails, with nothing lost, unless the forge takes them all.
  * The caller holds the issue's lock. */
 void call_secure_assignees(struct call *call);

@@ -73,7 +73,6 @@ const struct endpoint gitea_repos[] = {
     {ENDPOINT_SEARCH_REPOSITORIES, HTTP_GET, "/repos/search?includeDesc=true", &view_repository, LIST("data"),
      .repository_field = "full_name"},
     /* These three list repositories for a token without the scope read:user. The last finds similar owners too. */
-
     {ENDPOINT_PRIVATE_REPOSITORIES, HTTP_GET, "/repos/search?is_private=true&sort=id", &view_repository, LIST("data"),
      .repository_field = "full_name"},
     {ENDPOINT_REPOSITORIES_OF_ID, HTTP_GET, "/repos/search?uid={user_id}&sort=id", &view_repository, LIST("data"),

@@ -33,8 +33,7 @@ static const struct param param_search_type = {"type", .description = "Default i
 static struct next search_issues(struct call *call)
 {
     if (!arg(call, "type"))
-        json_set(call->defaults, "type",
-                 json_new_str(call->arena, arg_bool(call, "review_requested") ? STR("pulls") : STR("issues")));
+        row_set(call->arena, call->wire, "type", arg_bool(call, "review_requested") ? "pulls" : "issues");
     return issues_search(call);
 }
 
@@ -78,6 +77,7 @@ static struct next look_for_draft(struct call *call)
 static const struct param param_changed_title = {"title", .check = check_title, .prepare = look_for_draft,
                                                  .confirm = "title"};
 
+/*  lock --> (read the body) --> (try adding the assignees) --> write */
 struct edit {
     struct response current;
     struct outcome outcome;
@@ -170,7 +170,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .listed = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_changed_title, &param_body, &param_edits, &param_state, &param_new_assignees,
+        .optional = PARAMS(&param_changed_title, &param_body, &param_edits, &param_state, &param_assignees,
                            &param_milestone, &param_due_date, &param_clear),
         .endpoint = ENDPOINT_EDIT_ISSUE,
         .start = edit_issue,

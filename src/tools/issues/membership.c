@@ -18,7 +18,7 @@ static struct next answer_labels(struct call *call)
     struct buf *out = reply_open(call);
     json_put(out, "number", arg(call, "index"));
     json_put(out, "labels", names);
-    /* That view identifies nothing, so this adds only what was not applied. */
+    /* The view of that endpoint has no identifying fields, so this adds only "not_applied". */
     rest_add_written(call, call->tool->endpoint, issue);
     return reply_close(call);
 }
@@ -44,28 +44,34 @@ static struct next answer_change(struct call *call)
         return call_fail_with(call, &change->outcome);
     struct buf *out = reply_open(call);
     json_put(out, "number", arg(call, "index"));
-    json_put(out, change->removed_label ? "removed" : "already_absent", json_get(change->asked, "remove_labels"));
+    json_put(out, change->removed_label ? "removed" : "already_absent", change->remove_labels.value);
     json_put(out, "assignees", change->assignees);
-    if (change->not_applied->count > 0) {
+    if (change->add_assignees.ignored) {
         json_open_at(out, "not_applied", '{');
-        json_put(out, "assignees", change->not_applied->first);
+        json_put(out, "assignees", change->add_assignees.ignored);
         json_close(out, '}');
     }
     return reply_close(call);
+}
+
+static struct next change_issue(struct call *call, struct issue_change asked)
+{
+    struct issue_change *change = CALL_STATE(call, struct issue_change);
+    *change = asked;
+    call_change_issues(call, change, 1);
+    return then(answer_change);
 }
 
 static struct next remove_label(struct call *call)
 {
     struct json *labels = json_new(call->arena, JSON_ARRAY);
     json_append(labels, json_copy(call->arena, arg(call, "label")));
-    call_change_issue(call, CALL_STATE(call, struct issue_change), "remove_labels", labels);
-    return then(answer_change);
+    return change_issue(call, (struct issue_change){arg_int(call, "index"), .remove_labels = {labels}});
 }
 
 static struct next add_assignees(struct call *call)
 {
-    call_change_issue(call, CALL_STATE(call, struct issue_change), "add_assignees", arg(call, "assignees"));
-    return then(answer_change);
+    return change_issue(call, (struct issue_change){arg_int(call, "index"), .add_assignees = {arg(call, "assignees")}});
 }
 
 static const struct param param_label = {"label", .description = "Name or id", .numbered = true, .exact = true,

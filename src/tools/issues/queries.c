@@ -1,3 +1,6 @@
+/*  list_issues:    read labels and milestones --> (look up the words) --> list --> (sort here) --> answer
+ *  search_issues:  (look up the words) --> list --> (after an empty result, see whether each label exists) --> answer
+ */
 #include "tools/issues/queries.h"
 
 #include <inttypes.h>
@@ -28,6 +31,7 @@ struct query {
     struct rows *probes; /* one for each label, after a search that found nothing */
 };
 
+/* Keeps an argument out of the request. */
 static void withhold(struct call *call, const char *name)
 {
     json_set(call->wire, name, json_new(call->arena, JSON_NULL));
@@ -142,7 +146,6 @@ static struct next sort_here(struct call *call, struct query *query)
     listing->skip = listing->take = 0;
     listing->max_bytes = 0;
     listing->max_pages = MAX_PAGES;
-
     call_list(call, listing, &query->rows);
     return then(answer_sorted);
 }

@@ -19,8 +19,7 @@ static const char *check_reaction(struct arena *arena, struct str *text)
     return text->len > 0 && str_is_word(*text, "+-_") ? NULL : "the name of a reaction, such as +1, heart or eyes";
 }
 
-/* The endpoint for the issue or the comment that the call names; or else it fails the call. A comment's id is enough.
- */
+/* The endpoint for the comment that the call names, or else for its issue. Fails the call if it names neither. */
 static enum endpoint_id choose(struct call *call, enum endpoint_id of_comment)
 {
     if (!arg(call, "index") && !arg(call, "comment_id"))

@@ -1,3 +1,4 @@
+/* triage_issues: reads its changes, and reports how each went. */
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "ops/access.h"
@@ -12,7 +13,7 @@ struct triage {
 
 static bool is_complete(const struct issue_change *change)
 {
-    return !change->outcome.error && change->not_applied->count == 0;
+    return !change->outcome.error && !change->has_ignored;
 }
 
 /* One cause often fails every issue, and is spelt out once. */
@@ -24,20 +25,42 @@ static void add_error(struct buf *out, const struct issue_change *changes, const
     if (first == change)
         json_put_cstr(out, "error", change->outcome.error);
     else
-        json_put(out, "same_error_as", json_get(first->asked, "index"));
+        json_put_int(out, "same_error_as", first->index);
+}
+
+/* Says which parts of an incomplete change took effect, and what the forge ignored. */
+static void add_parts(struct buf *out, const struct issue_change *change)
+{
+    const struct {
+        const char *name;
+        const struct change_part *part;
+    } parts[] = {{"remove_labels", &change->remove_labels}, {"add_labels", &change->add_labels},
+                 {"add_assignees", &change->add_assignees}, {"remove_assignees", &change->remove_assignees},
+                 {"milestone", &change->milestone},         {"state", &change->state}};
+    if (change->has_applied) {
+        json_open_at(out, "applied", '[');
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            if (parts[i].part->is_applied)
+                json_add_cstr(out, parts[i].name);
+        json_close(out, ']');
+    }
+    if (change->has_ignored) {
+        json_open_at(out, "not_applied", '{');
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            json_put(out, parts[i].name, parts[i].part->ignored);
+        json_close(out, '}');
+    }
 }
 
 static void add_result(struct buf *out, const struct issue_change *changes, const struct issue_change *change)
 {
     json_open(out, '{');
-    json_put(out, "index", json_get(change->asked, "index"));
+    json_put_int(out, "index", change->index);
     json_put_bool(out, "ok", is_complete(change));
     if (change->comment_id)
         json_put_int(out, "comment_id", change->comment_id);
-    if (!is_complete(change) && change->applied->count > 0)
-        json_put(out, "applied", change->applied);
-    if (change->not_applied->count > 0)
-        json_put(out, "not_applied", change->not_applied);
+    if (!is_complete(change))
+        add_parts(out, change);
     json_put_flag(out, "not_started", change->not_started);
     if (change->outcome.error)
         add_error(out, changes, change);
@@ -50,7 +73,7 @@ static struct next report(struct call *call)
     size_t count = json_count(arg(call, "changes")), complete = 0, untouched = 0;
     for (size_t i = 0; i < count; i++) {
         complete += is_complete(&changes[i]);
-        untouched += changes[i].outcome.error && changes[i].applied->count == 0;
+        untouched += changes[i].outcome.error && !changes[i].has_applied;
     }
     struct buf *out = reply_open(call);
     json_put_size(out, "succeeded", complete);
@@ -63,6 +86,18 @@ static struct next report(struct call *call)
     return reply_close(call);
 }
 
+static struct issue_change change_of(const struct json *asked)
+{
+    return (struct issue_change){json_get_int(asked, "index"),
+                                 .remove_labels = {json_get(asked, "remove_labels")},
+                                 .add_labels = {json_get(asked, "add_labels")},
+                                 .add_assignees = {json_get(asked, "add_assignees")},
+                                 .remove_assignees = {json_get(asked, "remove_assignees")},
+                                 .milestone = {json_get(asked, "milestone")},
+                                 .state = {json_get(asked, "state")},
+                                 .comment = json_get_str(asked, "comment")};
+}
+
 static struct next triage(struct call *call)
 {
     const struct json *list = arg(call, "changes");
@@ -71,14 +106,15 @@ static struct next triage(struct call *call)
     size_t count = 0;
     json_each (asked, list) {
         const char *index = json_get_cstr(asked, "index");
+        changes[count] = change_of(asked);
         if (asked->count == 1)
             return call_fail(call, "The change to issue %s asks for nothing. Nothing was changed.", index);
-        if (json_get(asked, "comment") && !may_act_as(call, "create_issue_comment", "comment"))
+        if (changes[count].comment.len > 0 && !may_act_as(call, "create_issue_comment", "comment"))
             return done();
         for (size_t i = 0; i < count; i++)
-            if (str_is(json_get_str(changes[i].asked, "index"), index))
+            if (changes[i].index == changes[count].index)
                 return call_fail(call, "Issue %s is listed twice; merge its changes. Nothing was changed.", index);
-        changes[count++].asked = asked;
+        count++;
     }
     call_change_issues(call, changes, count);
     return then(report);

@@ -1,3 +1,6 @@
+/*  split "q" --> learn the flavour --> (probe the indexer) --> (search for each word) --> sort the results
+ *
+ * The caller then lists the rarest word's issues, and keeps those that the other words found too. */
 #include "tools/issues/words.h"
 
 #include <ctype.h>
@@ -83,7 +86,7 @@ static struct str trim_word(struct str word)
 }
 
 /* Takes the next word, or phrase in double quotes, off `rest`. */
-static struct str take_word(struct str *rest, bool *is_phrase)
+static struct str take_term(struct str *rest, bool *is_phrase)
 {
     *is_phrase = str_take_prefix(rest, "\"");
     if (*is_phrase)
@@ -103,12 +106,12 @@ static bool split_words(struct call *call, struct word_search *search)
     struct buf *problems = arena_buf(call->arena);
     for (struct str rest = arg_str(call, "q"); rest.len > 0;) {
         bool is_phrase;
-        struct str given = take_word(&rest, &is_phrase), word = trim_word(given);
+        struct str given = take_term(&rest, &is_phrase), word = trim_word(given);
         const char *advice = is_phrase ? NULL : advice_for(call, given);
         if (advice)
             buf_printf(problems, " %s for %s.", advice, quoted(call->arena, given));
         else if (word.len > 0 && (is_phrase || !str_is(word, "AND")) && search->count++ < MAX_SEARCH_WORDS)
-            search->words[search->count - 1].text = word;
+            search->words[search->count - 1].text = arena_str(call->arena, word);
     }
     if (problems->len > 0)
         call_fail(call,
@@ -136,7 +139,7 @@ static void add_required_phrase(struct buf *query, struct str word)
 static const char *query_for(struct call *call, const struct word_search *search, size_t index, bool has_language)
 {
     if (!has_language)
-        return arena_cstr(call->arena, search->words[index].text);
+        return search->words[index].text.data;
     struct buf *query = arena_buf(call->arena);
     for (size_t i = 1; i <= search->count; i++)
         add_required_phrase(query, search->words[(index + i) % search->count].text);
@@ -225,14 +228,6 @@ field_set word_search_fields(const struct call *call, const struct word_search *
     return fields;
 }
 
-static bool contains_nocase(struct str text, struct str word)
-{
-    for (; text.len >= word.len; text = str_skip(text, 1))
-        if (str_equal_nocase(str_head(text, word.len), word))
-            return true;
-    return false;
-}
-
 bool word_search_finds(struct word_search *search, const struct json *issue)
 {
     struct issue_key key = key_of(issue);
@@ -242,8 +237,8 @@ bool word_search_finds(struct word_search *search, const struct json *issue)
             continue;
         if (!word->found.stopped)
             return false;
-        if (contains_nocase(json_get_str(issue, "title"), word->text) ||
-            contains_nocase(json_get_str(issue, "body"), word->text))
+        if (strcasestr(json_get_str(issue, "title").data, word->text.data) ||
+            strcasestr(json_get_str(issue, "body").data, word->text.data))
             continue;
         if (!json_get(issue, "comments"))
             return false;

@@ -11,7 +11,7 @@
 enum { MAX_SEARCH_WORDS = 16 };
 
 struct word {
-    struct str text;
+    struct str text;   /* ends in a NUL */
     const char *query; /* what is sent to find it */
     struct rows found;
     struct issue_key *keys; /* of `found`, sorted */

@@ -1,8 +1,6 @@
 /* get_inbox: what needs the caller, across repositories.
  *
- *   (find the repository) --> search for each reason --> judge the caller's own pull requests that may be shown -->
- * answer
- */
+ *   (find the repository) --> search for each reason --> judge the caller's own pull requests --> answer */
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "engine/fan_out.h"
@@ -10,6 +8,7 @@
 #include "engine/reply.h"
 #include "ops/merge_state.h"
 #include "ops/params.h"
+#include "ops/pull.h"
 #include "tools/catalog.h"
 #include "tools/people/filter.h"
 
@@ -140,12 +139,8 @@ static void judge_item(struct call *worker, void *items, size_t index)
     struct item *item = (struct item *)items + index;
     if (item->reason != own_pull_request)
         return;
-    struct str repo = json_get_str(item->row, "repository"), owner = str_cut(&repo, '/');
     item->merge = ARENA_NEW(worker->arena, struct merge_state);
-    struct call *child = call_spawn(worker, read_pull, item, &item->outcome);
-    child->args = json_new(worker->arena, JSON_OBJECT);
-    json_set(child->args, "owner", json_new_str(worker->arena, owner));
-    json_set(child->args, "repo", json_new_str(worker->arena, repo));
+    child_move_to(call_spawn(worker, read_pull, item, &item->outcome), json_get_str(item->row, "repository").data);
 }
 
 /* The count of items, if none has the id. */

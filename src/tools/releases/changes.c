@@ -67,26 +67,24 @@ static struct mark *first_parent(const struct changes *changes, const struct jso
 /* Walks first parents before the others, so what is first reached through a merge's other parent came in with it. */
 static void mark_merged_branches(struct call *call, const struct changes *changes)
 {
+    size_t most = 1, depth = 0;
+    json_each (commit, changes->commits.json)
+        most += MAX(json_count(json_get(commit, "parents")), 1);
     struct visit {
         struct mark *mark;
         bool is_in_pull;
-    } visit = {mark_of(changes, str_of(changes->to))};
-    struct buf *stack = arena_buf(call->arena);
-    buf_add(stack, (struct str){(const char *)&visit, sizeof visit});
-    while (stack->len > 0) {
-        stack->len -= sizeof visit;
-        memcpy(&visit, stack->data + stack->len, sizeof visit);
+    } *stack = ARENA_ARRAY(call->arena, struct visit, most);
+    stack[depth++].mark = mark_of(changes, str_of(changes->to));
+    while (depth > 0) {
+        struct visit visit = stack[--depth];
         if (!visit.mark || visit.mark->is_visited)
             continue;
         visit.mark->is_visited = true;
         visit.mark->is_in_pull |= visit.is_in_pull;
-        const struct json *commit = commit_at(changes, visit.mark), *first = json_first(json_get(commit, "parents"));
-        for (const struct json *other = first ? first->next : NULL; other; other = other->next) {
-            struct visit side = {mark_of(changes, other->text), visit.is_in_pull || visit.mark->pull};
-            buf_add(stack, (struct str){(const char *)&side, sizeof side});
-        }
-        visit.mark = first_parent(changes, commit);
-        buf_add(stack, (struct str){(const char *)&visit, sizeof visit});
+        const struct json *first = json_first(json_get(commit_at(changes, visit.mark), "parents"));
+        for (const struct json *other = first ? first->next : NULL; other; other = other->next)
+            stack[depth++] = (struct visit){mark_of(changes, other->text), visit.is_in_pull || visit.mark->pull};
+        stack[depth++] = (struct visit){mark_of(changes, json_text(first)), visit.is_in_pull};
     }
 }
 
