@@ -220,13 +220,19 @@ static size_t count_startable(const struct http_pool *pool)
 
 static void write_more(void *context);
 
+static void write_more_later(void *context)
+{
+    struct http_connection *connection = context;
+    if (connection->unwritten > 0 && stream_queued(connection->stream) == 0)
+        loop_yield(&connection->sending, write_more, connection);
+}
+
 static void write_slice(struct http_connection *connection, struct str head, struct str slice)
 {
     connection->unwritten -= slice.len;
     stream_write_pair(connection->stream, head, slice);
     watch(connection);
-    if (connection->unwritten > 0 && stream_queued(connection->stream) == 0)
-        loop_yield(&connection->sending, write_more, connection);
+    write_more_later(connection);
 }
 
 static void write_from_file(struct http_connection *connection)
@@ -271,7 +277,7 @@ static void begin(struct http_connection *connection, struct http_attempt *attem
 
 static void on_dialed(void *context, struct stream *stream, const struct net_failure *failure)
 {
-    static const struct stream_handler handler = {.on_data = on_data, .on_drained = write_more, .on_end = on_end};
+    static const struct stream_handler handler = {.on_data = on_data, .on_drained = write_more_later, .on_end = on_end};
     struct http_connection *connection = context;
     struct http_pool *pool = connection->pool;
     connection->dial = NULL;

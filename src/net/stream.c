@@ -5,8 +5,9 @@
 
 #include "base/loop.h"
 
-/* One busy stream may read this many full buffers before the others get their turn. */
-enum { READS_PER_TURN = 4 };
+/* A stream that has read this much since it last wrote waits among the loop's other long work, of which one slice runs
+ * in each turn. So many downloads at once delay a small call no more than one does. */
+#define SLICE_BYTES (256 * KIB)
 
 struct stream {
     union {
@@ -23,7 +24,7 @@ struct stream {
     struct buf handshake_input;
     struct deferred failing, resuming;
     int error;
-    uint8_t full_reads;
+    size_t read_in_slice;
     bool connecting, paused, ended, closed;
 };
 
@@ -84,6 +85,8 @@ static void send_bytes(struct stream *stream, struct str first, struct str secon
     size_t len = first.len + second.len;
     if (len == 0)
         return;
+    if (stream->read_in_slice < SLICE_BYTES)
+        stream->read_in_slice = 0;
     uv_buf_t parts[] = {uv_buf_init((char *)first.data, (unsigned)first.len),
                         uv_buf_init((char *)second.data, (unsigned)second.len)};
     int written = uv_try_write(&stream->uv.stream, parts, second.len > 0 ? 2 : 1);
@@ -191,7 +194,7 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *space)
 static void resume_after_turn(void *context)
 {
     struct stream *stream = context;
-    stream->full_reads = 0;
+    stream->read_in_slice = 0;
     update_reading(stream);
 }
 
@@ -202,11 +205,10 @@ static void on_read(uv_stream_t *uv, ssize_t got, const uv_buf_t *space)
         check(stream, (int)got);
         return;
     }
-    stream->full_reads = (size_t)got == space->len ? stream->full_reads + 1 : 0;
-    if (stream->full_reads == READS_PER_TURN) {
+    stream->read_in_slice += (size_t)got;
+    if (stream->read_in_slice >= SLICE_BYTES) {
         update_reading(stream);
-        /* Deferred work runs before the loop next polls, which is all the pause that is needed. */
-        loop_soon(&stream->resuming, resume_after_turn, stream);
+        loop_yield(&stream->resuming, resume_after_turn, stream);
     }
     struct str bytes = {space->base, (size_t)got};
     if (!stream->tls)
@@ -222,7 +224,7 @@ static void update_reading(struct stream *stream)
     if (stream->closed || stream->connecting || !stream->handler->on_data)
         return;
     if (stream->paused || stream->ended || stream->error || stream->handshake_link.next ||
-        stream->full_reads >= READS_PER_TURN)
+        stream->read_in_slice >= SLICE_BYTES)
         uv_read_stop(&stream->uv.stream);
     else
         uv_read_start(&stream->uv.stream, on_allocate, on_read);
