@@ -23,7 +23,7 @@ const BUFFERED_MIB = 256;
 const MEMORY_GOAL_MIB = BUFFERED_MIB + 32;
 const DELAY_GOAL_MS = 20;
 /** A load is watched for at least the first of these, and abandoned after the second. */
-const [SHORTEST_MS, LONGEST_MS] = [500, 5000];
+const [SHORTEST_MS, LONGEST_MS] = [500, 30_000];
 
 const searchLongLines = (query) => ({
   count: 1,

@@ -112,6 +112,7 @@ struct engine *engine_new(struct config *config, const struct tool_group *const 
     list_init(&engine->runtime->watches);
     list_init(&engine->runtime->watch_buckets);
     list_init(&engine->runtime->tasks);
+    fair_queue_init(&engine->runtime->memory_queue);
 
     list_init(&engine->forges);
     if (config->error)

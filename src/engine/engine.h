@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/tool.h"
+#include "net/fair_queue.h"
 
 enum tier { TIER_READ, TIER_WRITE, TIER_ELEVATED };
 
@@ -48,7 +49,8 @@ struct runtime {
     struct list locks, histories, watches, watch_buckets, tasks;
     struct arena arena;             /* for what the layers above keep here */
     struct archive_cache *archives; /* NULL until the first search */
-    size_t call_memory;             /* see memory.h */
+    size_t call_memory;             /* charged to the calls in flight; see memory.h */
+    struct fair_queue memory_queue; /* the calls that wait for some of it */
     bool stopping;                  /* the process has been told to end */
 };
 

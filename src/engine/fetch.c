@@ -72,6 +72,13 @@ static bool fail(struct fetch *fetch, const char *error)
     return succeed(fetch);
 }
 
+/* The whole call is about to be cancelled. The operation stays pending, so that no step takes it for an answer. */
+static bool abandon(struct fetch *fetch)
+{
+    fetch->exchange = NULL;
+    return false;
+}
+
 static const struct forge_attempt *attempt_of(struct fetch *fetch)
 {
     fetch->attempt.repository = fetch->repository;
@@ -151,6 +158,8 @@ static bool on_head(void *context, const struct http_response *head)
     bool is_content = !fetch->attempt.is_write && !model->is_metadata && !call->tool->is_metadata;
     if (is_content && (call->tool->effect == EFFECT_READ || !model->view))
         publication_note_read(call, fetch->repository);
+    if (request->sink && head->length > 0 && !memory_expect(call, MIN((size_t)head->length, request->sink->keeps)))
+        return abandon(fetch);
     fetch->body_use = request->sink ? BODY_SUNK : fetch->decoder.output ? BODY_DECODED : BODY_IGNORED;
     if (fetch->body_use == BODY_DECODED)
         decoder_start(&fetch->decoder, &head->headers);
@@ -163,13 +172,8 @@ static bool conclude_error(struct fetch *fetch);
 static bool on_body(void *context, struct str bytes)
 {
     struct fetch *fetch = context;
-    if (!memory_admit(fetch->op.call, bytes.len)) {
-        /* This ends the whole call, so that no tool takes it for the forge's answer to an optional request. */
-        fetch->request.optional = false;
-        fetch->response->outcome = (struct outcome){.retryable = true};
-        return fail(fetch, "The server has no memory to spare for another large call just now. Nothing was changed: "
-                           "try again in a moment, with fewer large calls at once.");
-    }
+    if (!memory_admit(fetch->op.call, bytes.len))
+        return abandon(fetch);
     if (fetch->body_use == BODY_SUNK)
         return fetch->request.sink->on_data(fetch->request.context, bytes) || succeed(fetch);
     if (fetch->body_use == BODY_ERROR) {
@@ -260,7 +264,8 @@ static bool send_first(struct fetch *fetch)
         error = publication_denial(call, built.repository);
     if (error)
         return fail(fetch, error);
-    call->memory->has_written |= fetch->attempt.is_write;
+    if (fetch->attempt.is_write && !memory_note_write(call))
+        return abandon(fetch);
     struct buf *headers = arena_buf(call->arena);
     buf_add(headers, STR("Accept: "));
     buf_add_cstr(headers, endpoint->accept ? endpoint->accept : endpoint->view ? "application/json" : "*/*");

@@ -1,4 +1,4 @@
-/*  await the workspace --> policy, arguments, target --> prepare arguments, guard against publication
+/*  await memory and the workspace --> policy, arguments, target --> prepare arguments, guard against publication
  *    --> guard against secrets --> the tool's steps --> mark outsiders --> fit the budget --> screen the reply */
 #include "engine/invocation.h"
 
@@ -35,6 +35,7 @@ struct invocation {
     struct memory_share memory;
     struct preparation *preparations;
     size_t preparation_count;
+    bool is_admitted; /* an earlier attempt has counted towards the caller's rate limits */
 };
 
 static struct next fit_budget(struct call *call)
@@ -99,8 +100,9 @@ static struct next prepare(struct call *call)
     const struct call_hooks *hooks = &call->engine->hooks;
     move_apply(call);
     const char *denial = policy_target_denial(call);
-    if (!denial && hooks->admit && !call->move->to)
+    if (!denial && hooks->admit && !call->invocation->is_admitted)
         denial = hooks->admit(hooks->context, call);
+    call->invocation->is_admitted = true;
     if (denial)
         return call_fail(call, "%s", policy_refusal(call, denial));
     if (endpoint_varies(call->tool->endpoint))
@@ -136,6 +138,12 @@ static struct next begin(struct call *call)
 static struct next await_workspace(struct call *call)
 {
     return target_await(call, begin);
+}
+
+static struct next await_memory(struct call *call)
+{
+    call_await_memory(call);
+    return then(await_workspace);
 }
 
 static void free_reply(void *context)
@@ -175,7 +183,7 @@ static void on_end(struct call *call)
 {
     struct invocation *invocation = call->invocation;
     struct reply *reply = &invocation->reply;
-    if (invocation->move.is_due) {
+    if (invocation->move.is_due || invocation->memory.is_due) {
         invocation->move.is_due = false;
         release_attempt(invocation);
         launch_attempt(invocation);
@@ -218,9 +226,9 @@ static void launch_attempt(struct invocation *invocation)
                           .move = &invocation->move};
     invocation->reply = (struct reply){0};
     invocation->clearance = (struct clearance){request->confirmed};
-    invocation->memory = (struct memory_share){call->arena};
+    invocation->memory = (struct memory_share){call, invocation->memory.reserved};
     call_give_up_after(call, (uint64_t)deadline_minutes(call->tool) * 60 * 1000);
-    call_launch(call, await_workspace, on_end);
+    call_launch(call, await_memory, on_end);
 }
 
 struct invocation *invocation_start(const struct invocation_request *request,

@@ -1,4 +1,5 @@
-/* Bounds the memory that the calls in flight hold together. Small calls are never refused. */
+/* Bounds the memory that the calls in flight hold together. A large call for which there is no room is dropped before
+ * it has written anything, waits for its turn, and starts again. Small calls never wait. */
 #pragma once
 
 #include "engine/call.h"
@@ -6,13 +7,24 @@
 /* For all large calls together, where no daemon sets a limit. */
 #define USUAL_CALL_MEMORY (128 * MIB)
 
-/* One invocation's share. */
+/* One attempt's share. */
 struct memory_share {
-    const struct arena *arena;
-    size_t received, charged;
-    bool has_written; /* from then on it is not refused, since it could not be tried again */
+    struct call *root;
+    size_t reserved; /* what an earlier attempt turned out to need */
+    size_t received, expected, charged;
+    bool has_written; /* from then on it is not dropped, since it could not start again */
+    bool is_due;      /* it was dropped, and is to start again */
+    struct fair_entry entry;
+    struct op wait;
+    struct timer patience;
 };
 
-/* For each piece of a reply that the call takes in. False when the call has grown large and there is no room for it. */
+/* An operation, before an attempt's first step: waits until there is room for what is reserved. */
+void call_await_memory(struct call *call);
+/* These are for each piece of a reply that the call takes in, and for a body that it is about to keep whole. They
+ * return false after dropping the attempt. */
 bool memory_admit(struct call *call, size_t received);
+bool memory_expect(struct call *call, size_t length);
+/* Before a write is sent. False if the attempt has been dropped. */
+bool memory_note_write(struct call *call);
 void memory_release(struct call *call);

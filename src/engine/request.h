@@ -16,6 +16,7 @@ struct var {
 struct sink {
     bool (*on_head)(void *context, const struct http_response *response); /* optional */
     bool (*on_data)(void *context, struct str bytes);
+    size_t keeps; /* it keeps this much of the body, at most, so memory is set aside before the download */
 };
 
 /* This and its list of variables are copied; what they point to must last until the request has settled. */

@@ -3,25 +3,97 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { startDaemon } from '../support/daemon.js';
 import { createRepository, createUser } from '../support/forge.js';
-import { modern, post, toolCall } from '../support/streamable.js';
+import { open, proxyTo } from '../support/http.js';
+import { eventually, scratch } from '../support/programs.js';
+import { createToken, metric, modern, post, resultOf, toolCall } from '../support/streamable.js';
 
-const EDITS = 16;
+const REST = 'int value;\n'.repeat(200_000);
+const user = await createUser();
 
-test('large edits beyond the limit are refused, change nothing, and can be made later', async (t) => {
-  const user = await createUser();
-  const files = { 'large.c': `the first line\n${'int value;\n'.repeat(200_000)}` };
-  const { fullName: repo, api } = await createRepository(user, { files });
-  const daemon = await startDaemon({ t, env: user.env, limits: { bufferedBytes: 48 << 20 } });
-  const edit = async (n) => {
-    const change = { path: 'large.c', edits: [{ old_text: 'the first line', new_text: `line ${n}` }] };
-    const args = { repo, new_branch: `edit-${n}`, message: 'Edit', files: [change] };
-    return (await post(daemon, toolCall(modern, 'commit_changes', args, n + 1))).json.result;
+/** A daemon with room for one edit of the file at a time. The forge holds each write until it is let through. */
+async function setUp(t) {
+  const { fullName: repo, api } = await createRepository(user, { files: { 'large.c': `the first line\n${REST}` } });
+  const proxy = await proxyTo({ url: user.env.FORGEJO_BASE_URL });
+  const held = [];
+  proxy.intercept = (request, _, forward) =>
+    request.method === 'POST' ? held.push({ branch: request.json.new_branch, forward }) : forward();
+  const env = { ...user.env, FORGEJO_BASE_URL: proxy.url, FORGEJO_MCP_STATE_DIR: scratch() };
+  const other = await createToken({ env }, 'other');
+  const daemon = await startDaemon({ t, env, limits: { bufferedBytes: 16 << 20 } });
+  const call = async (name, args, options) =>
+    resultOf(await post(daemon, toolCall(modern, name, { repo, ...args }), options));
+  const edit = (name, options) => {
+    const files = [{ path: 'large.c', edits: [{ old_text: 'the first line', new_text: name }] }];
+    return call('commit_changes', { new_branch: name, message: 'Edit', files }, options);
   };
+  const downloads = (count) =>
+    eventually(() => proxy.requests.filter(({ path }) => path.endsWith('/media/large.c')).length >= count);
+  const letThrough = async () => {
+    await eventually(() => held.length > 0, 'a write');
+    assert.equal(held.length, 1, 'two large calls ran at once');
+    const { branch, forward } = held.pop();
+    await forward();
+    return branch;
+  };
+  return { repo, api, daemon, proxy, held, other, call, edit, downloads, letThrough };
+}
 
-  const results = await Promise.all(Array.from({ length: EDITS }, (_, n) => edit(n)));
-  const refused = [...results.keys()].filter((n) => results[n].isError);
-  assert.ok(refused.length > 0 && refused.length < EDITS, `${refused.length} were refused`);
-  for (const n of refused) assert.match(results[n].content[0].text, /no memory to spare/);
-  assert.equal((await api('GET', '/branches?limit=50')).length, 1 + EDITS - refused.length);
-  assert.ok(!(await edit(refused[0])).isError);
+test('large edits beyond the limit wait, and each lands once', async (t) => {
+  const { api, daemon, call, edit, downloads, letThrough } = await setUp(t);
+  const names = ['a', 'b', 'c', 'd', 'e'];
+  const edits = names.map((name) => edit(name));
+  await downloads(names.length);
+  await call('list_branches', {});
+  const written = [];
+  while (written.length < names.length) written.push(await letThrough());
+  await Promise.all(edits);
+
+  assert.deepEqual(written.sort(), names);
+  for (const name of names) {
+    const { content } = await api('GET', `/contents/large.c?ref=${name}`);
+    assert.ok(Buffer.from(content, 'base64').toString() === `${name}\n${REST}`, name);
+  }
+  assert.ok((await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) < 1 << 20);
+});
+
+test('callers take turns at memory, and a call that is cancelled while it waits writes nothing', async (t) => {
+  const { held, other, edit, downloads, letThrough } = await setUp(t);
+  const edits = [edit('first')];
+  await eventually(() => held.length > 0);
+  const cancelling = new AbortController();
+  const cancelled = assert.rejects(edit('cancelled', { signal: cancelling.signal }));
+  await downloads(2);
+  edits.push(edit('mine'), edit('mine-too'), edit('mine-again'));
+  await downloads(5);
+  edits.push(edit('theirs', { token: other }));
+  await downloads(6);
+  cancelling.abort();
+  await cancelled;
+
+  const written = [];
+  while (written.length < edits.length) written.push(await letThrough());
+  await Promise.all(edits);
+  assert.ok(written.indexOf('theirs') <= 2, written.join());
+  assert.ok(!written.includes('cancelled'));
+});
+
+test('a large read of unknown length waits too, and then gives the whole answer', async (t) => {
+  const { repo, daemon, proxy, held, edit, downloads, letThrough } = await setUp(t);
+  const first = edit('first');
+  await eventually(() => held.length > 0);
+  const holdWrites = proxy.intercept;
+  proxy.intercept = async (request, response, forward) => {
+    if (!request.path.endsWith('/media/large.c')) return holdWrites(request, response, forward);
+    const headers = { authorization: request.headers.authorization };
+    const upstream = await open(user.env.FORGEJO_BASE_URL, { path: request.url, headers });
+    upstream.pipe(response.writeHead(200, { etag: upstream.headers.etag }));
+  };
+  const files = [{ path: 'large.c', edits: [{ old_text: 'the first line', new_text: 'tried' }] }];
+  const dryRun = post(daemon, toolCall(modern, 'commit_changes', { repo, message: 'Edit', files, dry_run: true }));
+  await downloads(2);
+  await eventually(() => proxy.requests.findLast(({ path }) => path.endsWith('/large.c')).socket.destroyed);
+  await letThrough();
+  await first;
+  assert.match((await dryRun).json.result.content[1].text, /^-the first line\n\+tried$/m);
+  await downloads(3);
 });

@@ -220,6 +220,14 @@ static struct next apply_edit(struct call *call)
     return call_yield(call, apply_edit);
 }
 
+static struct next copy_source(struct call *call)
+{
+    const struct change_set *set = STATE_OF(call, struct change_set);
+    const struct change *change = &set->changes[set->editing];
+    buf_add(change->after, str_head(str_skip(buf_str(change->before), change->after->len), CHANGES_SLICE_BYTES));
+    return call_yield(call, change->after->len < change->before->len ? copy_source : apply_edit);
+}
+
 static struct next start_change(struct call *call)
 {
     struct change_set *set = STATE_OF(call, struct change_set);
@@ -233,11 +241,16 @@ static struct next start_change(struct call *call)
         return refuse_change(call, change->source->path, problem);
     if (change->has_content && !guard_redaction(call, buf_str(change->before), buf_str(change->after)))
         return done();
-    if (builds_on_source(change))
-        buf_add(change->after, buf_str(change->before));
     set->next_edit = json_first(change->edits);
     set->edit_number = 0;
-    return call_yield(call, apply_edit);
+    if (!builds_on_source(change))
+        return then(apply_edit);
+    /* With room for what the edits add, the copy never has to move. */
+    size_t room = change->before->len;
+    json_each (edit, change->edits)
+        room += json_get_str(edit, "new_text").len;
+    buf_reserve(change->after, room);
+    return call_yield(call, copy_source);
 }
 
 /* Content that is asked for by a branch's name can come from elsewhere: from a later commit, from a tag of that name on
@@ -273,14 +286,15 @@ static struct next check_entries(struct call *call)
 
 static void read_source(struct call *worker, void *context, size_t index)
 {
-    static const struct sink sink = {on_source_head, on_source_data};
+    static const struct sink to_edit = {on_source_head, on_source_data, CHANGES_MAX_BYTES},
+                             to_compare = {on_source_head, on_source_data};
     const struct change_set *set = context;
     struct change *change = &set->changes[index];
     if (needs_source(change))
         call_fetch(worker,
                    &(struct request){ENDPOINT_MEDIA_FILE, VARS({"path", change->source->path.data}, {"ref", set->name}),
-                                     .sink = &sink, .context = change, .optional = true,
-                                     .tolerate = HTTP_STATUS_NOT_FOUND},
+                                     .sink = builds_on_source(change) ? &to_edit : &to_compare, .context = change,
+                                     .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
                    &change->read);
 }
 

@@ -5,6 +5,8 @@
 
 /* Of the files' content after the change. */
 #define CHANGES_MAX_BYTES (8 * MIB)
+/* Content is copied and encoded in steps of this size. It is a multiple of three, as base64 needs. */
+#define CHANGES_SLICE_BYTES (192 * KIB)
 
 enum operation { OPERATION_CREATE, OPERATION_UPDATE, OPERATION_MOVE, OPERATION_DELETE, OPERATION_UNSTATED };
 

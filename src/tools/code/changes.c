@@ -2,13 +2,13 @@
  *      --> (unless that was verified) work them out at its commit --> apply .gitattributes --+--> dry run
  *                                                                                            +--> write --> answer */
 #include "base/json_write.h"
-#include "crypto/crypto.h"
 #include "engine/reply.h"
 #include "ops/blobs.h"
 #include "ops/branches.h"
 #include "ops/text_edits.h"
 #include "tools/catalog.h"
 #include "tools/code/change_attributes.h"
+#include "tools/code/change_body.h"
 #include "tools/code/change_report.h"
 #include "tools/code/commit_write.h"
 
@@ -31,36 +31,13 @@ static struct next answer_commit(struct call *call)
     return reply_close(call);
 }
 
-/* Forgejo has no operation for a move; on both forges it is an update, with the content sent again. */
-static void add_change(struct buf *body, const struct change *change)
+static struct next send_commit(struct call *call)
 {
-    json_open(body, '{');
-    json_put_cstr(body, "operation",
-                  operation_names[change->operation == OPERATION_MOVE ? OPERATION_UPDATE : change->operation]);
-    json_put_str(body, "path", change->path);
-    if (change->operation == OPERATION_MOVE)
-        json_put_str(body, "from_path", change->source->path);
-    json_put_cstr(body, "sha", change->source->sha);
-    if (change->operation != OPERATION_DELETE) {
-        json_open_at(body, "content", '"');
-        base64_encode(body, buf_str(change->after));
-        buf_add_char(body, '"');
-    }
-    json_close(body, '}');
-}
-
-/* Content is freed as soon as it has been encoded, since the forge may take long to answer. */
-static void add_changes(struct buf *body, const struct change_set *set)
-{
-    json_open_at(body, "files", '[');
-    for (const struct change *change = set->changes; change < set->changes + set->count; change++) {
-        bool has_effect = change_has_effect(change);
-        buf_free(change->before);
-        if (has_effect)
-            add_change(body, change);
-        buf_free(change->after);
-    }
-    json_close(body, ']');
+    struct commit *commit = STATE_OF(call, struct commit);
+    json_put(commit->write.body, "message", arg(call, "message"));
+    json_put(commit->write.body, "signoff", arg(call, "signoff"));
+    call_write_commit(call, &commit->write);
+    return then(answer_commit);
 }
 
 /* The reply to a patch names no files, so their SHAs are noted here. */
@@ -112,13 +89,10 @@ static struct next write_commit(struct call *call)
     if (as_patch)
         add_patch(call, body, commit);
     else
-        add_changes(body, set);
-    json_put(body, "message", arg(call, "message"));
-    json_put(body, "signoff", arg(call, "signoff"));
+        call_encode_changes(call, set, body);
     commit->write = (struct commit_write){&commit->target, as_patch ? ENDPOINT_COMMIT_PATCH : ENDPOINT_COMMIT_FILES,
                                           body, set->entries, set->entry_count};
-    call_write_commit(call, &commit->write);
-    return then(answer_commit);
+    return then(send_commit);
 }
 
 static struct next answer_dry_run(struct call *call)

@@ -1,0 +1,73 @@
+#include "tools/code/change_body.h"
+
+#include "base/json_write.h"
+#include "crypto/crypto.h"
+
+/* Room for the rest of a usual request, so that adding it does not move the content. */
+#define SPARE_BYTES (64 * KIB)
+
+struct encoding {
+    const struct change *change, *end;
+    struct str rest; /* of that change's content */
+    struct buf *body;
+};
+
+static struct next open_change(struct call *call);
+
+static struct next finish_change(struct call *call)
+{
+    struct encoding *encoding = STATE_OF(call, struct encoding);
+    buf_free(encoding->change->after);
+    encoding->change++;
+    return then(open_change);
+}
+
+static struct next encode_content(struct call *call)
+{
+    struct encoding *encoding = STATE_OF(call, struct encoding);
+    base64_encode(encoding->body, str_head(encoding->rest, CHANGES_SLICE_BYTES));
+    encoding->rest = str_skip(encoding->rest, CHANGES_SLICE_BYTES);
+    if (encoding->rest.len > 0)
+        return call_yield(call, encode_content);
+    buf_add(encoding->body, STR("\"}"));
+    return call_yield(call, finish_change);
+}
+
+/* Forgejo has no operation for a move; on both forges it is an update, with the content sent again. */
+static struct next open_change(struct call *call)
+{
+    struct encoding *encoding = STATE_OF(call, struct encoding);
+    const struct change *change = encoding->change;
+    struct buf *body = encoding->body;
+    if (change == encoding->end) {
+        json_close(body, ']');
+        return done();
+    }
+    bool has_effect = change_has_effect(change);
+    buf_free(change->before);
+    if (!has_effect)
+        return then(finish_change);
+    json_open(body, '{');
+    json_put_cstr(body, "operation",
+                  operation_names[change->operation == OPERATION_MOVE ? OPERATION_UPDATE : change->operation]);
+    json_put_str(body, "path", change->path);
+    if (change->operation == OPERATION_MOVE)
+        json_put_str(body, "from_path", change->source->path);
+    json_put_cstr(body, "sha", change->source->sha);
+    if (change->operation == OPERATION_DELETE) {
+        json_close(body, '}');
+        return then(finish_change);
+    }
+    json_open_at(body, "content", '"');
+    encoding->rest = buf_str(change->after);
+    return then(encode_content);
+}
+
+void call_encode_changes(struct call *call, const struct change_set *set, struct buf *body)
+{
+    if (set->bytes > CHANGES_SLICE_BYTES)
+        buf_reserve(body, set->bytes / 3 * 4 + SPARE_BYTES);
+    json_open_at(body, "files", '[');
+    call_spawn(call, open_change,
+               ARENA_MAKE(call->arena, struct encoding, set->changes, set->changes + set->count, .body = body), NULL);
+}
