@@ -1,14 +1,13 @@
 #include "forge/verdict.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "base/json_write.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
+#include "text/protection_glob.h"
 
 enum { MAX_FAILING_SHOWN = 20, MAX_OTHERS_SHOWN = 10, MAX_NAME = 200, MAX_DESCRIPTION = 200, MAX_LINK = 500 };
-enum { MAX_ALTERNATIVES = 256 };
 
 static const char *const bucket_names[] = {"pass", "fail", "pending", "skipping", "cancel"};
 
@@ -32,35 +31,6 @@ static const char *const *words_of(struct arena *arena, const struct json *list)
     return words;
 }
 
-/* The forges' patterns are the shell's, but "*" also matches a slash. fnmatch lacks only {a,b}, so this expands the
- * innermost of those, again and again. */
-static void expand_braces(struct arena *arena, const char *pattern, struct json *plain)
-{
-    const char *open = NULL, *at = pattern;
-    for (; *at && !(open && *at == '}'); at += 1 + (at[0] == '\\' && at[1]))
-        open = *at == '{' ? at : open;
-    if (!*at) {
-        json_append(plain, json_new_str(arena, str_of(pattern)));
-        return;
-    }
-    for (const char *start = open + 1, *end = start; end < at + 1 && plain->count < MAX_ALTERNATIVES; end++) {
-        if (end < at && (*end != ',' || end[-1] == '\\'))
-            continue;
-        expand_braces(
-            arena, arena_printf(arena, "%.*s%.*s%s", (int)(open - pattern), pattern, (int)(end - start), start, at + 1),
-            plain);
-        start = end + 1;
-    }
-}
-
-static bool matches_any(const struct json *patterns, const char *context)
-{
-    json_each (pattern, patterns)
-        if (fnmatch(pattern->text.data, context, 0) == 0)
-            return true;
-    return false;
-}
-
 /* Finds what is missing and what blocks a merge. A check that is required may not fail. */
 static void apply_required(struct arena *arena, const struct evidence *evidence, struct check **checks,
                            struct verdict *verdict)
@@ -68,13 +38,12 @@ static void apply_required(struct arena *arena, const struct evidence *evidence,
     struct json *missing = NULL, *blocking = json_new(arena, JSON_ARRAY);
     bool *is_required = ARENA_ARRAY(arena, bool, verdict->count + 1);
     json_each (required, evidence->required) {
-        struct json *patterns = json_new(arena, JSON_ARRAY);
-        if (evidence->required_are_patterns && required->text.len <= MAX_LINK)
-            expand_braces(arena, required->text.data, patterns);
+        const struct protection_glob *glob =
+            evidence->required_are_patterns ? protection_glob_of_check(arena, required->text.data) : NULL;
         bool has_reported = false;
         for (size_t i = 0; i < verdict->count; i++) {
-            const char *context = checks[i]->context;
-            if (*context && (patterns->count ? matches_any(patterns, context) : str_is(required->text, context)))
+            struct str context = str_of(checks[i]->context);
+            if (context.len > 0 && (glob ? protection_glob_matches(glob, context) : str_equal(required->text, context)))
                 has_reported = is_required[i] = true;
         }
         if (!has_reported) {

@@ -45,18 +45,29 @@ static struct str regex_of(struct arena *arena, struct str glob, const char *any
     return buf_str(regex);
 }
 
+/* NULL for a pattern that cannot be read. */
+static struct pattern *compile(struct arena *arena, struct str glob, const char *any_character, unsigned flags)
+{
+    const char *error;
+    return pattern_new(arena, regex_of(arena, glob, any_character), PATTERN_REGEX | flags, &error);
+}
+
 struct protection_glob *protection_glob_of_files(struct arena *arena, struct str patterns)
 {
     struct protection_glob *globs = NULL;
     while (patterns.len > 0) {
-        const char *error;
         struct str glob = str_trim(str_cut(&patterns, ';'));
-        struct pattern *pattern =
-            pattern_new(arena, regex_of(arena, glob, "[^./]"), PATTERN_REGEX | PATTERN_IGNORE_CASE, &error);
+        struct pattern *pattern = compile(arena, glob, "[^./]", PATTERN_IGNORE_CASE);
         if (pattern && glob.len > 0)
             globs = ARENA_MAKE(arena, struct protection_glob, pattern, globs);
     }
     return globs;
+}
+
+struct protection_glob *protection_glob_of_check(struct arena *arena, const char *glob)
+{
+    struct pattern *pattern = strpbrk(glob, "*?[{\\") ? compile(arena, str_of(glob), ".", 0) : NULL;
+    return pattern ? ARENA_MAKE(arena, struct protection_glob, pattern) : NULL;
 }
 
 bool protection_glob_matches(const struct protection_glob *glob, struct str text)
