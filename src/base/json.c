@@ -48,6 +48,14 @@ bool json_get_bool(const struct json *object, const char *key)
     return json_is(value, JSON_BOOL) && str_is(value->text, "true");
 }
 
+const char *const *json_words(struct arena *arena, const struct json *array)
+{
+    const char **words = ARENA_ARRAY(arena, const char *, json_count(array) + 1), **next = words;
+    json_each (item, array)
+        *next++ = json_text(item).data;
+    return words;
+}
+
 struct json *json_new(struct arena *arena, enum json_type type)
 {
     struct json *value = ARENA_NEW(arena, struct json);

@@ -59,6 +59,9 @@ const char *json_get_cstr(const struct json *object, const char *key);
 int64_t json_get_int(const struct json *object, const char *key);
 bool json_get_bool(const struct json *object, const char *key);
 
+/* The text of each item of an array, as a NULL-terminated list. */
+const char *const *json_words(struct arena *arena, const struct json *array);
+
 /* Builders. Text is copied; keys are borrowed. */
 struct json *json_new(struct arena *arena, enum json_type type);
 struct json *json_new_str(struct arena *arena, struct str text);

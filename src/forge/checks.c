@@ -33,7 +33,7 @@ const char *state_word(const struct json *row)
     return word ? word : "unknown";
 }
 
-static const char *text_of(const struct json *row, const char *key)
+static const char *text_or_empty(const struct json *row, const char *key)
 {
     return json_get_str(row, key).data;
 }
@@ -51,14 +51,14 @@ struct run run_from_row(struct arena *arena, const struct json *row)
     struct run run = {
         .id = json_get_int(row, json_get(row, "name") ? "run_id" : "id"),
         .number = json_get_int(row, "run_number"),
-        .workflow = text_of(row, "workflow"),
-        .event = text_of(row, "event"),
-        .branch = text_of(row, "head_branch"),
-        .sha = text_of(row, "head_sha"),
-        .url = text_of(row, "html_url"),
-        .description = text_of(row, "description"),
-        .started_at = text_of(row, "started_at"),
-        .completed_at = text_of(row, "completed_at"),
+        .workflow = text_or_empty(row, "workflow"),
+        .event = text_or_empty(row, "event"),
+        .branch = text_or_empty(row, "head_branch"),
+        .sha = text_or_empty(row, "head_sha"),
+        .url = text_or_empty(row, "html_url"),
+        .description = text_or_empty(row, "description"),
+        .started_at = text_or_empty(row, "started_at"),
+        .completed_at = text_or_empty(row, "completed_at"),
         .state = state_of(row),
         .job = json_get_cstr(row, "name"),
         .series = json_get_cstr(row, "series"),
@@ -72,7 +72,8 @@ struct run run_from_row(struct arena *arena, const struct json *row)
                       run.event))
         run.event = "pull_request";
     if (!run.series)
-        run.series = arena_printf(arena, "%s\n%s\n%s\n%s", run.workflow, run.event, run.branch, text_of(row, "name"));
+        run.series =
+            arena_printf(arena, "%s\n%s\n%s\n%s", run.workflow, run.event, run.branch, text_or_empty(row, "name"));
     return run;
 }
 
@@ -121,22 +122,22 @@ void checks_add(struct arena *arena, struct check_list *checks, struct check che
 struct check check_from_row(const struct json *row)
 {
     return (struct check){
-        .name = text_of(row, "name"),
-        .context = text_of(row, "name"),
-        .series = text_of(row, json_get(row, "series") ? "series" : "id"),
+        .name = text_or_empty(row, "name"),
+        .context = text_or_empty(row, "name"),
+        .series = text_or_empty(row, json_get(row, "series") ? "series" : "id"),
         .id = json_get_int(row, "id"),
         .state = state_of(row),
         .may_fail = json_get_bool(row, "allow_failure"),
-        .description = text_of(row, "description"),
-        .url = text_of(row, "html_url"),
-        .completed_at = text_of(row, "completed_at"),
+        .description = text_or_empty(row, "description"),
+        .url = text_or_empty(row, "html_url"),
+        .completed_at = text_or_empty(row, "completed_at"),
         .job_id = json_get_int(row, "job_id"),
         .run_id = json_get_int(row, "run_id"),
         .link_run = json_get_int(row, "link_run"),
         .link_job = json_get_int(row, "link_job"),
         .link_workflow = json_get_int(row, "link_workflow"),
         .suite = json_get_int(row, "suite"),
-        .summary = text_of(row, "summary"),
+        .summary = text_or_empty(row, "summary"),
         .has_annotations = json_get_int(row, "annotations") > 0,
     };
 }
@@ -152,11 +153,11 @@ struct check check_from_run(struct arena *arena, const struct run *run)
 {
     const char *name = *run->event ? arena_printf(arena, "%s%s%s (%s)", run->workflow, run->job ? " / " : "",
                                                   run->job ? run->job : "", run->event)
-                                   : arena_printf(arena, "run %s", text_of(run->row, "run_number"));
+                                   : arena_printf(arena, "run %s", text_or_empty(run->row, "run_number"));
     return (struct check){
         .name = name,
         .context = "",
-        .series = arena_printf(arena, "%s\n%s\n%s", run->series, text_of(run->row, "run_number"),
+        .series = arena_printf(arena, "%s\n%s\n%s", run->series, text_or_empty(run->row, "run_number"),
                                run->job ? run->state.word : ""),
         .id = run->id,
         .state = run->state,

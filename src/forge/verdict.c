@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
+#include "text/lines.h"
 #include "text/protection_glob.h"
 
 enum { MAX_FAILING_SHOWN = 20, MAX_OTHERS_SHOWN = 10, MAX_NAME = 200, MAX_DESCRIPTION = 200, MAX_LINK = 500 };
@@ -21,14 +22,9 @@ void evidence_add(struct arena *arena, struct json **list, const char *text)
     json_append(*list, json_new_str(arena, str_of(text)));
 }
 
-static const char *const *words_of(struct arena *arena, const struct json *list)
+static const char *const *words_or_null(struct arena *arena, const struct json *list)
 {
-    if (json_count(list) == 0)
-        return NULL;
-    const char **words = ARENA_ARRAY(arena, const char *, list->count + 1), **next = words;
-    json_each (item, list)
-        *next++ = item->text.data;
-    return words;
+    return list ? json_words(arena, list) : NULL;
 }
 
 /* Finds what is missing and what blocks a merge. A check that is required may not fail. */
@@ -58,8 +54,8 @@ static void apply_required(struct arena *arena, const struct evidence *evidence,
         if (is_required[i] && *bucket != BUCKET_PASS && *bucket != BUCKET_SKIPPING)
             json_append(blocking, json_new_str(arena, str_of(checks[i]->name)));
     }
-    verdict->missing = words_of(arena, missing);
-    verdict->blocking = words_of(arena, blocking);
+    verdict->missing = words_or_null(arena, missing);
+    verdict->blocking = json_words(arena, blocking);
 }
 
 static int by_series(const struct check *a, const struct check *b)
@@ -96,8 +92,8 @@ bool checks_have_duplicate(struct arena *arena, const struct check_list *checks)
 struct verdict verdict_on(struct arena *arena, const struct evidence *evidence)
 {
     struct check **checks = sorted(arena, &evidence->checks);
-    struct verdict verdict = {(const struct check **)checks, .unread = words_of(arena, evidence->unread),
-                              .limited = words_of(arena, evidence->limited), .incomplete = evidence->is_torn};
+    struct verdict verdict = {(const struct check **)checks, .unread = words_or_null(arena, evidence->unread),
+                              .limited = words_or_null(arena, evidence->limited), .incomplete = evidence->is_torn};
     for (size_t i = 0; i < evidence->checks.count; i++)
         if (verdict.count == 0 || by_series(checks[verdict.count - 1], checks[i]) != 0)
             checks[verdict.count++] = checks[i];
@@ -134,8 +130,7 @@ uint64_t verdict_digest(const struct verdict *verdict)
     uint64_t digest = 0;
     for (size_t i = 0; i < verdict->count; i++) {
         const struct check *check = verdict->checks[i];
-        for (const char *at = check->name; *at; at++)
-            digest = digest * MULTIPLIER + (unsigned char)*at;
+        digest = digest * MULTIPLIER + hash_text(str_of(check->name));
         digest = digest * MULTIPLIER + check->state.bucket + 1;
         digest = digest * MULTIPLIER + (check->state.bucket == BUCKET_PENDING ? 0 : (uint64_t)check->id);
     }
@@ -217,7 +212,7 @@ void verdict_add(struct buf *out, const struct verdict *verdict, bool terminal)
         if (verdict->in[bucket])
             json_put_size(out, bucket_names[bucket], verdict->in[bucket]);
     json_close(out, '}');
-    size_t missing = verdict->missing ? words_count(verdict->missing) : 0;
+    size_t missing = words_count(verdict->missing);
     size_t unlisted = missing - MIN(missing, MAX_FAILING_SHOWN) + add_bucket(out, verdict, BUCKET_FAIL, "failing");
     unlisted += add_bucket(out, verdict, BUCKET_CANCEL, "cancelled");
     unlisted += add_bucket(out, verdict, BUCKET_PENDING, "pending");

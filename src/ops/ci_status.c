@@ -3,9 +3,11 @@
  *  a run ---------------------------> its jobs --------------------------+ */
 #include "ops/ci_status.h"
 
+#include "base/json_write.h"
 #include "engine/flavour.h"
 #include "ops/ci_evidence.h"
 #include "ops/refs.h"
+#include "ops/rows.h"
 
 struct judge {
     struct ci_target target;
@@ -94,4 +96,12 @@ void call_judge_pull(struct call *call, const struct json *pull, struct ci_statu
 {
     *ci = (struct ci_status){.pull = pull};
     call_spawn(call, find_head, ARENA_MAKE(call->arena, struct judge, .ci = ci), NULL);
+}
+
+void ci_status_add(struct buf *out, const struct ci_target *target, const struct ci_status *ci, bool terminal)
+{
+    ci_target_add(out, target, ci->sha);
+    verdict_add(out, &ci->verdict, terminal);
+    if (ci->pull && strcmp(pull_state(ci->pull), "open") != 0)
+        json_put_cstr(out, "state", pull_state(ci->pull));
 }

@@ -16,3 +16,5 @@ struct ci_status {
 void call_read_ci_status(struct call *call, const struct ci_target *target, struct ci_status *ci);
 /* The same for a pull request's row that is at hand. */
 void call_judge_pull(struct call *call, const struct json *pull, struct ci_status *ci);
+/* Writes the members that say what was judged, and the verdict. */
+void ci_status_add(struct buf *out, const struct ci_target *target, const struct ci_status *ci, bool terminal);

@@ -6,7 +6,6 @@
 #include "base/timestamp.h"
 #include "engine/etag_cache.h"
 #include "engine/invocation.h"
-#include "ops/rows.h"
 
 /* A forge that has never answered is more likely misconfigured than having a blip. */
 enum { MAX_FAILURES_AT_START = 3 };
@@ -26,14 +25,6 @@ struct waiter {
     int failures;
     char first_sha[sizeof((struct debounce *)0)->sha];
 };
-
-void ci_status_add(struct buf *out, const struct ci_target *target, const struct ci_status *ci, bool terminal)
-{
-    ci_target_add(out, target, ci->sha);
-    verdict_add(out, &ci->verdict, terminal);
-    if (ci->pull && strcmp(pull_state(ci->pull), "open") != 0)
-        json_put_cstr(out, "state", pull_state(ci->pull));
-}
 
 static struct next judge_round(struct call *call)
 {

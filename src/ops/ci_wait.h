@@ -18,5 +18,3 @@ struct ci_wait {
 
 /* An operation. `wait` must last until it has ended. Faults that may pass do not end it, once a poll has succeeded. */
 void call_wait_for_ci(struct call *call, struct ci_wait *wait);
-/* Writes the members that say what was judged, and the verdict. */
-void ci_status_add(struct buf *out, const struct ci_target *target, const struct ci_status *ci, bool terminal);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "text/lines.h"
 #include "text/log_quote.h"
 #include "text/log_signature.h"
 
@@ -60,7 +61,7 @@ static size_t line_count(const struct log_excerpt *excerpt)
     return excerpt->lines->len / sizeof(struct line);
 }
 
-static struct str text_of(const struct log_excerpt *excerpt, const struct line *line)
+static struct str line_text(const struct log_excerpt *excerpt, const struct line *line)
 {
     return (struct str){buf_str(excerpt->text).data + line->start, line->len};
 }
@@ -128,7 +129,7 @@ struct span {
     size_t from, to;
 };
 
-static struct span span_of(const struct log_excerpt *excerpt, const struct log_place *place)
+static struct span reach_of(const struct log_excerpt *excerpt, const struct log_place *place)
 {
     int before = place->sign->before * HELD_PER_HALVING, after = place->sign->after * HELD_PER_HALVING;
     if (ends_step(place->sign)) /* the first step to fail gets all the recent lines, and later ones fewer */
@@ -140,7 +141,7 @@ void log_excerpt_trim(struct log_excerpt *excerpt, const struct log_place *place
 {
     struct line *lines = first_line(excerpt);
     for (size_t i = 0; i < count; i++)
-        for (struct span span = span_of(excerpt, &places[i]); span.from < span.to; span.from++)
+        for (struct span span = reach_of(excerpt, &places[i]); span.from < span.to; span.from++)
             lines[span.from].is_kept = true;
     size_t held = line_count(excerpt), kept = 0, bytes = 0;
     for (size_t i = 0; i < held; i++) {
@@ -177,7 +178,7 @@ void log_excerpt_set_routine(struct log_excerpt *excerpt, int64_t from_line)
 struct str log_excerpt_line(const struct log_excerpt *excerpt, int64_t number)
 {
     const struct line *line = find_line(excerpt, number);
-    return line ? text_of(excerpt, line) : (struct str){0};
+    return line ? line_text(excerpt, line) : (struct str){0};
 }
 
 static void classify(struct log_excerpt *excerpt)
@@ -185,7 +186,7 @@ static void classify(struct log_excerpt *excerpt)
     int frames = 0;
     for (size_t i = 0; i < line_count(excerpt); i++) {
         struct line *line = &first_line(excerpt)[i];
-        struct str text = text_of(excerpt, line);
+        struct str text = line_text(excerpt, line);
         if (line->context == LOG_ORDINARY && !reports_error(line->sign))
             line->context = log_context_of(excerpt->signs, text);
         if (text.len > CONTEXT_WIDTH && line->context == LOG_BLANK)
@@ -199,7 +200,7 @@ static void classify(struct log_excerpt *excerpt)
 
 static size_t indentation_of(const struct log_excerpt *excerpt, const struct line *line)
 {
-    struct str text = text_of(excerpt, line);
+    struct str text = line_text(excerpt, line);
     size_t blanks = 0;
     while (blanks < text.len && (text.data[blanks] == ' ' || text.data[blanks] == '\t'))
         blanks++;
@@ -265,7 +266,7 @@ static void appraise(struct log_excerpt *excerpt, const struct log_place *places
     struct line *lines = first_line(excerpt);
     for (const struct log_place *place = places; place < places + count; place++) {
         struct line *line = find_line(excerpt, place->line);
-        struct span span = span_of(excerpt, place);
+        struct span span = reach_of(excerpt, place);
         double reach = place == first_failure ? FIRST_REACH : 1;
         give_worth(line, place, 0);
         line->is_place = true;
@@ -326,7 +327,7 @@ static bool adjoins_chosen(const struct log_excerpt *excerpt, const struct line 
 
 static void add_text(struct buf *out, const struct log_excerpt *excerpt, const struct line *line)
 {
-    log_add_clipped(out, text_of(excerpt, line), 0, line->is_wide ? LOG_QUOTE_WIDTH : CONTEXT_WIDTH);
+    log_add_clipped(out, line_text(excerpt, line), 0, line->is_wide ? LOG_QUOTE_WIDTH : CONTEXT_WIDTH);
     buf_add_char(out, '\n');
 }
 
@@ -359,8 +360,8 @@ static void sort_by_worth(const struct log_excerpt *excerpt, struct line **lines
     struct log_copies *similar = ARENA_NEW(excerpt->arena, struct log_copies);
     qsort(lines, count, sizeof(struct line *), compare_worth);
     for (size_t i = 0; i < count; i++) {
-        struct str text = text_of(excerpt, lines[i]);
-        if (text.len > SHORT_LINE_BYTES && (log_copies_add(equal, log_hash(text)) > 0 ||
+        struct str text = line_text(excerpt, lines[i]);
+        if (text.len > SHORT_LINE_BYTES && (log_copies_add(equal, hash_text(text)) > 0 ||
                                             log_copies_add(similar, log_signature(text, STR(""))) >= USEFUL_COPIES))
             lines[i]->worth *= (float)FILLER_SHARE;
     }

@@ -12,14 +12,6 @@ static uint64_t with_byte(uint64_t hash, char byte)
     return (hash ^ (unsigned char)byte) * UINT64_C(0x100000001b3);
 }
 
-uint64_t log_hash(struct str line)
-{
-    uint64_t hash = FNV_BASIS;
-    for (size_t i = 0; i < line.len; i++)
-        hash = with_byte(hash, line.data[i]);
-    return hash;
-}
-
 static bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
@@ -32,7 +24,7 @@ static bool is_in_word(char byte)
 }
 
 /* Removes the next run of letters and digits from `text`, and returns it. It is empty at the end. */
-static inline struct str take_word(struct str *text)
+static inline struct str take_alphanumeric(struct str *text)
 {
     const char *start = text->data, *end = start + text->len;
     while (start < end && !is_in_word(*start))
@@ -56,7 +48,7 @@ static bool is_hash(struct str word)
 static bool is_among(struct str word, struct str words)
 {
     while (words.len > 0)
-        if (str_equal_nocase(take_word(&words), word))
+        if (str_equal_nocase(take_alphanumeric(&words), word))
             return true;
     return false;
 }
@@ -65,7 +57,7 @@ uint64_t log_signature(struct str line, struct str ignored)
 {
     uint64_t hash = FNV_BASIS;
     line = str_head(line, LOG_QUOTE_WIDTH);
-    for (struct str word; (word = take_word(&line)).len > 0;) {
+    for (struct str word; (word = take_alphanumeric(&line)).len > 0;) {
         if (is_digit(word.data[0]) || is_hash(word) || is_among(word, ignored))
             continue;
         for (size_t i = 0; i < word.len; i++)

@@ -3,8 +3,6 @@
 
 #include "base/str.h"
 
-/* A hash of all its bytes. */
-uint64_t log_hash(struct str line);
 /* A hash of the line's words. It leaves out numbers with their units, hashes, and the words of `ignored`. */
 uint64_t log_signature(struct str line, struct str ignored);
 

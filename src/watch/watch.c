@@ -104,7 +104,7 @@ struct watch *watch_of(const struct call *call, struct str handle)
 }
 
 /* Ends the caller's longest unused watch if they have as many as they may. False when a call holds each of them. */
-static bool make_room(const struct call *call)
+static bool make_room_for_watch(const struct call *call)
 {
     struct watch *unused = NULL;
     size_t count = 0;
@@ -122,7 +122,7 @@ static bool make_room(const struct call *call)
 
 struct watch *watch_hold(struct call *call, struct watch *watch)
 {
-    if (!watch && !make_room(call))
+    if (!watch && !make_room_for_watch(call))
         return NULL;
     if (!watch) {
         watch = NEW(struct watch);

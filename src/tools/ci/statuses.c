@@ -18,10 +18,7 @@ struct judgement {
 static struct next answer(struct call *call)
 {
     const struct judgement *judgement = STATE_OF(call, struct judgement);
-    const struct verdict *verdict = &judgement->ci.verdict;
-    struct buf *out = reply_open(call);
-    ci_target_add(out, &judgement->target, judgement->ci.sha);
-    verdict_add(out, verdict, verdict_is_final(verdict));
+    ci_status_add(reply_open(call), &judgement->target, &judgement->ci, verdict_is_final(&judgement->ci.verdict));
     return reply_close(call);
 }
 

@@ -53,11 +53,7 @@ static const struct json *inputs_of(const struct json *document)
 
 static const char *const *options_of(struct arena *arena, const struct json *input)
 {
-    const char **options = ARENA_ARRAY(arena, const char *, json_count(json_get(input, "options")) + 1),
-               **next = options;
-    json_each (option, json_get(input, "options"))
-        *next++ = json_text(option).data;
-    return options;
+    return json_words(arena, json_get(input, "options"));
 }
 
 static bool is_required(const struct json *input)
