@@ -106,10 +106,13 @@ static struct next fetch_text(struct call *call)
 static void fetch_step_log(struct call *call, const struct sink *sink)
 {
     struct log_fetch *fetch = STATE_OF(call, struct log_fetch);
-    call_fetch_from_ci(call, fetch->run,
-                       &(struct request){ENDPOINT_JOB_LOG, VARS({"step_id", json_get_cstr(fetch->job, "step_id")}),
-                                         .sink = sink, .context = fetch},
-                       &fetch->response);
+    call_fetch(call,
+               &(struct request){ENDPOINT_JOB_LOG,
+                                 VARS({"ci_repository", fetch->run->ci_repository},
+                                      {"run_number", var_int(call, fetch->handle.run)},
+                                      {"step_id", json_get_cstr(fetch->job, "step_id")}),
+                                 .sink = sink, .context = fetch},
+               &fetch->response);
 }
 
 static struct next finish_step_log(struct call *call)
@@ -188,6 +191,7 @@ static struct next find_job(struct call *call)
         return call_fail(call, "There is no job %" PRId64 ". See list_action_run_jobs.", fetch->log->job_id);
     if (fetch->handle.source == HANDLE_PAGE)
         return then(fetch_text);
+    call->forge = call->forge->ci;
     int64_t finished;
     bool has_just_finished = json_get(fetch->job, "started_at") &&
                              timestamp_parse(json_get_str(fetch->job, "completed_at"), &finished) &&

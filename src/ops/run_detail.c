@@ -14,7 +14,7 @@ struct run_reader {
     unsigned reading;
     struct run_detail *detail;
     struct handle handle;
-    struct response run, page;
+    struct response run, page, ci_repository;
     struct rows jobs;
     struct buf *csrf_header;
 };
@@ -51,32 +51,6 @@ struct outcome page_failure(struct call *call, struct handle handle, const struc
         HTTP_STATUS_NOT_FOUND};
 }
 
-struct ci_fetch {
-    struct request request;
-    struct response *response;
-};
-
-static struct next fetch_from_ci(struct call *call)
-{
-    const struct ci_fetch *fetch = STATE_OF(call, struct ci_fetch);
-    call->forge = call->forge->ci;
-    call_fetch(call, &fetch->request, fetch->response);
-    return done();
-}
-
-void call_fetch_from_ci(struct call *call, const struct run_detail *detail, const struct request *request,
-                        struct response *response)
-{
-    struct request whole = *request;
-    struct var vars[] = {{"ci_repository", detail->ci_repository},
-                         {"run_number", json_get_cstr(detail->row, "run_number")},
-                         request->vars ? request->vars[0] : (struct var){0},
-                         {0}};
-    whole.vars = vars;
-    call_spawn(call, fetch_from_ci,
-               ARENA_MAKE(call->arena, struct ci_fetch, request_copy(call->arena, &whole), response), NULL);
-}
-
 static struct next take_pipeline(struct call *call)
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
@@ -93,7 +67,7 @@ static struct next take_pipeline(struct call *call)
 static struct next read_pipeline(struct call *call)
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
-    const struct outcome *outcome = &reader->page.outcome;
+    const struct outcome *outcome = &reader->ci_repository.outcome;
     if (outcome->status == HTTP_STATUS_UNAUTHORIZED || outcome->status == HTTP_STATUS_NOT_FOUND)
         return call_fail(
             call,
@@ -102,7 +76,7 @@ static struct next read_pipeline(struct call *call)
             url_text(call->arena, &call->forge->connection->base), call_repository(call));
     if (outcome->error)
         return call_fail_with(call, outcome);
-    reader->detail->ci_repository = var_int(call, json_get_int(reader->page.json, "id"));
+    reader->detail->ci_repository = var_int(call, json_get_int(reader->ci_repository.json, "id"));
     call_fetch(call,
                &(struct request){ENDPOINT_RUN,
                                  VARS({"ci_repository", reader->detail->ci_repository},
@@ -214,7 +188,7 @@ static struct next choose_source(struct call *call)
     if (reader->handle.source == HANDLE_WOODPECKER) {
         publication_note_read(call, call_repository(call));
         call->forge = call->forge->ci;
-        call_fetch(call, &(struct request){ENDPOINT_CI_REPOSITORY, .optional = true}, &reader->page);
+        call_fetch(call, &(struct request){ENDPOINT_CI_REPOSITORY, .optional = true}, &reader->ci_repository);
         return then(read_pipeline);
     }
     const struct var *vars = VARS({"run_id", var_int(call, reader->id)});

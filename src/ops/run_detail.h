@@ -24,6 +24,3 @@ struct json *run_detail_job(const struct run_detail *detail, int64_t job_id);
 bool run_detail_is_behind(const struct run_detail *pipeline, const struct check *status, const char *sha);
 /* Why a request for a web page failed, for a person: most often the repository is private. */
 struct outcome page_failure(struct call *call, struct handle handle, const struct outcome *outcome);
-/* Sends a request about this run to the connection's Woodpecker. It may have one variable of its own. */
-void call_fetch_from_ci(struct call *call, const struct run_detail *detail, const struct request *request,
-                        struct response *response);

@@ -1,3 +1,4 @@
+/* The tools for runs, their jobs and their lists of artifacts. */
 #include <inttypes.h>
 
 #include "base/json_write.h"
@@ -16,7 +17,7 @@ static const struct param param_run_branch = {"branch"};
 static const struct param param_head_sha = {"head_sha", .prepare = prepare_ref};
 
 struct action {
-    struct runs runs; /* or other rows */
+    struct runs runs; /* or artifacts, which are answered in the same way */
     struct run_detail run;
     struct json *artifacts;
     struct response job, response;
@@ -158,14 +159,23 @@ static struct next answer_accepted(struct call *call)
     return reply_close(call);
 }
 
+static struct next post_to_woodpecker(struct call *call)
+{
+    struct action *action = STATE_OF(call, struct action);
+    const struct var *vars = VARS({"ci_repository", action->run.ci_repository},
+                                  {"run_number", json_get_cstr(action->run.row, "run_number")});
+    call->forge = call->forge->ci;
+    call_fetch(call, &(struct request){call->tool->endpoint, vars}, &action->response);
+    return done();
+}
+
 static struct next post(struct call *call)
 {
     struct action *action = STATE_OF(call, struct action);
-    struct request request = {call->tool->endpoint};
     if (action->run.ci_repository)
-        call_fetch_from_ci(call, &action->run, &request, &action->response);
+        call_spawn(call, post_to_woodpecker, action, NULL);
     else
-        call_fetch(call, &request, &action->response);
+        call_fetch(call, &(struct request){call->tool->endpoint}, &action->response);
     return then(answer_accepted);
 }
 
