@@ -109,6 +109,17 @@ struct run_list runs_from_rows(struct arena *arena, const struct json *rows)
     return runs;
 }
 
+bool run_ids_add(struct run_ids *ids, int64_t id)
+{
+    for (size_t i = 0; i < ids->count; i++)
+        if (ids->items[i] == id)
+            return false;
+    ids->overflowed |= ids->count == COUNT_OF(ids->items);
+    if (!ids->overflowed)
+        ids->items[ids->count++] = id;
+    return !ids->overflowed;
+}
+
 void checks_add(struct arena *arena, struct check_list *checks, struct check check)
 {
     if (checks->count == checks->capacity) {

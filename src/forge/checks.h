@@ -41,6 +41,16 @@ struct run run_from_row(struct arena *arena, const struct json *row);
 /* `rows` are newest first, or NULL. This also finds out which are replaced. */
 struct run_list runs_from_rows(struct arena *arena, const struct json *rows);
 
+/* The ids or numbers of some runs, each once. Zeroed is empty. */
+struct run_ids {
+    int64_t items[50];
+    size_t count;
+    bool overflowed; /* one was left out for lack of room */
+};
+
+/* Says whether it was added. */
+bool run_ids_add(struct run_ids *ids, int64_t id);
+
 /* A status, a job, one of GitHub's check runs, or a run that has none of these to show for its state. */
 struct check {
     const char *name;

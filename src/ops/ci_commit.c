@@ -6,67 +6,24 @@
 #include "engine/fan_out.h"
 #include "forge/handles.h"
 #include "ops/ci_evidence.h"
-#include "ops/run_detail.h"
 #include "ops/runs.h"
 
-enum { MAX_READS = 3, MAX_RUNS_OPENED = 50, MAX_PIPELINES_OPENED = 4 };
+enum { MAX_READS = 3, MAX_RUNS_OPENED = 50 };
 
 struct commit_reader {
     bool is_newest;
     struct evidence *evidence;
     int reads;
-    int64_t existed_at;
+    int64_t existed_at; /* the time of a check that is older than the commit says it is, or 0 */
+
     struct rows statuses, check_runs;
     struct runs runs;
 
+    /* The runs whose jobs stand in for check runs that cannot be read. */
     const struct run *opened[MAX_RUNS_OPENED];
     struct rows jobs[MAX_RUNS_OPENED];
     size_t opened_count;
-
-    int64_t pipeline_ids[MAX_PIPELINES_OPENED];
-    struct run_detail pipelines[MAX_PIPELINES_OPENED];
 };
-
-/* The place of a pipeline among those that are opened, else the first free one, else the number of places. */
-static size_t place_of_pipeline(const struct commit_reader *reader, int64_t id)
-{
-    size_t at = 0;
-    while (at < MAX_PIPELINES_OPENED && reader->pipeline_ids[at] && reader->pipeline_ids[at] != id)
-        at++;
-    return at;
-}
-
-/* Woodpecker never updates the status of a workflow that is cancelled before it starts. */
-static bool may_be_cancelled(const struct check *check)
-{
-    return check->link_repository && check->run_id && check->state.bucket == BUCKET_PENDING;
-}
-
-static void open_pipelines(struct call *call)
-{
-    struct commit_reader *reader = STATE_OF(call, struct commit_reader);
-    check_each (check, &reader->evidence->checks) {
-        size_t at = place_of_pipeline(reader, check->run_id);
-        if (may_be_cancelled(check) && at < MAX_PIPELINES_OPENED && !reader->pipeline_ids[at]) {
-            reader->pipeline_ids[at] = check->run_id;
-            call_read_run(call, check->run_id, RUN_OPTIONAL, &reader->pipelines[at]);
-        }
-    }
-}
-
-static void take_pipelines(struct commit_reader *reader)
-{
-    check_each (check, &reader->evidence->checks) {
-        size_t at = place_of_pipeline(reader, check->run_id);
-        const struct run_detail *pipeline =
-            may_be_cancelled(check) && at < MAX_PIPELINES_OPENED ? &reader->pipelines[at] : NULL;
-        if (pipeline && run_detail_is_behind(pipeline, check, reader->evidence->sha) &&
-            strcmp(state_word(pipeline->row), "cancelled") == 0) {
-            check->state = state_named("cancelled");
-            check->description = "";
-        }
-    }
-}
 
 static struct next join(struct call *call)
 {
@@ -79,7 +36,7 @@ static struct next join(struct call *call)
             checks_add(call->arena, &evidence->checks, check);
         }
     }
-    take_pipelines(reader);
+
     evidence->runs = runs_from_rows(call->arena, reader->runs.rows.json);
     call->forge->dialect->join_runs(call->arena, call->forge, &evidence->checks, &evidence->runs);
     return done();
@@ -154,7 +111,7 @@ static struct next take_lists(struct call *call)
         evidence_add(call->arena, &evidence->unread, reader->runs.unread);
     else if (has_job_statuses && reader->runs.rows.outcome.error && !reader->runs.has_no_actions)
         evidence_take(call, evidence, &reader->runs.rows.outcome, "The commit's runs");
-    open_pipelines(call);
+    call_gather_cancelled_pipelines(call, evidence);
     if (check_runs->error)
         open_runs(call);
     if (reader->runs.only_started_jobs) {

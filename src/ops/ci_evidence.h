@@ -15,6 +15,8 @@ void call_gather_commit(struct call *call, bool is_newest, struct evidence *evid
 void call_gather_unstarted(struct call *call, bool is_newest, struct json *rows, struct evidence *evidence);
 /* ci_overwritten.c: there too, the failed jobs whose status a job of the same run and name has overwritten. */
 void call_gather_overwritten(struct call *call, struct evidence *evidence);
+/* ci_woodpecker.c: marks the pending statuses whose pipeline has been cancelled. */
+void call_gather_cancelled_pipelines(struct call *call, struct evidence *evidence);
 /* ci_pipelines.c: one run's jobs, and the runs that it started. This also sets `sha`. */
 void call_gather_run(struct call *call, int64_t run_id, struct evidence *evidence);
 /* The same for all of a commit's runs that count, on a forge that has nothing else. `pull` may be NULL. */

@@ -29,10 +29,9 @@ struct search {
     struct check_list twins;   /* each workflow and event that may be queued behind a passed one of its name */
     bool is_any_twin_filtered; /* by branches or paths, so that it may not have been started at all */
 
-    int64_t numbers[MAX_PAGES_READ];
+    struct run_ids numbers; /* of the runs whose pages are wanted */
     struct run_detail pages[MAX_PAGES_READ];
-    size_t page_count;
-    bool has_too_many_pages;
+    size_t pages_read;
 };
 
 static bool has_started(const struct search *search, int64_t number)
@@ -43,33 +42,23 @@ static bool has_started(const struct search *search, int64_t number)
     return false;
 }
 
-static void want_page(struct search *search, int64_t number)
-{
-    for (size_t i = 0; i < search->page_count; i++)
-        if (search->numbers[i] == number)
-            return;
-    if (search->page_count == MAX_PAGES_READ)
-        search->has_too_many_pages = true;
-    else if (number > 0)
-        search->numbers[search->page_count++] = number;
-}
-
 static struct next conclude(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
     struct evidence *evidence = search->evidence;
     bool is_public = false;
-    for (size_t i = 0; i < search->page_count; i++) {
+    for (size_t i = 0; i < search->pages_read; i++) {
         const struct run_detail *page = &search->pages[i];
         if (page->outcome.retryable)
             return call_fail_with(call, &page->outcome);
         is_public |= page->row != NULL;
-        if (str_is(json_get_str(page->row, "head_sha"), evidence->sha) && !has_started(search, search->numbers[i])) {
-            row_set(call->arena, page->row, "series", var_int(call, search->numbers[i]));
+        if (str_is(json_get_str(page->row, "head_sha"), evidence->sha) &&
+            !has_started(search, search->numbers.items[i])) {
+            row_set(call->arena, page->row, "series", var_int(call, search->numbers.items[i]));
             json_append(search->rows, page->row);
         }
     }
-    if (is_public && !search->has_too_many_pages)
+    if (is_public && search->numbers.count <= MAX_PAGES_READ)
         return done();
     if (search->twins.count == 0)
         evidence_add(
@@ -90,16 +79,16 @@ static struct next conclude(struct call *call)
 static void read_page(struct call *call, void *context, size_t index)
 {
     struct search *search = context;
-    call_read_run(call, handle_id((struct handle){HANDLE_PAGE, search->numbers[index]}), RUN_OPTIONAL,
+    call_read_run(call, handle_id((struct handle){HANDLE_PAGE, search->numbers.items[index]}), RUN_OPTIONAL,
                   &search->pages[index]);
 }
 
 static struct next read_pages(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
-    if (!forge_endpoint(call->forge, ENDPOINT_RUN_PAGE))
-        search->page_count = 0;
-    call_fan_out(call, search->page_count, FAN_OUT_WIDTH, read_page, search);
+    if (forge_endpoint(call->forge, ENDPOINT_RUN_PAGE))
+        search->pages_read = MIN(search->numbers.count, (size_t)MAX_PAGES_READ);
+    call_fan_out(call, search->pages_read, FAN_OUT_WIDTH, read_page, search);
     return then(conclude);
 }
 
@@ -172,11 +161,11 @@ static struct next compare_workflows(struct call *call)
         if (!words_contain(status_events, run->event))
             continue;
         /* The page of a run that is known shows whether pages can be read at all. */
-        if (search->page_count == 0)
-            want_page(search, run->number);
+        if (search->numbers.count == 0)
+            run_ids_add(&search->numbers, run->number);
         for (int64_t number = run->number - reach; number <= run->number + reach; number++)
-            if (!has_started(search, number))
-                want_page(search, number);
+            if (number > 0 && !has_started(search, number))
+                run_ids_add(&search->numbers, number);
     }
     return then(read_pages);
 }
@@ -216,9 +205,9 @@ static struct next start_search(struct call *call)
         job_statuses += check->link_run != 0;
         if (may_be_replaced && check->link_run && check->state.bucket == BUCKET_PENDING &&
             !has_started(search, check->link_run))
-            want_page(search, check->link_run);
+            run_ids_add(&search->numbers, check->link_run);
     }
-    if (search->page_count > 0)
+    if (search->numbers.count > 0)
         return then(read_pages);
     run_each (run, &evidence->runs)
         in[run->state.bucket] += !run->is_replaced && words_contain(status_events, run->event);
