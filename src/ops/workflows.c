@@ -1,9 +1,13 @@
 #include "ops/workflows.h"
 
 #include "engine/fan_out.h"
+#include "ops/refs.h"
 #include "text/yaml_tree.h"
 
 enum { MAX_FOLDERS = 3 };
+
+const struct param param_workflow_ref = {"ref", .description = "Branch or tag; default: the default branch",
+                                         .local = true};
 
 struct workflow_lister {
     const char *ref;
@@ -38,6 +42,8 @@ static struct next collect(struct call *call)
 static struct next list_folders(struct call *call)
 {
     struct workflow_lister *lister = STATE_OF(call, struct workflow_lister);
+    if (lister->ref)
+        call_resolve_ref(call, lister->ref, &lister->workflows->sha);
     const char *const *folders = call->forge->dialect->workflow_folders;
     for (size_t i = 0; folders[i]; i++) {
         const char *tree = arena_printf(call->arena, "%s:%s", lister->ref ? lister->ref : "HEAD", folders[i]);
@@ -102,4 +108,20 @@ const char *const *workflow_events(struct arena *arena, const struct json *docum
     json_each (event, on)
         *next++ = on->type == JSON_OBJECT ? event->key.data : json_text(event).data;
     return events;
+}
+
+const struct json *workflow_inputs(const struct json *document)
+{
+    const struct json *inputs = json_get(json_get(json_get(document, "on"), "workflow_dispatch"), "inputs");
+    return json_is(inputs, JSON_OBJECT) ? inputs : NULL;
+}
+
+const char *const *workflow_input_options(struct arena *arena, const struct json *input)
+{
+    return json_words(arena, json_get(input, "options"));
+}
+
+bool workflow_input_is_required(const struct json *input)
+{
+    return str_is_nocase(json_get_str(input, "required"), "true") && json_get_str(input, "default").len == 0;
 }

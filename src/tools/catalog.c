@@ -36,6 +36,7 @@ const struct tool_group *const catalog[] = {
     &tools_statuses,
     &tools_actions,
     &tools_workflows,
+    &tools_dispatch,
     &tools_logs,
     &tools_explain,
     &tools_builds,

@@ -7,8 +7,9 @@ extern const struct tool_group tools_server_info, tools_repositories, tools_file
     tools_changes, tools_branches, tools_commits, tools_commit_diff, tools_issues, tools_triage, tools_comments,
     tools_issue_membership, tools_issue_dependencies, tools_issue_times, tools_labels, tools_milestones, tools_pulls,
     tools_pull_context, tools_pull_diff, tools_reviews, tools_submit_review, tools_statuses, tools_actions,
-    tools_workflows, tools_logs, tools_explain, tools_builds, tools_pr_watch, tools_releases, tools_wiki, tools_people,
-    tools_notifications, tools_git_reads, tools_git_writes, tools_discovery, tools_merge, tools_administration;
+    tools_workflows, tools_dispatch, tools_logs, tools_explain, tools_builds, tools_pr_watch, tools_releases,
+    tools_wiki, tools_people, tools_notifications, tools_git_reads, tools_git_writes, tools_discovery, tools_merge,
+    tools_administration;
 extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies;
 extern const struct tool_group tools_cherry_pick, tools_blame, tools_compare;
 
