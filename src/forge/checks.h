@@ -26,7 +26,7 @@ struct run {
     const char *job;
     const char *series; /* a later run of the same series replaces it */
     bool is_replaced;
-    bool is_aside;     /* not about whether the commit is good */
+    bool is_aside;     /* GitLab leaves it out of a ref's status */
     bool is_elsewhere; /* in another repository, so its id means nothing here */
     int64_t suite;     /* GitHub's check suite */
     const struct json *row;
@@ -89,6 +89,6 @@ void checks_add(struct arena *arena, struct check_list *checks, struct check che
 struct check check_from_row(const struct json *row);
 struct check check_from_job(const struct json *row);
 struct check check_from_run(struct arena *arena, const struct run *run);
-/* Whether a run's state is news beside those of its jobs, which are counted by bucket. A run may fail, or go on, with
- * no job to show for it. */
+/* Whether a run has a state that none of its jobs shows; `jobs_in` counts them by bucket. A run can fail, or still be
+ * going, with no job to show for it. */
 bool run_needs_own_check(const struct run *run, const size_t jobs_in[BUCKET_COUNT]);

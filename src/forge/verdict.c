@@ -27,7 +27,8 @@ static const char *const *words_or_null(struct arena *arena, const struct json *
     return list ? json_words(arena, list) : NULL;
 }
 
-/* Finds what is missing and what blocks a merge. A check that is required may not fail. */
+/* Finds what is missing and what blocks a merge. A check that is allowed to fail counts as skipped, unless it is
+ * required. */
 static void apply_required(struct arena *arena, const struct evidence *evidence, struct check **checks,
                            struct verdict *verdict)
 {

@@ -126,7 +126,8 @@ static struct next take_jobs(struct call *call)
         job.may_fail |= run->state.bucket == BUCKET_PASS && forge_has_quirk(call->forge, QUIRK_JOBS_MAY_FAIL);
         checks_add(call->arena, &reader->checks, job);
     }
-    /* What waits behind a step that a person must take is not on its way. */
+    /* In a pipeline that stops at a manual job, the later jobs will not start by themselves, so they are not pending.
+     */
     check_each (check, &reader->checks)
         if (strcmp(run->state.word, "action_required") == 0 && strcmp(check->state.word, "waiting") == 0)
             check->state = state_named("skipped");

@@ -43,7 +43,7 @@ static struct next gather(struct call *call)
     bool is_open = str_is(json_get_str(pull, "state"), "open");
     if (!evidence->sha)
         return call_fail(call, "The forge names no commit for this, so there are no checks to read.");
-    /* A protection is about what may be merged. Its checks often run only on pull requests, so no ref needs them. */
+    /* Required checks often run only on pull requests, so a ref's verdict does not wait for them. */
     if (is_open && json_get(pull, "base"))
         call_gather_required(call, json_get_cstr(pull, "base"), evidence);
     if (call->forge->dialect->join_runs)

@@ -9,7 +9,7 @@
 
 /* A forge that has never answered is more likely misconfigured than having a blip. */
 enum { MAX_FAILURES_AT_START = 3 };
-/* What a round gets even when the wait is over. */
+/* The least time that a round gets, even if that ends after the wait's deadline. */
 #define FIRST_ROUND_MS (30 * SECOND_MS)
 #define LAST_ROUND_MS (5 * SECOND_MS)
 
@@ -31,7 +31,8 @@ static struct next judge_round(struct call *call)
     struct waiter *waiter = STATE_OF(call, struct waiter);
     struct verdict *verdict = &waiter->ci.verdict;
     const char *sha = waiter->ci.sha ? waiter->ci.sha : "unknown";
-    /* A run knows its own jobs, so it has nothing to settle. */
+    /* A run knows all its jobs, so none can yet appear. It is given a copy, to keep its verdict from being held back.
+     */
     struct verdict copy = *verdict;
     /* A new tag or pull request brings new checks to an old commit, so age counts only in a wait too short to see. */
     int64_t wall = waiter->wait->deadline - waiter->began < DEBOUNCE_MS ? timestamp_now() : 0;
@@ -104,7 +105,8 @@ static struct next after_round(struct call *call)
     if (waiter->wait->over || now >= waiter->wait->deadline)
         return conclude(call);
     if (out_of_time) {
-        /* Answering now would only bring the next call sooner. */
+        /* The forge has asked for a pause that outlasts the wait. Answering now would only bring the next call sooner.
+         */
         call_sleep(call, waiter->wait->deadline - now);
         return then(conclude);
     }

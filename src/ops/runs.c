@@ -147,7 +147,7 @@ static struct next search_further(struct call *call)
     if (reader->commit.outcome.retryable)
         return call_fail_with(call, &reader->commit.outcome);
     int64_t committed;
-    /* A date in the future shows nothing. */
+    /* A commit that is dated in the future does not tell how far back its jobs may lie. */
     if (timestamp_parse(json_get_str(reader->commit.json, "date"), &committed) &&
         committed < timestamp_now() + CLOCK_SKEW_SECONDS)
         reader->since = (reader->existed_at ? MIN(committed, reader->existed_at) : committed) - CLOCK_SKEW_SECONDS;

@@ -1,4 +1,7 @@
-/* One look at a watched pull request, and the events that follow from it. */
+/* One look at a watched pull request, and the events that follow from it.
+ *
+ *  the pull request and its verdict --it has changed--> its comments and reviews --> place new threads --> queue events
+ *                 +-----------------------------------------------------------------------------------------^ */
 #include <stdlib.h>
 
 #include "base/json_write.h"
@@ -85,7 +88,7 @@ static void tell_note(struct watched *pull, const struct note *note)
 {
     static const unsigned wakes[] = {
         [NOTE_COMMENT] = WAKE_COMMENT, [NOTE_REVIEW] = WAKE_REVIEW, [NOTE_INLINE] = WAKE_COMMENT | WAKE_REVIEW};
-    /* Such a review only carries inline comments, which are events of their own. */
+    /* A review with no verdict and no text only carries inline comments, which are events of their own. */
     if (note->kind == NOTE_REVIEW && str_is(note->state, "COMMENT") && note->body.len == 0)
         return;
     struct buf *out = event_open(pull, note->kind == NOTE_REVIEW ? "review" : "comment", wakes[note->kind]);
@@ -96,7 +99,7 @@ static void tell_note(struct watched *pull, const struct note *note)
     event_close(pull);
 }
 
-/* Ids do not come in order: a review has its own from when it was begun. */
+/* The highest id seen would not do, since a review gets its id when it is begun and appears when it is submitted. */
 static void take_notes(struct watched *pull, const struct notes *notes)
 {
     size_t known = pull->seen.len / sizeof(uint64_t);

@@ -163,7 +163,7 @@ static void schedule(struct watched *pull)
 static void account_for_poll(struct watched *pull, int64_t paid)
 {
     uint64_t now = loop_now();
-    /* A 304 is free, but no poll is: unchanged pull requests too must share the forge. */
+    /* A 304 costs nothing at the forge's rate limit, but each poll pays for one request, so that all get their turn. */
     token_bucket_take(pull->bucket, now, MAX(pull->etag_cache.charged, 1) - paid);
     token_bucket_hold(pull->bucket, now + (uint64_t)pull->etag_cache.pause_seconds * SECOND_MS);
     pull->etag_cache.charged = pull->etag_cache.pause_seconds = 0;

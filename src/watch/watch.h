@@ -41,9 +41,9 @@ struct watched {
     const char *repository;
 
     /* As of the last poll that succeeded. */
-    struct buf fingerprint;
-    bool recheck;    /* the forge's times are in seconds, so a change may hide another */
-    struct buf seen; /* the notes' keys, sorted */
+    struct buf fingerprint; /* the members of the pull request that any activity changes */
+    bool recheck;           /* the notes are read once more, since two changes in one second have one fingerprint */
+    struct buf seen;        /* the notes' keys, sorted */
     struct debounce debounce;
     uint64_t debounce_left, checks_told;
     const char *conclusion;
@@ -57,8 +57,8 @@ struct watched {
     struct timer timer;
     struct invocation *poll;
     uint64_t added_at, polled_at;
-    bool has_tokens;
-    bool wanted; /* a call waits for its next poll */
+    bool has_tokens; /* it has paid the bucket for its next poll, and waits for its turn */
+    bool wanted;     /* a call waits for its next poll */
 };
 
 /* The caller's watch with that handle or, for an empty one, the one that they used last; or NULL. */

@@ -1,4 +1,8 @@
-/* explain_ci_failure: what failed, and the lines of each log that show why. */
+/* explain_ci_failure: what failed, and the lines of each log that show why.
+ *
+ *  the target --> its verdict --+--> the failed jobs --> their logs --+--> find those that fail alike --> quote each
+ *                               +--> the base's verdict --------------+
+ */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "base/utf8.h"

@@ -1,3 +1,6 @@
+/*  find or make the watch --> (add a pull request) --> news, or out of time? --> deliver the events
+ *                                                       ^          | no
+ *                                                       +-- sleep until a poll ends */
 #include "base/json_write.h"
 #include "engine/checkout.h"
 #include "engine/reply.h"
@@ -14,7 +17,7 @@
 static const char *const wake_names[] = {"comment", "review", "checks", "push", NULL};
 static const struct param param_until = {"until", .description = "Default all", .list = true, .choices = wake_names,
                                          .local = true};
-/* Unlike a repository tool's, these may be left out. */
+/* The tool can be called without a repository, to wait on a watch, so it declares these two itself. */
 static const struct param param_any_owner = {"owner", .local = true}, param_any_repo = {"repo", .local = true};
 
 struct waiter {
@@ -23,7 +26,7 @@ struct waiter {
     uint64_t began, deadline;
     bool must_add;
     struct reply added;
-    struct op nap;
+    struct op sleep;
     struct timer timer;
 };
 
@@ -47,17 +50,17 @@ static struct next answer(struct call *call, bool timed_out)
     return reply_close(call);
 }
 
-static void cancel_nap(struct op *op)
+static void cancel_sleep(struct op *op)
 {
-    timer_stop(&CONTAINER_OF(op, struct waiter, nap)->timer);
+    timer_stop(&CONTAINER_OF(op, struct waiter, sleep)->timer);
 }
 
 static void wake(void *context)
 {
     struct waiter *waiter = context;
-    if (waiter->nap.link.next) {
-        cancel_nap(&waiter->nap);
-        op_end(&waiter->nap);
+    if (waiter->sleep.link.next) {
+        cancel_sleep(&waiter->sleep);
+        op_end(&waiter->sleep);
     }
 }
 
@@ -82,7 +85,7 @@ static struct next wait_for_news(struct call *call)
     if (now >= end)
         return answer(call, true);
     call_progress(call, "Watching %zu pull request%s", watch->pull_count, watch->pull_count == 1 ? "" : "s");
-    op_begin(call, &waiter->nap, cancel_nap);
+    op_begin(call, &waiter->sleep, cancel_sleep);
     timer_start(&waiter->timer, MIN(end - now, PROGRESS_MS), wake, waiter);
     return then(wait_for_news);
 }
