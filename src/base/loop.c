@@ -1,6 +1,5 @@
 #include "base/loop.h"
 
-#include <stdlib.h>
 #include <uv.h>
 
 #include "base/memory.h"
@@ -9,11 +8,14 @@ struct timer_handle {
     uv_timer_t uv;
     void (*fire)(void *);
     void *context;
+    struct timer_handle *next_spare;
 };
 
 static uv_loop_t *loop;
 static uv_prepare_t before_waiting;
 static uv_idle_t next_turn;
+/* Closing a handle would cost each call one more turn of the loop, so those of freed timers are used again. */
+static struct timer_handle *spare_timers;
 static struct list soon = {&soon, &soon};
 static struct list yielded = {&yielded, &yielded};
 
@@ -97,7 +99,11 @@ static void on_timer(uv_timer_t *uv)
 
 void timer_start(struct timer *timer, uint64_t delay_ms, void (*fire)(void *), void *context)
 {
-    if (!timer->handle) {
+    if (!timer->handle && spare_timers) {
+        timer->handle = spare_timers;
+        spare_timers = spare_timers->next_spare;
+        uv_ref((uv_handle_t *)&timer->handle->uv);
+    } else if (!timer->handle) {
         timer->handle = NEW(struct timer_handle);
         uv_timer_init(loop_get(), &timer->handle->uv);
     }
@@ -117,14 +123,12 @@ void timer_stop(struct timer *timer)
         uv_timer_stop(&timer->handle->uv);
 }
 
-static void on_timer_closed(uv_handle_t *uv)
-{
-    free(CONTAINER_OF(uv, struct timer_handle, uv));
-}
-
 void timer_free(struct timer *timer)
 {
-    if (timer->handle)
-        uv_close((uv_handle_t *)&timer->handle->uv, on_timer_closed);
+    if (!timer->handle)
+        return;
+    timer_stop(timer);
+    timer->handle->next_spare = spare_timers;
+    spare_timers = timer->handle;
     timer->handle = NULL;
 }
