@@ -1,12 +1,15 @@
 #include "net/certificates.h"
 
+#include <fcntl.h>
 #include <mbedtls/oid.h>
+#include <unistd.h>
 
 #include "base/buf.h"
 #include "crypto/crypto.h"
 #include "platform/platform.h"
 
 #define MAX_FILE (16 * MIB)
+#define READ_BYTES (12 * KIB)
 
 #define PEM_BEGIN "-----BEGIN CERTIFICATE-----"
 
@@ -66,30 +69,25 @@ bool certificates_take_unreadable(void)
     return unreadable;
 }
 
-static void add_pem(void *content, const char *pem)
-{
-    buf_add_cstr(content, pem);
-}
-
-static bool read_file(struct buf *content, const char *path, struct net_failure *failure)
-{
-    if (platform_read_root_store(path, add_pem, content) || buf_read_file(content, path, MAX_FILE) == 0)
-        return true;
-    buf_free(content);
-    net_fail(failure, NET_CERTIFICATE, "%s cannot be read", path);
-    return false;
-}
+/* Reads a file of certificates a few at a time, which costs far less fresh memory than holding a system's roots whole.
+ */
+struct pem_reader {
+    mbedtls_x509_crt *list;
+    const mbedtls_x509_crt *chain; /* only the issuers of these are wanted; NULL for all */
+    struct buf text;
+    bool added;
+};
 
 /* Joins the lines of PEM text in place, so that each certificate is one run of base64. */
-static void join_lines(struct buf *text)
+static struct str join_lines(char *text, size_t len)
 {
-    struct str rest = buf_str(text);
-    text->len = 0;
+    struct str rest = {text, len}, joined = {text, 0};
     while (rest.len > 0) {
         struct str line = str_trim(str_cut(&rest, '\n'));
-        memmove(text->data + text->len, line.data, line.len);
-        text->len += line.len;
+        memmove(text + joined.len, line.data, line.len);
+        joined.len += line.len;
     }
+    return joined;
 }
 
 /* Adds the certificate whose base64 `rest` begins with, and leaves in `rest` what follows. */
@@ -101,22 +99,14 @@ static bool add_base64(mbedtls_x509_crt *list, struct str *rest)
     return added;
 }
 
-bool certificates_load(mbedtls_x509_crt *list, const char *path, struct net_failure *failure)
+static bool add_all(mbedtls_x509_crt *list, struct str pem)
 {
-    struct buf content = {0};
-    if (!read_file(&content, path, failure))
-        return false;
-    bool any = certificates_add(list, buf_str(&content));
-    join_lines(&content);
-    struct str rest = buf_str(&content);
-    for (const char *begin; (begin = memmem(rest.data, rest.len, PEM_BEGIN, strlen(PEM_BEGIN)));) {
-        rest = str_skip(rest, (size_t)(begin - rest.data) + strlen(PEM_BEGIN));
-        any |= add_base64(list, &rest);
+    bool added = false;
+    for (const char *begin; (begin = memmem(pem.data, pem.len, PEM_BEGIN, strlen(PEM_BEGIN)));) {
+        pem = str_skip(pem, (size_t)(begin - pem.data) + strlen(PEM_BEGIN));
+        added |= add_base64(list, &pem);
     }
-    buf_free(&content);
-    if (!any)
-        net_fail(failure, NET_CERTIFICATE, "%s holds no usable certificate", path);
-    return any;
+    return added;
 }
 
 static void add_those_holding(mbedtls_x509_crt *list, struct str pem, struct str base64)
@@ -146,15 +136,78 @@ static void add_those_naming(mbedtls_x509_crt *list, struct str pem, struct str 
     buf_free(&spelling);
 }
 
+/* Takes the first `len` bytes of the text, which end between two certificates. */
+static void take_text(struct pem_reader *reader, size_t len)
+{
+    if (len == 0)
+        return;
+    struct str pem = join_lines(reader->text.data, len);
+    for (const mbedtls_x509_crt *child = reader->chain; child; child = child->next)
+        add_those_naming(reader->list, pem, der_bytes(&child->issuer_raw));
+    reader->added |= !reader->chain && add_all(reader->list, pem);
+    buf_drop(&reader->text, len);
+}
+
+/* Takes all that precedes the last certificate to begin within the newest `len` bytes. */
+static void take_whole_certificates(struct pem_reader *reader, size_t len)
+{
+    struct str text = buf_str(&reader->text);
+    for (size_t at = text.len; at > text.len - len; at--) {
+        if (text.data[at - 1] == '-' && str_starts(str_skip(text, at - 1), PEM_BEGIN)) {
+            take_text(reader, at - 1);
+            return;
+        }
+    }
+}
+
+static void add_pem(void *context, const char *pem)
+{
+    struct pem_reader *reader = context;
+    buf_add_cstr(&reader->text, pem);
+    take_whole_certificates(reader, strlen(pem));
+}
+
+static bool read_file(struct pem_reader *reader, const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t got;
+    size_t total = 0;
+    while ((got = read(file, buf_reserve(&reader->text, READ_BYTES), READ_BYTES)) > 0 && total <= MAX_FILE) {
+        reader->text.len += (size_t)got;
+        total += (size_t)got;
+        take_whole_certificates(reader, (size_t)got);
+    }
+    close(file);
+    return got == 0;
+}
+
+static bool read_certificates(struct pem_reader *reader, const char *path, struct net_failure *failure)
+{
+    bool was_read = platform_read_root_store(path, add_pem, reader) || read_file(reader, path);
+    /* A file may also be one certificate in binary form. */
+    reader->added |= was_read && !reader->chain && certificates_add(reader->list, buf_str(&reader->text));
+    if (was_read)
+        take_text(reader, reader->text.len);
+    else
+        net_fail(failure, NET_CERTIFICATE, "%s cannot be read", path);
+    buf_free(&reader->text);
+    return was_read;
+}
+
+bool certificates_load(mbedtls_x509_crt *list, const char *path, struct net_failure *failure)
+{
+    struct pem_reader reader = {list};
+    if (!read_certificates(&reader, path, failure))
+        return false;
+    if (!reader.added)
+        net_fail(failure, NET_CERTIFICATE, "%s holds no usable certificate", path);
+    return reader.added;
+}
+
 bool certificates_load_issuers(mbedtls_x509_crt *list, const char *path, const mbedtls_x509_crt *chain,
                                struct net_failure *failure)
 {
-    struct buf content = {0};
-    if (!read_file(&content, path, failure))
-        return false;
-    join_lines(&content);
-    for (; chain; chain = chain->next)
-        add_those_naming(list, buf_str(&content), der_bytes(&chain->issuer_raw));
-    buf_free(&content);
-    return true;
+    return read_certificates(&(struct pem_reader){list, chain}, path, failure);
 }

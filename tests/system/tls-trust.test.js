@@ -196,3 +196,13 @@ test('an untrusted TLS 1.3 server is not shown the client certificate', async (t
   assert.match(await startAgainst(t, forge.url, { caFile: root.caFile, ...identity }).failRead(), /not trusted/);
   assert.equal(await outcome, 'tlsClientError');
 });
+
+test('a root is found wherever the reads of its file divide it', async (t) => {
+  const READ_BYTES = 12 * 1024;
+  const [leaf, other] = [root.issue(), `${rootCertificates[0]}\n`];
+  const pem = fs.readFileSync(root.caFile, 'utf8');
+  for (const before of [0, 1, 5, 26, 27, 28, 300, pem.length - 3]) {
+    const filler = `${other}#`.padEnd(2 * READ_BYTES - before - 1, '#');
+    await check(t, leaf, { caFile: fileOf(`${filler}\n${pem}${other}`) });
+  }
+});
