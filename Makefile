@@ -16,9 +16,13 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(DEP_CFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(HARDENING) -MMD -MP -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK_PROGRAM = $(CC) $(CFLAGS) $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections,--as-needed
-# src/net/certificates.c reads a server's certificates in Mbed TLS's place, and says why.
-WRAP_MBEDTLS := -Wl,--wrap=mbedtls_x509_crt_parse_der
-LIBS = $(DEP_LIBS) $(if $(filter %/libmbedtls.a,$(DEP_LIBS)),$(WRAP_MBEDTLS)) -lm
+# src/net/certificates.c and src/crypto/sodium.c take the place of these functions in Mbed TLS's archives, and say why.
+# Version 4, which is the one with TF-PSA-Crypto, has only the first.
+MBEDTLS_ARCHIVE = $(filter %/libmbedtls.a,$(DEP_LIBS))
+MBEDTLS_WRAPPED = x509_crt_parse_der $(if $(wildcard $(dir $(MBEDTLS_ARCHIVE))libtfpsacrypto.a),, \
+    ecp_mul ecp_mul_restartable chachapoly_encrypt_and_tag chachapoly_auth_decrypt)
+WRAP_MBEDTLS = $(foreach name,$(MBEDTLS_WRAPPED),-Wl,--wrap=mbedtls_$(name),--undefined=__wrap_mbedtls_$(name))
+LIBS = $(DEP_LIBS) $(if $(MBEDTLS_ARCHIVE),$(WRAP_MBEDTLS)) -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -1,4 +1,4 @@
-{ lib, stdenv, pkg-config, libuv, llhttp, mbedtls, yajl, minizip, zlib, pcre2, libyaml, uriparser, sqlite, cmocka }:
+{ lib, stdenv, pkg-config, libuv, llhttp, mbedtls, libsodium, yajl, minizip, zlib, pcre2, libyaml, uriparser, sqlite, cmocka }:
 
 stdenv.mkDerivation {
   pname = "forgejo-mcp";
@@ -6,7 +6,7 @@ stdenv.mkDerivation {
   src = ../..;
 
   nativeBuildInputs = [ pkg-config ];
-  buildInputs = [ libuv llhttp mbedtls yajl minizip zlib pcre2 libyaml uriparser sqlite cmocka ];
+  buildInputs = [ libuv llhttp mbedtls libsodium yajl minizip zlib pcre2 libyaml uriparser sqlite cmocka ];
   makeFlags = [ "PREFIX=${placeholder "out"}" "LINK=shared" ];
 
   meta = {

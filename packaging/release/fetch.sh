@@ -39,6 +39,7 @@ node-undici)
     "$modules/.bin/tsc" --noCheck --module commonjs --target es2020 bin/generate.ts
     NODE_PATH=$modules node bin/generate.js
     ;;
+libsodium) cp builds/msvc/version.h src/libsodium/include/sodium ;;
 yajl)
     mkdir include
     cp -r src/api include/yajl

@@ -1,7 +1,8 @@
 # How each library is compiled for a release, with only the parts that the program uses. Paths are relative to the
 # library's unpacked package. NAME.public holds the flags that the program needs too, with % for that folder.
+# NAME.by_file holds words of the form TEXT=FLAG, for the files that have TEXT in their names.
 
-LIBRARIES := libuv1 node-undici mbedtls yajl zlib pcre2 libyaml uriparser sqlite3 $(if $(filter linux,$(SYSTEM)),mimalloc)
+LIBRARIES := libuv1 node-undici mbedtls libsodium yajl zlib pcre2 libyaml uriparser sqlite3 $(if $(filter linux,$(SYSTEM)),mimalloc)
 
 libuv1.unix := $(addprefix src/unix/,$(addsuffix .c,async core dl fs getaddrinfo getnameinfo loop-watcher loop pipe poll \
     process proctitle random-devurandom signal stream tcp thread tty udp))
@@ -15,15 +16,28 @@ libuv1.flags := -I%/src -fno-strict-aliasing -D_GNU_SOURCE -D_DARWIN_UNLIMITED_S
 node-undici.sources := llhttp/build/c/llhttp.c llhttp/src/native/*.c
 node-undici.public := -isystem %/llhttp/build
 
-mbedtls.sources := library/*.c $(addprefix 3rdparty/everest/library/,everest.c x25519.c Hacl_Curve25519_joined.c)
-mbedtls.public := -isystem %/include -isystem %/3rdparty/everest/include -Ipackaging/release -DMBEDTLS_CONFIG_FILE='<mbedtls_config.h>'
+mbedtls.sources := library/*.c
+mbedtls.public := -isystem %/include -Ipackaging/release -DMBEDTLS_CONFIG_FILE='<mbedtls_config.h>' \
+    -D__real_mbedtls_ecp_mul=mbedtls_ecp_mul
 ifeq ($(SYSTEM),windows)
 mbedtls.public += -DMBEDTLS_PLATFORM_C
 endif
-mbedtls.flags := -I%/library -I%/3rdparty/everest/include/everest -I%/3rdparty/everest/include/everest/kremlib
+mbedtls.flags := -I%/library
 mbedtls.inputs := packaging/release/mbedtls_config.h
-# The handshake must read certificates through src/net/certificates.c, and not every linker has --wrap.
-ssl_%.flags := -Dmbedtls_x509_crt_parse_der=__wrap_mbedtls_x509_crt_parse_der
+# The main Makefile has the linker --wrap these functions, which not every linker can do. So their callers are renamed.
+wrap = $(foreach function,$2,$1=-Dmbedtls_$(function)=__wrap_mbedtls_$(function))
+mbedtls.by_file := $(call wrap,ssl_,x509_crt_parse_der) $(call wrap,psa_crypto_ecp,ecp_mul) \
+    $(call wrap,ecdh,ecp_mul_restartable) $(call wrap,cipher.,chachapoly_encrypt_and_tag chachapoly_auth_decrypt)
+
+# It asks the processor which of the vector instructions it has.
+libsodium.sources := $(addprefix src/libsodium/,*/*.c */*/*.c */*/*/*.c)
+libsodium.public := -isystem %/src/libsodium/include -DSODIUM_STATIC
+libsodium.flags := -I%/src/libsodium/include/sodium -fno-strict-aliasing -D_GNU_SOURCE -DCONFIGURED -DMINIMAL \
+    -DNATIVE_LITTLE_ENDIAN -DHAVE_TI_MODE -DHAVE_INLINE_ASM -DHAVE_ATOMIC_OPS
+ifeq ($(CPU),x86_64)
+libsodium.flags += -DHAVE_CPUID -DHAVE__XGETBV $(foreach set,EMM PMM TMM SMM AVX AVX2,-DHAVE_$(set)INTRIN_H)
+libsodium.by_file := ssse3=-mssse3 sse41=-msse4.1 avx2=-mavx2 runtime=-mxsave runtime=--include=immintrin.h
+endif
 
 yajl.sources := $(addprefix src/,yajl.c yajl_alloc.c yajl_buf.c yajl_encode.c yajl_lex.c yajl_parser.c)
 yajl.public := -isystem %/include
@@ -53,7 +67,7 @@ sqlite3.public := -isystem %
 sqlite3.flags := -Os -DSQLITE_DEFAULT_MEMSTATUS=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_OMIT_DEPRECATED \
     -DSQLITE_OMIT_SHARED_CACHE -DSQLITE_ENABLE_LOCKING_STYLE=0 -DHAVE_USLEEP
 
-# musl's own allocator is several times slower than glibc's.
+# musl's own allocator is several times slower than glibc's. A small first arena, of 64 MiB, is quicker to set up.
 mimalloc.sources := src/static.c
-mimalloc.flags := -I%/include -DNDEBUG -DMI_MALLOC_OVERRIDE -DMI_LIBC_MUSL -fno-builtin-malloc -ftls-model=local-exec \
+mimalloc.flags := -I%/include -DNDEBUG -DMI_MALLOC_OVERRIDE -DMI_LIBC_MUSL -DMI_DEFAULT_ARENA_RESERVE=65536 -fno-builtin-malloc -ftls-model=local-exec \
     -Wno-date-time

@@ -31,10 +31,12 @@ include packaging/release/libraries.mk
 
 source_of = $(filter $(CACHE)/sources/$1-%,$(SOURCE_FOLDERS))
 flags_of = $(subst %,$(call source_of,$1),$($1.$2))
+text_of = $(firstword $(subst =, ,$1))
+file_flags = $(foreach pair,$($1.by_file),$(if $(findstring $(call text_of,$(pair)),$2),$(patsubst $(call text_of,$(pair))=%,%,$(pair))))
 
 # A library's folder is named by a hash of all that goes into it, so it is built once and may be shared by checkouts.
 define library
-$1.folder := $(CACHE)/$(TARGET)/$1-$(shell { echo '$(subst ',,$(CROSS) $(call source_of,$1) $($1.sources) $($1.public) $($1.flags))'; \
+$1.folder := $(CACHE)/$(TARGET)/$1-$(shell { echo '$(subst ',,$(CROSS) $(call source_of,$1) $($1.sources) $($1.public) $($1.flags)$($1.by_file))'; \
     cat /dev/null $($1.inputs); } | sha256sum | cut -c 1-12)
 $1.objects := $$(patsubst $(call source_of,$1)/%.c,$$($1.folder)/%.o,$(wildcard $(addprefix $(call source_of,$1)/,$($1.sources))))
 LIBRARY_OBJECTS += $$($1.objects)
@@ -42,7 +44,7 @@ PUBLIC_FLAGS += $(call flags_of,$1,public)
 
 $$($1.objects): $$($1.folder)/%.o:
 	@mkdir -p $$(@D)
-	@$(CROSS) -w $(call flags_of,$1,public) $(call flags_of,$1,flags) $$(if $$(filter ssl_%,$$(@F)),$(ssl_%.flags)) \
+	@$(CROSS) -w $(call flags_of,$1,public) $(call flags_of,$1,flags) $$(call file_flags,$1,$$(@F)) \
 	    -c -o $$@ $(call source_of,$1)/$$*.c
 endef
 $(foreach name,$(LIBRARIES),$(eval $(call library,$(name))))

@@ -21,6 +21,7 @@
 /* Every supported processor is little-endian. */
 #define le64toh(value) ((uint64_t)(value))
 #define htole64(value) ((uint64_t)(value))
+#define htole32(value) ((uint32_t)(value))
 #define le32toh(value) ((uint32_t)(value))
 #define be32toh __builtin_bswap32
 #define be64toh __builtin_bswap64
