@@ -13,7 +13,7 @@
 
 #define MAX_LISTING (8 * MIB)
 
-enum { TIMEOUT_MS = 10000, FIRST_RETRY_MS = 1000, LAST_RETRY_MS = 60000, BURST_MS = 1000, BURST_LOOKS = 8 };
+enum { TIMEOUT_MS = 10000, FIRST_RETRY_MS = 1000, LAST_RETRY_MS = 60000 };
 
 struct seen_version {
     const char *path;
@@ -168,30 +168,11 @@ static void discover(struct workspace *workspace, struct checkout *checkout)
     timer_start(&workspace->timeout, TIMEOUT_MS, on_timeout, workspace);
 }
 
-/* When calls come quickly, the system watches for a new .git, which spares each call a look into every folder above. A
- * burst lasts a second, so that what the watch cannot see is soon found too. */
-static bool is_still_outside(struct workspace *workspace)
-{
-    if (workspace->checkout || loop_now() >= workspace->burst.ends_at) {
-        workspace->burst.ends_at = loop_now() + BURST_MS;
-        workspace->burst.looks = 0;
-        workspace->burst.is_watched = false;
-    } else if (++workspace->burst.looks == BURST_LOOKS) {
-        workspace->burst.is_watched =
-            absence_watch_start(&workspace->burst.watch, workspace->mapping.config->workspace, ".git");
-    } else if (workspace->burst.is_watched) {
-        workspace->burst.is_watched = absence_watch_holds(&workspace->burst.watch, ".git");
-    }
-    return workspace->burst.is_watched;
-}
-
 /* False while discovery is under way. */
 static bool refresh(struct workspace *workspace)
 {
     if (workspace->pending || workspace->logins.checking)
         return false;
-    if (is_still_outside(workspace))
-        return true;
     struct checkout *found = locate(workspace), *known = workspace->checkout;
     if (!found) {
         if (known || !workspace->discovered)
@@ -243,7 +224,6 @@ void workspace_free(struct workspace *workspace)
     if (workspace->git)
         process_cancel(workspace->git);
     timer_free(&workspace->timeout);
-    absence_watch_free(&workspace->burst.watch);
     logins_free(&workspace->logins);
     checkout_free(workspace->pending);
     checkout_free(workspace->checkout);

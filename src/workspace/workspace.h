@@ -2,7 +2,6 @@
  * checkout, and only when one of its files has changed. */
 #pragma once
 
-#include "platform/absence.h"
 #include "workspace/logins.h"
 
 struct workspace {
@@ -23,11 +22,6 @@ struct workspace {
     struct buf listing, versions, summary;
     uint64_t logins_version, retry_at, retry_ms;
     bool discovered;
-    struct {
-        struct absence_watch watch;
-        uint64_t ends_at, looks;
-        bool is_watched;
-    } burst; /* of looks for a checkout that is not there */
     struct list waiters;
 };
 
