@@ -1,6 +1,7 @@
 #include "ops/ci_target.h"
 
 #include "base/json_write.h"
+#include "engine/target.h"
 #include "ops/access.h"
 #include "ops/find_pull.h"
 

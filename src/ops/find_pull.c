@@ -9,7 +9,8 @@
 #include "base/suggest.h"
 #include "engine/checkout.h"
 #include "engine/child.h"
-#include "ops/pull.h"
+#include "engine/listing.h"
+#include "engine/target.h"
 
 enum { MAX_OPEN_PAGES = 40, MAX_CLOSED_PAGES = 2, MAX_REPOSITORIES = 6 };
 enum match { MATCH_NONE, MATCH_COMMIT, MATCH_NAME };

@@ -1,3 +1,5 @@
+/*  read the base branch, and its rules --> read the checks and changed files that those ask about --+--> judge
+ *  read the dependencies and the reviews -----------------------------------------------------------+          */
 #include "ops/merge_state.h"
 
 #include <assert.h>
@@ -123,7 +125,7 @@ static void judge_branches(struct merge_state *state)
     struct str merge_base = json_get_str(pull, "merge_base");
     if (json_get_bool(pull, "draft"))
         add(state, BLOCKS, "draft", "it is a draft");
-    /* Gitea and Forgejo call no draft mergeable. */
+    /* To Gitea and Forgejo a draft is never mergeable, so its conflicts cannot be seen. */
     if (!json_get_bool(pull, "mergeable"))
         add(state, json_get_bool(pull, "draft") || !json_get(pull, "mergeable") ? MAY_BLOCK : BLOCKS, "conflict",
             "it conflicts with the base, or the forge has yet to check");
@@ -210,18 +212,17 @@ static void judge_reviews(struct arena *arena, struct merge_state *state, const 
     int64_t required = json_get_int(facts->base.json, "required_approvals"), approvals = 0, fresh = 0;
     struct buf *rejecting = arena_buf(arena), *awaited = arena_buf(arena);
     json_each (review, reviews->json) {
-        struct str kind = json_get_str(review, "state");
         struct str name = json_get_str(review, json_get(review, "user") ? "user" : "team");
         if (!json_get_bool(review, "official"))
             continue;
-        if (str_is(kind, "REQUEST_REVIEW"))
+        if (review_is(review, "REQUEST_REVIEW"))
             buf_join(awaited, ", ", name.len > 0 ? name : STR("someone"));
         if (json_get_bool(review, "dismissed"))
             continue;
-        if (str_is(kind, "REQUEST_CHANGES"))
+        if (review_is(review, "REQUEST_CHANGES"))
             buf_join(rejecting, ", ", name.len > 0 ? name : STR("someone"));
-        approvals += str_is(kind, "APPROVED");
-        fresh += str_is(kind, "APPROVED") && !json_get_bool(review, "stale");
+        approvals += review_is(review, "APPROVED");
+        fresh += review_is(review, "APPROVED") && !json_get_bool(review, "stale");
     }
     enum certainty stale_rule = by_rule(facts, "ignore_stale_approvals");
     if (fresh < required)
@@ -310,7 +311,7 @@ void merge_state_judge(struct arena *arena, struct merge_state *state, const str
 
 struct reading {
     const struct json *pull;
-    const struct rows *given;
+    bool with_checks;
     struct merge_state *state;
     struct rows reviews;
 };
@@ -318,23 +319,21 @@ struct reading {
 static struct next judge_reading(struct call *call)
 {
     struct reading *reading = STATE_OF(call, struct reading);
-    merge_state_judge(call->arena, reading->state, reading->given ? reading->given : &reading->reviews);
+    merge_state_judge(call->arena, reading->state, &reading->reviews);
     return done();
 }
 
 static struct next start_reading(struct call *call)
 {
     struct reading *reading = STATE_OF(call, struct reading);
-    call_read_merge_facts(call, reading->pull, true, reading->state);
-    if (!reading->given)
-        call_read_reviews(call, json_get_int(reading->pull, "number"), true, &reading->reviews);
+    call_read_merge_facts(call, reading->pull, reading->with_checks, reading->state);
+    call_read_reviews(call, json_get_int(reading->pull, "number"), true, &reading->reviews);
     return then(judge_reading);
 }
 
-void call_read_merge_state(struct call *call, const struct json *pull, const struct rows *reviews,
-                           struct merge_state *state)
+void call_read_merge_state(struct call *call, const struct json *pull, bool with_checks, struct merge_state *state)
 {
-    call_spawn(call, start_reading, ARENA_MAKE(call->arena, struct reading, pull, reviews, state), NULL);
+    call_spawn(call, start_reading, ARENA_MAKE(call->arena, struct reading, pull, with_checks, state), NULL);
 }
 
 static void add_list(struct buf *out, const char *key, const struct merge_blocker *blockers, size_t count)

@@ -4,6 +4,7 @@
 
 #include "ops/ci_status.h"
 #include "ops/pull.h"
+#include "ops/reviews.h"
 
 enum { MAX_MERGE_BLOCKERS = 12 };
 
@@ -24,13 +25,11 @@ struct merge_state {
     struct merge_facts *facts;
 };
 
-/* An operation. `pull` is a row with all its fields. `reviews` are read here if NULL. The pull request's checks are
- * judged too, and left in `ci`. For a closed one that is all. */
-void call_read_merge_state(struct call *call, const struct json *pull, const struct rows *reviews,
-                           struct merge_state *state);
+/* An operation. `pull` is a row with all its fields. The pull request's checks are judged too, and left in `ci`;
+ * without `with_checks`, only if the base requires some. Nothing else is judged of one that is closed. */
+void call_read_merge_state(struct call *call, const struct json *pull, bool with_checks, struct merge_state *state);
 
-/* The same in two parts, for a caller that reads the reviews meanwhile. Without `with_checks`, the checks are read only
- * where the base requires some. */
+/* The same in two parts, for a caller that reads the reviews meanwhile. */
 void call_read_merge_facts(struct call *call, const struct json *pull, bool with_checks, struct merge_state *state);
 void merge_state_judge(struct arena *arena, struct merge_state *state, const struct rows *reviews);
 

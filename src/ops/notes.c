@@ -1,318 +1,175 @@
+/*  read the reviews --> read each one's comments --+--> make notes of the rows --> sort by date --> join the replies
+ *  read the forge's lists of notes ----------------+                                                               */
 #include "ops/notes.h"
 
 #include <stdlib.h>
 
-#include "base/json_write.h"
 #include "base/timestamp.h"
 #include "engine/fan_out.h"
 #include "engine/flavour.h"
-#include "ops/pull.h"
+#include "ops/reviews.h"
 #include "ops/rows.h"
+
+enum { NOTES_PER_STEP = 500 };
 
 const char *const note_kind_names[] = {"comment", "review", "inline", NULL};
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-/* A note with what it is sorted by. */
-struct entry {
-    struct note note;
-    int64_t seconds;
-    size_t position;
-    struct placement placement;
+/* One list of the forge's. */
+struct source {
+    enum note_kind kind;       /* of the rows that do not say */
+    const struct json *review; /* whose comments these are, or NULL */
+    struct rows rows;
+    struct source *next;
 };
 
 struct gatherer {
     int64_t index;
     struct notes *notes;
-    struct buf *all; /* of pointers to notes */
     bool with_conversation;
     const struct json **commented_reviews;
-    size_t commented_count;
+    struct source *sources; /* those that have yet to be made into notes */
+    struct json *next_row;  /* of the first of them, once it has been begun */
 };
-
-struct source {
-    struct gatherer *gatherer;
-    enum endpoint_id endpoint;
-    enum note_kind kind; /* of the rows that do not say */
-    const struct json *review;
-    struct rows rows;
-};
-
-static const struct entry *entry_at(const void *pointer)
-{
-    return CONTAINER_OF(*(struct note *const *)pointer, struct entry, note);
-}
-
-static void add_note(struct call *call, const struct source *source, struct json *row)
-{
-    struct entry *entry = ARENA_NEW(call->arena, struct entry);
-    struct note *note = &entry->note;
-    row_compact_body(call->arena, row);
-    *note = (struct note){source->kind,
-                          json_get_int(row, "id"),
-                          json_get_int(source->review, "id"),
-                          json_get_str(row, "user"),
-                          json_get_str(row, json_get(row, "submitted_at") ? "submitted_at" : "created_at"),
-                          json_get_str(row, "body"),
-                          json_get_str(row, "state"),
-                          row};
-    for (enum note_kind kind = 0; note_kind_names[kind]; kind++)
-        if (str_is(json_get_str(row, "kind"), note_kind_names[kind]))
-            note->kind = kind;
-    note->thread_key = json_get_cstr(row, "thread");
-    if (note->kind == NOTE_INLINE || note->thread_key) {
-        entry->placement = placement_of(call, row, source->review);
-        note->placement = &entry->placement;
-    }
-    timestamp_parse(note->created_at, &entry->seconds);
-    entry->position = source->gatherer->all->len / sizeof note;
-    buf_add(source->gatherer->all, (struct str){(const char *)&note, sizeof note});
-}
 
 static bool is_submitted(const struct json *row)
 {
-    return !words_contain(WORDS("REQUEST_REVIEW", "PENDING"), json_get_str(row, "state").data);
+    return !review_is(row, "REQUEST_REVIEW") && !review_is(row, "PENDING");
 }
 
-static struct next take_rows(struct call *call)
+static void add_note(struct call *call, struct notes *notes, const struct source *source, struct json *row)
 {
-    const struct source *source = STATE_OF(call, struct source);
-    json_each (row, source->rows.json)
-        if (is_submitted(row))
-            add_note(call, source, row);
+    row_compact_body(call->arena, row);
+    struct note *note = ARENA_MAKE(call->arena, struct note, source->kind, json_get_int(row, "id"),
+                                   json_get_int(source->review, "id"), json_get_str(row, "user"),
+                                   json_get_str(row, json_get(row, "submitted_at") ? "submitted_at" : "created_at"),
+                                   json_get_str(row, "body"), json_get_str(row, "state"), row, .position = notes->count,
+                                   .thread_key = json_get_cstr(row, "thread"));
+    int kind = words_find(note_kind_names, json_get_str(row, "kind"));
+    note->kind = kind >= 0 ? (enum note_kind)kind : source->kind;
+    if (note->kind == NOTE_INLINE || note->thread_key) {
+        note->placement = ARENA_NEW(call->arena, struct placement);
+        *note->placement = placement_of(call, row, source->review);
+    }
+    timestamp_parse(note->created_at, &note->seconds);
+    notes->all[notes->count++] = note;
+}
+
+static int by_date(const void *left, const void *right)
+{
+    const struct note *a = *(struct note *const *)left, *b = *(struct note *const *)right;
+    if (a->seconds != b->seconds)
+        return COMPARE(a->seconds, b->seconds);
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->position, b->position);
+}
+
+static struct next join_replies(struct call *call)
+{
+    notes_join_replies(call->arena, STATE_OF(call, struct gatherer)->notes);
     return done();
 }
 
-static struct next read_source(struct call *call)
+static struct next sort_by_date(struct call *call)
 {
-    struct source *source = STATE_OF(call, struct source);
-    call_list(call,
-              &(struct listing){{source->endpoint, VARS({"index", var_int(call, source->gatherer->index)},
-                                                        {"review_id", json_get_cstr(source->review, "id")})}},
-              &source->rows);
-    return then(take_rows);
+    struct notes *notes = STATE_OF(call, struct gatherer)->notes;
+    qsort(notes->all, notes->count, sizeof *notes->all, by_date);
+    for (size_t i = 0; i < notes->count; i++)
+        notes->all[i]->position = i;
+    return call_yield(call, join_replies);
 }
 
-static void gather(struct call *call, struct gatherer *gatherer, enum endpoint_id endpoint, enum note_kind kind,
-                   const struct json *review)
+static struct next make_notes(struct call *call)
+{
+    struct gatherer *gatherer = STATE_OF(call, struct gatherer);
+    for (int i = 0; i < NOTES_PER_STEP && gatherer->sources; i++) {
+        struct json *row = gatherer->next_row ? gatherer->next_row : json_first(gatherer->sources->rows.json);
+        if (row && is_submitted(row))
+            add_note(call, gatherer->notes, gatherer->sources, row);
+        gatherer->next_row = row ? row->next : NULL;
+        if (!gatherer->next_row)
+            gatherer->sources = gatherer->sources->next;
+    }
+    return gatherer->sources ? call_yield(call, make_notes) : then(sort_by_date);
+}
+
+static struct rows *add_source(struct call *call, struct gatherer *gatherer, enum note_kind kind,
+                               const struct json *review)
+{
+    gatherer->sources = ARENA_MAKE(call->arena, struct source, kind, review, .next = gatherer->sources);
+    return &gatherer->sources->rows;
+}
+
+static struct next count_rows(struct call *call)
+{
+    struct gatherer *gatherer = STATE_OF(call, struct gatherer);
+    size_t count = 0;
+    *add_source(call, gatherer, NOTE_REVIEW, NULL) = gatherer->notes->reviews;
+    for (const struct source *source = gatherer->sources; source; source = source->next)
+        count += json_count(source->rows.json);
+    gatherer->notes->all = ARENA_ARRAY(call->arena, struct note *, count + 1);
+    return then(make_notes);
+}
+
+static void read_source(struct call *call, struct gatherer *gatherer, enum endpoint_id endpoint, enum note_kind kind,
+                        const struct json *review)
 {
     if (forge_endpoint(call->forge, endpoint))
-        call_spawn(call, read_source, ARENA_MAKE(call->arena, struct source, gatherer, endpoint, kind, review), NULL);
+        call_list(call,
+                  &(struct listing){{endpoint, VARS({"index", var_int(call, gatherer->index)},
+                                                    {"review_id", json_get_cstr(review, "id")})}},
+                  add_source(call, gatherer, kind, review));
 }
 
-static void read_review(struct call *worker, void *context, size_t index)
+static void read_comments_of_review(struct call *worker, void *context, size_t index)
 {
     struct gatherer *gatherer = context;
-    gather(worker, gatherer, ENDPOINT_REVIEW_COMMENTS, NOTE_INLINE, gatherer->commented_reviews[index]);
+    read_source(worker, gatherer, ENDPOINT_REVIEW_COMMENTS, NOTE_INLINE, gatherer->commented_reviews[index]);
 }
 
 static struct next read_review_comments(struct call *call)
 {
     struct gatherer *gatherer = STATE_OF(call, struct gatherer);
-    call_fan_out(call, gatherer->commented_count, FAN_OUT_WIDTH, read_review, gatherer);
-    return done();
-}
-
-static struct next take_reviews(struct call *call)
-{
-    struct gatherer *gatherer = STATE_OF(call, struct gatherer);
     const struct json *reviews = gatherer->notes->reviews.json;
+    size_t count = 0;
     gatherer->commented_reviews = ARENA_ARRAY(call->arena, const struct json *, json_count(reviews) + 1);
-    json_each (review, reviews) {
-        if (!is_submitted(review))
-            continue;
-        add_note(call, &(struct source){gatherer, .kind = NOTE_REVIEW}, review);
-        if (json_get_int(review, "comments_count") > 0)
-            gatherer->commented_reviews[gatherer->commented_count++] = review;
-    }
-    if (gatherer->commented_count > 0)
+    json_each (review, reviews)
+        if (is_submitted(review) && json_get_int(review, "comments_count") > 0)
+            gatherer->commented_reviews[count++] = review;
+    /* What a comment's line number means depends on the forge's version. */
+    if (count > 0)
         call_learn_flavour(call);
-    return then(read_review_comments);
+    call_fan_out(call, count, FAN_OUT_WIDTH, read_comments_of_review, gatherer);
+    return done();
 }
 
 static struct next read_reviews(struct call *call)
 {
     struct gatherer *gatherer = STATE_OF(call, struct gatherer);
     call_read_reviews(call, gatherer->index, false, &gatherer->notes->reviews);
-    return then(take_reviews);
-}
-
-static int by_date(const void *left, const void *right)
-{
-    const struct entry *a = entry_at(left), *b = entry_at(right);
-    if (a->seconds != b->seconds)
-        return COMPARE(a->seconds, b->seconds);
-    if (a->note.kind != b->note.kind)
-        return COMPARE(a->note.kind, b->note.kind);
-    return a->note.id != b->note.id ? COMPARE(a->note.id, b->note.id) : COMPARE(a->position, b->position);
-}
-
-/* Orders notes so that those of one thread, or of one stored line of one file, are together. */
-static int compare_stored_lines(const struct note *a, const struct note *b)
-{
-    int order = strcmp(str_of(a->thread_key).data, str_of(b->thread_key).data);
-    if (order || a->thread_key)
-        return order;
-    if (a->placement->stored_line != b->placement->stored_line)
-        return COMPARE(a->placement->stored_line, b->placement->stored_line);
-    if (a->placement->on_old_side != b->placement->on_old_side)
-        return COMPARE(a->placement->on_old_side, b->placement->on_old_side);
-    return strcmp(a->placement->path.data, b->placement->path.data);
-}
-
-static const char *counted_in(const struct placement *placement)
-{
-    return str_of(placement->blamed_commit ? placement->blamed_commit : placement->review_commit).data;
-}
-
-/* Equal for notes that were written on the same line of the same commit. */
-static int compare_origins(const struct note *a, const struct note *b)
-{
-    int order = compare_stored_lines(a, b);
-    return order || a->thread_key ? order : strcmp(counted_in(a->placement), counted_in(b->placement));
-}
-
-static struct str last_code_line(const struct placement *placement)
-{
-    return placement->code.count > 0 ? placement->code.lines[placement->code.count - 1] : STR("");
-}
-
-/* Equal for notes that the forge shows together, and that are about the same line. */
-static int compare_places(const struct note *a, const struct note *b)
-{
-    int order = compare_stored_lines(a, b);
-    if (order || a->thread_key)
-        return order;
-    if (a->placement->line || b->placement->line)
-        return COMPARE(a->placement->line, b->placement->line);
-    struct str left = last_code_line(a->placement), right = last_code_line(b->placement);
-    if (left.len != right.len)
-        return COMPARE(left.len, right.len);
-    return left.len > 0 ? memcmp(left.data, right.data, left.len) : compare_origins(a, b);
-}
-
-static int by_origin(const void *left, const void *right)
-{
-    int order = compare_origins(&entry_at(left)->note, &entry_at(right)->note);
-    return order ? order : by_date(left, right);
-}
-
-static int by_place(const void *left, const void *right)
-{
-    int order = compare_places(&entry_at(left)->note, &entry_at(right)->note);
-    return order ? order : by_date(left, right);
-}
-
-/* The notes that are in threads, sorted. */
-static struct note **threaded_notes(struct arena *arena, const struct notes *notes,
-                                    int (*compare)(const void *, const void *), size_t *count)
-{
-    struct note **threaded = ARENA_ARRAY(arena, struct note *, notes->count + 1);
-    *count = 0;
-    for (size_t i = 0; i < notes->count; i++)
-        if (notes->all[i]->placement)
-            threaded[(*count)++] = notes->all[i];
-    qsort(threaded, *count, sizeof *threaded, compare);
-    return threaded;
-}
-
-static struct next join_replies(struct call *call)
-{
-    size_t count;
-    struct note **threaded = threaded_notes(call->arena, STATE_OF(call, struct gatherer)->notes, by_origin, &count);
-    for (size_t i = 1; i < count; i++)
-        if (compare_origins(threaded[i - 1], threaded[i]) == 0)
-            threaded[i]->placement = threaded[i - 1]->placement;
-    return done();
-}
-
-static struct next put_in_order(struct call *call)
-{
-    const struct gatherer *gatherer = STATE_OF(call, struct gatherer);
-    struct notes *notes = gatherer->notes;
-    notes->all = (struct note **)(void *)gatherer->all->data;
-    notes->count = gatherer->all->len / sizeof *notes->all;
-    if (notes->count > 0)
-        qsort(notes->all, notes->count, sizeof *notes->all, by_date);
-    return call_yield(call, join_replies);
+    return then(read_review_comments);
 }
 
 static struct next read_lists(struct call *call)
 {
     struct gatherer *gatherer = STATE_OF(call, struct gatherer);
     if (gatherer->with_conversation)
-        gather(call, gatherer, ENDPOINT_COMMENT_NOTES, NOTE_COMMENT, NULL);
-    gather(call, gatherer, ENDPOINT_REVIEW_NOTES, NOTE_REVIEW, NULL);
-    gather(call, gatherer, ENDPOINT_INLINE_NOTES, NOTE_INLINE, NULL);
+        read_source(call, gatherer, ENDPOINT_COMMENT_NOTES, NOTE_COMMENT, NULL);
+    read_source(call, gatherer, ENDPOINT_REVIEW_NOTES, NOTE_REVIEW, NULL);
+    read_source(call, gatherer, ENDPOINT_INLINE_NOTES, NOTE_INLINE, NULL);
     call_spawn(call, read_reviews, gatherer, NULL);
-    return then(put_in_order);
+    return then(count_rows);
 }
 
 void call_read_notes(struct call *call, int64_t index, bool optional, struct notes *notes)
 {
     *notes = (struct notes){0};
-    call_spawn(call, read_lists, ARENA_MAKE(call->arena, struct gatherer, index, notes, arena_buf(call->arena), true),
+    call_spawn(call, read_lists, ARENA_MAKE(call->arena, struct gatherer, index, notes, .with_conversation = true),
                optional ? &notes->outcome : NULL);
 }
 
 void call_read_review_notes(struct call *call, int64_t index, struct notes *notes)
 {
     *notes = (struct notes){0};
-    call_spawn(call, read_lists, ARENA_MAKE(call->arena, struct gatherer, index, notes, arena_buf(call->arena)), NULL);
-}
-
-static void add_to_thread(struct thread *thread, struct note *note)
-{
-    const struct json *resolved = json_get(note->row, "resolved");
-    *(thread->last ? &thread->last->next_in_thread : &thread->first) = note;
-    thread->last = note;
-    thread->count++;
-    note->thread = thread;
-    if (json_is(resolved, JSON_STRING))
-        thread->resolution = THREAD_RESOLUTION_UNKNOWN;
-    else if (resolved || json_get(note->row, "resolver"))
-        thread->resolution = THREAD_RESOLVED;
-}
-
-struct placing {
-    const struct json *pull;
-    struct notes *notes;
-};
-
-static struct next make_threads(struct call *call)
-{
-    struct notes *notes = STATE_OF(call, struct placing)->notes;
-    size_t count;
-    struct note **threaded = threaded_notes(call->arena, notes, by_place, &count);
-    for (size_t i = 0; i < count; i++) {
-        bool joins = i > 0 && compare_places(threaded[i - 1], threaded[i]) == 0;
-        add_to_thread(joins ? threaded[i - 1]->thread : ARENA_NEW(call->arena, struct thread), threaded[i]);
-    }
-    return done();
-}
-
-static struct next place_first_notes(struct call *call)
-{
-    const struct placing *placing = STATE_OF(call, struct placing);
-    const struct notes *notes = placing->notes;
-    struct placement **placements = ARENA_ARRAY(call->arena, struct placement *, notes->count + 1);
-    size_t count = 0;
-    for (size_t i = 0; i < notes->count; i++)
-        if (notes->all[i]->placement == &entry_at(&notes->all[i])->placement)
-            placements[count++] = notes->all[i]->placement;
-    call_place_comments(call, placing->pull, placements, count);
-    return then(make_threads);
-}
-
-void call_place_threads(struct call *call, const struct json *pull, struct notes *notes)
-{
-    call_spawn(call, place_first_notes, ARENA_MAKE(call->arena, struct placing, pull, notes), NULL);
-}
-
-void thread_add_resolved(struct buf *out, const struct thread *thread)
-{
-    if (thread->resolution == THREAD_RESOLUTION_UNKNOWN)
-        json_put_cstr(out, "resolved", "unknown");
-    else
-        json_put_bool(out, "resolved", thread->resolution == THREAD_RESOLVED);
+    call_spawn(call, read_lists, ARENA_MAKE(call->arena, struct gatherer, index, notes), NULL);
 }

@@ -17,8 +17,11 @@ struct note {
     struct str body;  /* compact, as in the row */
     struct str state; /* of a review: APPROVED, REQUEST_CHANGES, COMMENT or DISMISSED */
     const struct json *row;
+    int64_t seconds; /* created_at, since 1970 */
+    size_t position; /* among all the notes */
 
-    /* Of a note in a thread. The forge's own replies share the placement of the note that they answer. */
+    /* Of a note in a thread. */
+    const struct note *root; /* the note that it answers, whose placement it shares; or else itself */
     struct placement *placement;
     const char *thread_key; /* where the forge has threads of its own */
     struct thread *thread;  /* set by call_place_threads */
@@ -45,6 +48,11 @@ struct notes {
 void call_read_notes(struct call *call, int64_t index, bool optional, struct notes *notes);
 /* The same without the conversation, which takes another scope of the token. */
 void call_read_review_notes(struct call *call, int64_t index, struct notes *notes);
+
+/* The rest is in threads.c. */
+
+/* Sets each note's root. Reading the notes does this. */
+void notes_join_replies(struct arena *arena, const struct notes *notes);
 /* An operation: finds where each thread is now. `pull` has the true head_sha. */
 void call_place_threads(struct call *call, const struct json *pull, struct notes *notes);
 

@@ -5,8 +5,8 @@
 #include "engine/guards/confirmation.h"
 #include "engine/guards/publication.h"
 #include "engine/params.h"
+#include "engine/target.h"
 #include "ops/access.h"
-#include "ops/pull.h"
 
 static bool is_full_name(struct arena *arena, struct str name)
 {

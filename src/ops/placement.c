@@ -10,8 +10,8 @@
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "engine/fan_out.h"
-#include "engine/fetch.h"
 #include "forge/quirks.h"
+#include "ops/files.h"
 #include "ops/line_diffs.h"
 
 #define MAX_FILE_BYTES (2 * MIB)
@@ -54,16 +54,11 @@ struct placement placement_of(const struct call *call, const struct json *commen
     return placement;
 }
 
-struct version {
-    struct buf *text;
-    struct response response;
-};
-
 struct group {
     struct placer *placer;
     struct placement **placements;
     size_t count, followed;
-    struct version then, now;
+    struct file_text then, now;
     const struct line_diff *diff;
 };
 
@@ -92,7 +87,7 @@ static bool is_of_head(const struct placer *placer, const struct placement *plac
     return placement->review_commit && str_is(str_of(placer->head), placement->review_commit);
 }
 
-/* Returns whether that needed no file. */
+/* Places a comment for which no file has to be read, and returns whether it was one. */
 static bool place_at_once(const struct placer *placer, struct placement *placement)
 {
     if (placement->stored_line == 0) {
@@ -109,6 +104,7 @@ static bool place_at_once(const struct placer *placer, struct placement *placeme
     return placement->state != LINE_UNCHECKED;
 }
 
+/* Where the line cannot be followed, it is known only for a comment that was written on the present head. */
 static void give_up(const struct placer *placer, struct placement *placement)
 {
     if (is_of_head(placer, placement) && (!placement->blamed_commit || placement->code.count > 0))
@@ -117,11 +113,12 @@ static void give_up(const struct placer *placer, struct placement *placement)
         placement->state = LINE_UNKNOWN;
 }
 
-static bool was_read(const struct version *version)
+static bool was_read(const struct file_text *version)
 {
     return version->text && !version->response.outcome.error && version->text->len <= MAX_FILE_BYTES;
 }
 
+/* The number that a line of the old version has in the new one, or 0 if it was changed. */
 static int64_t line_after(const struct line_diff *diff, int64_t line)
 {
     if (diff->old.changed[line - 1])
@@ -139,7 +136,8 @@ static void follow(const struct group *group, struct placement *placement)
     const struct placer *placer = group->placer;
     struct excerpt then =
         group->diff ? excerpt_of_file(buf_str(group->then.text), placement->stored_line) : (struct excerpt){0};
-    /* The hunk is cut from the head's diff even for a review of an earlier commit, whose own line is then the truth. */
+    /* The forge cuts the hunk from the head's diff even for a review of an earlier commit. The hunk then shows other
+     * code than was meant, and the line in that commit is trusted instead. */
     bool is_for_earlier_commit =
         !is_of_head(placer, placement) && placement->drafted_seconds <= LIKELY_UNDRAFTED_SECONDS;
     bool is_there = then.count > 0 && (placement->blamed_commit || placement->code.count == 0 ||
@@ -175,23 +173,11 @@ static struct next compare_versions(struct call *call)
     return then(follow_next);
 }
 
-static bool hold_bytes(void *context, struct str bytes)
+static void read_version(struct call *call, struct str path, const char *commit, struct file_text *version)
 {
-    struct buf *text = context;
-    buf_add(text, bytes);
-    return text->len <= MAX_FILE_BYTES;
-}
-
-/* A file that is not there is empty. */
-static void read_version(struct call *call, struct str path, const char *commit, struct version *version)
-{
-    static const struct sink holding = {.on_data = hold_bytes};
-    version->text = commit ? arena_buf(call->arena) : NULL;
+    *version = (struct file_text){commit, path.data, MAX_FILE_BYTES, .optional = true};
     if (commit)
-        call_fetch(call,
-                   &(struct request){ENDPOINT_RAW_FILE, VARS({"path", path.data}, {"ref", commit}), .sink = &holding,
-                                     .context = version->text, .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
-                   &version->response);
+        call_read_file(call, version);
 }
 
 static struct next read_versions(struct call *call)

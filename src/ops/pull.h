@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/listing.h"
-#include "engine/target.h"
 
 /* An operation: its row, as the forge gives it. */
 void call_read_pull(struct call *call, int64_t index, struct response *pull);
@@ -22,16 +21,12 @@ void call_read_settled_pull(struct call *call, int64_t index, struct settled_pul
 /* An operation: sets `sha` to the commit that the forge now makes the diff from. A diff that is asked for afterwards is
  * of that commit or a later one. */
 void call_read_diff_head(struct call *call, int64_t index, const char **sha);
-/* What that operation found the last time, or NULL. It says what the head was, and never what it is. */
+/* The head that an earlier call found, or NULL. There may have been a push since. */
 const char *earlier_diff_head(const struct call *call, int64_t index);
 
-/* An operation: all reviews and requests for one, oldest first. It reads nothing where the forge has no such list. */
-void call_read_reviews(struct call *call, int64_t index, bool optional, struct rows *reviews);
-/* Corrects requested_reviewers, where the forge also lists everybody who has reviewed, and review_comments, where it
- * counts reviews. If the reviews could not be read, both are removed. */
-void pull_apply_reviews(struct arena *arena, struct json *pull, const struct rows *reviews);
-/* Whether a row of the reviews is a request that its user or team has yet to answer. */
-bool review_is_open_request(const struct json *review);
-
+/* open, closed or merged. */
+const char *pull_state(const struct json *pull);
+/* Where a closed pull request's branch has moved on, this puts its head back and drops the counts that moved too. */
+void pull_row_set_head(struct arena *arena, struct json *pull, const char *sha);
 /* An AGit pull request has no branch. This marks its row, and gives it the pull request's own ref as its head. */
 void pull_show_agit(struct arena *arena, struct json *pull);

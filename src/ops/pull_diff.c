@@ -2,7 +2,7 @@
 
 #include "engine/listing.h"
 
-/* By GitHub. */
+/* GitHub's list of a pull request's files ends there. */
 enum { MOST_FILES_LISTED = 3000 };
 
 struct reading {

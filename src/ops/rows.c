@@ -2,7 +2,6 @@
 
 #include "base/json_write.h"
 #include "base/utf8.h"
-#include "forge/endpoint.h"
 #include "text/compact.h"
 
 void row_compact_body(struct arena *arena, struct json *row)
@@ -34,18 +33,4 @@ bool row_put_body(struct buf *out, const struct json *row, size_t limit)
     }
     json_put_flag(out, "body_cut", shown.len < body.len);
     return shown.len < body.len;
-}
-
-const char *pull_state(const struct json *pull)
-{
-    return json_get_bool(pull, "merged") ? "merged" : json_get_str(pull, "state").data;
-}
-
-void pull_row_set_head(struct arena *arena, struct json *pull, const char *sha)
-{
-    if (str_is(json_get_str(pull, "head_sha"), sha))
-        return;
-    row_set(arena, pull, "head_sha", sha);
-    for (const char *const *count = WORDS("changed_files", "additions", "deletions"); *count; count++)
-        json_remove(pull, *count);
 }

@@ -9,7 +9,3 @@ void row_compact_body(struct arena *arena, struct json *row);
 void row_put(struct buf *out, const struct json *row, const char *const *keys);
 /* Writes a row's body in at most `limit` bytes, with body_cut if there is more, and says whether there is. */
 bool row_put_body(struct buf *out, const struct json *row, size_t limit);
-/* open, closed or merged. */
-const char *pull_state(const struct json *pull);
-/* Where a closed pull request's branch has moved on, this puts its head back and drops the counts that moved too. */
-void pull_row_set_head(struct arena *arena, struct json *pull, const char *sha);

@@ -31,6 +31,8 @@ const struct tool_group *const catalog[] = {
     &tools_pull_context,
     &tools_pull_diff,
     &tools_reviews,
+    &tools_reviewers,
+    &tools_pending_review,
     &tools_submit_review,
     &tools_review_replies,
     &tools_statuses,

@@ -10,7 +10,8 @@ extern const struct tool_group tools_server_info, tools_repositories, tools_file
     tools_workflows, tools_dispatch, tools_logs, tools_explain, tools_builds, tools_pr_watch, tools_releases,
     tools_wiki, tools_people, tools_notifications, tools_git_reads, tools_git_writes, tools_discovery, tools_merge,
     tools_administration;
-extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies;
+extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies, tools_reviewers,
+    tools_pending_review;
 extern const struct tool_group tools_cherry_pick, tools_blame, tools_compare;
 
 extern const struct tool_group tools_issue_context, tools_issue_templates, tools_reactions, tools_teams, tools_inbox;

@@ -1,7 +1,7 @@
 #include "forge/gitea/gitea.h"
 
 /* head.ref becomes refs/pull/N/head once the branch is deleted; head.label stays. An AGit pull request has no label.
- * ops/pull.h corrects head_sha, requested_reviewers and review_comments. */
+ * ops/pull.h corrects head_sha, and ops/reviews.h requested_reviewers and review_comments. */
 const struct view gitea_view_pull = VIEW(
     {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF}, {"draft", FIELD_BRIEF},
     {"merged", FIELD_BRIEF}, {"user.login", FIELD_BRIEF}, {"head.label", FIELD_BRIEF}, {"base.label", FIELD_BRIEF},

@@ -21,7 +21,6 @@ struct merge {
     bool deletes_branch;
     struct ci_wait wait;
     struct str awaited_base; /* when the wait began */
-    struct rows reviews;
     struct merge_state state;
 };
 
@@ -45,7 +44,6 @@ static struct next name_blockers(struct call *call)
     struct merge *merge = STATE_OF(call, struct merge);
     const struct outcome *outcome = &merge->result.outcome;
     struct buf *blockers = arena_buf(call->arena);
-    merge_state_judge(call->arena, &merge->state, &merge->reviews);
     for (size_t i = 0; i < merge->state.blocker_count; i++)
         buf_printf(blockers, "%s%s (%s)", i > 0 ? ", " : "", merge->state.blockers[i].kind,
                    merge->state.blockers[i].detail);
@@ -78,8 +76,7 @@ static struct next explain_refusal(struct call *call)
                                "checking it. Resolve any conflicts, then try again.");
     /* The forge names only the first reason, and answers 500 for an open dependency. */
     if (outcome->status == HTTP_STATUS_METHOD_NOT_ALLOWED || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR) {
-        call_read_merge_facts(call, merge->pull.json, false, &merge->state);
-        call_read_reviews(call, arg_int(call, "index"), true, &merge->reviews);
+        call_read_merge_state(call, merge->pull.json, false, &merge->state);
         return then(name_blockers);
     }
     /* A request whose reply was lost may still be at work. */
@@ -183,7 +180,7 @@ static struct next merge_pull(struct call *call)
     return then(check_pull);
 }
 
-/* A prefix would not do: a commit can be made to share one. */
+/* An abbreviated SHA is refused, since somebody could make another commit that starts with the same digits. */
 static const char *check_full_sha(struct arena *arena, struct str *text)
 {
     (void)arena;

@@ -6,6 +6,7 @@
 #include "engine/fan_out.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
+#include "engine/target.h"
 #include "ops/merge_state.h"
 #include "ops/params.h"
 #include "ops/pull.h"
@@ -120,7 +121,7 @@ static struct next answer(struct call *call)
 static struct next read_merge_state(struct call *call)
 {
     struct item *item = STATE_OF(call, struct item);
-    call_read_merge_state(call, item->pull.json, NULL, item->merge);
+    call_read_merge_state(call, item->pull.json, true, item->merge);
     return done();
 }
 

@@ -245,7 +245,7 @@ static int64_t rank_of(const struct anchor *anchor)
 static int by_rank(const void *left, const void *right)
 {
     const struct anchor *a = *(const struct anchor *const *)left, *b = *(const struct anchor *const *)right;
-    return rank_of(a) != rank_of(b) ? (rank_of(a) > rank_of(b)) - (rank_of(a) < rank_of(b)) : (a > b) - (a < b);
+    return rank_of(a) != rank_of(b) ? COMPARE(rank_of(a), rank_of(b)) : COMPARE(a, b);
 }
 
 const char *anchors_finish(struct anchors *anchors, bool moved_last, struct json *placed)

@@ -7,6 +7,7 @@
 #include "ops/pull.h"
 #include "ops/pull_diff.h"
 #include "ops/refs.h"
+#include "ops/reviews.h"
 #include "ops/users.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
@@ -52,7 +53,7 @@ static struct next read_diff_after_head(struct call *call)
 /* On Gitea an answer to a thread is a review too: one without a text, of the commit that the thread began on. */
 static bool may_be_answer(const struct json *first, const struct json *review)
 {
-    bool is_bare = str_is(json_get_str(review, "state"), "COMMENT") && !json_get(review, "body");
+    bool is_bare = review_is(review, "COMMENT") && !json_get(review, "body");
     for (; is_bare && first != review; first = first->next)
         if (str_equal(json_get_str(first, "commit_id"), json_get_str(review, "commit_id")))
             return true;
@@ -64,8 +65,7 @@ static const char *last_reviewed_commit(const struct pull_diff *diff)
     const char *commit = NULL;
     json_each (review, diff->reviews.json)
         if (str_is(json_get_str(review, "user"), diff->user) && json_get(review, "commit_id") &&
-            !str_is(json_get_str(review, "state"), "PENDING") &&
-            !(commit && may_be_answer(diff->reviews.json->first, review)))
+            !review_is(review, "PENDING") && !(commit && may_be_answer(diff->reviews.json->first, review)))
             commit = json_get_cstr(review, "commit_id");
     return commit;
 }

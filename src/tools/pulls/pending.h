@@ -5,5 +5,5 @@
 
 /* An operation, to precede the posting of a review: fails if the caller has such comments. */
 void call_refuse_pending_comments(struct call *call, const struct rows *reviews);
-/* The user's unsubmitted review, or NULL. An administrator's list also has those of others. */
-const struct json *pending_review_of(const struct rows *reviews, const char *user);
+/* An operation: takes the lock on the reviews of the call's pull request. Two at once would mix their comments. */
+void call_lock_reviews(struct call *call);

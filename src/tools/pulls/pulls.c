@@ -1,3 +1,7 @@
+/* Lists and reads pull requests. A list takes these steps:
+ *
+ *  read the labels --> list, filtering here what the forge cannot --> read what each row lacks or has wrong --> answer
+ */
 #include "base/json_write.h"
 #include "base/timestamp.h"
 #include "engine/fan_out.h"
@@ -9,7 +13,6 @@
 #include "ops/merge_state.h"
 #include "ops/names.h"
 #include "ops/params.h"
-#include "ops/rows.h"
 #include "tools/catalog.h"
 
 /* A filter that is applied here reads at most this many of the forge's pages. */

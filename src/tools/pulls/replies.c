@@ -7,7 +7,6 @@
 
 #include "base/json_write.h"
 #include "engine/fan_out.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
 #include "ops/notes.h"
 #include "ops/params.h"
@@ -129,34 +128,40 @@ static void post_reply(struct call *worker, void *context, size_t index)
                &answer->posted);
 }
 
-/* One at a time, since the forge gathers a user's comments in one pending review. After a failure that review may be
- * left over, and the next would publish it. */
+static bool is_unsent(const struct answer *answer)
+{
+    return !answer->sent_by && json_get(answer->asked, "body");
+}
+
+/* The first answer that is unsent leads a review, which takes along all others to threads of the same commit. Reviews
+ * go one at a time, since the forge gathers a user's comments in one pending review. */
 static struct next post_next_review(struct call *call)
 {
     const struct replying *replying = STATE_OF(call, struct replying);
+    struct answer *leader = replying->answers, *end = replying->answers + replying->count;
     const struct answer *failed = NULL;
-    struct answer *leader = NULL;
+    for (; leader < end && !is_unsent(leader); leader++)
+        failed = error_of(leader) ? leader->sent_by : failed;
+    /* A review that failed may be left pending, and the next would publish it. So the rest share its failure. */
+    for (struct answer *answer = leader; failed && answer < end; answer++)
+        if (is_unsent(answer))
+            answer->sent_by = failed;
+    if (failed || leader == end)
+        return then(resolve_threads);
+    const char *commit = leader->first->placement->review_commit;
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
     json_open_at(body, "comments", '[');
-    for (struct answer *answer = replying->answers; answer < replying->answers + replying->count; answer++)
-        failed = error_of(answer) ? answer->sent_by : failed;
-    for (struct answer *answer = replying->answers; answer < replying->answers + replying->count; answer++) {
+    for (struct answer *answer = leader; answer < end; answer++) {
         const struct placement *placement = answer->first->placement;
-        if (answer->sent_by || !json_get(answer->asked, "body"))
-            continue;
-        answer->sent_by = failed;
-        leader = leader || failed ? leader : answer;
-        if (failed || !str_equal(str_of(placement->review_commit), str_of(leader->first->placement->review_commit)))
-            continue;
-        answer->sent_by = leader;
-        add_comment(body, answer, placement->stored_line);
+        if (is_unsent(answer) && str_is(str_of(placement->review_commit), commit)) {
+            answer->sent_by = leader;
+            add_comment(body, answer, placement->stored_line);
+        }
     }
-    if (!leader)
-        return then(resolve_threads);
     json_close(body, ']');
     json_put_cstr(body, "event", "COMMENT");
-    json_put_cstr(body, "commit_id", leader->first->placement->review_commit);
+    json_put_cstr(body, "commit_id", commit);
     json_close(body, '}');
     call_fetch(call, &(struct request){ENDPOINT_CREATE_REVIEW, .body = buf_str(body), .optional = true},
                &leader->posted);
@@ -166,13 +171,9 @@ static struct next post_next_review(struct call *call)
 /* Any comment's id names its thread. */
 static const struct note *first_of_thread(const struct notes *notes, int64_t id)
 {
-    const struct placement *placement = NULL;
     for (size_t i = 0; i < notes->count; i++)
         if (notes->all[i]->kind == NOTE_INLINE && notes->all[i]->id == id)
-            placement = notes->all[i]->placement;
-    for (size_t i = 0; i < notes->count && placement; i++)
-        if (notes->all[i]->placement == placement)
-            return notes->all[i];
+            return notes->all[i]->root;
     return NULL;
 }
 
@@ -208,7 +209,7 @@ static struct next read_notes(struct call *call)
 
 static struct next reply_to_threads(struct call *call)
 {
-    call_lock_in_repository(call, "review", arg_cstr(call, "index"));
+    call_lock_reviews(call);
     return then(read_notes);
 }
 

@@ -1,18 +1,16 @@
-/* Lists reviews and their comments, and asks for reviews. */
+/* Lists reviews and their comments. */
 #include <stdlib.h>
 
 #include "base/json_write.h"
 #include "engine/fan_out.h"
 #include "engine/flavour.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
-#include "ops/edit.h"
-#include "ops/names.h"
+#include "engine/rest.h"
 #include "ops/params.h"
 #include "ops/placement.h"
 #include "ops/pull.h"
+#include "ops/reviews.h"
 #include "tools/catalog.h"
-#include "tools/pulls/pending.h"
 
 struct comment {
     const struct json *row;
@@ -71,9 +69,8 @@ static struct next answer_comments(struct call *call)
 
 static int by_id(const void *left, const void *right)
 {
-    int64_t a = json_get_int(*(const struct json *const *)left, "id");
-    int64_t b = json_get_int(*(const struct json *const *)right, "id");
-    return (a > b) - (a < b);
+    const struct json *a = *(const struct json *const *)left, *b = *(const struct json *const *)right;
+    return COMPARE(json_get_int(a, "id"), json_get_int(b, "id"));
 }
 
 static struct next place_comments(struct call *call)
@@ -144,97 +141,7 @@ static struct next list_review_comments(struct call *call)
     return then(read_page);
 }
 
-struct requests {
-    struct response pull;
-    struct rows reviews;
-};
-
-static struct next answer_requests(struct call *call)
-{
-    const struct requests *requests = STATE_OF(call, struct requests);
-    const char *error = requests->pull.outcome.error ? requests->pull.outcome.error : requests->reviews.outcome.error;
-    if (error)
-        return call_fail(call, "The forge accepted the change, but it could not be read back: %s", error);
-    struct buf *out = reply_open(call);
-    pull_apply_reviews(call->arena, requests->pull.json, &requests->reviews);
-    rest_add_written(call, ENDPOINT_CREATE_PULL, requests->pull.json);
-    for (const char *const *key = WORDS("requested_reviewers", "requested_reviewers_teams"); *key; key++)
-        json_put(out, *key, json_get(requests->pull.json, *key));
-    return reply_close(call);
-}
-
-static struct next read_requests(struct call *call)
-{
-    struct requests *requests = CALL_STATE(call, struct requests);
-    call_fetch(call, &(struct request){ENDPOINT_PULL, .optional = true}, &requests->pull);
-    call_read_reviews(call, arg_int(call, "index"), true, &requests->reviews);
-    return then(answer_requests);
-}
-
-static struct next send_requests(struct call *call)
-{
-    call_fetch(call, &(struct request){call->tool->endpoint, .with_args = true}, NULL);
-    return then(read_requests);
-}
-
-static struct next change_requests(struct call *call)
-{
-    if (!edit_has_change(call))
-        return done();
-    call_lock_in_repository(call, "review", arg_cstr(call, "index"));
-    return then(send_requests);
-}
-
-struct discarding {
-    const char *user;
-    struct rows reviews;
-    const struct json *pending;
-};
-
-static struct next answer_discarded(struct call *call)
-{
-    const struct json *pending = STATE_OF(call, struct discarding)->pending;
-    struct buf *out = reply_open(call);
-    json_put_bool(out, "discarded", pending != NULL);
-    json_put(out, "comments_count", json_get(pending, "comments_count"));
-    json_put_cstr(out, "note", pending ? NULL : "This user has no pending review here.");
-    return reply_close(call);
-}
-
-static struct next delete_pending(struct call *call)
-{
-    struct discarding *discarding = STATE_OF(call, struct discarding);
-    discarding->pending = pending_review_of(&discarding->reviews, discarding->user);
-    if (discarding->pending)
-        call_fetch(
-            call,
-            &(struct request){ENDPOINT_DELETE_REVIEW, VARS({"review_id", json_get_cstr(discarding->pending, "id")})},
-            NULL);
-    return then(answer_discarded);
-}
-
-/* An administrator can see and delete the pending reviews of others, so the user must be known. */
-static struct next find_pending(struct call *call)
-{
-    struct discarding *discarding = CALL_STATE(call, struct discarding);
-    call_read_own_name(call, &discarding->user);
-    call_read_reviews(call, arg_int(call, "index"), false, &discarding->reviews);
-    return then(delete_pending);
-}
-
-static struct next discard_pending_review(struct call *call)
-{
-    call_lock_in_repository(call, "review", arg_cstr(call, "index"));
-    return then(find_pending);
-}
-
 static const struct param param_review_id = {"review_id", PARAM_INTEGER, "Only this review's"};
-static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name,
-                                             .confirm = "requested_reviewers"};
-static const struct param param_team_reviewers = {"team_reviewers", .description = "Teams of the owning organisation",
-                                                  .list = true, .confirm = "requested_reviewers_teams"};
-static const struct param param_removed_reviewers = {"reviewers", .list = true, .check = check_user_name};
-static const struct param param_removed_teams = {"team_reviewers", .list = true};
 
 static const struct tool tools[] = {
     {
@@ -254,38 +161,6 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_review_id),
         .endpoint = ENDPOINT_REVIEW_COMMENTS,
         .start = list_review_comments,
-    },
-    {
-        .name = "request_pull_request_reviewers",
-        .summary = "Request users or teams as reviewers of a pull request.",
-        .keywords = "ask assign review",
-        .effect = EFFECT_WRITE,
-        .idempotent = true,
-        .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_reviewers, &param_team_reviewers),
-        .endpoint = ENDPOINT_REQUEST_REVIEWERS,
-        .start = change_requests,
-    },
-    {
-        .name = "remove_pull_request_reviewers",
-        .summary = "Stop asking users or teams for their review. The reply lists those that remain.",
-        .keywords = "unrequest cancel unassign review",
-        .effect = EFFECT_WRITE,
-        .idempotent = true,
-        .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_removed_reviewers, &param_removed_teams),
-        .endpoint = ENDPOINT_REMOVE_REVIEWERS,
-        .start = change_requests,
-    },
-    {
-        .name = "discard_pending_review",
-        .summary = "Delete your own unsubmitted review of a pull request, with its draft comments.",
-        .keywords = "draft unsubmitted abandon unfinished",
-        .effect = EFFECT_DESTRUCTIVE,
-        .idempotent = true,
-        .required = PARAMS(&param_index),
-        .endpoint = ENDPOINT_DELETE_REVIEW,
-        .start = discard_pending_review,
     },
 };
 

@@ -2,7 +2,6 @@
  *       --> submit --> on Forgejo 15 and later, read the comments back, and move any that is on another's line */
 #include "base/json_write.h"
 #include "engine/flavour.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "forge/quirks.h"
@@ -11,6 +10,7 @@
 #include "ops/pull.h"
 #include "ops/pull_diff.h"
 #include "ops/refs.h"
+#include "ops/reviews.h"
 #include "ops/windows.h"
 #include "tools/catalog.h"
 #include "tools/pulls/anchors.h"
@@ -59,7 +59,8 @@ static struct next delete_misplaced(struct call *call)
     return then(check_next_comment);
 }
 
-/* The forge numbers the comments in the order in which they were sent. In a review of its own, none can collide. */
+/* The forge numbers the comments in the order in which they were sent, which pairs each with its stored row. One that
+ * is on the wrong line is posted again in a review of its own, where it cannot collide with another. */
 static struct next check_next_comment(struct call *call)
 {
     struct review *review = STATE_OF(call, struct review);
@@ -190,10 +191,9 @@ static struct next read_pull(struct call *call)
     return then(check_pull);
 }
 
-/* The forge gathers a user's comments in one pending review, so two reviews at once would mix theirs. */
 static struct next create_review(struct call *call)
 {
-    call_lock_in_repository(call, "review", arg_cstr(call, "index"));
+    call_lock_reviews(call);
     return then(read_pull);
 }
 

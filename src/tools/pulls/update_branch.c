@@ -1,11 +1,12 @@
-/* Brings a pull request's branch up to date with its base. */
+/* Brings a pull request's branch up to date with its base.
+ *
+ *  read --> update --> read back --> after a 500, see whether the head lacks any of the base's commits --> answer */
 #include "base/json_write.h"
 #include "engine/policy.h"
 #include "engine/reply.h"
 #include "ops/access.h"
 #include "ops/params.h"
 #include "ops/pull.h"
-#include "ops/rows.h"
 #include "tools/catalog.h"
 
 struct update {
@@ -36,7 +37,8 @@ static struct next explain_failure(struct call *call)
                                                               : call_fail_with(call, &update->result.outcome);
 }
 
-/* The forge refuses without a word, and with a 500 where there is nothing to do. */
+/* The forge gives no reason for a refusal, and answers 500 where the branch is up to date. The pull request tells more.
+ */
 static struct next conclude(struct call *call)
 {
     struct update *update = STATE_OF(call, struct update);

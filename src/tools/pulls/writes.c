@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "engine/invocation.h"
 #include "engine/reply.h"
+#include "engine/target.h"
 #include "ops/access.h"
 #include "ops/branches.h"
 #include "ops/edit.h"
@@ -13,38 +14,7 @@
 #include "ops/reassign.h"
 #include "ops/text_edits.h"
 #include "tools/catalog.h"
-
-/* A draft is a pull request whose title starts with a mark. These are the marks unless a server sets others. */
-static struct str usual_draft_mark(struct str title)
-{
-    for (const char *const *mark = WORDS("WIP:", "[WIP]"); *mark; mark++)
-        if (str_starts_nocase(title, *mark))
-            return str_head(title, strlen(*mark));
-    return STR("");
-}
-
-static struct str draft_mark_of(const struct json *pull)
-{
-    struct str title = json_get_str(pull, "title"), mark = usual_draft_mark(title);
-    if (mark.len > 0 || !json_get_bool(pull, "draft"))
-        return mark;
-    size_t length = strcspn(title.data, ":] ");
-    return str_head(title, length + (title.data[length] != ' '));
-}
-
-/* Rewrites the argument, so that the reply's check of the title is against what was sent. */
-static bool set_title(struct call *call, struct str mark, struct str title)
-{
-    struct buf *whole = arena_buf(call->arena);
-    buf_add(whole, mark);
-    buf_join(whole, " ", title);
-    struct str text = buf_str(whole);
-    const char *expected = title.len > 0 ? check_title(call->arena, &text) : "more than the mark of a draft";
-    if (expected)
-        call_fail(call, "The title %s must be %s. Nothing was changed.", quoted(call->arena, text), expected);
-    json_set(call->args, "title", json_new_str(call->arena, text));
-    return !expected;
-}
+#include "tools/pulls/drafts.h"
 
 static struct next answer_written(struct call *call, const struct json *pull)
 {
@@ -57,13 +27,13 @@ static struct next answer_written(struct call *call, const struct json *pull)
     return reply_close(call);
 }
 
-enum { MAX_FORK_PAGES = 20 };
+/*  read the repository --> create it, here or on the parent of a fork --> after a 404 or 500, seek the head branch */
 
 struct creation {
     struct response repository, pull;
     const char *head_repository;
     struct str head_branch;
-    struct rows forks;
+    struct outcome search; /* for the head's repository */
     struct response head_row, head;
 };
 
@@ -92,50 +62,32 @@ static struct next read_head_branch(struct call *call)
 static struct next look_in_head_repository(struct call *call)
 {
     struct creation *creation = STATE_OF(call, struct creation);
-    if (creation->forks.count > 0)
-        creation->head_repository = json_get_cstr(creation->forks.json->first, "full_name");
-    if (creation->head_repository && forge_allows(call->forge, creation->head_repository))
-        child_move_to(call_spawn(call, read_head_branch, creation, NULL), creation->head_repository);
-    return then(explain_failure);
+    child_move_to(call_spawn(call, read_head_branch, creation, NULL), creation->head_repository);
+    return done();
 }
 
-static bool is_of_head_owner(struct call *call, void *context, const struct json *fork)
-{
-    (void)context;
-    struct str head = arg_str(call, "head");
-    return str_equal_nocase(repository_owner(json_get_str(fork, "full_name")), str_cut(&head, ':'));
-}
-
-/* The forge does not say which branch it misses, and Forgejo 11 answers 500 when it is the head. */
-static struct next seek_head(struct call *call)
+static struct next find_head_repository(struct call *call)
 {
     struct creation *creation = STATE_OF(call, struct creation);
-    struct str branch = arg_str(call, "head"), source = str_contains(branch, ":") ? str_cut(&branch, ':') : STR("");
-    creation->head_branch = branch;
-    if (source.len == 0 || str_equal_nocase(source, arg_str(call, "owner")))
-        creation->head_repository = call_repository(call);
-    else if (str_contains(source, "/"))
-        creation->head_repository = arena_cstr(call->arena, source);
-    else
-        call_list(call,
-                  &(struct listing){{ENDPOINT_FORK_NAMES, .optional = true},
-                                    .take = 1,
-                                    .filter = {is_of_head_owner},
-                                    .max_pages = MAX_FORK_PAGES,
-                                    .may_stop = true},
-                  &creation->forks);
+    struct str *branch = &creation->head_branch;
+    *branch = arg_str(call, "head");
+    call_find_relative(call, str_contains(*branch, ":") ? str_cut(branch, ':') : arg_str(call, "owner"),
+                       &creation->head_repository);
     return then(look_in_head_repository);
 }
 
 static struct next check_new_pull(struct call *call)
 {
-    const struct response *pull = &STATE_OF(call, struct creation)->pull;
-    const struct outcome *outcome = &pull->outcome;
+    struct creation *creation = STATE_OF(call, struct creation);
+    const struct outcome *outcome = &creation->pull.outcome;
     if (!outcome->error)
-        return answer_written(call, pull->json);
+        return answer_written(call, creation->pull.json);
+    /* The forge does not say which branch it misses, and Forgejo 11 answers 500 when it is the head. */
     if (outcome->cause == CAUSE_OTHER &&
-        (outcome->status == HTTP_STATUS_NOT_FOUND || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR))
-        return then(seek_head);
+        (outcome->status == HTTP_STATUS_NOT_FOUND || outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR)) {
+        call_spawn(call, find_head_repository, creation, &creation->search);
+        return then(explain_failure);
+    }
     /* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
     struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
     if (outcome->status != HTTP_STATUS_CONFLICT || !str_take_prefix(&number, "issue_id: "))
@@ -183,10 +135,10 @@ static struct next send_new_pull(struct call *call)
 static struct next create_pull(struct call *call)
 {
     struct creation *creation = CALL_STATE(call, struct creation);
-    struct str title = arg_str(call, "title");
+    /* In a new pull request, false is only the default: a title with a mark still makes a draft. */
     if (!arg_bool(call, "draft"))
         json_remove(call->args, "draft");
-    else if (usual_draft_mark(title).len == 0 && !set_title(call, STR("WIP:"), title))
+    else if (!draft_mark_title(call, NULL))
         return done();
     if (!arg(call, "base") || may_be_for_parent(call))
         call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &creation->repository);
@@ -204,7 +156,7 @@ static struct next check_read_back(struct call *call)
     return answer_written(call, pull->json);
 }
 
-/* The reply to the write shows only its text and its state as they have become. */
+/* The forge's reply to an edit has the new title and body, but may have old values of the other fields. */
 static struct next read_back(struct call *call)
 {
     struct response *pull = STATE_OF(call, struct response);
@@ -223,25 +175,11 @@ static struct next clear_milestone(struct call *call)
     return then(read_back);
 }
 
-/* A draft stays one unless "draft" says otherwise. */
-static bool settle_title(struct call *call, const struct json *pull)
-{
-    struct str present = json_get_str(pull, "title"), mark = draft_mark_of(pull);
-    struct str title = arg(call, "title") ? arg_str(call, "title") : present;
-    struct str given_mark = usual_draft_mark(title);
-    if (given_mark.len == 0 && str_equal_nocase(str_head(title, mark.len), mark))
-        given_mark = str_head(title, mark.len);
-    if (arg(call, "draft") && !arg_bool(call, "draft"))
-        return set_title(call, STR(""), str_trim(str_skip(title, given_mark.len)));
-    bool is_to_be_draft = arg_bool(call, "draft") || json_get_bool(pull, "draft");
-    return set_title(call, given_mark.len > 0 || !is_to_be_draft ? STR("") : mark.len > 0 ? mark : STR("WIP:"), title);
-}
-
 static struct next send_edit(struct call *call)
 {
     struct response *pull = STATE_OF(call, struct response);
     struct str body;
-    if ((arg(call, "title") || arg(call, "draft")) && !settle_title(call, pull->json))
+    if ((arg(call, "title") || arg(call, "draft")) && !draft_mark_title(call, pull->json))
         return done();
     if (arg(call, "edits")) {
         if (!apply_edits(call, "body", json_get_str(pull->json, "body"), &body))
