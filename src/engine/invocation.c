@@ -111,10 +111,8 @@ static struct next prepare(struct call *call)
         ARENA_ARRAY(call->arena, struct preparation, call->args->count + call->defaults->count);
     start_preparations(call, call->tool->required);
     start_preparations(call, call->tool->optional);
-    if (is_guarded(call) && call->tool->scope == SCOPE_REPOSITORY)
-        call_guard_publication(call, call_repository(call));
-    else if (is_guarded(call) && arg_is(call, "private", "false"))
-        call_guard_publication(call, arg_cstr(call, "name"));
+    if (is_guarded(call))
+        call_guard_write(call);
     return then(guard_secrets);
 }
 

@@ -16,7 +16,9 @@ struct visit {
     uint64_t read_at;           /* when its contents last were, or 0 */
     enum visibility visibility; /* as last looked up; unknown again after a later read, unless it was private */
     uint64_t private_since;     /* the history's count of private repositories when this one joined them */
-    uint64_t confirmed_for;     /* that count when a write to this one was last confirmed */
+    /* That count when a write to this one was last confirmed. Consent to a private one does not cover it once it is
+     * public. */
+    uint64_t confirmed_while_private, confirmed_while_public;
 
     /* For outsiders.c. */
     struct buf writers; /* logins, each between line breaks */

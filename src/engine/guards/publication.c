@@ -1,12 +1,12 @@
 #include "engine/guards/publication.h"
 
 #include "engine/fan_out.h"
-#include "engine/fetch.h"
+#include "engine/guards/audience.h"
 #include "engine/guards/confirmation.h"
-#include "engine/guards/history.h"
 #include "engine/target.h"
 
 enum { MAX_SOURCES_NAMED = 3 };
+#define SETTING "\"allowPrivateToPublic\": true (FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC=1)"
 
 static void note(const struct call *call, const char *connection, const char *repository)
 {
@@ -37,72 +37,37 @@ void publication_note_checkout(const struct call *call)
             note(call, remote->connection->name, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
 }
 
-struct lookup {
-    const char *connection, *repository;
-    enum visibility visibility;
-    struct response to_caller, to_visitor;
-};
-
+/*  look_up_visibilities --> look_up_people (only for a private target that is still in doubt) --> judge */
 struct publication {
-    struct lookup target, *sources;
+    struct audience target, *sources;
     size_t source_count;
 };
-
-static struct next read_visibility(struct call *call)
-{
-    struct lookup *lookup = STATE_OF(call, struct lookup);
-    /* A token for issues alone may not read the repository. What a visitor cannot find is private. */
-    const struct response *response =
-        lookup->to_caller.outcome.cause == CAUSE_MISSING_SCOPE ? &lookup->to_visitor : &lookup->to_caller;
-    const struct json *repository = response->json;
-    bool is_private = !repository || json_get(repository, "private") || json_get(repository, "internal");
-    /* A server that is closed to visitors still calls its repositories public. */
-    bool is_limited = str_is(json_get_str(repository, "owner_visibility"), "limited") ||
-                      lookup->to_visitor.outcome.status == HTTP_STATUS_FORBIDDEN;
-    if (!response->outcome.error)
-        lookup->visibility = is_private ? VISIBILITY_PRIVATE : is_limited ? VISIBILITY_SIGNED_IN : VISIBILITY_PUBLIC;
-    return done();
-}
-
-static struct next ask_for_repository(struct call *call)
-{
-    struct lookup *lookup = STATE_OF(call, struct lookup);
-    struct request request = {ENDPOINT_REPOSITORY, .optional = true};
-    call_fetch(call, &request, &lookup->to_caller);
-    request.anonymous = true;
-    request.tolerate = HTTP_STATUS_NOT_FOUND;
-    if (forge_is_native(call->forge))
-        call_fetch(call, &request, &lookup->to_visitor);
-    return then(read_visibility);
-}
-
-static void look_up(struct call *call, void *lookups, size_t index)
-{
-    struct lookup *lookup = (struct lookup *)lookups + index;
-    if (lookup->visibility == VISIBILITY_UNKNOWN && *lookup->repository)
-        call_look_up(call, ask_for_repository, lookup, lookup->connection, lookup->repository);
-}
 
 static void clear(struct call *call, const char *repository)
 {
     buf_printf(&call->clearance->repositories, "%s\n", repository);
 }
 
-/* What could not be looked up counts as private where it was read, and as public where it is written. */
+static const char *describe_readers(const struct audience *target)
+{
+    return target->visibility == VISIBILITY_PRIVATE ? "other people may be able to read"
+           : target->visibility                     ? "is public"
+                                                    : "may be public";
+}
+
 static struct next judge(struct call *call)
 {
     const struct publication *publication = STATE_OF(call, struct publication);
-    const struct lookup *target = &publication->target;
-    enum visibility audience = MAX(target->visibility, VISIBILITY_PUBLIC);
+    const struct audience *target = &publication->target;
     struct history *history = history_of(call);
     struct buf *names = arena_buf(call->arena);
-    uint64_t newest = history_is_recent(call, history->overflowed_at) && audience < VISIBILITY_PRIVATE;
+    uint64_t newest = history_is_recent(call, history->overflowed_at);
     size_t count = 0;
-    for (const struct lookup *source = publication->sources; source < publication->sources + publication->source_count;
-         source++) {
+    for (size_t i = 0; i < publication->source_count; i++) {
+        const struct audience *source = &publication->sources[i];
         struct visit *visit = history_visit(call, source->connection, source->repository);
         visit->visibility = source->visibility;
-        if ((visit->visibility ? visit->visibility : VISIBILITY_PRIVATE) <= audience)
+        if (!audience_is_wider(call, target, source))
             continue;
         visit->private_since = visit->private_since ? visit->private_since : ++history->private_count;
         newest = MAX(newest, visit->private_since);
@@ -112,23 +77,51 @@ static struct next judge(struct call *call)
     if (count > MAX_SOURCES_NAMED)
         buf_printf(names, " and %zu more", count - MAX_SOURCES_NAMED);
     struct visit *visit = history_visit(call, target->connection, target->repository);
+    uint64_t *confirmed_for =
+        target->visibility == VISIBILITY_PRIVATE ? &visit->confirmed_while_private : &visit->confirmed_while_public;
     const char *concern = arena_printf(
-        call->arena, "The assistant has read private content (%s), and would now write to %s, which %s public.",
-        count > 0 ? buf_cstr(names) : "of many repositories", target->repository, target->visibility ? "is" : "may be");
-    if (newest > visit->confirmed_for &&
-        !concern_is_confirmed(call, concern, "\"allowPrivateToPublic\": true (FORGEJO_MCP_ALLOW_PRIVATE_TO_PUBLIC=1)"))
+        call->arena, "The assistant has read private content (%s), and would now write to %s, which %s.",
+        count > 0 ? buf_cstr(names) : "of many repositories", target->repository, describe_readers(target));
+    if (newest > *confirmed_for && !concern_is_confirmed(call, concern, SETTING))
         return done();
-    visit->confirmed_for = MAX(visit->confirmed_for, newest);
+    *confirmed_for = MAX(*confirmed_for, newest);
     clear(call, target->repository);
     return done();
 }
 
-static struct next look_up_all(struct call *call)
+static void look_up_source_people(struct call *worker, void *context, size_t index)
+{
+    const struct publication *publication = context;
+    if (audience_is_wider(worker, &publication->target, &publication->sources[index]))
+        call_read_source_people(worker, &publication->sources[index]);
+}
+
+static struct next look_up_people(struct call *call)
 {
     struct publication *publication = STATE_OF(call, struct publication);
-    look_up(call, &publication->target, 0);
-    call_fan_out(call, publication->source_count, FAN_OUT_WIDTH, look_up, publication->sources);
+    bool is_in_doubt = false;
+    for (size_t i = 0; i < publication->source_count; i++)
+        is_in_doubt |= audience_is_wider(call, &publication->target, &publication->sources[i]);
+    if (is_in_doubt && publication->target.visibility == VISIBILITY_PRIVATE) {
+        call_read_target_people(call, &publication->target);
+        call_fan_out(call, publication->source_count, FAN_OUT_WIDTH, look_up_source_people, publication);
+    }
     return then(judge);
+}
+
+static void look_up_visibility(struct call *call, void *audiences, size_t index)
+{
+    struct audience *audience = (struct audience *)audiences + index;
+    if (audience->visibility == VISIBILITY_UNKNOWN)
+        call_look_up(call, audience_read_visibility, audience, audience->connection, audience->repository);
+}
+
+static struct next look_up_visibilities(struct call *call)
+{
+    struct publication *publication = STATE_OF(call, struct publication);
+    look_up_visibility(call, &publication->target, 0);
+    call_fan_out(call, publication->source_count, FAN_OUT_WIDTH, look_up_visibility, publication->sources);
+    return then(look_up_people);
 }
 
 /* Whether the caller has read something there that may be private, and that is not the target itself. */
@@ -162,15 +155,57 @@ void call_guard_publication(struct call *call, const char *repository)
         ARENA_MAKE(call->arena, struct publication,
                    {call->forge->connection->name, repository,
                     arg_is(call, "private", "false") ? VISIBILITY_PUBLIC : VISIBILITY_UNKNOWN},
-                   ARENA_ARRAY(call->arena, struct lookup, history->visit_count + 1));
+                   ARENA_ARRAY(call->arena, struct audience, history->visit_count + 1));
     list_each (link, &history->visits) {
         const struct visit *visit = CONTAINER_OF(link, struct visit, link);
         if (is_source(call, visit, repository))
             publication->sources[publication->source_count++] =
-                (struct lookup){arena_cstr(call->arena, str_of(visit->connection)),
-                                arena_cstr(call->arena, str_of(visit->repository)), visit->visibility};
+                (struct audience){arena_cstr(call->arena, str_of(visit->connection)),
+                                  arena_cstr(call->arena, str_of(visit->repository)), visit->visibility};
     }
-    call_spawn(call, look_up_all, publication, NULL);
+    call_spawn(call, look_up_visibilities, publication, NULL);
+}
+
+/* A fork is private if its parent is, but its readers are those of its new owner. Forgejo and Gitea make it public when
+ * only the visibility "limited" of the parent's owner kept visitors out. */
+static struct next judge_fork(struct call *call)
+{
+    const struct audience *parent = STATE_OF(call, struct audience);
+    if (parent->to_caller.outcome.error)
+        return call_fail_with(call, &parent->to_caller.outcome);
+    const char *organization = arg_cstr(call, "organization");
+    if (parent->visibility == VISIBILITY_PRIVATE && organization &&
+        !str_is_nocase(arg_str(call, "owner"), organization))
+        concern_is_confirmed(call,
+                             arena_printf(call->arena,
+                                          "A fork would copy %s, which is private, to the organisation %s, where other "
+                                          "people may be able to read it.",
+                                          parent->repository, organization),
+                             SETTING);
+    if (parent->visibility == VISIBILITY_SIGNED_IN && parent->to_visitor.outcome.status != HTTP_STATUS_FORBIDDEN)
+        concern_is_confirmed(call,
+                             arena_printf(call->arena,
+                                          "Only people who are signed in can read %s, and a fork of it may be public.",
+                                          parent->repository),
+                             SETTING);
+    return done();
+}
+
+static struct next look_up_parent(struct call *call)
+{
+    call_spawn(call, audience_read_visibility, STATE_OF(call, struct audience), NULL);
+    return then(judge_fork);
+}
+
+void call_guard_write(struct call *call)
+{
+    if (call->tool->scope == SCOPE_REPOSITORY)
+        call_guard_publication(call, call_repository(call));
+    else if (arg_is(call, "private", "false"))
+        call_guard_publication(call, arg_cstr(call, "name"));
+    if (call->tool->endpoint == ENDPOINT_CREATE_FORK && !call->engine->config->allow_private_to_public)
+        call_spawn(call, look_up_parent, ARENA_MAKE(call->arena, struct audience, .repository = call_repository(call)),
+                   NULL);
 }
 
 const char *publication_denial(const struct call *call, const char *repository)

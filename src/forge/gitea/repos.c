@@ -34,6 +34,8 @@ static const struct view view_written_repository =
          {"website"}, {"default_branch"}, {"archived"}, {"has_issues"}, {"has_wiki"});
 
 static const struct view view_collaborator = VIEW({"login", FIELD_ID}, {"full_name", FIELD_BRIEF});
+static const struct view view_team_access = VIEW({"id"}, {"permission"}, {"units_map"});
+static const struct view view_permission = VIEW({"permission"});
 static const struct view view_package =
     VIEW({"name", FIELD_ID}, {"version", FIELD_ID}, {"type", FIELD_BRIEF}, {"repository.full_name", FIELD_BRIEF},
          {"created_at", FIELD_BRIEF}, {"creator.login"}, {"html_url"});
@@ -84,6 +86,10 @@ const struct endpoint gitea_repos[] = {
     {ENDPOINT_BRANCH_PROTECTIONS, HTTP_GET, "~/branch_protections", &view_protection, LIST(.unpaged = true),
      .is_metadata = true},
     {ENDPOINT_COLLABORATORS, HTTP_GET, "~/collaborators", &view_collaborator, LIST(), .is_metadata = true},
+    /* Of a private repository, those who can be asked for a review are people who can read it. */
+    {ENDPOINT_READERS, HTTP_GET, "~/reviewers", &view_collaborator, LIST(.unpaged = true), .is_metadata = true},
+    {ENDPOINT_REPOSITORY_TEAMS, HTTP_GET, "~/teams", &view_team_access, LIST(.unpaged = true), .is_metadata = true},
+    {ENDPOINT_PERMISSION, HTTP_GET, "~/collaborators/{username}/permission", &view_permission, .is_metadata = true},
     {ENDPOINT_PACKAGES, HTTP_GET, "/packages/{owner}", &view_package, LIST(), .repository_field = "repository"},
     {ENDPOINT_WEBHOOKS, HTTP_GET, "~/hooks", &view_webhook, LIST(), .is_metadata = true},
     {ENDPOINT_FORK_NAMES, HTTP_GET, "~/forks", &view_fork, LIST()},
