@@ -7,6 +7,7 @@ static void visit_free(struct history *history, struct visit *visit)
     list_remove(&visit->link);
     history->visit_count--;
     buf_free(&visit->writers);
+    buf_free(&visit->team_readers);
     free(visit);
 }
 

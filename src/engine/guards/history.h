@@ -20,9 +20,11 @@ struct visit {
      * public. */
     uint64_t confirmed_while_private, confirmed_while_public;
 
-    /* For outsiders.c. */
-    struct buf writers; /* logins, each between line breaks */
-    uint64_t writers_valid_until;
+    /* For writers.c and outsiders.c. The lists have each login between line breaks. */
+    struct buf writers;      /* empty when they are unknown */
+    struct buf team_readers; /* who can be assigned, but cannot write */
+    uint64_t writers_valid_until, teams_valid_until;
+    bool has_no_teams;
     bool has_other_authors, has_outsiders; /* than the owner; in any reply so far */
 };
 

@@ -2,16 +2,9 @@
 
 #include "base/json_write.h"
 #include "engine/fan_out.h"
-#include "engine/fetch.h"
 #include "engine/guards/confirmation.h"
-#include "engine/guards/history.h"
+#include "engine/guards/writers.h"
 #include "engine/params.h"
-#include "engine/policy.h"
-#include "engine/target.h"
-
-/* For this long a person who was seen to be a writer is taken to be one still. That somebody is not one is never taken
- * from an earlier call, and under lockdown neither is. */
-#define WRITERS_MS ((uint64_t)60 * 1000)
 
 bool tool_shows_authored_text(const struct tool *tool)
 {
@@ -27,54 +20,20 @@ bool is_locked_down(const struct call *call, const char *connection_name)
     return call->engine->config->lockdown || (connection && connection->lockdown);
 }
 
-static struct next keep_writers(struct call *call)
-{
-    const struct json *users = STATE_OF(call, struct response)->json;
-    struct visit *visit = history_visit(call, call->forge->connection->name, call_repository(call));
-    visit->has_other_authors = true;
-    visit->writers.len = 0;
-    visit->writers_valid_until = loop_now() + WRITERS_MS;
-    buf_add_cstr(&visit->writers, users ? "\n" : "");
-    json_each (user, users)
-        buf_printf(&visit->writers, "%s\n", json_get_str(user, "login").data);
-    return done();
-}
-
-/* Any reader with a token may list those who can be assigned, who are the writers. */
-static struct next read_writers(struct call *call)
-{
-    struct response *users = CALL_STATE(call, struct response);
-    if (policy_token(call) && forge_endpoint(call->forge, ENDPOINT_ASSIGNEES))
-        call_fetch(call, &(struct request){ENDPOINT_ASSIGNEES, .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
-                   users);
-    return then(keep_writers);
-}
-
+/* That somebody cannot be assigned is never taken from an earlier call, and under lockdown nothing is. */
 void call_prefetch_writers(struct call *call)
 {
     if (call->tool->scope != SCOPE_REPOSITORY)
         return;
-    const char *connection = call->forge->connection->name;
-    const struct visit *visit = history_visit(call, connection, call_repository(call));
-    if (!visit->has_other_authors ||
-        !(visit->has_outsiders || loop_now() >= visit->writers_valid_until || is_locked_down(call, connection)))
+    const char *connection = call->forge->connection->name, *repository = call_repository(call);
+    const struct visit *visit = history_visit(call, connection, repository);
+    if (!visit->has_other_authors)
         return;
-    call->clearance->fresh_writers_of = call_repository(call);
-    call_look_up(call, read_writers, NULL, connection, call->clearance->fresh_writers_of);
-}
-
-/* Without a list, only the owner is known to be one. */
-static bool is_writer(const struct visit *visit, struct str user)
-{
-    struct str repository = str_of(visit->repository);
-    if (str_equal_nocase(str_cut(&repository, '/'), user))
-        return true;
-    struct str writers = buf_str(&visit->writers);
-    for (const char *at = writers.data;
-         user.len > 0 && (at = memmem(at, writers.len - (size_t)(at - writers.data), user.data, user.len)); at++)
-        if (at[-1] == '\n' && at[user.len] == '\n')
-            return true;
-    return false;
+    bool is_strict = is_locked_down(call, connection);
+    if (is_strict || visit->has_outsiders || loop_now() >= visit->writers_valid_until) {
+        call->clearance->fresh_writers_of = repository;
+        call_read_writers(call, connection, repository, is_strict);
+    }
 }
 
 /* Most replies name only writers, which shows without parsing them. A quotation mark inside a string is escaped, so
@@ -184,7 +143,7 @@ static void read_place(struct call *worker, void *places, size_t index)
 {
     struct place *place = (struct place *)places + index;
 
-    call_look_up(worker, read_writers, NULL, place->connection, place->repository);
+    call_read_writers(worker, place->connection, place->repository, is_locked_down(worker, place->connection));
 }
 
 static struct next find_writers(struct call *call)
