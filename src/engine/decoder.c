@@ -127,11 +127,12 @@ const char *decoder_finish(struct decoder *decoder)
 {
     if (!view_reader_finish(&decoder->reader))
         return view_reader_error(&decoder->reader);
-    if (!decoder->endpoint->paging.is_list) {
-        if (!decoder->reader.found_key)
-            return "the object is empty";
+    const struct paging *paging = &decoder->endpoint->paging;
+    /* A plain list may be null when it is empty, but no forge leaves out the object around one. */
+    if (!decoder->reader.found_key && (!paging->is_list || paging->rows_key))
+        return paging->is_list ? "the object around the list is missing" : "the object is empty";
+    if (!paging->is_list)
         on_row(decoder, buf_str(&decoder->row));
-    }
     if (decoder->reader.total >= 0)
         decoder->output->hints.total = decoder->reader.total;
     if (decoder->cached) {

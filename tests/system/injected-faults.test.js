@@ -46,11 +46,7 @@ const SILENT = /timed out/;
 const GARBLED = /not what the forge's API sends/;
 
 const isJson = ({ status, headers }) => status < 300 && /json/.test(headers['content-type']);
-/** An object around a list does not count: the program takes a bare list, or null, in its place. */
-const isObject = (reply) =>
-  isJson(reply) &&
-  /^\{/.test(reply.body) &&
-  !['total_count', 'data', 'commits'].some((key) => key in JSON.parse(reply.body));
+const isObject = (reply) => isJson(reply) && /^\{/.test(reply.body);
 
 /**
  * A fault holds for every try of its request, unless it is `fleeting`. With `showsStatus`, the real status is sent.
