@@ -6,10 +6,11 @@ import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { chromium } from 'playwright-core';
+import { createClock } from '../support/clock.js';
 import { createRepository, createUser, plainForge } from '../support/forge.js';
 import { PASSWORD } from '../support/forge-server.js';
 import { proxyTo, serve } from '../support/http.js';
-import { onPath } from '../support/programs.js';
+import { eventually, onPath } from '../support/programs.js';
 import { beginFlow, setSuspended, startSignInServer } from '../support/sign-in.js';
 
 const executablePath = process.env.CHROMIUM ?? onPath('chromium') ?? onPath('chromium-browser');
@@ -136,9 +137,10 @@ async function connectThroughBrowser({ t, server, library, page, user, name }) {
 
 test('people sign in with a browser, and each acts as themself', { skip }, async (t) => {
   const proxy = await proxyTo(plainForge);
+  const clock = createClock({ calendar: true });
   const [browser, server, alice, bob, carol, home] = await Promise.all([
     chromium.launch({ executablePath, args: OFFLINE }),
-    startSignInServer({ forgeUrl: proxy.url, env: { FORGEJO_MCP_ELEVATED: '1' } }),
+    startSignInServer({ forgeUrl: proxy.url, env: { FORGEJO_MCP_ELEVATED: '1', ...clock.env } }),
     createUser(),
     createUser(),
     createUser(),
@@ -180,6 +182,10 @@ test('people sign in with a browser, and each acts as themself', { skip }, async
     await press(page, button(page, `Continue as ${user.name}`));
     await heading(page, `Signed in as ${user.name}`);
   }
+  async function passTime(seconds) {
+    clock.advance(seconds);
+    await eventually(() => server.request('/healthz').catch(() => undefined), 'the daemon to wake');
+  }
   const rows = (name) => page.getByRole('listitem').filter({ hasText: name });
 
   await t.test('an issue is authored by the person, and hidden from another', async () => {
@@ -205,6 +211,21 @@ test('people sign in with a browser, and each acts as themself', { skip }, async
       }
       assert.notEqual(saved.tokens.refresh_token, first.refresh_token);
     }
+  });
+
+  await t.test('an app that lost the reply to its refresh gets the same tokens again', async () => {
+    const { saved, call } = ofAlice;
+    const expired = { ...saved.tokens, access_token: `${saved.tokens.access_token}0` };
+    // After ten seconds, a refresh replaces the tokens that the last one gave.
+    await passTime(11);
+    const received = [];
+    for (let tries = 0; tries < 2; tries++) {
+      saved.tokens = expired;
+      assert.equal(JSON.parse((await call('get_user', {})).content[0].text).login, alice.name);
+      received.push(saved.tokens.refresh_token);
+    }
+    assert.notEqual(received[0], expired.refresh_token);
+    assert.equal(received[1], received[0]);
   });
 
   await t.test('a token is made and copied by keyboard, and a name in use costs no choice', async () => {
@@ -403,5 +424,21 @@ test('people sign in with a browser, and each acts as themself', { skip }, async
       await link(page, 'Go to your account').waitFor();
     }
     await inspect(page, 'not-found');
+  });
+
+  await t.test('an app that registered once can connect again after more than a year', async () => {
+    const redirect_uri = `${home.url}/callback`;
+    const register = async () => (await server.register({ redirect_uris: [redirect_uri] })).json.client_id;
+    async function connectAs(client_id) {
+      const flow = await beginFlow(server, { client_id, redirect_uri });
+      await otherPage.goto(flow.url);
+      await press(otherPage, button(otherPage, 'Allow and sign in'));
+      assert.equal(await server.status(await confirm(otherPage, flow, bob)), 200);
+    }
+    const [idle, neverUsed] = [await register(), await register()];
+    await connectAs(idle);
+    await passTime(400 * 86400);
+    await register();
+    for (const id of [idle, neverUsed]) await connectAs(id);
   });
 });

@@ -158,6 +158,11 @@ for (const [name, hint] of Object.entries(HINTS)) {
   });
 }
 
+test('nothing is left out when rows join the end of the list, which its total cannot tell from the front', async (t) => {
+  const change = (list, numbers) => remove(list, numbers) && numbers[0] === 1 && list.push(64, 65);
+  assert.deepEqual(await pageWhileChanging(t, { hint: HINTS['a total'], change, limit: 20 }), range(65));
+});
+
 test('rows that an edit moves to the end of the least recently updated are not shown again', async (t) => {
   const change = (list, numbers) => remove(list, numbers) && list.push(...numbers);
   for (const limit of [7, 20, 30])

@@ -1,7 +1,7 @@
 // Text by strangers is marked or withheld, and characters that people cannot see are shown.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { base64, createRepository, createUser } from '../support/forge.js';
+import { base64, createRepository, createUser, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 
 const [owner, writer, stranger] = await Promise.all([createUser(), createUser(), createUser()]);
@@ -40,6 +40,34 @@ test('somebody who has just been given write access is no outsider', async (t) =
   assert.equal((await mcp.call('get_issue')).outsider, true);
   await other.api('PUT', `/collaborators/${stranger.name}`, { permission: 'write' });
   assert.equal((await mcp.call('get_issue')).outsider, undefined);
+});
+
+test('members of a team that can only read are outsiders, unless something else lets them write', async (t) => {
+  const [reader, collaborator] = await Promise.all([createUser(), createUser()]);
+  const { username: organization } = await owner.api('POST', '/orgs', { username: unique('org') });
+  const shared = await createRepository(owner, { organization });
+  for (const [name, code, members] of [
+    ['everyone', 'read', [owner, writer, reader, collaborator]],
+    ['developers', 'write', [writer]],
+  ]) {
+    const units_map = { 'repo.code': code, 'repo.issues': 'read', 'repo.pulls': 'read' };
+    const team = { name, permission: 'read', units_map, includes_all_repositories: true };
+    const { id } = await owner.api('POST', `/orgs/${organization}/teams`, team);
+    for (const member of members) await owner.api('PUT', `/teams/${id}/members/${member.name}`);
+  }
+  await shared.api('PUT', `/collaborators/${collaborator.name}`, { permission: 'write' });
+  await shared.api('PUT', `/collaborators/${reader.name}`, { permission: 'read' });
+  for (const user of [owner, writer, reader, collaborator, stranger])
+    await user.api('POST', `/repos/${shared.fullName}/issues`, { title: 'Hello' });
+  const issuesFor = async (env) => (await connect({ t, env })).all('list_issues', { repo: shared.fullName });
+
+  assert.deepEqual(outsiders(await issuesFor(owner.env)), [stranger.name, reader.name]);
+  assert.deepEqual(
+    (await issuesFor({ ...owner.env, FORGEJO_MCP_LOCKDOWN: '1' })).filter((row) => row.withheld).map((row) => row.user),
+    [stranger.name, reader.name],
+  );
+  // The forge does not show the owners' team to another member, and no writer is marked on a guess.
+  assert.deepEqual(outsiders(await issuesFor(writer.env)), [stranger.name]);
 });
 
 test('lockdown withholds their text from every tool that would show it', async (t) => {
