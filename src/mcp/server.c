@@ -206,6 +206,11 @@ bool mcp_exchange_is_modern(const struct mcp_exchange *exchange)
     return exchange->is_modern;
 }
 
+size_t mcp_exchange_size(const struct mcp_exchange *exchange)
+{
+    return arena_size(&exchange->arena);
+}
+
 void mcp_exchange_cancel(struct mcp_exchange *exchange)
 {
     for (struct mcp_request *request = exchange->requests; request; request = request->sibling) {

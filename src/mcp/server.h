@@ -65,6 +65,8 @@ struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_pee
                                  const struct mcp_channel *channel, void *context);
 /* Whether the exchange is of the era in which closing the connection cancels it. */
 bool mcp_exchange_is_modern(const struct mcp_exchange *exchange);
+/* The bytes of memory that its parsed message holds. */
+size_t mcp_exchange_size(const struct mcp_exchange *exchange);
 /* Stops its work. The channel is not called. Not for use inside the channel's callbacks. */
 void mcp_exchange_cancel(struct mcp_exchange *exchange);
 /* Writes an error that belongs to no request. */

@@ -1,13 +1,12 @@
 #include "text/edits.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "text/lines.h"
 
-enum { MAX_SHOWN_BYTES = 600, MAX_SHOWN_LINES = 5, TRIGRAM_SLOTS = 1 << 16 };
+enum { MAX_SHOWN_BYTES = 600, MAX_SHOWN_LINES = 5, TRIGRAM_SLOTS = 1 << 16, LOWER_CASE_BIT = 'a' - 'A' };
 
 static const char *find(struct str text, const char *from, struct str wanted)
 {
@@ -60,11 +59,12 @@ static struct trigram_count count_trigrams(struct str line, bool *known, bool le
     uint32_t recent = 0;
     for (size_t i = 0; i < line.len; i++) {
         unsigned char byte = (unsigned char)line.data[i];
-        if (isspace(byte))
+        if (byte <= ' ')
             continue;
-        recent = (recent << 8 | (uint32_t)tolower(byte)) & 0xffffff;
+        recent = (recent << 8 | byte | LOWER_CASE_BIT) & 0xffffff;
         bool *slot = &known[(recent * UINT32_C(2654435761)) >> 16];
-        *slot |= learn;
+        if (learn)
+            *slot = true;
         count.all++;
         count.known += *slot;
     }

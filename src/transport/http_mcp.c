@@ -224,15 +224,6 @@ static bool take_capacity(struct message *message, struct str text)
     return true;
 }
 
-/* At most this: many small values take forty times the room of their text. */
-static size_t parsed_size(struct str text)
-{
-    size_t values = 1;
-    for (size_t i = 0; i < text.len; i++)
-        values += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
-    return text.len + MIN(values, JSON_MAX_VALUES) * sizeof(struct json);
-}
-
 static void on_body(void *context, struct server_exchange *http)
 {
     static const struct mcp_channel channel = {send_event, on_answer};
@@ -250,7 +241,7 @@ static void on_body(void *context, struct server_exchange *http)
     message->started = loop_now();
     message->work = mcp_receive(transport->server, &peer, text, &channel, message);
     if (message->work) {
-        message->charged = (int64_t)parsed_size(text);
+        message->charged = (int64_t)mcp_exchange_size(message->work);
         http_server_charge(transport->http, message->charged);
     }
     if (message->work && message->accepted.names_events)
