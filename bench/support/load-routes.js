@@ -117,7 +117,9 @@ async function passOn({ request, response }) {
   if (request.method !== 'GET') {
     await Promise.all([finished(request.resume()).catch(() => {}), sleep(WRITE_HOLD_MS)]);
     response.statusCode = 201;
-    return { commit: { sha: SHA, parents: [] }, files: [] };
+    // The forge repeats the content of each file that it has written.
+    const file = () => ({ path: 'large.c', sha: SHA, content: Buffer.alloc(7_500_000, PROSE).toString('base64') });
+    return asJson({ request, response }, () => ({ commit: { sha: SHA, parents: [] }, files: [file()] }));
   }
   const { authorization } = request.headers;
   const reply = await onlyOnce(request.url, () =>

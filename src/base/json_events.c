@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <yajl/yajl_parse.h>
 
+#define LONG_TOKEN (32 * KIB)
+
 static bool fail(struct json_events *events, struct str cause)
 {
     (void)snprintf(events->cause, sizeof events->cause, "%.*s", STR_ARG(cause));
@@ -110,8 +112,20 @@ static bool parse(struct json_events *events, struct str chunk)
     return chunk.len == 0 || check(events, yajl_parse(events->yajl, (const unsigned char *)chunk.data, chunk.len));
 }
 
+/* yajl holds a token whole, and the reply to a commit repeats each file in base64. A chunk can be left out when the
+ * parser has read well into the same run of base64, where it cannot be within an escape. */
+static bool can_leave_out(struct json_events *events, struct str chunk)
+{
+    size_t parsed = events->base64_run - MIN(events->base64_run, events->held.len);
+    bool continues = events->stalled > LONG_TOKEN && events->handler->ignores_value && str_is_word(chunk, "+/");
+    events->base64_run = continues ? events->base64_run + chunk.len : 0;
+    return continues && parsed > strlen("uFFFF") && events->handler->ignores_value(events->context);
+}
+
 bool json_events_feed(struct json_events *events, struct str chunk)
 {
+    if (can_leave_out(events, chunk))
+        return true;
     if (events->stalled + events->held.len > JSON_MAX_TOKEN)
         return fail(events, STR("a value is longer than 16 MiB"));
     /* yajl reads an unfinished token again with each chunk. Doubling the chunks keeps that linear. */

@@ -9,14 +9,17 @@ struct json_handler {
     bool (*on_value)(void *context, enum json_type type, struct str text);
     bool (*on_key)(void *context, struct str key);
     bool (*on_close)(void *context);
+    /* Optional. Whether the text of the next value is of no interest, so that it may be passed on incomplete. */
+    bool (*ignores_value)(void *context);
 };
 
 struct json_events {
     const struct json_handler *handler;
     void *context;
     struct yajl_handle_t *yajl;
-    struct buf held; /* input kept back while a long token is unfinished */
-    size_t stalled;  /* bytes parsed since the last event */
+    struct buf held;   /* input kept back while a long token is unfinished */
+    size_t stalled;    /* bytes parsed since the last event */
+    size_t base64_run; /* how many of the latest bytes, in a long token, were all of that alphabet */
     size_t depth;
     char cause[96]; /* why the parse failed, unless a handler stopped it */
 };

@@ -250,9 +250,16 @@ static bool on_close(void *context)
     return true;
 }
 
+static bool ignores_value(void *context)
+{
+    const struct view_reader *reader = context;
+    return reader->skipping ||
+           (reader->depth > 0 && reader->frames[reader->depth - 1].kind == FRAME_FIELDS && !reader->matched);
+}
+
 void view_reader_init(struct view_reader *reader, const struct view_options *options)
 {
-    static const struct json_handler handler = {on_value, on_key, on_close};
+    static const struct json_handler handler = {on_value, on_key, on_close, ignores_value};
     memset(reader, 0, offsetof(struct view_reader, frames));
     reader->options = *options;
     reader->total = -1;

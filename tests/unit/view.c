@@ -57,6 +57,41 @@ TEST(named_fields_are_kept_and_nested_objects_reduced)
         "\"due\":\"2026-01-02T00:00:00Z\",\"message\":\"Subject\"}");
 }
 
+static void add_base64(struct buf *out, size_t len)
+{
+    for (size_t i = 0; i < len; i++)
+        buf_add_char(out, "Zm9y+Z2Vq/bw"[i % 12]);
+}
+
+TEST(long_base64_is_kept_whole_if_it_is_wanted_and_otherwise_not_held)
+{
+    struct buf input = {0}, expected = {0}, out = {0};
+    buf_add_cstr(&expected, "{\"extra\":\"");
+    add_base64(&expected, MIB);
+    buf_add_cstr(&expected, "\",\"id\":1}");
+    buf_add_cstr(&input, "{\"files\":[{\"content\":\"");
+    add_base64(&input, JSON_MAX_TOKEN + MIB);
+    /* This one ends while input is being held back, and just before a wanted one. */
+    buf_add_cstr(&input, "\\u00e9\"}],\"content\":\"");
+    add_base64(&input, 40 * KIB);
+    buf_add_cstr(&input, "\",");
+    buf_add(&input, str_skip(buf_str(&expected), 1));
+    static const size_t sizes[] = {7, 4096, 64 * KIB};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct view_reader reader;
+        out.len = 0;
+        view_reader_init(&reader, &(struct view_options){&view_sample, FIELDS_ALL, .out = &out});
+        for (struct str rest = buf_str(&input); rest.len > 0; rest = str_skip(rest, sizes[i]))
+            assert_true(view_reader_feed(&reader, str_head(rest, sizes[i])));
+        assert_true(view_reader_finish(&reader));
+        assert_true(str_equal(buf_str(&out), buf_str(&expected)));
+        view_reader_free(&reader);
+    }
+    buf_free(&input);
+    buf_free(&expected);
+    buf_free(&out);
+}
+
 TEST(empty_values_are_left_out)
 {
     assert_any_split(read_object,
@@ -97,6 +132,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(named_fields_are_kept_and_nested_objects_reduced),
+        cmocka_unit_test(long_base64_is_kept_whole_if_it_is_wanted_and_otherwise_not_held),
         cmocka_unit_test(empty_values_are_left_out),
         cmocka_unit_test(keys_match_whole),
         cmocka_unit_test(a_list_is_an_array_an_envelope_or_null),
