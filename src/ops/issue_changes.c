@@ -22,6 +22,7 @@ enum { READS_AT_ONCE = 25, WRITES_AT_ONCE = 8 };
 struct task {
     struct issue_change *change;
     const char *index;
+    const struct names *labels; /* all that the repository has */
     struct lock *lock;
     struct response issue, response;
     bool is_fresh;                           /* nothing has been waited for since `issue` was read under the lock */
@@ -193,13 +194,15 @@ static struct next remove_labels(struct call *call)
         record(task->change, &task->change->remove_labels, NULL);
         return then(add_labels);
     }
-    struct str id = json_get_str(task->removing, "id");
-    task->removing = task->removing->next;
-    bool had_label = name_among(json_get(task->issue.json, "labels"), id, str_equal);
+    const struct json *label = task->removing;
+    task->removing = label->next;
+    bool had_label = name_among(json_get(task->issue.json, "labels"), json_get_str(label, "id"), str_equal);
     task->change->removed_label |= had_label;
     if (had_label || !task->is_fresh) {
         task->is_fresh = false;
-        call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id.data})},
+        /* From version 15 on, Forgejo takes the id for a label's name first. */
+        const char *id = names_distinct_id(call, task->labels, label);
+        call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id})},
                    NULL);
     }
     return then(remove_labels);
@@ -350,10 +353,11 @@ static struct next begin(struct call *call)
 
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count)
 {
-    struct task *tasks = ARENA_ARRAY(call->arena, struct task, count);
+    struct batch *batch =
+        ARENA_MAKE(call->arena, struct batch, .tasks = ARENA_ARRAY(call->arena, struct task, count), .count = count);
     for (size_t i = 0; i < count; i++)
-        tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index)};
-    call_spawn(call, begin, ARENA_MAKE(call->arena, struct batch, .tasks = tasks, .count = count), NULL);
+        batch->tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index), &batch->labels};
+    call_spawn(call, begin, batch, NULL);
 }
 
 void call_lock_issue(struct call *call)

@@ -159,6 +159,14 @@ size_t names_count(const struct names *names, struct str name)
     return count;
 }
 
+const char *names_distinct_id(struct call *call, const struct names *names, const struct json *row)
+{
+    const char *id = json_get_cstr(row, "id");
+    while (names_count(names, str_of(id)) > 0)
+        id = arena_printf(call->arena, "0%s", id);
+    return id;
+}
+
 void names_split(struct call *call, const struct names *names, struct json *list)
 {
     const struct json *item = list->first;

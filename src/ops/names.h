@@ -42,6 +42,9 @@ struct json *names_ids(struct arena *arena, const struct json *rows);
 
 /* How many rows have the name, in any letter case. */
 size_t names_count(const struct names *names, struct str name);
+/* The row's id, for a route that takes a name or an id and tries it as a name first. Where it is another row's name,
+ * zeros are put before it. */
+const char *names_distinct_id(struct call *call, const struct names *names, const struct json *row);
 /* Splits each "a, b" in a list at its commas, unless it is a name. */
 void names_split(struct call *call, const struct names *names, struct json *list);
 /* The item of a list of strings that is `name`, or NULL. */

@@ -237,3 +237,17 @@ test('a triage that is told to end says which issues were changed and which were
     range(30).map((index) => [closed.includes(index), !closed.includes(index)]),
   );
 });
+
+test('removing a label leaves the one whose name is its id', async () => {
+  const newLabel = async (name) => (await repository.api('POST', '/labels', { name, color: '#00aabb' })).id;
+  const id = await newLabel('doomed');
+  const index = await newIssue({ labels: [id, await newLabel(`${id}`)] });
+  proxy.requests.length = 0;
+  assert.deepEqual((await mcp.call('remove_label', { index, label: 'doomed' })).removed, ['doomed']);
+  assert.deepEqual(
+    (await stored(index)).labels.map(({ name }) => name),
+    [`${id}`],
+  );
+  // Only Forgejo 15 and later would take the plain id for the other label's name.
+  assert.ok(proxy.requests.at(-1).path.endsWith(`/labels/0${id}`));
+});

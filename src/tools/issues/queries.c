@@ -113,13 +113,8 @@ static void choose_milestones(struct call *call, const struct names *known, stru
     struct json *sent = json_new(call->arena, JSON_ARRAY);
     names_split(call, known, milestones);
     for (const struct json *item = milestones->first; item && !call->outcome.error; item = item->next) {
-        json_each (milestone, names_matching(call, known, item->text)) {
-            /* The forge tries an id as a title first. */
-            struct str id = json_get_str(milestone, "id");
-            while (names_count(known, id) > 0)
-                id = str_of(arena_printf(call->arena, "0%s", id.data));
-            json_append(sent, json_new_str(call->arena, id));
-        }
+        json_each (milestone, names_matching(call, known, item->text))
+            json_append(sent, json_new_str(call->arena, str_of(names_distinct_id(call, known, milestone))));
     }
     json_set(call->wire, "milestones", sent);
 }
