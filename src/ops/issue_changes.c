@@ -1,6 +1,7 @@
-/*  the batch:   read the names and issues --> resolve the names --> check the users --> change each issue
+/*  the batch:   read the names and issues --> resolve the names --> check the users --> change a group of issues
+ *                                                                                              ^-----------+
  *
- *  each issue:  lock --> remove labels --> add labels --> (read it again) --> assignees and milestone
+ *  each issue:  lock --> (read it again) --> assignees and milestone --> remove labels --> add labels
  *                 --> state --> comment
  *
  * The forge replaces the assignees as a whole, so they are worked out from a reading made just before, under the lock.
@@ -15,8 +16,9 @@
 #include "ops/assignees.h"
 #include "ops/names.h"
 
-/* Fewer writes than reads, since a forge on SQLite makes one at a time and gives up on those that wait too long. */
-enum { READS_AT_ONCE = 25, WRITES_AT_ONCE = 8 };
+/* A forge on SQLite makes one write at a time, and gives up on one that waits too long. So the issues are changed in
+ * small groups, and a group ends before the next begins: no write is overtaken by later ones again and again. */
+enum { READS_AT_ONCE = 25, GROUP_SIZE = 10 };
 
 /* One issue's work. */
 struct task {
@@ -25,7 +27,7 @@ struct task {
     const struct names *labels; /* all that the repository has */
     struct lock *lock;
     struct response issue, response;
-    bool is_fresh;                           /* nothing has been waited for since `issue` was read under the lock */
+    bool is_fresh;                           /* `issue` was read under the lock, with no wait before the first write */
     const struct json *to_add;               /* rows of labels */
     const struct json *removing, *milestone; /* the row of the next label to remove, and the milestone's */
 };
@@ -34,8 +36,9 @@ struct batch {
     struct names labels, milestones;
     struct assignable assignable;
     const char *own_name;
+    struct json *users; /* to be checked */
     struct task *tasks;
-    size_t count;
+    size_t count, resolved, started;
 };
 
 /* `ignored` is what the forge did not apply of the part. It is NULL, or an empty list, if all took effect. */
@@ -58,7 +61,6 @@ static void send_body(struct call *call, enum endpoint_id endpoint, struct buf *
 {
     struct task *task = STATE_OF(call, struct task);
     json_close(body, '}');
-    task->is_fresh = false;
     call_fetch(call, &(struct request){endpoint, VARS({"index", task->index}), .body = buf_str(body)}, &task->response);
 }
 
@@ -102,6 +104,48 @@ static struct next set_state(struct call *call)
     return then(confirm_state);
 }
 
+static struct next confirm_labels(struct call *call)
+{
+    const struct task *task = STATE_OF(call, struct task);
+    struct json *ignored = json_new(call->arena, JSON_ARRAY);
+    json_each (label, task->to_add)
+        if (!names_contain(task->response.json, label))
+            json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
+    record(task->change, &task->change->add_labels, ignored);
+    return then(set_state);
+}
+
+static struct next add_labels(struct call *call)
+{
+    const struct task *task = STATE_OF(call, struct task);
+    if (task->to_add->count == 0)
+        return then(set_state);
+    struct buf *body = open_body(call);
+    json_put(body, "labels", names_ids(call->arena, task->to_add));
+    send_body(call, ENDPOINT_ADD_ISSUE_LABELS, body);
+    return then(confirm_labels);
+}
+
+static struct next remove_labels(struct call *call)
+{
+    struct task *task = STATE_OF(call, struct task);
+    if (!task->removing) {
+        record(task->change, &task->change->remove_labels, NULL);
+        return then(add_labels);
+    }
+    const struct json *label = task->removing;
+    task->removing = label->next;
+    bool had_label = name_among(json_get(task->issue.json, "labels"), json_get_str(label, "id"), str_equal);
+    task->change->removed_label |= had_label;
+    if (had_label || !task->is_fresh) {
+        /* From version 15 on, Forgejo takes the id for a label's name first. */
+        const char *id = names_distinct_id(call, task->labels, label);
+        call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id})},
+                   NULL);
+    }
+    return then(remove_labels);
+}
+
 /* Appends the users of `from` who are, or are not, among `others`. Nobody is listed twice. */
 static struct json *add_users(struct call *call, struct json *to, const struct json *from, const struct json *others,
                               bool among)
@@ -127,7 +171,7 @@ static struct next confirm_fields(struct call *call)
     record(change, &change->remove_assignees, select_users(call, change->remove_assignees.value, assigned, true));
     bool in_milestone = json_get_int(task->response.json, "milestone") == json_get_int(task->milestone, "id");
     record(change, &change->milestone, in_milestone ? NULL : change->milestone.value);
-    return then(set_state);
+    return then(remove_labels);
 }
 
 static bool changes_assignees(const struct issue_change *change)
@@ -140,7 +184,7 @@ static struct next edit_fields(struct call *call)
     const struct task *task = STATE_OF(call, struct task);
     const struct issue_change *change = task->change;
     if (!changes_assignees(change) && !task->milestone)
-        return then(set_state);
+        return then(remove_labels);
     struct buf *body = open_body(call);
     if (changes_assignees(change)) {
         struct json *kept =
@@ -165,49 +209,6 @@ static struct next read_assignees(struct call *call)
     return then(edit_fields);
 }
 
-static struct next confirm_labels(struct call *call)
-{
-    const struct task *task = STATE_OF(call, struct task);
-    struct json *ignored = json_new(call->arena, JSON_ARRAY);
-    json_each (label, task->to_add)
-        if (!names_contain(task->response.json, label))
-            json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
-    record(task->change, &task->change->add_labels, ignored);
-    return then(read_assignees);
-}
-
-static struct next add_labels(struct call *call)
-{
-    const struct task *task = STATE_OF(call, struct task);
-    if (task->to_add->count == 0)
-        return then(read_assignees);
-    struct buf *body = open_body(call);
-    json_put(body, "labels", names_ids(call->arena, task->to_add));
-    send_body(call, ENDPOINT_ADD_ISSUE_LABELS, body);
-    return then(confirm_labels);
-}
-
-static struct next remove_labels(struct call *call)
-{
-    struct task *task = STATE_OF(call, struct task);
-    if (!task->removing) {
-        record(task->change, &task->change->remove_labels, NULL);
-        return then(add_labels);
-    }
-    const struct json *label = task->removing;
-    task->removing = label->next;
-    bool had_label = name_among(json_get(task->issue.json, "labels"), json_get_str(label, "id"), str_equal);
-    task->change->removed_label |= had_label;
-    if (had_label || !task->is_fresh) {
-        task->is_fresh = false;
-        /* From version 15 on, Forgejo takes the id for a label's name first. */
-        const char *id = names_distinct_id(call, task->labels, label);
-        call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id})},
-                   NULL);
-    }
-    return then(remove_labels);
-}
-
 static struct next release_issue(struct call *call)
 {
     const struct task *task = STATE_OF(call, struct task);
@@ -223,7 +224,7 @@ static struct next change_unless_stopping(struct call *call)
     if (task->change->not_started)
         task->change->outcome.error = "Not started, because the server is shutting down.";
     else
-        call_spawn(call, remove_labels, task, &task->change->outcome);
+        call_spawn(call, read_assignees, task, &task->change->outcome);
     return then(release_issue);
 }
 
@@ -239,31 +240,13 @@ static struct next await_turn(struct call *call)
     return then(change_unless_stopping);
 }
 
-static void change_issue(struct call *worker, void *tasks, size_t index)
-{
-    call_spawn(worker, await_turn, (struct task *)tasks + index, NULL);
-}
-
-static struct next apply(struct call *call)
+static struct next change_group(struct call *call)
 {
     struct batch *batch = STATE_OF(call, struct batch);
     batch->tasks[0].is_fresh = batch->count == 1 && !batch->assignable.has_outsider;
-    call_fan_out(call, batch->count, WRITES_AT_ONCE, change_issue, batch->tasks);
-    return done();
-}
-
-/* Somebody who is assigned already needs no check. */
-static struct next check_users(struct call *call)
-{
-    struct batch *batch = STATE_OF(call, struct batch);
-    struct json *users = json_new(call->arena, JSON_ARRAY);
-    for (const struct task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
-        const struct json *assigned = json_get(task->issue.json, "assignees");
-        add_users(call, users, task->change->add_assignees.value, assigned, false);
-        add_users(call, users, task->change->remove_assignees.value, assigned, false);
-    }
-    call_check_assignees(call, &batch->assignable, users);
-    return then(apply);
+    for (size_t i = 0; i < GROUP_SIZE && batch->started < batch->count; i++)
+        call_spawn(call, await_turn, &batch->tasks[batch->started++], NULL);
+    return batch->started < batch->count ? then(change_group) : done();
 }
 
 static void refuse_contradiction(struct call *call, const struct task *task, struct str name)
@@ -304,14 +287,22 @@ static void resolve_task(struct call *call, const struct batch *batch, struct ta
     json_each (user, change->add_assignees.value)
         if (name_among(change->remove_assignees.value, user->text, str_equal_nocase))
             refuse_contradiction(call, task, user->text);
+    /* Somebody who is assigned already needs no check. */
+    const struct json *assigned = json_get(task->issue.json, "assignees");
+    add_users(call, batch->users, change->add_assignees.value, assigned, false);
+    add_users(call, batch->users, change->remove_assignees.value, assigned, false);
 }
 
+/* One issue is resolved in each turn of the loop, since each of its names is compared with every label. */
 static struct next resolve_names(struct call *call)
 {
     struct batch *batch = STATE_OF(call, struct batch);
-    for (size_t i = 0; i < batch->count && !call->outcome.error; i++)
-        resolve_task(call, batch, &batch->tasks[i]);
-    return then(check_users);
+    if (batch->resolved == batch->count) {
+        call_check_assignees(call, &batch->assignable, batch->users);
+        return then(change_group);
+    }
+    resolve_task(call, batch, &batch->tasks[batch->resolved++]);
+    return call_yield(call, resolve_names);
 }
 
 static void read_one_issue(struct call *worker, void *tasks, size_t index)
@@ -353,8 +344,8 @@ static struct next begin(struct call *call)
 
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count)
 {
-    struct batch *batch =
-        ARENA_MAKE(call->arena, struct batch, .tasks = ARENA_ARRAY(call->arena, struct task, count), .count = count);
+    struct batch *batch = ARENA_MAKE(call->arena, struct batch, .users = json_new(call->arena, JSON_ARRAY),
+                                     .tasks = ARENA_ARRAY(call->arena, struct task, count), .count = count);
     for (size_t i = 0; i < count; i++)
         batch->tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index), &batch->labels};
     call_spawn(call, begin, batch, NULL);

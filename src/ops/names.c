@@ -3,6 +3,9 @@
 #include "base/suggest.h"
 #include "ops/edit.h"
 
+/* As many as an argument may have items. */
+enum { MAX_NAMES = 100 };
+
 struct reading {
     struct names *names;
     struct rows own, inherited;
@@ -171,14 +174,16 @@ void names_split(struct call *call, const struct names *names, struct json *list
 {
     const struct json *item = list->first;
     list->first = list->last = NULL;
-    for (list->count = 0; item; item = item->next) {
+    for (list->count = 0; item && list->count <= MAX_NAMES; item = item->next) {
         const char *const *parts = arena_words(call->arena, item->text);
-        if (!*parts || names_count(names, item->text) > 0)
+        if (!*parts || !str_contains(item->text, ",") || names_count(names, item->text) > 0)
             json_append(list, json_copy(call->arena, item));
         else
             for (; *parts; parts++)
                 json_append(list, json_new_str(call->arena, str_of(*parts)));
     }
+    if (list->count > MAX_NAMES)
+        call_fail(call, "A list may name %d %ss at most.%s", MAX_NAMES, names->noun, nothing_changed(call));
 }
 
 const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str))

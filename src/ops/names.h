@@ -45,7 +45,7 @@ size_t names_count(const struct names *names, struct str name);
 /* The row's id, for a route that takes a name or an id and tries it as a name first. Where it is another row's name,
  * zeros are put before it. */
 const char *names_distinct_id(struct call *call, const struct names *names, const struct json *row);
-/* Splits each "a, b" in a list at its commas, unless it is a name. */
+/* Splits each "a, b" in a list at its commas, unless it is a name. Fails the call if that makes too many. */
 void names_split(struct call *call, const struct names *names, struct json *list);
 /* The item of a list of strings that is `name`, or NULL. */
 const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str));

@@ -87,8 +87,8 @@ test('get_issue_context gives the conversation, attachments, dependencies, links
       each.closes,
     ]),
     [
-      ['labelled', 'bug', undefined, undefined],
       ['assigned', owner.name, undefined, undefined],
+      ['labelled', 'bug', undefined, undefined],
       ['pull_request', pull.number, repository.fullName, true],
       ['issue', 1, elsewhere.fullName, undefined],
       ['commit', sha, repository.fullName, undefined],

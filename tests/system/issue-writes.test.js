@@ -189,25 +189,37 @@ test('a label or milestone that is created twice at once exists once', async () 
   }
 });
 
-test('people who are assigned while a triage runs stay assigned', async (t) => {
+test('a person who is assigned while a triage runs stays assigned', async (t) => {
+  // The last issue is in the second group of ten. It is changed when the triage has read them all and begins to write.
   const indexes = [];
-  for (const n of range(50)) indexes.push(await newIssue({ title: `Issue ${n}` }));
-  const late = indexes.slice(-ROUNDS);
-  let meddling;
-  proxy.intercept = async (request, response, forward) => {
-    if (request.method === 'PATCH')
-      await (meddling ??= (async () => {
-        for (const index of late) await repository.api('PATCH', `/issues/${index}`, { assignees: [helper.name] });
-      })());
-    return forward();
-  };
+  for (const n of range(11)) indexes.push(await newIssue({ title: `Issue ${n}` }));
+  const last = indexes.at(-1);
   t.after(() => delete proxy.intercept);
-  const report = await mcp.call('triage_issues', { changes: indexes.map((index) => ({ index, add_assignees: 'me' })) });
-  assert.equal(report.succeeded, 50);
-  for (const index of late) assert.deepEqual(await assigneesOf(index), [helper.name, owner.name].sort());
+  for (const round of range(ROUNDS)) {
+    const isAdding = round % 2 === 1;
+    await repository.api('PATCH', `/issues/${last}`, { assignees: isAdding ? [] : [owner.name] });
+    let meddling;
+    proxy.intercept = async (request, response, forward) => {
+      const assignees = isAdding ? [helper.name] : [helper.name, owner.name];
+      if (request.method === 'PATCH') await (meddling ??= repository.api('PATCH', `/issues/${last}`, { assignees }));
+      return forward();
+    };
+    const report = await mcp.call('triage_issues', {
+      changes: indexes.map((index) =>
+        index === last ? { index, [isAdding ? 'add_assignees' : 'remove_assignees']: 'me' } : { index, state: 'open' },
+      ),
+    });
+    assert.equal(report.succeeded, indexes.length);
+    assert.deepEqual(
+      await assigneesOf(last),
+      isAdding ? [helper.name, owner.name].sort() : [helper.name],
+      `round ${round}`,
+    );
+  }
 });
 
 test("closing each page's issues while paging through the open ones shows each once", async () => {
+  for (const n of range(40)) await newIssue({ title: `Paged ${n}` });
   const open = (await mcp.all('list_issues')).map((row) => row.number);
   const seen = [];
   for (let page = 1; page;) {

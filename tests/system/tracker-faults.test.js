@@ -267,6 +267,7 @@ test("an argument that does an excluded tool's work is refused", async (t) => {
 test('placeholders alone, an overlong title and a misspelt repository are errors', async () => {
   await refused('edit_issue', { index: 1, body: '', assignees: [] }, /nothing to change/);
   await refused('set_labels', { index: 1, labels: [] }, /nothing to change/);
+  await refused('set_labels', { index: 1, labels: 'bug,'.repeat(101) }, /100 labels at most/);
   await refused('create_issue', { title: 'x'.repeat(256) }, /at most 255 characters/);
   for (const [tool, args] of [
     ['list_issues', {}],
