@@ -53,6 +53,9 @@ static const struct {
     {QUIRK_SEARCH_HAS_OPERATORS, FORGE_FORGEJO},
     /* Issues sort by their milestone's due date if it is earlier or they have none, and "none" may be the year 9999. */
     {QUIRK_SORTS_BY_MILESTONE_DATE, FORGE_FORGEJO},
+    /* A title is silently cut after 255 bytes. Later versions of Gitea count its width instead. */
+    {QUIRK_TITLE_LIMIT_IS_IN_BYTES, FORGE_FORGEJO},
+    {QUIRK_TITLE_LIMIT_IS_IN_BYTES, FORGE_GITEA, .until = {1, 24}},
     /* A token can be limited to chosen repositories. It then has only the scopes for repositories and issues, sees no
      * other private repository, and may only read the public ones. */
     {QUIRK_TOKENS_FOR_CHOSEN_REPOSITORIES, FORGE_FORGEJO, .since = {15}},

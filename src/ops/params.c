@@ -1,21 +1,8 @@
 #include "ops/params.h"
 
-#include "base/utf8.h"
-
-enum { MAX_TITLE_CHARACTERS = 255 };
-
-const char *check_title(struct arena *arena, struct str *text)
-{
-    size_t characters = 0;
-    for (struct str rest = *text; rest.len > 0; rest = str_skip(rest, utf8_char_len(rest)))
-        characters++;
-    return characters > MAX_TITLE_CHARACTERS ? arena_printf(arena, "at most %d characters", MAX_TITLE_CHARACTERS)
-                                             : NULL;
-}
-
 const struct param param_index = {"index", PARAM_INTEGER, .numbered = true};
 const struct param param_id = {"id", PARAM_INTEGER};
-const struct param param_title = {"title", .check = check_title, .confirm = "title"};
+const struct param param_title = {"title", .check = check_title, .prepare = prepare_title, .confirm = "title"};
 const struct param param_body = {"body", PARAM_TEXT, .clear_with = "\"body\":\"\""};
 const struct param param_due_date = {"due_date", PARAM_DATE, .prepare = prepare_due_date, .confirm = "due_date",
                                      .clear_with = "\"unset_due_date\":true"};

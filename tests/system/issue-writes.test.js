@@ -263,3 +263,21 @@ test('removing a label leaves the one whose name is its id', async () => {
   // Only Forgejo 15 and later would take the plain id for the other label's name.
   assert.ok(proxy.requests.at(-1).path.endsWith(`/labels/0${id}`));
 });
+
+test('a title that the forge would cut short is refused, and the longest that it keeps is taken', async () => {
+  const index = await newIssue();
+  const longest = isForgejo() ? '題'.repeat(85) : `${'題'.repeat(127)}é`;
+  const title = `${longest}a`;
+  proxy.requests.length = 0;
+  for (const [tool, args] of [
+    ['create_issue', { title }],
+    ['edit_issue', { index, title }],
+    ['create_pull_request', { title, head: 'topic' }],
+    ['create_release', { tag_name: 'long', name: title }],
+  ]) {
+    assert.match(await mcp.fail(tool, args), /would cut the title short: it keeps 255 .* has 256/, tool);
+  }
+  assert.ok(proxy.requests.every(({ method }) => method === 'GET'));
+  assert.equal((await stored((await mcp.call('create_issue', { title: longest })).number)).title, longest);
+  assert.equal((await mcp.call('create_milestone', { title })).title, title);
+});

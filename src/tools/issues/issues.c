@@ -41,7 +41,7 @@ static struct next search_issues(struct call *call)
 static struct next require_issues(struct call *call)
 {
     call_require_feature(call, FEATURE_ISSUES);
-    return done();
+    return prepare_title(call);
 }
 
 /* Every new issue has a title, so its preparation is where that check runs beside the other look-ups. */
@@ -71,6 +71,7 @@ static struct next look_for_draft(struct call *call)
     struct response *issue = STATE_OF(call, struct preparation)->state = ARENA_NEW(call->arena, struct response);
     call_fetch(call, &(struct request){ENDPOINT_ISSUE, .fields = fields_named(ENDPOINT_ISSUE, WORDS("pull_request"))},
                issue);
+    call_check_title(call, arg_str(call, "title"));
     return then(refuse_draft);
 }
 

@@ -5,6 +5,7 @@
 #include "ops/params.h"
 #include "tools/catalog.h"
 
+static const struct param param_milestone_title = {"title", .check = check_title, .confirm = "title"};
 static const struct param param_name = {"name", .description = "Part of the title"};
 static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
                                                .clear_with = "\"description\":\"\""};
@@ -67,7 +68,7 @@ static const struct tool tools[] = {
         .summary = "Create a milestone.",
         .keywords = "sprint deadline due plan",
         .effect = EFFECT_WRITE,
-        .required = PARAMS(&param_title),
+        .required = PARAMS(&param_milestone_title),
         .optional = PARAMS(&param_description, &param_due_on, &param_state),
         .endpoint = ENDPOINT_CREATE_MILESTONE,
         .start = write_milestone,
@@ -79,7 +80,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_edited),
-        .optional = PARAMS(&param_title, &param_description, &param_due_on, &param_state, &param_clear),
+        .optional = PARAMS(&param_milestone_title, &param_description, &param_due_on, &param_state, &param_clear),
         .endpoint = ENDPOINT_EDIT_MILESTONE,
         .start = write_milestone,
     },

@@ -114,8 +114,12 @@ static const struct param param_commitish = {
     "target_commitish",
     .description = "Branch or commit for a tag that does not exist yet; default: the default branch"};
 
-static const struct param param_name = {"name", .description = "The release's title", .check = check_title,
-                                        .confirm = "name", .clear_with = "\"name\":\"" LEAST_TEXT "\""};
+static const struct param param_name = {"name",
+                                        .description = "The release's title",
+                                        .check = check_title,
+                                        .prepare = prepare_title,
+                                        .confirm = "name",
+                                        .clear_with = "\"name\":\"" LEAST_TEXT "\""};
 static const struct param param_notes = {"body", PARAM_TEXT, .clear_with = "\"body\":\"" LEAST_TEXT "\""};
 static const struct param param_draft = {"draft", PARAM_BOOLEAN, .confirm = "draft"};
 static const struct param param_prerelease = {"prerelease", PARAM_BOOLEAN, .confirm = "prerelease"};
