@@ -263,11 +263,11 @@ static struct next send_label_ids(struct call *call)
     return done();
 }
 
-/* Rewrites the argument to the row's name, and sends its id. */
-static struct next send_id(struct call *call)
+/* Rewrites the argument to the milestone's title, and sends its id. */
+static struct next send_milestone_id(struct call *call)
 {
     struct preparation *preparation = STATE_OF(call, struct preparation);
-    bool is_subject = preparation->param == &param_label_id || preparation->param == &param_milestone_id;
+    bool is_subject = preparation->param == &param_milestone_id;
     const struct json *row =
         (is_subject ? names_find_own : names_find)(call, preparation->state, preparation->value->text);
     preparation->value->text = json_get_str(row, "name");
@@ -284,13 +284,13 @@ static struct names *new_names(struct call *call)
 static struct next prepare_label_ids(struct call *call)
 {
     call_read_labels(call, new_names(call));
-    return STATE_OF(call, struct preparation)->param->list ? then(send_label_ids) : then(send_id);
+    return then(send_label_ids);
 }
 
 struct next prepare_milestone_ids(struct call *call)
 {
     call_read_milestones(call, new_names(call));
-    return then(send_id);
+    return then(send_milestone_id);
 }
 
 const struct param param_labels = {"labels",
@@ -306,7 +306,6 @@ const struct param param_milestone = {"milestone",
                                       .prepare = prepare_milestone_ids,
                                       .confirm = "milestone",
                                       .clear_with = "\"milestone\":0"};
-const struct param param_label_id = {"id", .description = "Name or id", .numbered = true, .exact = true,
-                                     .prepare = prepare_label_ids};
+const struct param param_label_id = {"id", .description = "Name or id", .numbered = true, .exact = true, .local = true};
 const struct param param_milestone_id = {"id", .description = "Title or id", .numbered = true, .exact = true,
                                          .prepare = prepare_milestone_ids};

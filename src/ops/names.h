@@ -7,7 +7,7 @@
 
 /* To set on an issue or pull request: checked first, and confirmed afterwards. */
 extern const struct param param_labels, param_milestone, param_assignees;
-/* "id", by name or id and sent as the id: one of the repository's own labels, or a milestone. */
+/* "id", by name or id. A milestone is looked up and sent as its id; a label is left for the tool to find. */
 extern const struct param param_label_id, param_milestone_id;
 
 /* The first step of a preparation that checks each title or id, rewrites it to the proper title, and sends the id. */

@@ -132,6 +132,8 @@ test('edit_issue does not publish a draft pull request by its title', async () =
   await repository.api('POST', '/contents/draft.txt', { content: 'TmV3', new_branch: 'draft' });
   const { number: index } = await repository.api('POST', '/pulls', { title: 'WIP: Soon', head: 'draft', base: 'main' });
   assert.match(await mcp.fail('edit_issue', { index, title: 'Soon' }), /is a draft.*edit_pull_request/);
+  const edits = [{ old_text: 'Text', new_text: 'More' }];
+  assert.match(await mcp.fail('edit_issue', { index, title: 'Soon', edits }), /is a draft/);
   assert.equal((await stored(index)).title, 'WIP: Soon');
 });
 

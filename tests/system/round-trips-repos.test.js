@@ -12,6 +12,7 @@ test('each tool takes no more round trips than it needs', async (t) => {
   const { id } = await repository.api('POST', '/releases', { tag_name: 'v1', body: 'Notes' });
   await repository.api('POST', '/contents/a.txt', { content: btoa('a\n') });
   await repository.api('POST', '/issues', { title: 'A bug' });
+  await repository.api('POST', '/labels', { name: 'old', color: '#00aabb' });
   const url = `/attachments/${(await attach(owner, repository, '/issues/1', 'a.txt', 'a\n')).uuid}`;
   const proxy = await countRoundTrips(owner.instance);
   t.after(proxy.close);
@@ -45,6 +46,7 @@ test('each tool takes no more round trips than it needs', async (t) => {
     [2, 'edit_release', { id, edits: [{ old_text: 'Notes', new_text: 'News' }] }],
     [2, 'create_tag', { tag_name: 'v3', target: 'main' }],
     [2, 'delete_tag', { tag: 'v3' }],
+    [2, 'delete_label', { id: 'old' }],
     [1, 'get_attachment', { url }],
     [1, 'upload_attachment', { index: 1, name: 'b.txt', content: 'b' }],
     [2, 'upload_attachment', { release_id: id, name: 'b.txt', content: 'b' }],

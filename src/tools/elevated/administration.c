@@ -9,6 +9,7 @@
 #include "ops/edit.h"
 #include "ops/names.h"
 #include "ops/params.h"
+#include "ops/rows.h"
 #include "tools/catalog.h"
 
 static struct next answer_deleted(struct call *call)
@@ -36,7 +37,7 @@ static struct next delete_existing(struct call *call)
         {ENDPOINT_DELETE_BRANCH, ENDPOINT_BRANCH, {"name", "sha"}},
         {ENDPOINT_DELETE_TAG, ENDPOINT_TAG, {"name", "sha"}},
         {ENDPOINT_DELETE_RELEASE, ENDPOINT_RELEASE, {"id", "name", "tag_name"}},
-        {ENDPOINT_DELETE_LABEL, ENDPOINT_LABEL, {"id", "name", "color"}},
+
         {ENDPOINT_DELETE_REPOSITORY, ENDPOINT_REPOSITORY, {"full_name"}},
     };
     size_t i = 0;
@@ -45,6 +46,35 @@ static struct next delete_existing(struct call *call)
     call_fetch(call, &(struct request){things[i].reading, .fields = fields_named(things[i].reading, things[i].fields)},
                CALL_STATE(call, struct response));
     return then(send_deletion);
+}
+
+struct label_deletion {
+    struct names labels;
+    const struct json *label;
+};
+
+static struct next answer_label_deleted(struct call *call)
+{
+    struct buf *out = reply_open(call);
+    json_put_bool(out, "deleted", true);
+    row_put(out, STATE_OF(call, struct label_deletion)->label, WORDS("id", "name", "color"));
+    return reply_close(call);
+}
+
+static struct next send_label_deletion(struct call *call)
+{
+    struct label_deletion *deletion = STATE_OF(call, struct label_deletion);
+    deletion->label = names_find_own(call, &deletion->labels, arg_str(call, "id"));
+    if (deletion->label)
+        call_fetch(call, &(struct request){call->tool->endpoint, VARS({"id", json_get_cstr(deletion->label, "id")})},
+                   NULL);
+    return then(answer_label_deleted);
+}
+
+static struct next delete_label(struct call *call)
+{
+    call_read_labels(call, &CALL_STATE(call, struct label_deletion)->labels);
+    return then(send_label_deletion);
 }
 
 static struct next delete_repository(struct call *call)
@@ -164,7 +194,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_label_id),
         .endpoint = ENDPOINT_DELETE_LABEL,
-        .start = delete_existing,
+        .start = delete_label,
     },
     {
         .name = "create_repo",

@@ -54,25 +54,33 @@ static struct next create_issue(struct call *call)
     return arg(call, "template") ? create_from_template(call) : rest_run(call);
 }
 
-static struct next refuse_draft(struct call *call)
+/* A pull request is a draft by the start of its title, and this route changes its title too. */
+static void refuse_draft(struct call *call, const struct json *issue)
 {
-    const struct response *issue = STATE_OF(call, struct preparation)->state;
-    if (!json_get_bool(json_get(issue->json, "pull_request"), "draft"))
-        return done();
-    return call_fail(
-        call,
-        "%s is a draft pull request, which a new title could publish: use edit_pull_request. Nothing was changed.",
-        arg_cstr(call, "index"));
+    if (arg(call, "title") && json_get_bool(json_get(issue, "pull_request"), "draft"))
+        call_fail(
+            call,
+            "%s is a draft pull request, which a new title could publish: use edit_pull_request. Nothing was changed.",
+            arg_cstr(call, "index"));
 }
 
-/* A pull request is a draft by the start of its title, and this route changes its title too. */
+static struct next judge_issue(struct call *call)
+{
+    const struct response *issue = STATE_OF(call, struct preparation)->state;
+    refuse_draft(call, issue->json);
+    return done();
+}
+
+/* With "edits" the issue is read later anyway, under its lock. */
 static struct next look_for_draft(struct call *call)
 {
     struct response *issue = STATE_OF(call, struct preparation)->state = ARENA_NEW(call->arena, struct response);
-    call_fetch(call, &(struct request){ENDPOINT_ISSUE, .fields = fields_named(ENDPOINT_ISSUE, WORDS("pull_request"))},
-               issue);
+    if (!arg(call, "edits"))
+        call_fetch(call,
+                   &(struct request){ENDPOINT_ISSUE, .fields = fields_named(ENDPOINT_ISSUE, WORDS("pull_request"))},
+                   issue);
     call_check_title(call, arg_str(call, "title"));
-    return then(refuse_draft);
+    return then(judge_issue);
 }
 
 static const struct param param_changed_title = {"title", .check = check_title, .prepare = look_for_draft,
@@ -101,7 +109,9 @@ static struct next send_edit(struct call *call)
 
 static struct next secure_assignees(struct call *call)
 {
-    if (edit_body(call, STATE_OF(call, struct edit)->current.json))
+    const struct json *issue = STATE_OF(call, struct edit)->current.json;
+    refuse_draft(call, issue);
+    if (!call->outcome.error && edit_body(call, issue))
         call_secure_assignees(call);
     return then(send_edit);
 }

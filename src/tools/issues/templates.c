@@ -9,9 +9,6 @@
 #include "ops/trees.h"
 #include "tools/issues/forms.h"
 
-const struct param param_template = {"template", .description = "From list_issue_templates", .local = true};
-const struct param param_template_fields = {"fields", PARAM_JSON, "Its answers, as {id: value}", .local = true};
-
 struct creation {
     struct rows templates;
     struct names labels;
@@ -46,55 +43,55 @@ static const struct json *find_template(struct call *call, const struct json *te
     return NULL;
 }
 
-/* The list that is sent for an argument, to add to. */
-static struct json *sent_list(struct call *call, const char *name)
+/* The ids of the template's labels that are to be added. As on the web page, one that the repository lacks is passed
+ * over. A label that was asked for wins over the template's of the same name or exclusive scope. */
+static struct json *preset_labels(struct call *call, const struct names *known, const struct json *template)
 {
-    if (!json_get(call->wire, name))
-        json_set(call->wire, name,
-                 arg(call, name) ? json_copy(call->arena, arg(call, name)) : json_new(call->arena, JSON_ARRAY));
-    return json_get(call->wire, name);
-}
-
-/* As on the web page, a label or assignee that the template names and the repository lacks is passed over. A label that
- * was asked for wins over the template's of the same exclusive scope. */
-static void add_presets(struct call *call, const struct creation *creation, const struct json *template)
-{
-    struct json *chosen = json_new(call->arena, JSON_ARRAY);
-    json_each (label, creation->labels.rows)
-        if (name_among(json_get(call->wire, "labels"), json_get_str(label, "id"), str_equal))
-            json_append(chosen, json_copy(call->arena, label));
-    json_each (label, creation->labels.rows) {
+    struct json *asked = arg(call, "labels") ? json_copy(call->arena, arg(call, "labels")) : NULL;
+    struct json *chosen = labels_to_attach(call, known, asked), *ids = json_new(call->arena, JSON_ARRAY);
+    json_each (label, known->rows) {
         struct str name = json_get_str(label, "name");
-        if (name_among(json_get(template, "labels"), name, str_equal_nocase) &&
-            !name_among(arg(call, "labels"), name, str_equal) && !label_rival(chosen, label)) {
+        if (name_among(json_get(template, "labels"), name, str_equal_nocase) && !name_among(asked, name, str_equal) &&
+            !label_rival(chosen, label)) {
             json_append(chosen, json_copy(call->arena, label));
-            json_append(sent_list(call, "labels"), json_copy(call->arena, json_get(label, "id")));
+            json_append(ids, json_copy(call->arena, json_get(label, "id")));
         }
     }
+    return ids;
+}
+
+static struct json *preset_assignees(struct call *call, const struct assignable *assignable,
+                                     const struct json *template)
+{
+    struct json *users = json_new(call->arena, JSON_ARRAY);
     json_each (user, json_get(template, "assignees"))
-        if (assignable_offers(&creation->assignable, user->text) &&
-            !name_among(arg(call, "assignees"), user->text, str_equal_nocase))
-            json_append(sent_list(call, "assignees"), json_copy(call->arena, user));
+        if (assignable_offers(assignable, user->text))
+            json_append(users, json_copy(call->arena, user));
+    return users;
 }
 
 /* A template's title is either the start of one, such as "[Bug]: ", or a placeholder to be typed over. */
-static void add_title_prefix(struct call *call, struct str prefix)
+static struct str prefixed_title(struct call *call, struct str prefix)
 {
     struct str title = arg_str(call, "title"), mark = str_trim(prefix);
     if (!(str_ends(prefix, " ") || str_ends(prefix, ":") || str_ends(prefix, "]")) ||
         str_equal_nocase(str_head(title, mark.len), mark))
-        return;
+        return title;
     title = str_of(arena_printf(call->arena, "%.*s %s", STR_ARG(mark), title.data));
     const char *expected = check_title(call->arena, &title);
     if (expected)
         call_fail(call, "With the template's %s before it, the title must be %s. Nothing was changed.",
                   quoted(call->arena, mark), expected);
-    row_set(call->arena, call->wire, "title", title.data);
+    else
+        call_check_title(call, title);
+    return title;
 }
 
+/* The preparation's result is the body of a request for the issue that the template makes. */
 static struct next fill_template(struct call *call)
 {
-    const struct creation *creation = STATE_OF(call, struct creation);
+    struct preparation *preparation = STATE_OF(call, struct preparation);
+    const struct creation *creation = preparation->state;
     const struct json *template = find_template(call, creation->templates.json), *form = json_get(template, "form");
     if (!template)
         return done();
@@ -104,24 +101,56 @@ static struct next fill_template(struct call *call)
             "That template is a text and has no fields: give its filled-in text as \"body\". Nothing was changed.");
     struct buf *body = arena_buf(call->arena);
     form_render(call, body, form, arg(call, "fields"));
+    if (call->outcome.error)
+        return done();
     buf_add(body, arg(call, "body") || form ? arg_str(call, "body") : json_get_str(template, "content"));
-    json_set(call->wire, "body", json_new_str(call->arena, buf_str(body)));
-    add_title_prefix(call, json_get_str(template, "title_prefix"));
-    add_presets(call, creation, template);
-    struct request request = rest_request(call);
-    struct buf *members = arena_buf(call->arena);
-    json_open(members, '{');
-    json_put(members, "ref", json_get(template, "ref"));
-    json_close(members, '}');
-    request.body = buf_str(members);
-    return call->outcome.error ? done() : rest_send(call, &request);
+    struct json *issue = preparation->wire = json_new(call->arena, JSON_OBJECT);
+    json_set(issue, "body", json_new_str(call->arena, buf_str(body)));
+    json_set(issue, "ref", json_new_str(call->arena, json_get_str(template, "ref")));
+    json_set(issue, "labels", preset_labels(call, &creation->labels, template));
+    json_set(issue, "assignees", preset_assignees(call, &creation->assignable, template));
+    if (!call->outcome.error)
+        json_set(issue, "title",
+                 json_new_str(call->arena, prefixed_title(call, json_get_str(template, "title_prefix"))));
+    return done();
 }
 
-struct next create_from_template(struct call *call)
+static struct next prepare_template(struct call *call)
 {
-    struct creation *creation = CALL_STATE(call, struct creation);
+    struct creation *creation = STATE_OF(call, struct preparation)->state = ARENA_NEW(call->arena, struct creation);
     call_list(call, &(struct listing){{ENDPOINT_ISSUE_TEMPLATES}}, &creation->templates);
     call_read_labels(call, &creation->labels);
     call_read_assignable(call, &creation->assignable);
     return then(fill_template);
+}
+
+const struct param param_template = {"template", .description = "From list_issue_templates", .local = true,
+                                     .prepare = prepare_template};
+const struct param param_template_fields = {"fields", PARAM_JSON, "Its answers, as {id: value}", .local = true};
+
+/* Sends the template's list for an argument, with the items that were asked for. */
+static void send_together(struct call *call, const struct json *issue, const char *name)
+{
+    struct json *list = json_copy(call->arena, json_get(issue, name));
+    json_each (item, json_get(call->wire, name) ? json_get(call->wire, name) : arg(call, name))
+        if (!name_among(list, item->text, str_equal_nocase))
+            json_append(list, json_copy(call->arena, item));
+    if (list->count > 0)
+        json_set(call->wire, name, list);
+}
+
+struct next create_from_template(struct call *call)
+{
+    const struct json *issue = json_get(call->wire, param_template.name);
+    row_set(call->arena, call->wire, "title", json_get_cstr(issue, "title"));
+    json_set(call->wire, "body", json_copy(call->arena, json_get(issue, "body")));
+    send_together(call, issue, "labels");
+    send_together(call, issue, "assignees");
+    struct buf *members = arena_buf(call->arena);
+    json_open(members, '{');
+    json_put_str(members, "ref", json_get_str(issue, "ref"));
+    json_close(members, '}');
+    struct request request = rest_request(call);
+    request.body = buf_str(members);
+    return rest_send(call, &request);
 }

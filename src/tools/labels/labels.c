@@ -70,8 +70,6 @@ static struct next write_label(struct call *call)
     return then(read_labels);
 }
 
-static const struct param param_label = {"id", .description = "Name or id", .numbered = true, .exact = true,
-                                         .local = true};
 static const struct param param_name = {"name", .confirm = "name"};
 static const struct param param_color = {"color", .description = "Hexadecimal, such as #00aabb"};
 static const struct param param_description = {"description", .confirm = "description",
@@ -93,7 +91,7 @@ static const struct tool tools[] = {
         .name = "get_label",
         .summary = "Read one label of a repository or of its organisation.",
         .keywords = "colour color details",
-        .required = PARAMS(&param_label),
+        .required = PARAMS(&param_label_id),
         .endpoint = ENDPOINT_LABEL,
         .start = get_label,
     },
@@ -113,7 +111,7 @@ static const struct tool tools[] = {
         .keywords = "colour color recolor change archive",
         .effect = EFFECT_WRITE,
         .idempotent = true,
-        .required = PARAMS(&param_label),
+        .required = PARAMS(&param_label_id),
         .optional = PARAMS(&param_name, &param_color, &param_description, &param_exclusive, &param_clear),
         .endpoint = ENDPOINT_EDIT_LABEL,
         .start = write_label,

@@ -9,16 +9,22 @@ static const struct param param_milestone_title = {"title", .check = check_title
 static const struct param param_name = {"name", .description = "Part of the title"};
 static const struct param param_description = {"description", PARAM_TEXT, .confirm = "description",
                                                .clear_with = "\"description\":\"\""};
-static const struct param param_due_on = {"due_on", PARAM_DATE, .prepare = prepare_due_date, .confirm = "due_on",
+static const struct param param_due_on = {"due_on", PARAM_DATE, .confirm = "due_on",
                                           .clear_with = "\"due_on\":\"1970-01-01T00:00:00Z\""};
 
 static const struct param param_edited = {"id", .description = "Title or id", .numbered = true, .exact = true,
                                           .local = true};
 
+struct milestone_write {
+    struct names milestones;
+    struct preparation due_on; /* run here, so that the forge's time zone is read beside the milestones */
+};
+
 /* The forge allows two milestones of one title, which then no longer names either. */
 static struct next write_unless_taken(struct call *call)
 {
-    const struct names *milestones = STATE_OF(call, struct names);
+    const struct milestone_write *write = STATE_OF(call, struct milestone_write);
+    const struct names *milestones = &write->milestones;
     const struct json *edited = arg(call, "id") ? names_find_own(call, milestones, arg_str(call, "id")) : NULL;
     struct str title = arg_str(call, "title");
     if (call->outcome.error)
@@ -27,8 +33,9 @@ static struct next write_unless_taken(struct call *call)
         return call_fail(call, "%s already has a milestone %s, open or closed: see get_milestone. Nothing was changed.",
                          call_repository(call), quoted(call->arena, title));
     /* Gitea erases the due date in an edit that does not repeat it. */
-    if (json_get(edited, "due_on") && !arg(call, param_due_on.name))
-        json_set(call->wire, param_due_on.name, json_copy(call->arena, json_get(edited, "due_on")));
+    const struct json *due_on = write->due_on.wire ? write->due_on.wire : json_get(edited, "due_on");
+    if (due_on)
+        json_set(call->wire, param_due_on.name, json_copy(call->arena, due_on));
     struct request request = rest_request(call);
     request.vars = VARS({"id", json_get_cstr(edited, "id")});
     return rest_send(call, &request);
@@ -36,7 +43,11 @@ static struct next write_unless_taken(struct call *call)
 
 static struct next read_milestones(struct call *call)
 {
-    call_read_milestones(call, CALL_STATE(call, struct names));
+    struct milestone_write *write = CALL_STATE(call, struct milestone_write);
+    call_read_milestones(call, &write->milestones);
+    write->due_on = (struct preparation){&param_due_on, arg(call, param_due_on.name)};
+    if (write->due_on.value)
+        call_spawn(call, prepare_due_date, &write->due_on, NULL);
     return then(write_unless_taken);
 }
 
