@@ -283,3 +283,19 @@ test('a title that the forge would cut short is refused, and the longest that it
   assert.equal((await stored((await mcp.call('create_issue', { title: longest })).number)).title, longest);
   assert.equal((await mcp.call('create_milestone', { title })).title, title);
 });
+
+test('dependencies that are hidden, not permitted or off are called that', async (t) => {
+  const [open, secret] = await Promise.all([createRepository(owner), createRepository(owner, { private: true })]);
+  for (const { api } of [open, open, secret]) await api('POST', '/issues', { title: 'Done', closed: true });
+  const [repo, index] = [open.fullName, 1];
+  await mcp.call('add_issue_dependency', { repo, index, depends_on: `${secret.fullName}#1` });
+  const reader = await session(t, helper.token, repo);
+  assert.deepEqual((await reader.call('list_issue_dependencies', { index })).items, [
+    { title: 'An issue that you may not read', state: 'unknown' },
+  ]);
+  assert.match(await reader.fail('add_issue_dependency', { index, depends_on: 2 }), /may not write/);
+  assert.match(await reader.fail('list_issue_dependencies', { index: 9 }), /Not found.*issue 9/);
+  await open.api('PATCH', '', { has_issues: true, internal_tracker: { enable_issue_dependencies: false } });
+  assert.match(await reader.fail('list_issue_dependencies', { index }), /Dependencies between issues are off/);
+  assert.match(await mcp.fail('add_issue_dependency', { repo, index, depends_on: 2 }), /dependencies are off/);
+});

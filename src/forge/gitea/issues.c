@@ -43,6 +43,17 @@ static const struct view view_written_comment = VIEW({"id", FIELD_ID}, {"html_ur
 static const struct view view_dependency =
     VIEW({"repository.full_name", FIELD_ID}, {"number", FIELD_ID}, {"title", FIELD_BRIEF}, {"state", FIELD_BRIEF},
          {"user.login", FIELD_BRIEF});
+
+/* A blocker that the caller may not read comes without a number, and is called open even when it is closed. */
+static void adapt_dependency(struct arena *arena, struct json *row, struct json *out)
+{
+    if (!json_get(row, "number")) {
+        row_set(arena, row, "title", "An issue that you may not read");
+        row_set(arena, row, "state", "unknown");
+    }
+    json_append(out, row);
+}
+
 static const struct view view_time = VIEW({"id", FIELD_ID}, {"issue.number", FIELD_ID}, {"time", FIELD_ID},
                                           {"user_name", FIELD_BRIEF}, {"created", FIELD_BRIEF});
 static const struct view view_login = VIEW({"login"});
@@ -70,7 +81,7 @@ const struct endpoint gitea_issues[] = {
     {ENDPOINT_EDIT_COMMENT, HTTP_PATCH, "~/issues/comments/{id}", &view_written_comment},
     {ENDPOINT_DELETE_COMMENT, HTTP_DELETE, "~/issues/comments/{id}"},
     {ENDPOINT_DEPENDENCIES, HTTP_GET, "~/issues/{index}/dependencies", &view_dependency, LIST(),
-     .repository_field = "repository"},
+     .adapt = adapt_dependency, .repository_field = "repository"},
     {ENDPOINT_ADD_DEPENDENCY, HTTP_POST, "~/issues/{index}/dependencies"},
     {ENDPOINT_REMOVE_DEPENDENCY, HTTP_DELETE, "~/issues/{index}/dependencies"},
     {ENDPOINT_BLOCKS, HTTP_GET, "~/issues/{index}/blocks", &view_dependency, LIST(), .repository_field = "repository"},

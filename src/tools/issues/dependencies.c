@@ -1,10 +1,11 @@
-/* Dependencies between issues. */
+/* Dependencies between issues.
+ *
+ *  a change:  write --> (after a 500, read the dependencies to see what it meant) --> answer */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/access.h"
-#include "ops/issue_changes.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
 
@@ -41,49 +42,47 @@ static bool is_issue(const struct dependency *dependency, struct str repository,
 
 static struct next answer_dependency(struct call *call)
 {
-    const struct dependency *dependency = STATE_OF(call, struct dependency);
-    const struct outcome *outcome = &dependency->response.outcome;
-    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && is_adding(call))
-        return call_fail(call,
-                         "The forge fails like this when %s already depends on issue %s, which would make a circle. %s",
-                         dependency->name, arg_cstr(call, "index"), outcome->error);
-    if (outcome->error)
-        return call_fail_with(call, outcome);
     struct buf *out = reply_open(call);
     json_put(out, "number", arg(call, "index"));
-    json_put_cstr(out, is_adding(call) ? "depends_on" : "removed", dependency->name);
+    json_put_cstr(out, is_adding(call) ? "depends_on" : "removed", STATE_OF(call, struct dependency)->name);
     return reply_close(call);
 }
 
-/* Adding one twice, or removing one that is not there, gets a 500 without a reason. */
-static struct next send_dependency(struct call *call)
+static struct next explain_server_error(struct call *call)
 {
-    struct dependency *dependency = STATE_OF(call, struct dependency);
+    const struct dependency *dependency = STATE_OF(call, struct dependency);
+    const struct outcome *outcome = &dependency->response.outcome;
     bool exists = false;
     json_each (row, dependency->existing.json)
         exists |= is_issue(dependency, json_get_str(row, "repository"), json_get_int(row, "number"));
-    if (exists && is_adding(call))
+    if (dependency->existing.outcome.error || (exists && !is_adding(call)))
+        return call_fail_with(call, outcome);
+    if (exists)
         return then(answer_dependency);
-    if (!exists && !is_adding(call))
+    if (!is_adding(call))
         return call_fail(call, "Issue %s does not depend on %s. See list_issue_dependencies.", arg_cstr(call, "index"),
                          dependency->name);
-    struct buf *body = arena_buf(call->arena);
-    json_open(body, '{');
-    json_put_str(body, "owner", dependency->owner);
-    json_put_str(body, "repo", dependency->repo);
-    json_put_int(body, "index", dependency->index);
-    json_close(body, '}');
-    call_fetch(
-        call,
-        &(struct request){call->tool->endpoint, .body = buf_str(body), .subject = dependency->name, .optional = true},
-        &dependency->response);
-    return then(answer_dependency);
+    return call_fail(call,
+                     "The dependency was not added. The forge fails like this (HTTP 500) when %s already depends on "
+                     "issue %s, which would make a circle.",
+                     dependency->name, arg_cstr(call, "index"));
 }
 
-static struct next read_existing(struct call *call)
+/* The forge answers a circle, a second addition and the removal of what is not there with a 500 and no reason. */
+static struct next judge_change(struct call *call)
 {
-    call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &STATE_OF(call, struct dependency)->existing);
-    return then(send_dependency);
+    struct dependency *dependency = STATE_OF(call, struct dependency);
+    const struct outcome *outcome = &dependency->response.outcome;
+    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR) {
+        call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES, .optional = true}}, &dependency->existing);
+        return then(explain_server_error);
+    }
+    if (outcome->status == HTTP_STATUS_NOT_FOUND && outcome->cause == CAUSE_OTHER)
+        return call_fail(call,
+                         "%s The forge also answers so when you may not write to the repository, or its "
+                         "dependencies are off.",
+                         outcome->error);
+    return outcome->error ? call_fail_with(call, outcome) : then(answer_dependency);
 }
 
 static struct next change_dependency(struct call *call)
@@ -96,8 +95,17 @@ static struct next change_dependency(struct call *call)
         return done();
     if (is_adding(call) && is_issue(dependency, str_of(call_repository(call)), arg_int(call, "index")))
         return call_fail(call, "An issue cannot depend on itself: it could never be closed.");
-    call_lock_issue(call);
-    return then(read_existing);
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    json_put_str(body, "owner", dependency->owner);
+    json_put_str(body, "repo", dependency->repo);
+    json_put_int(body, "index", dependency->index);
+    json_close(body, '}');
+    const char *subject = arena_printf(call->arena, "issue %s or %s", arg_cstr(call, "index"), dependency->name);
+    call_fetch(call,
+               &(struct request){call->tool->endpoint, .body = buf_str(body), .subject = subject, .optional = true},
+               &dependency->response);
+    return then(judge_change);
 }
 
 enum { MAX_BLOCKED_SHOWN = 50 };
@@ -109,6 +117,12 @@ struct related {
 static struct next answer_related(struct call *call)
 {
     const struct related *related = STATE_OF(call, struct related);
+    const struct outcome *outcome = &related->blockers.outcome;
+    /* Where dependencies are off, only their route gives 404. A missing issue has failed the other too. */
+    if (outcome->status == HTTP_STATUS_NOT_FOUND && related->blocked.json)
+        return call_fail(call, "Dependencies between issues are off in %s.", call_repository(call));
+    if (outcome->error)
+        return call_fail_with(call, outcome);
     struct buf *out = reply_open(call);
     /* An empty list would pass for an issue that nothing blocks. */
     if (related->blockers.withheld > 0 || related->blocked.withheld > 0)
@@ -129,6 +143,7 @@ static struct next list_related(struct call *call)
 {
     struct related *related = CALL_STATE(call, struct related);
     struct listing listing = rest_listing(call);
+    listing.request.optional = true;
     call_list(call, &listing, &related->blockers);
     if (arg_int(call, "page") == 1)
         call_list(call, &(struct listing){{ENDPOINT_BLOCKS}, .take = MAX_BLOCKED_SHOWN}, &related->blocked);
