@@ -145,6 +145,16 @@ test('templates are listed, and a form is filled in as its web page would', asyn
   );
   assert.match(await mcp.fail('create_issue', { ...report, fields: { ...fields, lgo: 'x' } }), /no field "lgo"/);
   assert.match(await mcp.fail('create_issue', { ...report, template: 'nosuch' }), /bug\.yaml/);
+  for (const [wrong, message] of [
+    [{ terms: [true, false] }, /cannot be "true"/],
+    [{ terms: { 'I searched': 'no' } }, /true or false for each/],
+    [{ terms: { 'I searched': false, 'I can help': true } }, /must list "I searched"/],
+    [{ os: 'macOS' }, /"os" is answered twice/],
+  ])
+    assert.match(await mcp.fail('create_issue', { ...report, fields: { ...fields, ...wrong } }), message);
+  const terms = { 'I searched': true, 'I can help': false };
+  const ticked = await mcp.call('create_issue', { ...report, fields: { ...fields, terms } });
+  assert.match((await repository.api('GET', `/issues/${ticked.number}`)).body, /\[x\] I searched\n- \[ \] I can help/);
   const created = await mcp.call('create_issue', { ...report, fields });
   const issue = await repository.api('GET', `/issues/${created.number}`);
   assert.deepEqual(

@@ -95,37 +95,50 @@ static const struct json *field_named(const struct json *form, struct str key)
     return labelled;
 }
 
-/* An answer is an option, a list of them, or true for every checkbox. */
-static bool picks(const struct json *answer, const struct json *option)
+static bool names_option(struct str name, const struct json *option)
 {
-    json_each (item, answer)
-        if (picks(item, option))
-            return true;
-    if (json_is(answer, JSON_BOOL) && option->type == JSON_OBJECT)
-        return str_is(answer->text, "true");
-    return answer && !answer->first && str_equal_nocase(str_trim(answer->text), str_trim(option_label(option)));
+    return str_equal_nocase(str_trim(name), str_trim(option_label(option)));
 }
 
-static void check_choice(const struct filling *filling, const struct json *field, const struct json *choice)
+/* An answer is an option, a list of them, an object with true or false for each, or true for every checkbox. */
+static bool picks(const struct json *answer, const struct json *option)
 {
+    if (json_is(answer, JSON_BOOL) && option->type == JSON_OBJECT)
+        return str_is(answer->text, "true");
+    json_each (item, answer)
+        if (answer->type == JSON_ARRAY ? names_option(item->text, option)
+                                       : names_option(item->key, option) && str_is(item->text, "true"))
+            return true;
+    return answer && !answer->first && names_option(answer->text, option);
+}
+
+/* False after complaining. */
+static bool check_choice(const struct filling *filling, const struct json *field, struct str choice)
+{
+    json_each (option, attribute(field, "options"))
+        if (names_option(choice, option))
+            return true;
     struct arena *arena = filling->call->arena;
     struct buf *labels = arena_buf(arena);
-    json_each (option, attribute(field, "options")) {
-        if (picks(choice, option) || (choice->type == JSON_BOOL && option->type == JSON_OBJECT))
-            return;
+    json_each (option, attribute(field, "options"))
         buf_join(labels, ", ", str_of(quoted(arena, option_label(option))));
-    }
     complain(filling, field,
-             arena_printf(arena, "cannot be %s; choose from %s", quoted(arena, choice->text), buf_cstr(labels)));
+             arena_printf(arena, "cannot be %s; choose from %s", quoted(arena, choice), buf_cstr(labels)));
+    return false;
 }
 
 static void check_choices(const struct filling *filling, const struct json *field, const struct json *answer)
 {
-    if (answer && answer->type != JSON_ARRAY)
-        check_choice(filling, field, answer);
-    else
-        json_each (choice, answer)
-            check_choice(filling, field, choice);
+    if (answer && !answer->first && !(answer->type == JSON_BOOL && is_type(field, "checkboxes")))
+        check_choice(filling, field, answer->text);
+    json_each (item, answer) {
+        if (!check_choice(filling, field, answer->type == JSON_ARRAY ? item->text : item->key))
+            break;
+        if (answer->type == JSON_OBJECT && !words_contain(WORDS("true", "false"), item->text.data)) {
+            complain(filling, field, "takes true or false for each option");
+            break;
+        }
+    }
 }
 
 static void render_checkboxes(const struct filling *filling, const struct json *field, const struct json *answer)
@@ -145,16 +158,19 @@ static struct str dropdown_text(const struct filling *filling, const struct json
     const struct json *attributes = json_get(field, "attributes"), *usual = json_get(attributes, "default");
     bool as_list = json_get_bool(attributes, "list");
     struct buf *text = arena_buf(filling->call->arena);
-    int64_t index = 0;
-    if (json_count(answer) > 1 && !json_get_bool(attributes, "multiple"))
-        complain(filling, field, "takes one option");
+    int64_t index = 0, picked = 0;
     json_each (option, attribute(field, "options")) {
         if (answer ? picks(answer, option) : usual && json_int(usual) == index) {
             buf_join(text, as_list ? "\n" : ", ", as_list ? STR("- ") : STR(""));
             buf_add(text, option->text);
+            picked++;
         }
         index++;
     }
+    if (picked > 1 && !json_get_bool(attributes, "multiple"))
+        complain(filling, field, "takes one option");
+    if (answer && picked == 0 && demands(field, "required"))
+        complain(filling, field, "is required");
     return buf_str(text);
 }
 
@@ -199,11 +215,15 @@ static void render_field(const struct filling *filling, const struct json *field
         out->len = start;
 }
 
+static bool is_blank(const struct json *answer)
+{
+    return answer->type == JSON_NULL || (!answer->first && str_trim(answer->text).len == 0);
+}
+
 static const struct json *answer_to(const struct json *form, const struct json *field, const struct json *answers)
 {
     json_each (answer, answers)
-        if (answer->type != JSON_NULL && (answer->first || str_trim(answer->text).len > 0) &&
-            field_named(form, answer->key) == field)
+        if (!is_blank(answer) && field_named(form, answer->key) == field)
             return answer;
     return NULL;
 }
@@ -212,7 +232,13 @@ void form_render(struct call *call, struct buf *out, const struct json *form, co
 {
     struct filling filling = {call, out, arena_buf(call->arena)};
     json_each (answer, answers) {
-        if (field_named(form, answer->key))
+        const struct json *named = field_named(form, answer->key);
+        if (named && !is_blank(answer) && answer_to(form, named, answers) != answer) {
+            call_fail(call, "The field %s is answered twice; keep one. Nothing was changed.",
+                      quoted(call->arena, json_get_str(named, "id")));
+            return;
+        }
+        if (named)
             continue;
         struct suggestion suggestion = {.given = answer->key};
         json_each (field, form)
