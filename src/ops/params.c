@@ -1,5 +1,16 @@
 #include "ops/params.h"
 
+#include "ops/branches.h"
+
+const char *check_tag_name(struct arena *arena, struct str *text)
+{
+    str_take_prefix(text, "refs/tags/");
+    struct str as_branch = *text;
+    return check_branch_name(arena, &as_branch) ? "a tag name that git allows, without spaces or any of ~^:?*[\\"
+                                                : NULL;
+}
+
+const struct param param_tag = {"tag", .check = check_tag_name};
 const struct param param_index = {"index", PARAM_INTEGER, .numbered = true};
 const struct param param_id = {"id", PARAM_INTEGER};
 const struct param param_title = {"title", .check = check_title, .prepare = prepare_title, .confirm = "title"};

@@ -194,3 +194,17 @@ test('a transferred and renamed repository is worked on under its new name', asy
   await Promise.all([edit(moved.fullName, 'a'), edit(name, 'b')]);
   assert.equal((await owner.api('GET', `/repos/${name}/releases/${id}`)).body, 'A B');
 });
+
+test('a release keeps its commit when its tag is renamed, and is not moved to a tag that exists', async () => {
+  const { api, fullName: repo } = await createRepository(owner, { auto_init: true });
+  const { commit } = await api('POST', '/tags', { tag_name: 'v1', message: 'Annotated' });
+  const { id } = await api('POST', '/releases', { tag_name: 'v1', target_commitish: 'main' });
+  await api('POST', '/contents/later.txt', { content: btoa('Unreleased') });
+  await api('POST', '/tags', { tag_name: 'taken' });
+  await mcp.call('edit_release', { repo, id, tag_name: 'v1.0' });
+  assert.equal((await api('GET', '/tags/v1.0')).commit.sha, commit.sha);
+  await mcp.call('edit_release', { repo, id, tag_name: 'v1.0', name: 'The same tag' });
+  assert.match(await mcp.fail('edit_release', { repo, id, tag_name: 'taken' }), /"taken" exists.*Nothing was changed/);
+  assert.match((await mcp.call('get_release_changes', { repo, to: 'v1.0' })).note, /the one before it as "from"/);
+  assert.equal((await mcp.call('delete_tag', { repo, tag: 'refs/tags/taken' })).name, 'taken');
+});

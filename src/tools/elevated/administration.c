@@ -144,7 +144,6 @@ static struct next update_repository(struct call *call)
     return then(read_switches);
 }
 
-static const struct param param_tag = {"tag"};
 static const struct param param_name = {"name", .check = check_forge_name};
 static const struct param param_organization = {"organization", .description = "Default: your own account",
                                                 .check = check_forge_name, .local = true};

@@ -134,7 +134,11 @@ static struct next answer(struct call *call)
     json_put(out, "from", arg(call, "from") ? arg(call, "from") : json_get(changes->latest.json, "tag_name"));
     json_put_cstr(out, "to", changes->to);
     json_put_int(out, "commit_count", changes->commits.count);
-    json_put_cstr(out, "note", changes->from ? NULL : "There is no release yet, so this is the whole history.");
+    if (!changes->from)
+        json_put_cstr(out, "note", "There is no release yet, so this is the whole history.");
+    else if (changes->commits.count == 0 && arg(call, "to"))
+        json_put_cstr(out, "note",
+                      "\"from\" holds all of \"to\". For a past release, give the one before it as \"from\".");
     if (changes->older_pulls.stopped && !changes->has_enough)
         json_put_cstr(out, "incomplete",
                       "Not all closed pull requests were read, so some of other_commits may belong to one.");

@@ -1,6 +1,5 @@
 #include "base/suggest.h"
 #include "engine/lock.h"
-#include "ops/branches.h"
 #include "ops/edit.h"
 #include "ops/params.h"
 #include "ops/refs.h"
@@ -19,7 +18,8 @@ static struct next get_release_described(struct call *call)
     return rest_send(call, &request);
 }
 
-/* The forge ignores a release's target when the tag exists. */
+/*  create:                               (read the tag, and resolve the target) --> write
+ *  edit:    lock --> (read the release) --> (the same, where that needed the release) --> write */
 struct targeting {
     struct response release, tag;
     const char *sha;
@@ -42,11 +42,12 @@ static struct next send_release(struct call *call)
     return then(explain_conflict);
 }
 
+/* The forge ignores a release's target when the tag exists. */
 static struct next write_if_on_target(struct call *call)
 {
     const struct targeting *targeting = STATE_OF(call, struct targeting);
     const struct json *tag = targeting->tag.json;
-    if (!tag || str_is(json_get_str(tag, "sha"), targeting->sha))
+    if (!tag || !targeting->sha || str_is(json_get_str(tag, "sha"), targeting->sha))
         return send_release(call);
     return call_fail(call,
                      "The tag %s is already at %s, not at %s (%s), and a release cannot move it. Leave out "
@@ -55,42 +56,61 @@ static struct next write_if_on_target(struct call *call)
                      quoted(call->arena, arg_str(call, "target_commitish")), targeting->sha);
 }
 
-static struct next read_tag(struct call *call)
+static void read_tag(struct call *call, const char *name)
 {
     struct targeting *targeting = STATE_OF(call, struct targeting);
-    const char *name = json_get_cstr(arg(call, "tag_name") ? call->args : targeting->release.json, "tag_name");
-    call_resolve_ref(call, arg_cstr(call, "target_commitish"), &targeting->sha);
+    if (arg(call, "target_commitish"))
+        call_resolve_ref(call, arg_cstr(call, "target_commitish"), &targeting->sha);
     call_fetch(call, &(struct request){ENDPOINT_TAG, VARS({"tag", name}), .tolerate = HTTP_STATUS_NOT_FOUND},
                &targeting->tag);
-    return then(write_if_on_target);
-}
-
-static struct next check_target(struct call *call)
-{
-    return arg(call, "target_commitish") ? read_tag(call) : send_release(call);
 }
 
 static struct next create_release(struct call *call)
 {
     CALL_STATE(call, struct targeting);
-    return check_target(call);
+    if (arg(call, "target_commitish"))
+        read_tag(call, arg_cstr(call, "tag_name"));
+    return then(write_if_on_target);
 }
 
-static struct next edit_notes(struct call *call)
+/* The forge makes a release's new tag at its target, which is usually a branch that has moved on since. For a tag that
+ * exists already, it answers with a blank 500. */
+static void change_tag(struct call *call, const struct targeting *targeting)
 {
-    const struct json *release = STATE_OF(call, struct targeting)->release.json;
+    const char *present = json_get_str(targeting->release.json, "tag_name").data;
+    if (arg_is(call, "tag_name", present))
+        return;
+    if (targeting->tag.json)
+        call_fail(call,
+                  "The tag %s exists, and the forge can move a release only to a new one. Use create_release for it, "
+                  "or choose another name. Nothing was changed.",
+                  quoted(call->arena, arg_str(call, "tag_name")));
+    else if (!arg(call, "target_commitish") && !json_get_bool(targeting->release.json, "draft"))
+        row_set(call->arena, call->wire, "target_commitish", arena_printf(call->arena, "refs/tags/%s", present));
+}
+
+static struct next adjust_edit(struct call *call)
+{
+    const struct targeting *targeting = STATE_OF(call, struct targeting);
+    const struct json *release = targeting->release.json;
     struct str notes;
     if (arg(call, param_edits.name) && apply_edits(call, "body", json_get_str(release, "body"), &notes))
         json_set(call->wire, "body", json_new_str(call->arena, notes.len > 0 ? notes : STR(LEAST_TEXT)));
-    return then(check_target);
+    if (arg(call, "tag_name"))
+        change_tag(call, targeting);
+    else if (arg(call, "target_commitish"))
+        read_tag(call, json_get_cstr(release, "tag_name"));
+    return then(write_if_on_target);
 }
 
 static struct next read_release(struct call *call)
 {
     struct targeting *targeting = CALL_STATE(call, struct targeting);
-    if (arg(call, param_edits.name) || (arg(call, "target_commitish") && !arg(call, "tag_name")))
+    if (arg(call, param_edits.name) || arg(call, "target_commitish") || arg(call, "tag_name"))
         call_fetch(call, &(struct request){ENDPOINT_RELEASE}, &targeting->release);
-    return then(edit_notes);
+    if (arg(call, "tag_name"))
+        read_tag(call, arg_cstr(call, "tag_name"));
+    return then(adjust_edit);
 }
 
 /* The forge writes a whole release back, so two edits of different fields at once could undo each other. */
@@ -100,15 +120,6 @@ static struct next edit_release(struct call *call)
     return then(read_release);
 }
 
-static const char *check_tag_name(struct arena *arena, struct str *text)
-{
-    str_take_prefix(text, "refs/tags/");
-    struct str as_branch = *text;
-    return check_branch_name(arena, &as_branch) ? "a tag name that git allows, without spaces or any of ~^:?*[\\"
-                                                : NULL;
-}
-
-static const struct param param_tag = {"tag", .check = check_tag_name};
 static const struct param param_tag_name = {"tag_name", .check = check_tag_name};
 static const struct param param_commitish = {
     "target_commitish",
