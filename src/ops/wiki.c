@@ -1,12 +1,11 @@
 /*  try the likely addresses --> found
- *           +--> list the pages --> try the addresses of the one that matches --> found, or an error */
+ *           +--> try it as a file's name, and list the pages --> found
+ *                       +--> try the addresses of the listed page that matches --> found, or an error */
 #include "ops/wiki.h"
 
 #include "base/suggest.h"
 #include "engine/lock.h"
 #include "engine/refusal.h"
-
-static const struct listing all_pages = {{ENDPOINT_WIKI_PAGES}};
 
 const char *check_wiki_title(struct arena *arena, struct str *text)
 {
@@ -108,6 +107,10 @@ static struct next choose_listed_page(struct call *call)
     struct suggestion suggestion = {.given = search->title};
     const struct json *match = NULL;
     size_t matches = 0;
+    if (take_found(search))
+        return done();
+    if (search->listed.outcome.error)
+        return call_fail_with(call, &search->listed.outcome);
     json_each (page, search->listed.json) {
         struct str title = json_get_str(page, "title"), address = json_get_str(page, "sub_url");
         if ((str_equal_nocase(title, search->title) || str_equal(address, search->title)) &&
@@ -130,6 +133,11 @@ static struct next choose_listed_page(struct call *call)
     return then(require_page);
 }
 
+static bool looks_like_path(struct str title)
+{
+    return str_contains(title, "/") || str_ends(title, ".md");
+}
+
 static struct next list_unless_found(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
@@ -137,7 +145,10 @@ static struct next list_unless_found(struct call *call)
         return done();
     /* An unused wiki and one that is off give the same 404. */
     call_require_feature(call, FEATURE_WIKI);
-    call_list(call, &all_pages, &search->listed);
+    if (!looks_like_path(search->title))
+        try_as_file(call, search->title);
+    /* One file with a stray "%" in its name makes the forge fail the whole list. */
+    call_list(call, &(struct listing){{ENDPOINT_WIKI_PAGES, .optional = true}}, &search->listed);
     return then(choose_listed_page);
 }
 
@@ -145,7 +156,7 @@ static struct next try_likely_addresses(struct call *call)
 {
     struct str title = STATE_OF(call, struct search)->title;
     try_address(call, address_of(call->arena, title), false);
-    if (str_contains(title, "/") || str_ends(title, ".md"))
+    if (looks_like_path(title))
         try_as_file(call, title);
     return then(list_unless_found);
 }
@@ -171,7 +182,7 @@ static struct next judge_title(struct call *call)
 static struct next look_for_title(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
-    call_list(call, &all_pages, &search->listed);
+    call_list(call, &(struct listing){{ENDPOINT_WIKI_PAGES}}, &search->listed);
     if (str_contains(search->title, "/"))
         try_as_file(call, search->title);
     return then(judge_title);

@@ -208,3 +208,21 @@ test('a release keeps its commit when its tag is renamed, and is not moved to a 
   assert.match((await mcp.call('get_release_changes', { repo, to: 'v1.0' })).note, /the one before it as "from"/);
   assert.equal((await mcp.call('delete_tag', { repo, tag: 'refs/tags/taken' })).name, 'taken');
 });
+
+test('a pushed wiki page is read and edited, also where one name makes the forge fail its list', async () => {
+  const { api, fullName: repo } = await createRepository(owner);
+  await api('POST', '/wiki/new', { title: 'Home', content_base64: btoa('Welcome') });
+  const folder = scratch();
+  const wiki = (...args) => git(folder, '-c', `http.extraHeader=Authorization: token ${owner.token}`, ...args);
+  wiki('clone', '-q', `${owner.instance.url}/${repo}.wiki.git`, '.');
+  writeFiles(folder, { 'My Page.md': 'Old\n', 'Café.md': 'Old\n', '100%.md': 'Stray\n' });
+  wiki('add', '-A');
+  wiki('commit', '-qm', 'Add pages');
+  wiki('push', '-q');
+  for (const title of ['My Page', 'Café']) {
+    await mcp.call('edit_wiki_page', { repo, title, edits: [{ old_text: 'Old', new_text: 'New' }] });
+    assert.equal((await mcp.read('get_wiki_page', { repo, title })).text, 'New\n');
+  }
+  wiki('pull', '-q');
+  assert.equal(wiki('grep', '-h', '-e', 'Old', '-e', 'New'), 'New\nNew\n');
+});
