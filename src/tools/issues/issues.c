@@ -21,7 +21,7 @@ static const struct param param_assigned_by = {"assigned_by", .description = "As
                                                .check = check_user_name, .prepare = prepare_me};
 static const struct param param_mentioned_by = {"mentioned_by", .check = check_user_name, .prepare = prepare_me};
 static const struct param param_owner_filter = {"owner", .description = "User or organisation",
-                                                .check = check_user_name};
+                                                .check = check_user_name, .prepare = prepare_me};
 static const struct param param_assigned = {"assigned", PARAM_BOOLEAN, "Assigned to you"};
 static const struct param param_created = {"created", PARAM_BOOLEAN, "Created by you"};
 static const struct param param_mentioned = {"mentioned", PARAM_BOOLEAN, "Mentioning you"};

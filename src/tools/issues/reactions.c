@@ -1,4 +1,6 @@
 /* Reactions to issues and comments, and subscriptions. */
+#include <ctype.h>
+
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
@@ -6,16 +8,32 @@
 #include "ops/users.h"
 #include "tools/catalog.h"
 
-/* The forge knows a reaction only by its name. */
+/* The forge knows a reaction only by its name, in lower case, and reports success for removing any other. */
 static const char *check_reaction(struct arena *arena, struct str *text)
 {
-    static const char *const names[][2] = {
-        {"👍", "+1"},         {"thumbsup", "+1"}, {"1", "+1"},     {"👎", "-1"},        {"thumbsdown", "-1"},
-        {"😄", "laugh"},      {"smile", "laugh"}, {"🎉", "hooray"}, {"tada", "hooray"}, {"😕", "confused"},
-        {"❤️", "heart"}, {"❤", "heart"},     {"🚀", "rocket"}, {"👀", "eyes"},      {0}};
+    static const char *const names[][2] = {{"thumbs_up", "+1"},
+                                           {"thumbs_down", "-1"},
+                                           {"👍", "+1"},
+                                           {"thumbsup", "+1"},
+                                           {"1", "+1"},
+                                           {"👎", "-1"},
+                                           {"thumbsdown", "-1"},
+                                           {"😄", "laugh"},
+                                           {"smile", "laugh"},
+                                           {"🎉", "hooray"},
+                                           {"tada", "hooray"},
+                                           {"😕", "confused"},
+                                           {"❤️", "heart"},
+                                           {"❤", "heart"},
+                                           {"🚀", "rocket"},
+                                           {"👀", "eyes"},
+                                           {0}};
     if (str_take_prefix(text, ":"))
         str_take_suffix(text, ":");
-    *text = str_of(word_translated(names, arena_cstr(arena, *text)));
+    struct buf *name = arena_buf(arena);
+    for (size_t i = 0; i < text->len; i++)
+        buf_add_char(name, text->data[i] == ' ' ? '_' : (char)tolower((unsigned char)text->data[i]));
+    *text = str_of(word_translated(names, buf_cstr(name)));
     return text->len > 0 && str_is_word(*text, "+-_") ? NULL : "the name of a reaction, such as +1, heart or eyes";
 }
 

@@ -6,7 +6,7 @@
 #include "ops/users.h"
 
 const struct param param_only_owner = {"owner", .description = "Only this user's or organisation's",
-                                       .check = check_user_name, .local = true};
+                                       .check = check_user_name, .prepare = prepare_me, .local = true};
 const struct param param_only_repo = {"repo", .description = "Only this one: owner/name", .local = true};
 
 bool repository_filter_read(struct call *call, struct repository_filter *filter)

@@ -43,17 +43,47 @@ static struct next mark_read(struct call *call)
     return then(mark_unread_threads);
 }
 
+struct notifications {
+    struct repository_filter filter;
+    struct rows rows;
+    struct response owner;
+};
+
+static struct next answer_listed(struct call *call)
+{
+    const struct notifications *notifications = STATE_OF(call, struct notifications);
+    if (notifications->owner.outcome.status == HTTP_STATUS_NOT_FOUND)
+        return call_fail_with(call, &notifications->owner.outcome);
+    reply_open(call);
+    reply_add_page(call, &notifications->rows);
+    return reply_close(call);
+}
+
+/* The owner is filtered by here, so a misspelt one would pass for one without news. */
+static struct next check_owner(struct call *call)
+{
+    struct notifications *notifications = STATE_OF(call, struct notifications);
+    const struct repository_filter *filter = &notifications->filter;
+    if (notifications->rows.count == 0 && filter->owner && !filter->repo)
+        call_fetch(call, &(struct request){ENDPOINT_USER, VARS({"username", filter->owner}), .optional = true},
+                   &notifications->owner);
+    return then(answer_listed);
+}
+
 static struct next list_notifications(struct call *call)
 {
-    struct repository_filter *filter = ARENA_NEW(call->arena, struct repository_filter);
+    struct notifications *notifications = CALL_STATE(call, struct notifications);
+    struct repository_filter *filter = &notifications->filter;
     if (!repository_filter_read(call, filter))
         return done();
     struct listing listing = rest_listing(call);
+    listing.text_only = true;
     if (filter->repo)
         listing.request.endpoint = ENDPOINT_REPOSITORY_NOTIFICATIONS;
     else if (filter->owner)
         listing.filter = (struct row_filter){repository_filter_keeps, filter};
-    return rest_list(call, &listing);
+    call_list(call, &listing, &notifications->rows);
+    return then(check_owner);
 }
 
 static const struct param param_with_read = {"all", PARAM_BOOLEAN, "Include those already read"};

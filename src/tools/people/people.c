@@ -1,7 +1,6 @@
 #include "base/json_write.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "ops/params.h"
 #include "ops/users.h"
 #include "tools/catalog.h"
 
@@ -40,6 +39,14 @@ static struct next get_user(struct call *call)
     return then(settle_for_name);
 }
 
+static const char *drop_at_sign(struct arena *arena, struct str *text)
+{
+    (void)arena;
+    str_take_prefix(text, "@");
+    return text->len > 0 ? NULL : "part of a login or name";
+}
+
+static const struct param param_name_part = {"q", .check = drop_at_sign};
 static const struct param param_username = {"username", .description = "Default: yourself", .check = check_user_name};
 static const struct param param_org = {"org", .check = check_user_name};
 
@@ -58,7 +65,7 @@ static const struct tool tools[] = {
         .summary = "Find users by login or full name.",
         .keywords = "username lookup name",
         .scope = SCOPE_FORGE,
-        .required = PARAMS(&param_query),
+        .required = PARAMS(&param_name_part),
         .endpoint = ENDPOINT_SEARCH_USERS,
     },
     {

@@ -1,4 +1,5 @@
 #include "base/json_write.h"
+#include "base/suggest.h"
 #include "engine/policy.h"
 #include "engine/rest.h"
 #include "ops/access.h"
@@ -106,6 +107,44 @@ static struct next list_repositories(struct call *call)
     return may_be_group ? then(try_as_user) : then(search_if_refused);
 }
 
+enum { MAX_SEARCH_PAGES = 40 };
+
+static bool has_every_word(struct call *call, void *words, const struct json *repository)
+{
+    (void)call;
+    for (const char *const *word = words; *word; word++)
+        if (!strcasestr(json_get_str(repository, "full_name").data, *word) &&
+            !strcasestr(json_get_str(repository, "description").data, *word))
+            return false;
+    return true;
+}
+
+/* The forge looks for "q" as one phrase. So it is sent the longest word, and the others are looked for here. */
+static struct next search_repositories(struct call *call)
+{
+    struct buf *list = arena_buf(call->arena);
+    for (const char *byte = arg_cstr(call, "q"); *byte; byte++)
+        buf_add_char(list, *byte == ' ' || *byte == '"' ? ',' : *byte);
+    const char *const *words = arena_words(call->arena, buf_str(list)), *longest = *words;
+    for (const char *const *word = words; *word; word++) {
+        struct str value = str_of(*word);
+        const char *key = arena_cstr(call->arena, str_cut(&value, ':'));
+        if (value.len > 0 && words_contain(WORDS("in", "is", "language", "org", "stars", "topic", "user"), key))
+            return call_fail(call, "The argument \"q\" takes words of a name or description, and no filter such as %s.",
+                             quoted(call->arena, str_of(*word)));
+        longest = strlen(*word) > strlen(longest) ? *word : longest;
+    }
+    struct listing listing = rest_listing(call);
+    if (longest)
+        row_set(call->arena, call->wire, "q", longest);
+    if (words_count(words) > 1) {
+        listing.filter = (struct row_filter){has_every_word, (void *)words,
+                                             fields_named(call->tool->endpoint, WORDS("full_name", "description"))};
+        listing.max_pages = MAX_SEARCH_PAGES;
+    }
+    return rest_list(call, &listing);
+}
+
 static struct next fork_repository(struct call *call)
 {
     call_check_new_repository(call, arg_cstr(call, arg(call, "name") ? "name" : "repo"));
@@ -126,14 +165,18 @@ static const char *check_user_or_group(struct arena *arena, struct str *text)
 }
 
 static const struct param param_username = {"username", .description = "User or organisation",
-                                            .check = check_user_or_group, .local = true};
+                                            .check = check_user_or_group, .prepare = prepare_me, .local = true};
 static const struct param param_organization = {"organization", .description = "Default: your own account",
                                                 .check = check_forge_name};
 static const struct param param_name = {"name", .description = "The fork's name", .check = check_forge_name};
 
 static const struct param param_package_owner = {"owner", .description = "User or organisation",
-                                                 .check = check_user_name};
-static const struct param param_package_type = {"type", .description = "Such as container, npm or generic"};
+                                                 .check = check_user_name, .prepare = prepare_me};
+/* The forge finds nothing for a type that it does not know, such as "docker". */
+static const struct param param_package_type = {
+    "type", .choices = WORDS("alpine", "alt", "arch", "cargo", "chef", "composer", "conan", "conda", "container",
+                             "cran", "debian", "generic", "go", "helm", "maven", "npm", "nuget", "pub", "pypi", "rpm",
+                             "rubygems", "swift", "terraform", "vagrant")};
 
 static const struct tool tools[] = {
     {
@@ -148,11 +191,12 @@ static const struct tool tools[] = {
     },
     {
         .name = "search_repositories",
-        .summary = "Find repositories across the forge by name or description.",
+        .summary = "Find repositories across the forge by words of their name or description.",
         .keywords = "name topic keyword discover explore",
         .scope = SCOPE_FORGE,
         .required = PARAMS(&param_query),
         .endpoint = ENDPOINT_SEARCH_REPOSITORIES,
+        .start = search_repositories,
     },
     {
         .name = "get_repository",
