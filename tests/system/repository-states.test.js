@@ -206,11 +206,20 @@ test('every read tool gives a true answer or names the cause, in every state of 
       repository.api('PATCH', '', { archived: false }),
     );
   });
-  const moved = `${user.name}/moved`;
-  await t.test('moved', async () => {
+  const renamed = `${user.name}/moved`;
+  await t.test('renamed', async () => {
     await repository.api('PATCH', '', { name: 'moved' });
     await check(repository.fullName);
   });
+  const { username: newOwner } = await user.api('POST', '/orgs', { username: unique('org') });
+  const moved = `${newOwner}/moved`;
+  assert.equal((await user.api('POST', `/repos/${renamed}/transfer`, { new_owner: newOwner })).full_name, moved);
+  const transferred = await readAll(renamed);
+  const showsRuns = ({ name }) => name === 'list_action_runs' || name === 'build_status';
+  const checkTransferred = (keep) => assertTrueAnswers(usual.filter(keep), transferred.filter(keep), {});
+  await t.test('transferred', () => checkTransferred((answer) => !showsRuns(answer)));
+  const todo = isForgejo(12) && 'Forgejo lists only the runs that were made under the present owner';
+  await t.test('transferred, for the runs from before', { todo }, () => checkTransferred(showsRuns));
   await t.test('with its features off', async () => {
     await user.api('PATCH', `/repos/${moved}`, ALL_OFF);
     await check(moved, { cause: /(is|are) off/ });
