@@ -49,13 +49,14 @@ static void read_jobs(struct call *call, void *context, size_t index)
               &reader->jobs[index]);
 }
 
-/* No permission lets a fine-grained token of GitHub's read check runs. A run that is not opened still counts whole. */
+/* No permission lets a fine-grained token of GitHub's read check runs. Jobs stand in for those of Actions, and a run
+ * that is not opened still counts as a whole. */
 static void open_runs(struct call *call)
 {
     struct commit_reader *reader = STATE_OF(call, struct commit_reader);
-    evidence_add(call->arena, &reader->evidence->limited,
-                 "This token cannot read check runs, so runs, their jobs and statuses were judged, but not the checks "
-                 "of other apps.");
+    evidence_add(call->arena, &reader->evidence->unread,
+                 "This token cannot read check runs. Runs, their jobs and statuses were judged, but another app's "
+                 "check may have failed. A classic token, or that of gh, can read them.");
     run_each (run, &reader->evidence->runs)
         if (reader->opened_count < MAX_RUNS_OPENED && (!run->is_replaced || run->state.bucket == BUCKET_FAIL))
             reader->opened[reader->opened_count++] = run;
