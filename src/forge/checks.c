@@ -180,6 +180,13 @@ struct check check_from_run(struct arena *arena, const struct run *run)
     };
 }
 
+bool status_names_job(const struct check *status, const char *job)
+{
+    const char *event = strrchr(status->name, '(');
+    struct str name = str_head(str_of(status->name), event ? (size_t)(event - status->name) : 0);
+    return str_take_suffix(&name, " ") && str_take_suffix(&name, job) && str_ends(name, "/ ");
+}
+
 bool run_needs_own_check(const struct run *run, const size_t jobs_in[BUCKET_COUNT])
 {
     enum bucket own = run->state.bucket;

@@ -89,6 +89,8 @@ void checks_add(struct arena *arena, struct check_list *checks, struct check che
 struct check check_from_row(const struct json *row);
 struct check check_from_job(const struct json *row);
 struct check check_from_run(struct arena *arena, const struct run *run);
+/* Whether a status, which Gitea and Forgejo call "WORKFLOW / JOB (EVENT)", is of a job with this name. */
+bool status_names_job(const struct check *status, const char *job);
 /* Whether a run has a state that none of its jobs shows; `jobs_in` counts them by bucket. A run can fail, or still be
  * going, with no job to show for it. */
 bool run_needs_own_check(const struct run *run, const size_t jobs_in[BUCKET_COUNT]);

@@ -37,16 +37,15 @@ static struct failure *add_failure(struct finder *finder, struct check check, co
     return failure;
 }
 
-/* A job's status is called "WORKFLOW / JOB (EVENT)". Woodpecker posts one for each workflow. */
-static const struct check *check_of_job(struct arena *arena, const struct finder *finder, int64_t run_id,
-                                        const struct check *job)
+/* Woodpecker posts one status for each workflow, and the forges one for each job. */
+static const struct check *check_of_job(const struct finder *finder, int64_t run_id, const struct check *job)
 {
     const struct verdict *verdict = &finder->ci->verdict;
-    const char *middle = arena_printf(arena, "/ %s (", job->name);
+
     for (size_t i = 0; i < verdict->count; i++) {
         const struct check *check = verdict->checks[i];
         if (check->run_id == run_id &&
-            (job->link_workflow ? check->link_workflow == job->link_workflow : strstr(check->name, middle) != NULL))
+            (job->link_workflow ? check->link_workflow == job->link_workflow : status_names_job(check, job->name)))
             return check;
     }
     return NULL;
@@ -59,7 +58,7 @@ static void add_jobs(struct call *call, struct opened_run *run, const struct che
         struct check job = check_from_job(row);
         if (job.state.bucket != finder->bucket || job.may_fail)
             continue;
-        const struct check *own = check_of_job(call->arena, finder, run->id, &job);
+        const struct check *own = check_of_job(finder, run->id, &job);
         if (!*job.url)
             job.url = own ? own->url : json_get_str(run->detail.row, "html_url").data;
         job.run_id = run->id;

@@ -1,11 +1,16 @@
-/* Where only started jobs are listed, a job that failed and was run again looks the same as two jobs of one name, of
- * which the second passed after the first had failed. The history of the commit's statuses tells them apart, since each
- * status links to its job's place in the run, and a job keeps its place when it is run again. */
+/* Jobs of one run and name share one status, so one that has passed can hide another that failed or is still queued.
+ * Where only started jobs are listed, the failed one looks like an earlier attempt, and the queued one is not shown.
+ * The history of the commit's statuses shows both, since each status links to its job's place in the run, and a job
+ * keeps its place when it is run again. */
 #include <inttypes.h>
 
 #include "base/suggest.h"
+#include "base/timestamp.h"
+#include "forge/handles.h"
 #include "forge/quirks.h"
 #include "ops/ci_evidence.h"
+
+enum { MAX_HISTORY_PAGES = 40 };
 
 struct history_reader {
     struct evidence *evidence;
@@ -34,23 +39,44 @@ static bool is_overwritten(const struct check *status, const struct check_list *
     return has_twin;
 }
 
+/* The forge does not post a state that the name already has, so a job whose last status is "queued" may have passed
+ * since. It has not if too few jobs of its name have started, or if none has since that status was posted. */
+static bool is_still_queued(const struct check *status, const struct check_list *jobs, const struct run_list *started)
+{
+    if (strcmp(status->state.word, "queued") != 0)
+        return false;
+    int64_t unstarted = 0, posted = 0, began, last_began = 0;
+    check_each (job, jobs)
+        unstarted += has_run_and_name_of(job, status);
+    run_each (job, started) {
+        if (job->number != status->link_run || !status_names_job(status, job->job))
+            continue;
+        unstarted -= !went_wrong(job->state);
+        last_began = timestamp_parse(str_of(job->started_at), &began) ? MAX(last_began, began) : INT64_MAX;
+    }
+    return unstarted > 0 || (timestamp_parse(str_of(status->completed_at), &posted) && posted > last_began);
+}
+
 static struct next take_history(struct call *call)
 {
     struct history_reader *reader = STATE_OF(call, struct history_reader);
     struct evidence *evidence = reader->evidence;
-    if (!evidence_take(call, evidence, &reader->statuses.outcome, "The earlier statuses of a job that has failed"))
+    if (!evidence_take(call, evidence, &reader->statuses.outcome, "The earlier statuses of jobs that share a name"))
         return done();
-    struct check_list known = {0};
+    struct check_list jobs = {0}; /* the latest status of each */
     check_each (check, &evidence->checks)
-        checks_add(call->arena, &known, *check);
+        checks_add(call->arena, &jobs, *check);
+    size_t first_overwritten = jobs.count;
     json_each (row, reader->statuses.json) {
         struct check status = check_from_row(row);
-        if (!status.link_run || !is_overwritten(&status, &known))
-            continue;
-        checks_add(call->arena, &known, status);
-        /* The forge does not post a state that the name already has, so an old pending one may never be followed up. */
-        if (went_wrong(status.state))
-            checks_add(call->arena, &evidence->checks, status);
+        if (status.link_run && is_overwritten(&status, &jobs))
+            checks_add(call->arena, &jobs, status);
+    }
+    for (size_t i = first_overwritten; i < jobs.count; i++) {
+        struct check *status = &jobs.items[i];
+        check_read_link(call->arena, call->forge, status);
+        if (went_wrong(status->state) || is_still_queued(status, &jobs, &evidence->runs))
+            checks_add(call->arena, &evidence->checks, *status);
     }
     return done();
 }
@@ -59,17 +85,26 @@ static struct next read_history(struct call *call)
 {
     struct history_reader *reader = STATE_OF(call, struct history_reader);
     call_list(call,
-              &(struct listing){{ENDPOINT_STATUS_HISTORY, VARS({"sha", reader->evidence->sha}), .optional = true}},
+              &(struct listing){{ENDPOINT_STATUS_HISTORY, VARS({"sha", reader->evidence->sha}), .optional = true},
+                                .max_pages = MAX_HISTORY_PAGES},
               &reader->statuses);
     return then(take_history);
 }
 
-static bool has_statuses(const struct evidence *evidence, const struct run *run)
+/* How many of the statuses that count link to a run, and how many jobs it has at least, by the places in their links.
+ */
+struct run_statuses {
+    int64_t count, least_jobs;
+};
+
+static struct run_statuses statuses_of(const struct evidence *evidence, int64_t number)
 {
+    struct run_statuses statuses = {0};
     check_each (check, &evidence->checks)
-        if (check->link_run == run->number)
-            return true;
-    return false;
+        if (check->link_run == number)
+            statuses = (struct run_statuses){statuses.count + 1,
+                                             MAX(statuses.least_jobs, MIN(check->link_job, HANDLE_PARTS) + 1)};
+    return statuses;
 }
 
 static bool is_replaced_in_its_run(const struct evidence *evidence, const struct run *job)
@@ -82,12 +117,18 @@ static bool is_replaced_in_its_run(const struct evidence *evidence, const struct
 
 void call_gather_overwritten(struct call *call, struct evidence *evidence)
 {
+    /* There the runs themselves have been read, and their state tells of every job. */
+    if (forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS))
+        return;
     bool needs_history = false;
     run_each (job, &evidence->runs) {
+        struct run_statuses statuses = statuses_of(evidence, job->number);
+        /* Whenever a job ends, the forge posts the state of each in order, so only an earlier job can stay hidden. */
+        needs_history |= statuses.count < statuses.least_jobs;
         if (!job->is_replaced || !went_wrong(job->state))
             continue;
         /* A dispatched or scheduled run posts no statuses, so nothing tells its jobs apart. */
-        if (has_statuses(evidence, job))
+        if (statuses.count > 0)
             needs_history = true;
         else if (is_replaced_in_its_run(evidence, job))
             evidence_add(call->arena, &evidence->unread,
@@ -96,7 +137,6 @@ void call_gather_overwritten(struct call *call, struct evidence *evidence)
                                       "whether the later job of that name is a rerun of it.",
                                       job->number, quoted(call->arena, str_of(job->job))));
     }
-    /* Links that hold ids do not show a job's place. */
-    if (needs_history && !forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS))
+    if (needs_history)
         call_spawn(call, read_history, ARENA_MAKE(call->arena, struct history_reader, evidence), NULL);
 }

@@ -1,11 +1,16 @@
 #include "ops/runs.h"
 
 #include "base/timestamp.h"
+#include "engine/fan_out.h"
+#include "forge/quirks.h"
+#include "ops/run_detail.h"
 
 /* Forges ignore some filters, so all are applied here too, over this many pages. */
 enum { MAX_FILTERED_PAGES = 20, MAX_STARTED_JOB_PAGES = 60 };
 /* How far a committer's clock may be ahead of the forge's. */
 enum { CLOCK_SKEW_SECONDS = 3600 };
+
+static const char too_many_runs[] = "The commit has too many runs to read them all.";
 
 const struct param param_run_id = {"run_id", PARAM_INTEGER, "A run's id, not its number", .local = true};
 const struct param param_job_id = {"job_id", PARAM_INTEGER};
@@ -18,6 +23,8 @@ struct run_reader {
     int64_t existed_at, since, oldest_seen;
     bool is_past_commit;
     struct response commit, repository;
+    struct run_ids ids; /* of the runs of the started jobs */
+    struct run_detail *details;
 };
 
 static bool has(const struct json *row, const char *key, const char *wanted)
@@ -106,7 +113,49 @@ void call_read_runs(struct call *call, const struct run_query *query, struct run
  *          |                                    and the commit's date  |                                         |
  *          +-----------------------------------------------------------+------------> say what is unread <-------+
  *
- * Started jobs cannot be asked for by commit. They come newest first, so they are read back to the commit's date. */
+ * Started jobs cannot be asked for by commit. They come newest first, so they are read back to the commit's date. Where
+ * they give their runs' ids, those runs are then read one by one, and take their place. */
+
+static struct next take_runs_of_jobs(struct call *call)
+{
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    struct json *rows = json_new(call->arena, JSON_ARRAY);
+    for (size_t i = 0; i < reader->ids.count; i++) {
+        const struct outcome *outcome = &reader->details[i].outcome;
+        if (outcome->retryable)
+            return call_fail_with(call, outcome);
+        if (outcome->error) {
+            reader->runs->unread =
+                arena_printf(call->arena, "A run of the commit could not be read. %s", outcome->error);
+            return done();
+        }
+        json_append(rows, reader->details[i].row);
+    }
+    reader->runs->rows.json = rows;
+    return done();
+}
+
+static void read_run_of_job(struct call *call, void *context, size_t index)
+{
+    struct run_reader *reader = context;
+    call_read_run(call, reader->ids.items[index], RUN_OPTIONAL, &reader->details[index]);
+}
+
+static struct next read_runs_of_jobs(struct call *call)
+{
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    struct run_list jobs = runs_from_rows(call->arena, reader->runs->rows.json);
+    run_each (job, &jobs)
+        if (!job->is_replaced)
+            run_ids_add(&reader->ids, job->id);
+    if (reader->ids.overflowed) {
+        reader->runs->unread = too_many_runs;
+        return done();
+    }
+    reader->details = ARENA_ARRAY(call->arena, struct run_detail, reader->ids.count + 1);
+    call_fan_out(call, reader->ids.count, FAN_OUT_WIDTH, read_run_of_job, reader);
+    return then(take_runs_of_jobs);
+}
 
 static struct next note_unread(struct call *call)
 {
@@ -131,9 +180,10 @@ static struct next note_unread(struct call *call)
             runs->only_started_jobs
                 ? arena_printf(call->arena, "%s Too many jobs have started since the commit to look through them all.",
                                runs->only_started_jobs)
-                : "The commit has too many runs to read them all.";
+                : too_many_runs;
     }
-    return done();
+    bool has_run_ids = runs->only_started_jobs && forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS);
+    return has_run_ids ? then(read_runs_of_jobs) : done();
 }
 
 static struct next search_further(struct call *call)

@@ -13,7 +13,8 @@ struct run_query {
 
 struct runs {
     struct rows rows;
-    /* Why the rows are only the jobs that have started, with their runs' members; else NULL. */
+    /* Why the rows are only the jobs that have started, with their runs' members, or only those jobs' runs; else NULL.
+     */
     const char *only_started_jobs;
     /* These are for all the runs of a commit. */
     const char *unread;     /* why some may be lacking, or NULL */

@@ -52,18 +52,19 @@ async function uploadArtifact(instance, { context }, jobId, name, content) {
 }
 
 /**
- * Registers a runner for one repository, which `user` owns. Its take() waits for a queued job, starts it, and returns
+ * Registers a runner for one repository, which `user` owns, and for the jobs that run on `label`.
+ * Its take() waits for a queued job, starts it, and returns
  * {id, runId, runNumber, name, sha, event, payload, log, upload, finish}. `payload` is the event's, with a dispatch's
  * inputs. Jobs come in the order in which they were queued.
  */
-export async function createRunner({ instance }, repository) {
+export async function createRunner({ instance }, repository, label = LABEL) {
   const service = (method, value, headers) =>
     post(instance, `/api/actions/runner.v1.RunnerService/${method}`, headers, value);
   const { token } = await repository.api(
     instance.kind === 'forgejo' ? 'GET' : 'POST',
     '/actions/runners/registration-token',
   );
-  const { runner } = await service('Register', { name: unique('runner'), token, version: 'v0', labels: [LABEL] });
+  const { runner } = await service('Register', { name: unique('runner'), token, version: 'v0', labels: [label] });
   const call = (method, value) =>
     service(method, value, { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token });
 

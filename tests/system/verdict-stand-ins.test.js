@@ -26,6 +26,19 @@ async function open(t, forge) {
 }
 const summary = ({ conclusion, failing = [] }) => [conclusion, ...failing.map(({ name }) => name)].join(' ');
 
+/** A row of the list of started jobs, from run 9. It ran for half of that minute. */
+const startedJob = (status, minute, more) => ({
+  name: 'test',
+  run_number: 9,
+  workflow_id: 'ci.yml',
+  event: 'push',
+  head_sha: gitea.HEAD,
+  status,
+  run_started_at: `2026-01-01T00:0${minute}:00Z`,
+  updated_at: `2026-01-01T00:0${minute}:30Z`,
+  ...more,
+});
+
 test('Gitea 1.27: namesakes, cancelled jobs, continue-on-error, and links that hold ids', async (t) => {
   const { mcp, verdict } = await open(t, await gitea.giteaActions('1.27.0'));
   const ofJob = (id, runId, state, description) =>
@@ -62,17 +75,8 @@ test('where only started jobs are listed, a job that was run again is told from 
   const { verdict } = await open(t, await gitea.giteaActions('1.25.5'));
   const at = (place, id, state) =>
     gitea.status(id, 'ci / test (push)', state, { target_url: `/acme/app/actions/runs/9/jobs/${place}` });
-  const task = (status, minute) => ({
-    name: 'test',
-    run_number: 9,
-    workflow_id: 'ci.yml',
-    event: 'push',
-    head_sha: gitea.HEAD,
-    status,
-    run_started_at: `2026-01-01T00:0${minute}:00Z`,
-    updated_at: `2026-01-01T00:0${minute}:30Z`,
-  });
-  const data = { faults: { runs: 403 }, tasks: [task('success', 2), task('failure', 1)] };
+
+  const data = { faults: { runs: 403 }, tasks: [startedJob('success', 2), startedJob('failure', 1)] };
   const after = async (newest, ...earlierStatuses) =>
     summary(await verdict({ ...data, statuses: [newest], earlierStatuses }));
   assert.equal(await after(at(0, 2, 'success'), at(0, 1, 'failure')), 'success');
@@ -82,6 +86,45 @@ test('where only started jobs are listed, a job that was run again is told from 
   assert.equal(await after(at(0, 2, 'success')), 'unknown');
   const dispatched = data.tasks.map((each) => ({ ...each, event: 'workflow_dispatch' }));
   assert.equal(summary(await verdict({ faults: { runs: 403 }, tasks: dispatched, statuses: [] })), 'unknown');
+});
+
+test('where only started jobs are listed, a job that never started is found behind a passed one of its name', async (t) => {
+  const { verdict } = await open(t, await gitea.giteaActions('1.25.5'));
+  const at = (place, state, description, minute) =>
+    gitea.status(minute, 'ci / test (push)', state, {
+      description,
+      target_url: `/acme/app/actions/runs/9/jobs/${place}`,
+      updated_at: `2026-01-01T00:0${minute}:40Z`,
+    });
+  const behind = async (earlier, ...minutes) => {
+    const tasks = minutes.map((minute) => startedJob('success', minute));
+    const statuses = [at(1, 'success', 'Successful', 9)];
+    return summary(await verdict({ faults: { runs: 403 }, tasks, statuses, earlierStatuses: [earlier] }));
+  };
+  const queuedAt = (minute) => at(0, 'pending', 'Waiting to run', minute);
+  assert.equal(await behind(queuedAt(0), 1), 'pending');
+  assert.equal(await behind(queuedAt(0), 2, 1), 'success', 'both have run, and the forge posted one pass for them');
+  assert.equal(await behind(queuedAt(2), 2, 1), 'pending', 'the other job has run twice');
+  assert.equal(await behind(at(0, 'failure', 'Has been cancelled', 0), 1), 'cancelled');
+  assert.equal(await behind(at(0, 'pending', 'Blocked by required conditions', 0), 1), 'success', 'it was skipped');
+});
+
+test('Gitea 1.26 and later: whoever is refused the list of runs is judged by the runs of the started jobs', async (t) => {
+  const { forge, mcp, verdict } = await open(t, await gitea.giteaActions('1.27.0'));
+  const passed = gitea.status(2, 'ci / test (push)', 'success', { target_url: '/acme/app/actions/runs/109/jobs/12' });
+  const url = `${forge.url}/acme/app/actions/runs/109`;
+  const inRun = (state, ...states) => ({
+    runs: [gitea.run(109, 'ci.yml', state)],
+    tasks: states.map((each, i) => startedJob(each, states.length - i, { url })),
+  });
+  const jobs = [gitea.job(11, 109, 'test', 'failure'), gitea.job(12, 109, 'test', 'success')];
+  Object.assign(forge.data, { faults: { runs: 403 }, statuses: [passed], jobs });
+  assert.equal(summary(await verdict(inRun('failure', 'success', 'failure'))), 'failure ci.yml (push)');
+  assert.match((await mcp.read('explain_ci_failure', { ref: 'topic' })).text, /job-11\.c/);
+  assert.equal(summary(await verdict(inRun('queued', 'success'))), 'pending');
+  assert.equal(summary(await verdict(inRun('success', 'success', 'failure'))), 'success', 'it was run again');
+  assert.equal(summary(await verdict({ statuses: [{ ...passed, status: 'failure' }] })), 'success', 'it may fail');
+  assert.equal(summary(await verdict({ statuses: [passed], faults: { runs: 403, 109: 403 } })), 'unknown');
 });
 
 test('started jobs are searched back to the commit, and a search that runs out is no pass', async (t) => {
@@ -138,7 +181,7 @@ test('GitHub: checks that a protection or a rule requires are missing until they
   assert.deepEqual([reply.conclusion, reply.missing], ['pending', ['lint', 'docs']]);
 });
 
-test('GitHub: a fine-grained token is judged by runs, jobs and statuses, and told so', async (t) => {
+test('GitHub: a fine-grained token is judged by runs, jobs and statuses, which cannot show success', async (t) => {
   const { mcp, verdict, refuse } = await open(t, await hub.github());
   refuse('/check-runs', 'Resource not accessible by personal access token');
   assert.equal(summary(await verdict({}, 7)), 'failure ci.yml / test (pull_request)');
@@ -147,7 +190,8 @@ test('GitHub: a fine-grained token is judged by runs, jobs and statuses, and tol
     runs: [hub.run(101, 'ci.yml', 'success')],
     jobs: [hub.job(11, 101, 'test', 'success')],
   });
-  assert.deepEqual([passed.conclusion, /cannot read check runs/.test(passed.limited)], ['success', true]);
+  assert.deepEqual([passed.conclusion, passed.terminal, passed.counts.pass], ['unknown', true, 1]);
+  assert.match(passed.unread[0], /cannot read check runs/);
   for (const ending of ['/actions/runs', '/status']) {
     refuse(ending, 'Resource not accessible by personal access token');
     const { conclusion, unread } = await verdict({});

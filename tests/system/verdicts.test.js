@@ -134,6 +134,19 @@ describe('a verdict has to be earned', { concurrency: 3 }, () => {
     assert.deepEqual(await conclusions('main'), ['failure', 'failure']);
   });
 
+  for (const isPrivate of [false, true]) {
+    test(`a queued job does not hide behind a passed one of its name in a ${isPrivate ? 'private' : 'public'} run`, async (t) => {
+      const jobs = { a: { name: 'test', 'runs-on': 'busy' }, b: { name: 'test' } };
+      const files = { '.gitea/workflows/ci.yml': workflow(jobs) };
+      const { repository, conclusions } = await start(t, { files, private: isPrivate });
+      await (await (await createRunner(owner, repository)).take()).finish('success');
+      await eventually(async () => (await repository.api('GET', '/commits/main/status')).state === 'success');
+      assert.deepEqual(await conclusions('main'), ['pending', 'pending']);
+      await (await (await createRunner(owner, repository, 'busy')).take()).finish('success');
+      assert.deepEqual(await conclusions('main'), ['success', 'success']);
+    });
+  }
+
   test('a run that a newer push replaced before it started is cancelled', async (t) => {
     const { repository, sessions } = await start(t);
     const push = async (files) => {

@@ -96,6 +96,8 @@ static void adapt_check(struct arena *arena, struct json *row, struct json *out)
         word = "cancelled";
     else if (is_job && strcmp(word, "success") == 0 && str_is(description, "Has been skipped"))
         word = "skipped";
+    else if (is_job && strcmp(word, "pending") == 0 && str_is(description, "Waiting to run"))
+        word = "queued";
     state_set(arena, row, strcmp(word, "pending") == 0 ? "in_progress" : word);
     json_append(out, row);
 }
@@ -115,6 +117,12 @@ static void set_page_handle(struct arena *arena, struct json *row, const char *k
     json_set(row, key, json_new_int(arena, handle_id((struct handle){HANDLE_PAGE, run, part})));
 }
 
+static struct str last_segment(struct str path)
+{
+    const char *slash = memrchr(path.data, '/', path.len);
+    return slash ? str_skip(path, (size_t)(slash + 1 - path.data)) : STR("");
+}
+
 /* A started job's own id is that of one attempt, and no route takes it. */
 static void adapt_task(struct arena *arena, struct json *row, struct json *out)
 {
@@ -124,16 +132,19 @@ static void adapt_task(struct arena *arena, struct json *row, struct json *out)
     json_append(out, row);
 }
 
+/* From 1.26 its link ends in its run's id. */
+static void adapt_task_with_id(struct arena *arena, struct json *row, struct json *out)
+{
+    int64_t id;
+    if (str_to_int(last_segment(json_get_str(row, "html_url")), &id))
+        json_set(row, "run_id", json_new_int(arena, id));
+    adapt_task(arena, row, out);
+}
+
 static void adapt_task_with_page(struct arena *arena, struct json *row, struct json *out)
 {
     set_page_handle(arena, row, "run_id", json_get_int(row, "run_number"), 0);
     adapt_task(arena, row, out);
-}
-
-static struct str last_segment(struct str path)
-{
-    const char *slash = memrchr(path.data, '/', path.len);
-    return slash ? str_skip(path, (size_t)(slash + 1 - path.data)) : STR("");
 }
 
 void gitea_adapt_run_page(struct arena *arena, struct json *row, struct json *out)
@@ -153,11 +164,7 @@ void gitea_adapt_run_page(struct arena *arena, struct json *row, struct json *ou
 
 static bool links_to(const struct check *status, const struct run *run, bool by_id)
 {
-    int64_t linked = run->number;
-    /* A started job has its run's id only in its own link. */
-    if (by_id)
-        str_to_int(last_segment(str_of(run->url)), &linked);
-    return status->link_run && status->link_run == (by_id && run->id ? run->id : linked);
+    return status->link_run && status->link_run == (by_id ? run->id : run->number);
 }
 
 /* Gives a job's status the ids that tools take, and corrects its state by its run's. */
@@ -166,7 +173,7 @@ static void join_status(const struct forge *forge, struct check *status, const s
     bool by_id = forge_has_quirk(forge, QUIRK_LINKS_HOLD_IDS);
     const struct run *run = NULL;
     run_each (each, runs)
-        if (!each->job && (by_id ? each->id : each->number) == status->link_run)
+        if (!each->job && links_to(status, each, by_id))
             run = each;
     status->run_id = by_id ? status->link_run
                      : run ? run->id
@@ -232,7 +239,7 @@ const struct endpoint gitea_ci[] = {
     {ENDPOINT_STARTED_JOBS, HTTP_GET, "~/actions/tasks", &view_task, LIST("workflow_runs"), .since = {1, 22},
      .until = {1, 26}, .adapt = adapt_task_with_page, .action = "list runs"},
     {ENDPOINT_STARTED_JOBS, HTTP_GET, "~/actions/tasks", &view_task, LIST("workflow_runs"), .since = {1, 26},
-     .adapt = adapt_task},
+     .adapt = adapt_task_with_id},
     {ENDPOINT_RUN, HTTP_GET, "~/actions/runs/{run_id}", &view_run, .since = {1, 25}, .action = "read a run"},
     {ENDPOINT_RUN_JOBS, HTTP_GET, "~/actions/runs/{run_id}/jobs", &view_job, LIST("jobs"), .since = {1, 25},
      .action = "list a run's jobs"},
