@@ -106,13 +106,13 @@ static struct next fetch_text(struct call *call)
 static void fetch_step_log(struct call *call, const struct sink *sink)
 {
     struct log_fetch *fetch = STATE_OF(call, struct log_fetch);
-    call_fetch(call,
-               &(struct request){ENDPOINT_JOB_LOG,
-                                 VARS({"ci_repository", fetch->run->ci_repository},
-                                      {"run_number", var_int(call, fetch->handle.run)},
-                                      {"step_id", json_get_cstr(fetch->job, "step_id")}),
-                                 .sink = sink, .context = fetch},
-               &fetch->response);
+    fetch->log->fetch = call_fetch(call,
+                                   &(struct request){ENDPOINT_JOB_LOG,
+                                                     VARS({"ci_repository", fetch->run->ci_repository},
+                                                          {"run_number", var_int(call, fetch->handle.run)},
+                                                          {"step_id", json_get_cstr(fetch->job, "step_id")}),
+                                                     .sink = sink, .context = fetch},
+                                   &fetch->response);
 }
 
 static struct next finish_step_log(struct call *call)

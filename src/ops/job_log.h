@@ -11,7 +11,7 @@ struct job_log {
     const struct run_detail *run; /* optional: the job's run, if it is at hand */
     bool is_from_forge;           /* the id is not one that a caller typed, so the job is known to exist */
 
-    struct fetch *fetch;    /* that feeds the sink, for fetch_pause; NULL for Woodpecker */
+    struct fetch *fetch;    /* that feeds the sink, for fetch_pause */
     struct outcome outcome; /* has the status 404 when its error says why there is no log to be had */
 };
 

@@ -33,6 +33,14 @@ test("a step's log is explained, read and searched, and Woodpecker never gets th
   assert.ok(woodpecker.requests.every(({ headers }) => !headers.authorization));
 });
 
+test('a slow pattern that pauses the reading finds the same lines', async (t) => {
+  const { woodpecker, mcp, failure } = await start(t);
+  const { job_id } = await failure();
+  woodpecker.data.logs = [Array.from({ length: 40 }, (_, i) => `${'word '.repeat(4000)}${i % 13 ? '' : 'call('}`)];
+  const { text } = await mcp.read('get_action_job_logs', { job_id, grep: '\\w+\\(', context: 0 });
+  assert.deepEqual(text.match(/^\d+(?=:)/gm), ['1', '14', '27', '40']);
+});
+
 test('a log that is still arriving is waited for', async (t) => {
   const { woodpecker, failure } = await start(t);
   woodpecker.data.pipeline.workflows[0].children[1].finished = Math.floor(Date.now() / 1000);

@@ -140,16 +140,13 @@ static bool on_tail_data(void *context, struct str bytes)
     return log_tail_feed(&((struct log_read *)context)->tail, bytes);
 }
 
-/* Only a log whose download cannot be paused gets this far ahead of a pattern. */
-#define MAX_BACKLOG_BYTES (4 * MIB)
-
 static void catch_up(void *context)
 {
     struct log_read *read = context;
     read->stopped = !log_grep_resume(read->grep);
     if (log_grep_is_behind(read->grep))
         loop_yield(&read->catching_up, catch_up, read);
-    else if (read->log.fetch)
+    else
         fetch_pause(read->log.fetch, false);
 }
 
@@ -157,11 +154,9 @@ static bool on_lines_data(void *context, struct str bytes)
 {
     struct log_read *read = context;
     read->stopped = read->stopped || !log_reader_feed(&read->reader, bytes);
-    while (read->grep && read->grep->backlog->len > MAX_BACKLOG_BYTES)
-        read->stopped = !log_grep_resume(read->grep);
+
     if (read->grep && log_grep_is_behind(read->grep)) {
-        if (read->log.fetch)
-            fetch_pause(read->log.fetch, true);
+        fetch_pause(read->log.fetch, true);
         loop_yield(&read->catching_up, catch_up, read);
     }
     return !read->stopped;
