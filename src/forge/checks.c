@@ -67,10 +67,7 @@ struct run run_from_row(struct arena *arena, const struct json *row)
         .suite = json_get_int(row, "suite"),
         .row = row,
     };
-    /* Gitea tells apart what a workflow knows as one event. */
-    if (words_contain(WORDS("pull_request_sync", "pull_request_label", "pull_request_assign", "pull_request_milestone"),
-                      run.event))
-        run.event = "pull_request";
+
     if (!run.series)
         run.series =
             arena_printf(arena, "%s\n%s\n%s\n%s", run.workflow, run.event, run.branch, text_or_empty(row, "name"));

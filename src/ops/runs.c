@@ -18,6 +18,7 @@ const struct param param_job_id = {"job_id", PARAM_INTEGER};
 struct run_reader {
     struct run_query query;
     struct runs *runs;
+    const char *event; /* that of the query, unless the forge is left to filter by it */
 
     /* For all the runs of a commit. */
     int64_t existed_at, since, oldest_seen;
@@ -40,7 +41,7 @@ static bool matches(struct call *call, void *context, const struct json *run)
     if (timestamp_parse(json_get_str(run, "started_at"), &reader->oldest_seen))
         reader->is_past_commit = reader->oldest_seen < reader->since;
     return (has(run, "status", query->status) || has(run, "conclusion", query->status)) &&
-           has(run, "event", query->event) && has(run, "head_branch", query->branch) &&
+           has(run, "event", reader->event) && has(run, "head_branch", query->branch) &&
            has(run, "head_sha", query->head_sha);
 }
 
@@ -49,6 +50,9 @@ static void read_from(struct call *call, enum endpoint_id endpoint, int64_t max_
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
     const struct run_query *query = &reader->query;
+    /* Gitea filters by the workflow's trigger, but shows "pull_request_target" under the name of its webhook. */
+    const struct endpoint *row = forge_endpoint(call->forge, endpoint);
+    reader->event = row && endpoint_names(row, "event") ? NULL : query->event;
     bool filters = query->status || query->event || query->branch || query->head_sha;
     field_set filtered = fields_named(ENDPOINT_RUNS, WORDS("status", "conclusion", "event", "head_branch", "head_sha"));
     const char *branch_ref = query->branch ? arena_printf(call->arena, "refs/heads/%s", query->branch) : NULL;
@@ -227,6 +231,6 @@ static struct next list_commit_runs(struct call *call)
 void call_read_commit_runs(struct call *call, const char *sha, int64_t existed_at, struct runs *runs)
 {
     *runs = (struct runs){0};
-    call_spawn(call, list_commit_runs, ARENA_MAKE(call->arena, struct run_reader, {.head_sha = sha}, runs, existed_at),
-               NULL);
+    call_spawn(call, list_commit_runs,
+               ARENA_MAKE(call->arena, struct run_reader, {.head_sha = sha}, runs, .existed_at = existed_at), NULL);
 }

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { createRepository, createUser, git } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
 
 const inputs = {
@@ -55,6 +56,36 @@ test('only the workflows that the forge would run are listed, with their inputs'
   assert.match(items[0].unreadable, /nested too deeply/);
   assert.deepEqual([items[2].workflow, items[2].on], ['more/alias.yaml', ['release']]);
   assert.match(await mcp.fail('list_workflows', { ref: 'nosuch' }), /nosuch/);
+});
+
+test('runs are found by the event in their workflow, and by a branch however it is spelt', async (t) => {
+  const owner = await createUser();
+  const events = ['pull_request', 'pull_request_target', 'push'];
+  const files = Object.fromEntries(
+    events.map((name) => [
+      `.gitea/workflows/${name}.yml`,
+      workflow(['test'], { name, on: { [name]: { branches: ['main'] } } }),
+    ]),
+  );
+  const busy = await createRepository(owner);
+  const ownRunner = await createRunner(owner, busy);
+  const finish = async (count) => {
+    for (let i = 0; i < count; i++) await (await ownRunner.take()).finish('success');
+  };
+  busy.commit(files);
+  busy.commit({ a: '1' }, { branch: 'topic' });
+  busy.push();
+  await eventually(() => busy.api('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' }).catch(() => {}));
+  await finish(3);
+  busy.commit({ a: '2' }, { branch: 'topic' });
+  busy.push();
+  await finish(2);
+  const session = await connect({ t, env: owner.env, defaults: { repo: busy.fullName } });
+  const found = async (filter) => (await session.all('list_action_runs', filter)).map((run) => run.workflow);
+  for (const event of events.slice(0, 2)) assert.deepEqual(await found({ event }), [`${event}.yml`, `${event}.yml`]);
+  assert.deepEqual(await found({ branch: 'refs/heads/main' }), ['push.yml']);
+  assert.match((await session.call('list_action_runs', { branch: 'topic' })).note, /head_sha/);
+  assert.equal((await found({ head_sha: 'topic' })).length, 2);
 });
 
 test('a mistake in a dispatch is named, and starts nothing', async () => {

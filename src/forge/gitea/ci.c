@@ -9,12 +9,21 @@ static struct str convert_workflow(struct str path, struct buf *scratch)
     return str_cut(&path, '@');
 }
 
+/* Gitea gives the webhook's event, and has several of those for what a workflow knows as "pull_request". */
+static struct str convert_event(struct str event, struct buf *scratch)
+{
+    (void)scratch;
+    const char *const *parts = WORDS("pull_request_sync", "pull_request_label", "pull_request_assign",
+                                     "pull_request_milestone", "pull_request_review_request");
+    return words_find(parts, event) >= 0 ? STR("pull_request") : event;
+}
+
 static const struct view view_run =
     VIEW({"id", FIELD_ID}, {"run_number", FIELD_BRIEF}, {"display_title", FIELD_BRIEF},
-         {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow}, {"event", FIELD_BRIEF},
-         {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF}, {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF},
-         {"started_at", FIELD_BRIEF | FIELD_TIME}, {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"},
-         {"html_url"});
+         {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow},
+         {"event", FIELD_BRIEF, .convert = convert_event}, {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF},
+         {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF}, {"started_at", FIELD_BRIEF | FIELD_TIME},
+         {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"}, {"html_url"});
 static const struct view view_step = VIEW({"name"}, {"status"}, {"conclusion"});
 static const struct view view_job =
     VIEW({"id", FIELD_ID}, {"name", FIELD_BRIEF}, {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF},

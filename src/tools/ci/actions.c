@@ -10,10 +10,17 @@
 #include "ops/runs.h"
 #include "tools/catalog.h"
 
+static const char *check_branch(struct arena *arena, struct str *text)
+{
+    (void)arena;
+    str_take_prefix(text, "refs/heads/");
+    return NULL;
+}
+
 static const struct param param_status = {"status", .choices = WORDS("queued", "waiting", "in_progress", "completed",
                                                                      "success", "failure", "cancelled", "skipped")};
 static const struct param param_event = {"event", .description = "Such as push or pull_request"};
-static const struct param param_run_branch = {"branch"};
+static const struct param param_run_branch = {"branch", .check = check_branch};
 static const struct param param_head_sha = {"head_sha", .prepare = prepare_ref};
 
 struct action {
@@ -58,6 +65,9 @@ static struct next answer_rows(struct call *call)
                                    "%s These rows are not runs but the jobs that have started. build_status and "
                                    "explain_ci_failure work by ref or pull request.",
                                    runs->only_started_jobs));
+    if (runs->rows.count == 0 && arg(call, param_run_branch.name))
+        json_put_cstr(out, "note",
+                      "A pull request's runs may not be listed under its branch. Give the branch as head_sha.");
     reply_add_page(call, &runs->rows);
     return reply_close(call);
 }
