@@ -9,6 +9,7 @@ import { createRunner, workflow } from '../support/runner.js';
 const inputs = {
   dry_run: { type: 'boolean', default: false },
   note: { type: 'string' },
+  replicas: { type: 'number' },
   target: { type: 'choice', required: true, options: ['staging', 'live'] },
 };
 // With ":.gitea/workflows" after it, this name is as long as a SHA.
@@ -46,6 +47,7 @@ test('only the workflows that the forge would run are listed, with their inputs'
   assert.deepEqual(deploy.inputs, [
     { name: 'dry_run', type: 'boolean', default: 'false' },
     { name: 'note', type: 'string' },
+    { name: 'replicas', type: 'number' },
     { name: 'target', ...inputs.target },
   ]);
   assert.deepEqual(
@@ -98,6 +100,8 @@ test('a mistake in a dispatch is named, and starts nothing', async () => {
     [{ inputs: { target: 'lvie' } }, /must be one of staging, live/],
     [{ inputs: { target: 'live', dryrun: true } }, /"dryrun" is not one of.*Did you mean "dry_run"/],
     [{ inputs: { target: 'live', dry_run: 'maybe' } }, /must be true or false/],
+    [{ inputs: { target: 'live', replicas: 'three' } }, /must be a number/],
+    [{ ref: 'HEAD', inputs: { target: 'live' } }, /branch or tag "HEAD"/],
   ])
     assert.match(await mcp.fail('dispatch_workflow', { workflow: 'deploy.yml', ...args }), message);
   // Forgejo 15 records a failed run of the broken workflow for each event.
@@ -115,7 +119,7 @@ test('a job gets each boolean input as it was meant, on the default branch and n
   ]) {
     await mcp.call('dispatch_workflow', {
       workflow: 'deploy.yml',
-      inputs: { target: 'live', dry_run: given, note: true },
+      inputs: { target: 'live', dry_run: given, note: true, replicas: '3' },
     });
     const job = await runner.take();
     const { dry_run, note } = job.payload.inputs;

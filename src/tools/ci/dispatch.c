@@ -102,6 +102,8 @@ static const char *add_input_value(struct call *call, struct buf *body, const st
     if (str_is(type, "choice") && !words_contain(workflow_input_options(call->arena, input), value.data))
         return arena_printf(call->arena, "must be one of %s.",
                             words_joined(call->arena, workflow_input_options(call->arena, input)));
+    if (str_is(type, "number") && !json_is(json_parse(call->arena, value, NULL), JSON_NUMBER))
+        return "must be a number.";
     if (str_is(type, "boolean")) {
         bool is_true = str_is_nocase(value, "true");
         if (!is_true && !str_is_nocase(value, "false"))
@@ -157,7 +159,11 @@ static struct next send_dispatch(struct call *call)
     json_close(body, '}');
     json_close(body, '}');
     state->newest_run = json_get_int(json_first(state->runs.json), "id");
-    call_fetch(call, &(struct request){ENDPOINT_DISPATCH, .body = buf_str(body)}, &state->started);
+    /* The workflow is known to exist, so a 404 is about a ref that names a commit in some other way, such as "main~1".
+     */
+    const char *ref = arg_cstr(call, param_workflow_ref.name);
+    const char *subject = ref ? arena_printf(call->arena, "branch or tag %s", quoted(call->arena, str_of(ref))) : NULL;
+    call_fetch(call, &(struct request){ENDPOINT_DISPATCH, .body = buf_str(body), .subject = subject}, &state->started);
     return then(find_dispatched);
 }
 
