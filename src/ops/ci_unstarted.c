@@ -1,7 +1,7 @@
 /* Where only started jobs are listed (Forgejo 11, and Gitea 1.25 for all but the owner), a run with none is invisible.
  * Two such runs would make a verdict wrong:
  *
- * - One that a newer push cancelled before it started. On Forgejo its statuses stay pending.
+ * - One that a newer push cancelled before it started, or between two jobs. On Forgejo its statuses stay pending.
  * - One that is queued, while a workflow with the same name and job names has passed. They share their statuses.
  *
  *  statuses are pending -----------------------------------------------------------------+
@@ -42,6 +42,14 @@ static bool has_started(const struct search *search, int64_t number)
     return false;
 }
 
+static bool is_running(const struct search *search, int64_t number)
+{
+    run_each (run, &search->evidence->runs)
+        if (run->number == number && run->state.bucket == BUCKET_PENDING)
+            return true;
+    return false;
+}
+
 static struct next conclude(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
@@ -52,8 +60,9 @@ static struct next conclude(struct call *call)
         if (page->outcome.retryable)
             return call_fail_with(call, &page->outcome);
         is_public |= page->row != NULL;
-        if (str_is(json_get_str(page->row, "head_sha"), evidence->sha) &&
-            !has_started(search, search->numbers.items[i])) {
+        bool is_news =
+            !has_started(search, search->numbers.items[i]) || strcmp(state_word(page->row), "cancelled") == 0;
+        if (is_news && str_is(json_get_str(page->row, "head_sha"), evidence->sha)) {
             row_set(call->arena, page->row, "series", var_int(call, search->numbers.items[i]));
             json_append(search->rows, page->row);
         }
@@ -204,7 +213,7 @@ static struct next start_search(struct call *call)
         in[check->state.bucket]++;
         job_statuses += check->link_run != 0;
         if (may_be_replaced && check->link_run && check->state.bucket == BUCKET_PENDING &&
-            !has_started(search, check->link_run))
+            !is_running(search, check->link_run))
             run_ids_add(&search->numbers, check->link_run);
     }
     if (search->numbers.count > 0)

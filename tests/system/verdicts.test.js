@@ -147,22 +147,25 @@ describe('a verdict has to be earned', { concurrency: 3 }, () => {
     });
   }
 
-  test('a run that a newer push replaced before it started is cancelled', async (t) => {
-    const { repository, sessions } = await start(t);
-    const push = async (files) => {
-      const sha = repository.commit(files);
-      repository.push();
-      await eventually(async () => (await repository.api('GET', `/commits/${sha}/status`)).state === 'pending');
-      return sha;
-    };
-    const first = await push({ '.gitea/workflows/ci.yml': workflow(['test']) });
-    await push({ a: '2' });
-    for (const mcp of sessions) {
-      const reply = await mcp.call('build_status', { ref: first });
-      assert.equal(reply.conclusion, 'cancelled', JSON.stringify(reply));
-    }
-    assert.equal((await sessions[0].call('build_status')).conclusion, 'pending');
-  });
+  for (const passed of [0, 1]) {
+    test(`a run that a newer push replaced ${passed ? 'between two jobs' : 'before it started'} is cancelled`, async (t) => {
+      const { repository, sessions } = await start(t);
+      const push = async (files) => {
+        const sha = repository.commit(files);
+        repository.push();
+        await eventually(async () => (await repository.api('GET', `/commits/${sha}/status`)).state === 'pending');
+        return sha;
+      };
+      const first = await push({ '.gitea/workflows/ci.yml': workflow(['build', 'test']) });
+      if (passed) await (await (await createRunner(owner, repository)).take()).finish('success');
+      await push({ a: '2' });
+      for (const mcp of sessions) {
+        const reply = await mcp.call('build_status', { ref: first });
+        assert.deepEqual([reply.conclusion, reply.counts.cancel], ['cancelled', 2 - passed], JSON.stringify(reply));
+      }
+      assert.equal((await sessions[0].call('build_status')).conclusion, 'pending');
+    });
+  }
 
   test('the log of a private repository is read where the API has it, and otherwise linked', async (t) => {
     const { repository, sessions } = await start(t, {
