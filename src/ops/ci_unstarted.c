@@ -19,6 +19,7 @@ enum { MAX_PAGES_READ = 24 };
 static const char *const status_events[] = {"push", "pull_request", "release", NULL};
 
 struct search {
+    struct arena *arena;
     bool is_newest;
     struct json *rows;
     struct evidence *evidence;
@@ -137,22 +138,21 @@ static bool shares_every_status(struct arena *arena, const struct search *search
     return json_count(json_get(document, "jobs")) > 0;
 }
 
-static void find_twins(struct call *call, const struct workflow *workflow)
+static void find_twins(struct arena *scratch, void *context, size_t index, const struct workflow *workflow)
 {
-    struct search *search = STATE_OF(call, struct search);
-    struct arena arena = {0};
-    const char *error;
-    const struct json *document = workflow_parse(&arena, workflow, &error);
+    (void)index;
+    struct search *search = context;
+    const struct json *document = workflow->document;
     for (const char *const *event = status_events; *event; event++) {
-        if (!words_contain(workflow_events(&arena, document), *event) ||
-            !may_be_queued(&arena, search, workflow, *event) || !shares_every_status(&arena, search, document, *event))
+        if (!words_contain(workflow_events(scratch, document), *event) ||
+            !may_be_queued(scratch, search, workflow, *event) ||
+            !shares_every_status(scratch, search, document, *event))
             continue;
         struct check twin = check_from_row(NULL);
-        twin.name = arena_printf(call->arena, "%s (%s)", workflow->name, *event);
-        checks_add(call->arena, &search->twins, twin);
+        twin.name = arena_printf(search->arena, "%s (%s)", workflow->name, *event);
+        checks_add(search->arena, &search->twins, twin);
         search->is_any_twin_filtered |= json_count(json_get(json_get(document, "on"), *event)) > 0;
     }
-    arena_free(&arena);
 }
 
 static struct next compare_workflows(struct call *call)
@@ -160,8 +160,7 @@ static struct next compare_workflows(struct call *call)
     struct search *search = STATE_OF(call, struct search);
     if (!evidence_take(call, search->evidence, &search->outcome, "The workflows, of which one may be queued,"))
         return done();
-    for (size_t i = 0; i < search->workflows.count; i++)
-        find_twins(call, &search->workflows.items[i]);
+
     if (search->twins.count == 0)
         return done();
     /* The runs of one event are numbered in a row, unless another event comes between. */
@@ -192,7 +191,7 @@ static struct next read_idle_workflows(struct call *call)
             workflows->items[kept++] = workflows->items[i];
     }
     workflows->count = kept;
-    call_read_workflows(call, search->evidence->sha, workflows->items, kept);
+    call_visit_workflows(call, workflows, find_twins, search);
     return done();
 }
 
@@ -233,7 +232,7 @@ static struct next start_search(struct call *call)
 void call_gather_unstarted(struct call *call, bool is_newest, struct json *rows, struct evidence *evidence)
 {
     call_spawn(call, start_search,
-               ARENA_MAKE(call->arena, struct search, is_newest, rows, evidence,
+               ARENA_MAKE(call->arena, struct search, call->arena, is_newest, rows, evidence,
                           forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS)),
                NULL);
 }

@@ -63,7 +63,8 @@ void call_list_workflows(struct call *call, const char *ref, struct workflows *w
 
 struct workflow_reader {
     const char *sha;
-    struct workflow *items;
+    struct workflow *workflow;
+    struct buf *text;
 };
 
 static bool keep_text(void *text, struct str bytes)
@@ -72,30 +73,77 @@ static bool keep_text(void *text, struct str bytes)
     return buf_str(text).len <= MAX_WORKFLOW_BYTES;
 }
 
-static void read_one(struct call *call, void *context, size_t index)
+static struct next parse(struct call *call)
+{
+    const struct workflow_reader *reader = STATE_OF(call, struct workflow_reader);
+    struct workflow *workflow = reader->workflow;
+    workflow->error = "it is larger than 256 KiB";
+    if (reader->text->len <= MAX_WORKFLOW_BYTES)
+        workflow->document = yaml_tree_parse(call->arena, buf_str(reader->text), &workflow->error);
+    return done();
+}
+
+/* Many files may arrive in one turn of the loop. */
+static struct next parse_in_turn(struct call *call)
+{
+    return call_yield(call, parse);
+}
+
+static struct next fetch_text(struct call *call)
 {
     static const struct sink sink = {.on_data = keep_text};
-    const struct workflow_reader *reader = context;
-    struct workflow *workflow = &reader->items[index];
-    workflow->text = arena_buf(call->arena);
+    const struct workflow_reader *reader = STATE_OF(call, struct workflow_reader);
     call_fetch(call,
-               &(struct request){ENDPOINT_RAW_FILE, VARS({"path", workflow->path}, {"ref", reader->sha}), .sink = &sink,
-                                 .context = workflow->text},
+               &(struct request){ENDPOINT_RAW_FILE, VARS({"path", reader->workflow->path}, {"ref", reader->sha}),
+                                 .sink = &sink, .context = reader->text},
+               NULL);
+    return then(parse_in_turn);
+}
+
+void call_read_workflow(struct call *call, const char *sha, struct workflow *workflow)
+{
+    call_spawn(call, fetch_text, ARENA_MAKE(call->arena, struct workflow_reader, sha, workflow, arena_buf(call->arena)),
                NULL);
 }
 
-void call_read_workflows(struct call *call, const char *sha, struct workflow *items, size_t count)
+struct visit {
+    const struct workflows *workflows;
+    workflow_visitor *visitor;
+    void *context;
+    size_t index;
+    struct workflow workflow; /* a copy, since its document does not outlast the visit */
+};
+
+static struct next call_visitor(struct call *call)
 {
-    if (count > MAX_WORKFLOWS)
-        call_fail(call, "There are more than %d workflows, which is too many to read.", MAX_WORKFLOWS);
-    else
-        call_fan_out(call, count, FAN_OUT_WIDTH, read_one, ARENA_MAKE(call->arena, struct workflow_reader, sha, items));
+    const struct visit *visit = STATE_OF(call, struct visit);
+    visit->visitor(call->arena, visit->context, visit->index, &visit->workflow);
+    return done();
 }
 
-const struct json *workflow_parse(struct arena *arena, const struct workflow *workflow, const char **error)
+static struct next read_for_visit(struct call *call)
 {
-    *error = "it is larger than 256 KiB";
-    return workflow->text->len > MAX_WORKFLOW_BYTES ? NULL : yaml_tree_parse(arena, buf_str(workflow->text), error);
+    struct visit *visit = STATE_OF(call, struct visit);
+    visit->workflow = visit->workflows->items[visit->index];
+    call_read_workflow(call, visit->workflows->sha, &visit->workflow);
+    return then(call_visitor);
+}
+
+static void start_visit(struct call *call, void *context, size_t index)
+{
+    const struct visit *all = context;
+    call_round(call, read_for_visit,
+               ARENA_MAKE(call->arena, struct visit, all->workflows, all->visitor, all->context, index), NULL);
+}
+
+void call_visit_workflows(struct call *call, const struct workflows *workflows, workflow_visitor *visitor,
+                          void *context)
+{
+    if (workflows->count > MAX_WORKFLOWS)
+        call_fail(call, "There are more than %d workflows, which is too many to read.", MAX_WORKFLOWS);
+    else
+        call_fan_out(call, workflows->count, FAN_OUT_WIDTH, start_visit,
+                     ARENA_MAKE(call->arena, struct visit, workflows, visitor, context));
 }
 
 /* "on" is one event, a list of them, or a mapping from each to its settings. */

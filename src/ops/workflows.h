@@ -11,7 +11,9 @@ extern const struct param param_workflow_ref;
 struct workflow {
     const char *name; /* its path below the folder */
     const char *path;
-    struct buf *text; /* NULL until it is read */
+    /* Once it is read: its YAML as yaml_tree_parse gives it, or else why that cannot be had. */
+    const struct json *document;
+    const char *error;
 };
 
 struct workflows {
@@ -21,13 +23,18 @@ struct workflows {
     size_t count;
 };
 
+/* `scratch` is freed afterwards, and with it the document. */
+typedef void workflow_visitor(struct arena *scratch, void *context, size_t index, const struct workflow *workflow);
+
 /* Operations. `ref` may be NULL, for the default branch. */
 void call_list_workflows(struct call *call, const char *ref, struct workflows *workflows);
-void call_read_workflows(struct call *call, const char *sha, struct workflow *items, size_t count);
+void call_read_workflow(struct call *call, const char *sha, struct workflow *workflow);
+/* Reads them all, holding only a few at a time, and visits each as it arrives. */
+void call_visit_workflows(struct call *call, const struct workflows *workflows, workflow_visitor *visitor,
+                          void *context);
 
 bool is_workflow_name(struct str name);
-/* As yaml_tree_parse. */
-const struct json *workflow_parse(struct arena *arena, const struct workflow *workflow, const char **error);
+
 /* The events that start it. */
 const char *const *workflow_events(struct arena *arena, const struct json *document);
 /* The mapping of the inputs that a dispatch takes, or NULL. */

@@ -138,10 +138,9 @@ static struct next send_dispatch(struct call *call)
 {
     struct dispatch *state = STATE_OF(call, struct dispatch);
     const char *error, *name = quoted(call->arena, str_of(state->chosen->name));
-    const struct json *document = workflow_parse(call->arena, state->chosen, &error),
-                      *given = arg(call, param_inputs.name);
+    const struct json *document = state->chosen->document, *given = arg(call, param_inputs.name);
     if (!document)
-        return call_fail(call, "The workflow %s cannot be read: %s. Nothing was started.", name, error);
+        return call_fail(call, "The workflow %s cannot be read: %s. Nothing was started.", name, state->chosen->error);
     /* Forgejo would run it all the same. */
     if (!words_contain(workflow_events(call->arena, document), "workflow_dispatch"))
         return call_fail(call, "The workflow %s has no workflow_dispatch trigger. Nothing was started.", name);
@@ -174,7 +173,7 @@ static struct next read_chosen(struct call *call)
     for (size_t i = 0; i < state->workflows.count; i++) {
         if (str_is(suggestion.given, state->workflows.items[i].name)) {
             state->chosen = &state->workflows.items[i];
-            call_read_workflows(call, state->workflows.sha, &state->workflows.items[i], 1);
+            call_read_workflow(call, state->workflows.sha, &state->workflows.items[i]);
             read_dispatched_runs(call);
             return then(send_dispatch);
         }

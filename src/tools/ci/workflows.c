@@ -5,6 +5,11 @@
 #include "engine/reply.h"
 #include "tools/catalog.h"
 
+struct workflow_list {
+    struct workflows workflows;
+    struct buf **rows; /* one for each */
+};
+
 static void add_input(struct arena *arena, struct buf *out, const struct json *input)
 {
     json_open(out, '{');
@@ -17,40 +22,34 @@ static void add_input(struct arena *arena, struct buf *out, const struct json *i
     json_close(out, '}');
 }
 
-static void add_workflow(struct buf *out, const struct workflow *workflow)
+static void write_row(struct arena *arena, void *list, size_t index, const struct workflow *workflow)
 {
-    struct arena arena = {0};
-    const char *error;
-    const struct json *document = workflow_parse(&arena, workflow, &error);
-    size_t start = out->len;
+    const struct json *document = workflow->document;
+    struct buf *out = ((struct workflow_list *)list)->rows[index];
     json_open(out, '{');
     json_put_cstr(out, "workflow", workflow->name);
     json_put_cstr(out, "path", workflow->path);
     json_put_str(out, "name", json_get_str(document, "name"));
-    json_put_cstr(out, "unreadable", error);
+    json_put_cstr(out, "unreadable", workflow->error);
     if (document)
-        json_put_words(out, "on", workflow_events(&arena, document));
+        json_put_words(out, "on", workflow_events(arena, document));
     if (workflow_inputs(document)) {
         json_open_at(out, "inputs", '[');
         json_each (input, workflow_inputs(document))
-            if (out->len - start < MAX_WORKFLOW_BYTES)
-                add_input(&arena, out, input);
+            if (out->len < MAX_WORKFLOW_BYTES)
+                add_input(arena, out, input);
         json_close(out, ']');
     }
     json_close(out, '}');
-    arena_free(&arena);
+    buf_add_char(out, '\n');
 }
 
 static struct next answer_list(struct call *call)
 {
-    const struct workflows *workflows = STATE_OF(call, struct workflows);
-    struct buf *rows = arena_buf(call->arena), *row = arena_buf(call->arena);
-    for (size_t i = 0; i < workflows->count; i++) {
-        row->len = 0;
-        add_workflow(row, &workflows->items[i]);
-        buf_add(rows, buf_str(row));
-        buf_add_char(rows, '\n');
-    }
+    const struct workflow_list *list = STATE_OF(call, struct workflow_list);
+    struct buf *rows = arena_buf(call->arena);
+    for (size_t i = 0; i < list->workflows.count; i++)
+        buf_add(rows, buf_str(list->rows[i]));
     reply_open(call);
     reply_add_page_of(call, buf_str(rows));
     return reply_close(call);
@@ -58,14 +57,18 @@ static struct next answer_list(struct call *call)
 
 static struct next read_all(struct call *call)
 {
-    struct workflows *workflows = STATE_OF(call, struct workflows);
-    call_read_workflows(call, workflows->sha, workflows->items, workflows->count);
+    struct workflow_list *list = STATE_OF(call, struct workflow_list);
+    list->rows = ARENA_ARRAY(call->arena, struct buf *, list->workflows.count + 1);
+    for (size_t i = 0; i < list->workflows.count; i++)
+        list->rows[i] = arena_buf(call->arena);
+    call_visit_workflows(call, &list->workflows, write_row, list);
     return then(answer_list);
 }
 
 static struct next find_all(struct call *call)
 {
-    call_list_workflows(call, arg_cstr(call, param_workflow_ref.name), CALL_STATE(call, struct workflows));
+    call_list_workflows(call, arg_cstr(call, param_workflow_ref.name),
+                        &CALL_STATE(call, struct workflow_list)->workflows);
     return then(read_all);
 }
 
