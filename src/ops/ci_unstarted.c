@@ -198,6 +198,7 @@ static struct next read_idle_workflows(struct call *call)
 static struct next list_workflows(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
+    search->workflows.sha = search->evidence->sha;
     call_list_workflows(call, search->evidence->sha, &search->workflows);
     return then(read_idle_workflows);
 }

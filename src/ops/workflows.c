@@ -42,7 +42,7 @@ static struct next collect(struct call *call)
 static struct next list_folders(struct call *call)
 {
     struct workflow_lister *lister = STATE_OF(call, struct workflow_lister);
-    if (lister->ref)
+    if (lister->ref && !lister->workflows->sha)
         call_resolve_ref(call, lister->ref, &lister->workflows->sha);
     const char *const *folders = call->forge->dialect->workflow_folders;
     for (size_t i = 0; folders[i]; i++) {
@@ -57,7 +57,7 @@ static struct next list_folders(struct call *call)
 
 void call_list_workflows(struct call *call, const char *ref, struct workflows *workflows)
 {
-    *workflows = (struct workflows){0};
+
     call_spawn(call, list_folders, ARENA_MAKE(call->arena, struct workflow_lister, ref, workflows), NULL);
 }
 

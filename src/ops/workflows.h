@@ -26,7 +26,7 @@ struct workflows {
 /* `scratch` is freed afterwards, and with it the document. */
 typedef void workflow_visitor(struct arena *scratch, void *context, size_t index, const struct workflow *workflow);
 
-/* Operations. `ref` may be NULL, for the default branch. */
+/* Operations. `ref` may be NULL, for the default branch. `workflows` is zeroed, but may have its `sha`. */
 void call_list_workflows(struct call *call, const char *ref, struct workflows *workflows);
 void call_read_workflow(struct call *call, const char *sha, struct workflow *workflow);
 /* Reads them all, holding only a few at a time, and visits each as it arrives. */
