@@ -108,8 +108,9 @@ static bool has_status(struct arena *arena, const struct search *search, const c
 {
     const char *end = arena_printf(arena, " (%s)", event);
     check_each (check, &search->evidence->checks)
-        if (check->link_run && (search->links_hold_ids || has_started(search, check->link_run)) &&
-            str_ends(str_of(check->name), end) && (!start || str_starts(str_trim(str_of(check->name)), start)))
+        if (check->link_run && str_ends(str_of(check->name), end) &&
+            (!start || str_starts(str_trim(str_of(check->name)), start)) &&
+            (search->links_hold_ids || has_started(search, check->link_run)))
             return true;
     return false;
 }

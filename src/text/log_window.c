@@ -70,11 +70,13 @@ static size_t fitting_end(struct str raw, bool is_whole, size_t budget)
 {
     struct buf clean = {0};
     struct str rest = raw, line = {0};
-    size_t len = 0;
+    size_t len = 0, clean_len = 0;
     while (rest.len > 0) {
         line = take_last_line(&rest);
+        clean.len = 0;
         log_clean(line, &clean);
-        if (clean.len > budget || (rest.len == 0 && !is_whole))
+        clean_len += clean.len;
+        if (clean_len > budget || (rest.len == 0 && !is_whole))
             break;
         len += line.len;
     }
