@@ -224,7 +224,8 @@ static struct next start_search(struct call *call)
     if (in[BUCKET_PENDING] > 0 || in[BUCKET_FAIL] > 0)
         return done();
     evidence_add(call->arena, &evidence->limited,
-                 "Runs cannot be listed here, so a dispatched or scheduled job counts only once it has started.");
+                 "Runs cannot be listed here, so a dispatched or scheduled job, or a workflow's second run on this "
+                 "commit, counts only once it has started.");
     if (job_statuses == 0)
         return done();
     call_spawn(call, list_workflows, search, &search->outcome);
