@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { before, describe, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { createRepository, createUser, git, lacks } from '../support/forge.js';
+import { createRepository, createUser, git, isForgejo, lacks } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
@@ -140,7 +140,9 @@ describe('a verdict has to be earned', { concurrency: 3 }, () => {
       const files = { '.gitea/workflows/ci.yml': workflow(jobs) };
       const { repository, conclusions } = await start(t, { files, private: isPrivate });
       await (await (await createRunner(owner, repository)).take()).finish('success');
-      await eventually(async () => (await repository.api('GET', '/commits/main/status')).state === 'success');
+      // Forgejo 15 numbers jobs that share a name, so there nothing is hidden.
+      const shown = isForgejo(15) ? 'pending' : 'success';
+      await eventually(async () => (await repository.api('GET', '/commits/main/status')).state === shown);
       assert.deepEqual(await conclusions('main'), ['pending', 'pending']);
       await (await (await createRunner(owner, repository, 'busy')).take()).finish('success');
       assert.deepEqual(await conclusions('main'), ['success', 'success']);
