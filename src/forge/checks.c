@@ -67,7 +67,6 @@ struct run run_from_row(struct arena *arena, const struct json *row)
         .suite = json_get_int(row, "suite"),
         .row = row,
     };
-
     if (!run.series)
         run.series =
             arena_printf(arena, "%s\n%s\n%s\n%s", run.workflow, run.event, run.branch, text_or_empty(row, "name"));

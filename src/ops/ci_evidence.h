@@ -13,8 +13,7 @@ void call_gather_commit(struct call *call, bool is_newest, struct evidence *evid
 /* ci_unstarted.c: where `evidence` has only the jobs that have started, the runs that have none. `rows` are those
  * jobs', and get any runs that are found. */
 void call_gather_unstarted(struct call *call, bool is_newest, struct json *rows, struct evidence *evidence);
-/* ci_overwritten.c: there too, the failed and queued jobs whose status a job of the same run and name has overwritten.
- */
+/* ci_overwritten.c: there too, the failed and queued jobs that hide behind another of their run and name. */
 void call_gather_overwritten(struct call *call, struct evidence *evidence);
 /* ci_woodpecker.c: marks the pending statuses whose pipeline has been cancelled. */
 void call_gather_cancelled_pipelines(struct call *call, struct evidence *evidence);

@@ -41,7 +41,6 @@ static struct failure *add_failure(struct finder *finder, struct check check, co
 static const struct check *check_of_job(const struct finder *finder, int64_t run_id, const struct check *job)
 {
     const struct verdict *verdict = &finder->ci->verdict;
-
     for (size_t i = 0; i < verdict->count; i++) {
         const struct check *check = verdict->checks[i];
         if (check->run_id == run_id &&

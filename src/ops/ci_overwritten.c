@@ -91,8 +91,7 @@ static struct next read_history(struct call *call)
     return then(take_history);
 }
 
-/* How many of the statuses that count link to a run, and how many jobs it has at least, by the places in their links.
- */
+/* How many current statuses link to a run, and how many jobs the places in those links show that it has. */
 struct run_statuses {
     int64_t count, least_jobs;
 };
@@ -117,13 +116,14 @@ static bool is_replaced_in_its_run(const struct evidence *evidence, const struct
 
 void call_gather_overwritten(struct call *call, struct evidence *evidence)
 {
-    /* There the runs themselves have been read, and their state tells of every job. */
+    /* Where links hold ids, ops/runs.c has read the runs themselves, whose state covers every job. */
     if (forge_has_quirk(call->forge, QUIRK_LINKS_HOLD_IDS))
         return;
     bool needs_history = false;
     run_each (job, &evidence->runs) {
         struct run_statuses statuses = statuses_of(evidence, job->number);
-        /* Whenever a job ends, the forge posts the state of each in order, so only an earlier job can stay hidden. */
+        /* Whenever a job ends, the forge posts the state of each in order. So a hidden job comes before the one that
+         * hides it, and leaves a gap in the places. */
         needs_history |= statuses.count < statuses.least_jobs;
         if (!job->is_replaced || !went_wrong(job->state))
             continue;

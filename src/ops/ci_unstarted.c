@@ -161,7 +161,6 @@ static struct next compare_workflows(struct call *call)
     struct search *search = STATE_OF(call, struct search);
     if (!evidence_take(call, search->evidence, &search->outcome, "The workflows, of which one may be queued,"))
         return done();
-
     if (search->twins.count == 0)
         return done();
     /* The runs of one event are numbered in a row, unless another event comes between. */
