@@ -15,7 +15,6 @@ struct commit_reader {
     struct evidence *evidence;
     int reads;
     int64_t existed_at; /* the time of a check that is older than the commit says it is, or 0 */
-
     struct rows statuses, check_runs;
     struct runs runs;
 
@@ -36,7 +35,6 @@ static struct next join(struct call *call)
             checks_add(call->arena, &evidence->checks, check);
         }
     }
-
     evidence->runs = runs_from_rows(call->arena, reader->runs.rows.json);
     call->forge->dialect->join_runs(call->arena, call->forge, &evidence->checks, &evidence->runs);
     return done();

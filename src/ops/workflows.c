@@ -57,7 +57,6 @@ static struct next list_folders(struct call *call)
 
 void call_list_workflows(struct call *call, const char *ref, struct workflows *workflows)
 {
-
     call_spawn(call, list_folders, ARENA_MAKE(call->arena, struct workflow_lister, ref, workflows), NULL);
 }
 

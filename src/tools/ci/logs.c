@@ -154,7 +154,6 @@ static bool on_lines_data(void *context, struct str bytes)
 {
     struct log_read *read = context;
     read->stopped = read->stopped || !log_reader_feed(&read->reader, bytes);
-
     if (read->grep && log_grep_is_behind(read->grep)) {
         fetch_pause(read->log.fetch, true);
         loop_yield(&read->catching_up, catch_up, read);
