@@ -65,16 +65,22 @@ const char *forge_message(struct arena *arena, struct str body)
 
 enum cause forge_cause(const char *message)
 {
-    static const char *const phrases[] = {
-        [CAUSE_MISSING_SCOPE] = "scope",
-        [CAUSE_NO_SUCH_USER] = "user does not exist",
-        [CAUSE_SECONDARY_RATE_LIMIT] = "secondary rate limit",
-        [CAUSE_STALE_FILE] = "sha does not match",
-        [CAUSE_MERGE_LATER] = "try again later",
+    /* A message may quote a name, such as that of a branch, so no phrase is a single ordinary word. */
+    static const struct {
+        const char *phrase;
+        enum cause cause;
+    } phrases[] = {
+        {"required scope", CAUSE_MISSING_SCOPE},
+        {"token scope is limited", CAUSE_MISSING_SCOPE},
+        {"insufficient_scope", CAUSE_MISSING_SCOPE},
+        {"user does not exist", CAUSE_NO_SUCH_USER},
+        {"secondary rate limit", CAUSE_SECONDARY_RATE_LIMIT},
+        {"sha does not match", CAUSE_STALE_FILE},
+        {"try again later", CAUSE_MERGE_LATER},
     };
-    for (size_t cause = 0; cause < COUNT_OF(phrases); cause++)
-        if (phrases[cause] && strstr(message, phrases[cause]))
-            return (enum cause)cause;
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strstr(message, phrases[i].phrase))
+            return phrases[i].cause;
     return CAUSE_OTHER;
 }
 
