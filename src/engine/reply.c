@@ -1,8 +1,10 @@
 #include "engine/reply.h"
 
 #include <inttypes.h>
+#include <zlib.h>
 
 #include "base/json_write.h"
+#include "base/suggest.h"
 #include "base/utf8.h"
 #include "engine/params.h"
 
@@ -111,19 +113,28 @@ static const struct json *largest_member(struct call *call, const struct json *o
     return largest;
 }
 
-/* Writes an object with only part of its largest member. Returns where that goes on, or 0 at its end. */
-static size_t add_cut_object(struct call *call, struct buf *out, struct str text, size_t budget)
+/* Of the text before a position. A list has none, since its items may hold times and counts that change. */
+static uint32_t fingerprint(const struct json *member, size_t position)
+{
+    return (uint32_t)crc32_z(0, (const Bytef *)member->text.data, MIN(position, member->text.len));
+}
+
+/* Writes an object with only part of its largest member. Returns where that goes on, or a zeroed cursor at its end. */
+static struct cursor add_cut_object(struct call *call, struct buf *out, struct str text, size_t budget)
 {
     size_t size;
     const struct json *object = json_parse(call->arena, text, NULL), *largest = largest_member(call, object, &size);
     if (!largest) {
         json_add_raw(out, text);
-        return 0;
+        return (struct cursor){0};
     }
     size_t rest = text.len - size + CUT_NOTE_BYTES,
            room = budget > rest + LEAST_PROGRESS ? budget - rest : LEAST_PROGRESS;
     size_t whole = largest->type == JSON_STRING ? largest->text.len : largest->count;
     size_t from = MIN((size_t)call->cursor.position, whole), to = whole;
+    if (call->cursor.fingerprint && call->cursor.fingerprint != fingerprint(largest, from))
+        call_fail(call, "The text of %s has changed since its earlier parts were read. Start again without \"cursor\".",
+                  quoted(call->arena, largest->key));
     json_open(out, '{');
     json_each (member, object) {
         json_key_escaped(out, member->key);
@@ -141,7 +152,7 @@ static size_t add_cut_object(struct call *call, struct buf *out, struct str text
     json_put_size(out, "of", whole);
     json_close(out, '}');
     json_close(out, '}');
-    return to < whole ? to : 0;
+    return to < whole ? (struct cursor){to, fingerprint(largest, to)} : (struct cursor){0};
 }
 
 void reply_fit(struct call *call)
@@ -155,10 +166,10 @@ void reply_fit(struct call *call)
         return;
     struct str whole = arena_str(call->arena, buf_str(&reply->head));
     reply->head.len = 0;
-    size_t position = add_cut_object(call, &reply->head, whole, budget);
-    if (position > 0) {
+    struct cursor cursor = add_cut_object(call, &reply->head, whole, budget);
+    if (cursor.position > 0) {
         json_reopen(&reply->head);
-        reply_next(call, NULL, &(struct cursor){position});
+        reply_next(call, NULL, &cursor);
         json_close(&reply->head, '}');
     }
 }
@@ -218,12 +229,12 @@ void reply_add_page(struct call *call, const struct rows *rows)
                                    " pages of the forge's list; narrow the filters to see more.",
                                    rows->stopped));
     json_open_at(out, "items", '[');
-    size_t position = oversized ? add_cut_object(call, out, str_cut(&lines, '\n'), room) : 0;
+    struct cursor cursor = oversized ? add_cut_object(call, out, str_cut(&lines, '\n'), room) : (struct cursor){0};
     for (int64_t i = oversized; i < count; i++)
         json_add_raw(out, str_cut(&lines, '\n'));
     json_close(out, ']');
-    if (position > 0)
-        reply_next(call, NULL, &(struct cursor){position});
+    if (cursor.position > 0)
+        reply_next(call, NULL, &cursor);
 }
 
 void reply_add_page_of(struct call *call, struct str all_rows)
