@@ -29,3 +29,24 @@ test('the parts of a long text are not joined when it was edited between them', 
     assert.match(await rpc.fail(name, next), /"body" has changed since its earlier parts/);
   }
 });
+
+test('a secret is found wherever it lies in a long text, and on its own line', async (t) => {
+  const forge = await serveFor(t);
+  const token = 'long.token-'.repeat(80);
+  const rpc = startAgainst(t, forge.url, { token });
+  const key = `ghp_${'aB3dE6gH9'.repeat(4)}`;
+  // The text is searched in slices of 256 KiB.
+  for (let lines = 2 ** 17 - 450; lines < 2 ** 17; lines += 15) {
+    const write = (secret) => rpc.fail('create_issue_comment', { ...WRITE, body: `${'a\n'.repeat(lines)}${secret}\n` });
+    assert.match(await write(key), new RegExp(`Line ${lines + 1} of "body" looks like a GitHub token`));
+    assert.match(await write(token), /holds one of this server's tokens/);
+  }
+  assert.deepEqual(forge.requests, []);
+});
+
+test('an edit that keeps 100,000 secrets is asked about, instead of seeking each in the old text', async (t) => {
+  const rpc = startAgainst(t, (await serveFor(t)).url);
+  const keys = Array.from({ length: 100_000 }, (_, i) => `AKIA${String(i).padStart(16, '7')}`).join('\n');
+  const edits = [{ old_text: keys, new_text: `${keys}\n` }];
+  assert.match(await rpc.fail('edit_issue', { ...READ, edits }), /looks like an AWS access key/);
+});

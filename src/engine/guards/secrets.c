@@ -13,9 +13,20 @@
 #include "text/secret_formats.h"
 
 #define MAX_ORIGINAL_BYTES (16 * MIB)
+#define SLICE_BYTES (256 * KIB)
+/* Pieces overlap by this much. It is more than SECRET_FORMAT_REACH, since a forge's OAuth token is longer than that. */
+#define OVERLAP_BYTES (4 * KIB)
+/* Each secret that is found costs one search of the replaced text. Past this, a secret counts as one that is added. */
+#define MAX_COMPARED_BYTES (16 * MIB)
 
-/* A secret that `replaced` holds too is not one that the write adds. */
-static void scan_text(struct call *call, struct secret_scan *scan, struct str text, struct str replaced)
+static bool was_there_before(struct secret_scan *scan, struct str secret)
+{
+    scan->compared += scan->replaced.len;
+    return scan->replaced.len > 0 && scan->compared <= MAX_COMPARED_BYTES &&
+           memmem(scan->replaced.data, scan->replaced.len, secret.data, secret.len);
+}
+
+static void scan_text(struct call *call, struct secret_scan *scan, struct str text)
 {
     if (secrets_in_content(text, call->caller->forge_token)) {
         call_fail(call, "%s",
@@ -26,7 +37,7 @@ static void scan_text(struct call *call, struct secret_scan *scan, struct str te
     if (scan->has_found || (allowed && scan->path.len > 0 && glob_chooses(allowed, scan->path)))
         return;
     struct secret_match match = secret_format_find(text);
-    while (match.kind && memmem(replaced.data, replaced.len, match.text.data, match.text.len))
+    while (match.kind && was_there_before(scan, match.text))
         match = secret_format_find(str_skip(text, (size_t)(match.text.data - text.data) + match.text.len));
     if (!match.kind)
         return;
@@ -44,17 +55,31 @@ void secret_scan_feed(struct call *call, struct secret_scan *scan, struct str by
 {
     struct buf *tail = scan->tail = scan->tail ? scan->tail : arena_buf(call->arena);
     buf_add(tail, bytes);
-    scan_text(call, scan, buf_str(tail), STR(""));
-    size_t done = tail->len - MIN(tail->len, SECRET_FORMAT_REACH);
+    scan_text(call, scan, buf_str(tail));
+    size_t done = tail->len - MIN(tail->len, OVERLAP_BYTES);
     scan->lines_before += count_line_breaks(str_head(buf_str(tail), done));
     buf_drop(tail, done);
 }
 
-/* Returns whether the value holds the mark of a redaction. `path` is that of the file that the value belongs to. */
-static bool scan_value(struct call *call, const struct json *value, const struct json *parent, const char *name,
-                       struct str path)
+/* A string among the arguments. */
+struct argument {
+    struct argument *next;
+    struct secret_scan scan;
+    struct str unread;
+    bool is_base64;
+};
+
+struct inspection {
+    struct argument *first, **end; /* those that have yet to be scanned */
+    struct buf *tail, *decoded;    /* serve each argument in turn */
+    bool has_mark;                 /* of a redaction */
+    struct buf *original;
+};
+
+/* `path` is that of the file that the value belongs to. */
+static void collect(struct call *call, const struct json *value, const struct json *parent, const char *name,
+                    struct str path)
 {
-    bool has_mark = false;
     size_t index = 0;
     path = json_get(value, "path") ? json_get_str(value, "path") : path;
     json_each (member, value) {
@@ -63,22 +88,19 @@ static bool scan_value(struct call *call, const struct json *value, const struct
                                                       : member->key.data;
         /* These two only find a place, and are not written. */
         if (value->type == JSON_ARRAY || !words_contain(WORDS("old_text", "quote"), member->key.data))
-            has_mark |= scan_value(call, member, value, inner, path);
+            collect(call, member, value, inner, path);
     }
     if (value->type != JSON_STRING)
-        return has_mark;
-    struct buf decoded = {0};
+        return;
+    struct inspection *inspection = STATE_OF(call, struct inspection);
     bool is_content = str_is(value->key, "content"), is_of_file = is_content || str_is(value->key, "new_text");
-    bool is_encoded =
-        is_content && str_is(json_get_str(parent, "encoding"), "base64") && base64_decode(&decoded, value->text);
-    struct str text = is_encoded ? buf_str(&decoded) : value->text;
-    struct secret_scan scan = {quoted(call->arena, str_of(name)), is_of_file ? path : STR("")};
+    struct secret_scan scan = {quoted(call->arena, str_of(name)), is_of_file ? path : STR(""), inspection->tail,
+                               .replaced = json_get_str(parent, "old_text")};
     if (scan.path.len > 0)
         scan.place = arena_printf(call->arena, "%s (the file %s)", scan.place, quoted(call->arena, path));
-    scan_text(call, &scan, text, json_get_str(parent, "old_text"));
-    has_mark = str_contains(text, REDACTION_MARK);
-    buf_free(&decoded);
-    return has_mark;
+    *inspection->end = ARENA_MAKE(call->arena, struct argument, NULL, scan, value->text,
+                                  is_content && str_is(json_get_str(parent, "encoding"), "base64"));
+    inspection->end = &(*inspection->end)->next;
 }
 
 bool guard_redaction(struct call *call, struct str original, struct str replacement)
@@ -93,10 +115,6 @@ bool guard_redaction(struct call *call, struct str original, struct str replacem
     return false;
 }
 
-struct overwrite {
-    struct buf *original;
-};
-
 static bool keep_original(void *original, struct str bytes)
 {
     buf_add(original, bytes);
@@ -105,26 +123,58 @@ static bool keep_original(void *original, struct str bytes)
 
 static struct next compare_with_original(struct call *call)
 {
-    guard_redaction(call, buf_str(STATE_OF(call, struct overwrite)->original), STR(REDACTION_MARK));
+    guard_redaction(call, buf_str(STATE_OF(call, struct inspection)->original), STR(REDACTION_MARK));
     return done();
 }
 
 /* What a PATCH changes can be read at the same path. Tools that find their target by other means, as those for files
  * and wiki pages do, call guard_redaction themselves. */
-static struct next scan_arguments(struct call *call)
+static struct next read_original(struct call *call)
 {
     static const struct sink sink = {.on_data = keep_original};
+    struct inspection *inspection = STATE_OF(call, struct inspection);
     enum endpoint_id id = call->tool->endpoint;
-    bool has_mark = scan_value(call, call->args, NULL, "", STR(""));
-    if (!has_mark || !id || endpoint_model(id)->method != HTTP_PATCH || arg(call, "edits") ||
+    if (!inspection->has_mark || !id || endpoint_model(id)->method != HTTP_PATCH || arg(call, "edits") ||
         !request_has_variables(call, endpoint_model(id)))
         return done();
-    struct buf *original = CALL_STATE(call, struct overwrite)->original = arena_buf(call->arena);
-    call_fetch(call, &(struct request){id, .as_read = true, .sink = &sink, .context = original}, NULL);
+    inspection->original = arena_buf(call->arena);
+    call_fetch(call, &(struct request){id, .as_read = true, .sink = &sink, .context = inspection->original}, NULL);
     return then(compare_with_original);
+}
+
+static struct next scan_slice(struct call *call)
+{
+    struct inspection *inspection = STATE_OF(call, struct inspection);
+    for (size_t room = SLICE_BYTES; inspection->first;) {
+        struct argument *argument = inspection->first;
+        if (room == 0)
+            return call_yield(call, scan_slice);
+        if (argument->is_base64 && base64_decode(inspection->decoded, argument->unread))
+            argument->unread = buf_str(inspection->decoded);
+        argument->is_base64 = false;
+        struct str slice = str_head(argument->unread, room);
+        secret_scan_feed(call, &argument->scan, slice);
+        inspection->has_mark |= str_contains(str_head(argument->unread, room + strlen(REDACTION_MARK)), REDACTION_MARK);
+        argument->unread = str_skip(argument->unread, slice.len);
+        room -= slice.len;
+        if (argument->unread.len == 0) {
+            inspection->first = argument->next;
+            inspection->tail->len = 0;
+            buf_free(inspection->decoded);
+        }
+    }
+    return then(read_original);
+}
+
+static struct next collect_arguments(struct call *call)
+{
+    struct inspection *inspection = CALL_STATE(call, struct inspection);
+    *inspection = (struct inspection){NULL, &inspection->first, arena_buf(call->arena), arena_buf(call->arena)};
+    collect(call, call->args, NULL, "", STR(""));
+    return then(scan_slice);
 }
 
 void call_guard_secrets(struct call *call)
 {
-    call_spawn(call, scan_arguments, NULL, NULL);
+    call_spawn(call, collect_arguments, NULL, NULL);
 }

@@ -15,6 +15,8 @@ struct secret_scan {
     struct buf *tail;
     int64_t lines_before;
     bool has_found;
+    struct str replaced; /* optional: a secret that this holds too is not one that the write adds */
+    size_t compared;
 };
 
 void secret_scan_feed(struct call *call, struct secret_scan *scan, struct str bytes);
