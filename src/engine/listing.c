@@ -1,4 +1,4 @@
-/*  start_reading --> request_pages --> read_pages --> conclude --> end
+/*  start_reading --> request_pages --> read_pages --> conclude --> parse_rows
  *     ^   ^                ^              |  |           |
  *     |   |                +---- more ----+  |           |
  *     |   +---- the server's cap is lower ---+           |
@@ -16,6 +16,7 @@
 /* When they are known to be needed, as many pages as the pool has connections to one forge; otherwise a few. */
 enum { PAGES_AT_ONCE = 32, PAGES_AHEAD = 6 };
 #define MAX_ROWS_BYTES (64 * MIB)
+#define PARSE_SLICE_BYTES (128 * KIB)
 
 struct lister {
     struct listing listing;
@@ -32,6 +33,8 @@ struct lister {
     size_t page_count;
     struct response settings;
     struct decoded samples[2]; /* the first pages, unfiltered, where the settings cannot be read */
+    struct str unparsed;
+    struct json *parsed;
 };
 
 static struct next start_reading(struct call *call);
@@ -140,6 +143,22 @@ static struct next read_around_place(struct lister *lister)
     return then(start_reading);
 }
 
+/* Builds `rows->json` from the text, a slice at a time. */
+static struct next parse_rows(struct call *call)
+{
+    struct lister *lister = STATE_OF(call, struct lister);
+    for (size_t before = lister->unparsed.len; lister->unparsed.len > 0;) {
+        if (before - lister->unparsed.len > PARSE_SLICE_BYTES)
+            return call_yield(call, parse_rows);
+        struct json *row = json_parse(call->arena, str_cut(&lister->unparsed, '\n'), NULL);
+        if (!row)
+            return call_fail(call, "A row of the forge's list is too large to read.");
+        json_append(lister->parsed, row);
+    }
+    lister->rows->json = lister->parsed;
+    return done();
+}
+
 static struct next conclude(struct lister *lister)
 {
     struct rows *rows = lister->rows;
@@ -153,9 +172,11 @@ static struct next conclude(struct lister *lister)
         rows_take_page(lister->call, rows, buf_str(rows->text), lister->listing.skip);
     else if (has_moved(lister))
         return read_around_place(lister);
-    if (!lister->listing.text_only && !(rows->json = json_from_lines(lister->call->arena, buf_str(rows->text))))
-        return call_fail(lister->call, "A row of the forge's list is too large to read.");
-    return done();
+    if (lister->listing.text_only)
+        return done();
+    lister->unparsed = buf_str(rows->text);
+    lister->parsed = json_new(lister->call->arena, JSON_ARRAY);
+    return then(parse_rows);
 }
 
 /* A short first page shows the cap if the list goes on after it. The same rows again mean that it is not paged. */
@@ -241,7 +262,9 @@ static void request_page(struct lister *lister, struct decoded *page, int64_t nu
     call_fetch_text(lister->call, &request, ARENA_NEW(lister->call->arena, struct response), page);
 }
 
-/* Asks for the row after the window as a page of one row, which costs less than the whole next page. */
+/* Asks for the row after the window as a page of one row, which costs less than the whole next page. The next page is
+ * found by that row. The list's total cannot replace it: it does not say on which side of the place a row came or went.
+ */
 static void request_following(struct lister *lister)
 {
     struct request request = lister->listing.request;
