@@ -1,7 +1,9 @@
 // What the engine makes of refusals and long texts, whichever tool it runs.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { checkout } from '../support/checkout.js';
 import { replyJson } from '../support/http.js';
+import { connect } from '../support/mcp.js';
 import { ISSUE, READ, WRITE, serveFor, startAgainst } from '../support/rpc.js';
 
 test('a refusal that only quotes the word "scope" is not blamed on the token', async (t) => {
@@ -49,4 +51,12 @@ test('an edit that keeps 100,000 secrets is asked about, instead of seeking each
   const keys = Array.from({ length: 100_000 }, (_, i) => `AKIA${String(i).padStart(16, '7')}`).join('\n');
   const edits = [{ old_text: keys, new_text: `${keys}\n` }];
   assert.match(await rpc.fail('edit_issue', { ...READ, edits }), /looks like an AWS access key/);
+});
+
+test('the instructions say that nothing is pushed only where that is so', async (t) => {
+  const cwd = checkout({ files: { 'a.txt': 'a\n' } });
+  for (const push of ['0', '1']) {
+    const mcp = await connect({ t, cwd, env: { FORGEJO_MCP_PUSH: push } });
+    assert.equal(/never push or fetch/.test(mcp.client.getInstructions()), push === '0');
+  }
 });
