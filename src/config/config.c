@@ -93,6 +93,13 @@ static void read_connection_variables(struct config *config)
     connection->elevated_token = config_secret(config, &elevated, "elevated token", &problem);
     if (problem && config->elevated)
         log_warn("connection \"default\": %s", problem);
+    /* It takes the place of the file's connection of that name, whose restrictions no variable has lifted. */
+    const struct connection *replaced = config_connection(config, connection->name);
+    if (replaced && connection_same_server(replaced, connection)) {
+        connection->read_only = replaced->read_only;
+        connection->lockdown = replaced->lockdown;
+        connection->repositories = replaced->repositories;
+    }
     config_add_connection(config, connection);
     config->default_connection = connection->name;
 }

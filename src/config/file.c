@@ -61,6 +61,13 @@ static bool read_root(const struct settings_file *file, const struct json *root)
     return check_hosts(file, config->hosts) && check_default(file, root) && daemon_read_settings(file, root);
 }
 
+/* The parser has only a general complaint about the commonest slip of the hand. */
+static bool has_trailing_comma(struct str text, size_t offset)
+{
+    struct str read = str_head(text, offset);
+    return (str_take_suffix(&read, "}") || str_take_suffix(&read, "]")) && str_ends(str_trim(read), ",");
+}
+
 bool config_read_file(struct config *config)
 {
     struct buf *content = arena_buf(&config->arena);
@@ -74,6 +81,6 @@ bool config_read_file(struct config *config)
     const struct json *root = json_parse_commented(&config->arena, file.text, &error);
     if (!root)
         return config_fail(config, "%s:%zu: not valid JSON: %s", config->path, settings_line(&file, error.offset),
-                           error.cause);
+                           has_trailing_comma(file.text, error.offset) ? "a comma follows the last item" : error.cause);
     return read_root(&file, root);
 }

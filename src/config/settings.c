@@ -97,12 +97,25 @@ static const struct setting *read_unknown(const struct settings_file *file, cons
     return taken ? nearest : NULL;
 }
 
+/* Where a restriction belongs, or NULL for another key. Anywhere else it would be ignored, and so lifted. */
+static const char *place_of_restriction(struct str key)
+{
+    if (words_find(WORDS("readOnly", "repositories", "lockdown"), key) >= 0)
+        return "at the top of the file, or in a connection";
+    if (words_find(WORDS("allowUsers", "allowOrgs"), key) >= 0)
+        return "in \"oauth\"";
+    return str_is(key, "forgeReadOnly") ? "at the top of the file" : NULL;
+}
+
 bool settings_read(const struct settings_file *file, const struct json *object, const struct setting *table)
 {
     if (!settings_check_unique(file, object))
         return false;
     json_each (member, object) {
         const struct setting *setting = find_setting(table, member->key);
+        const char *place = setting ? NULL : place_of_restriction(member->key);
+        if (place)
+            return settings_fail(file, member, "\"%s\" restricts nothing here; put it %s", member->key.data, place);
         if (!setting)
             setting = read_unknown(file, object, member, table);
         bool is_placeholder = member->type == JSON_NULL || (member->type == JSON_STRING && member->text.len == 0);

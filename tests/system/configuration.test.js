@@ -129,6 +129,18 @@ test('a misspelt restriction still restricts', async (t) => {
   assert.equal(requests.length, 0);
 });
 
+test('the environment’s connection keeps the restrictions of the one that it replaces', async (t) => {
+  const { url: baseUrl, requests } = await forgeFor(t);
+  for (const restriction of [{ readOnly: true }, { repositories: ['other/*'] }]) {
+    const { stderr } = await run(['call', 'create_issue_comment', '--args', JSON.stringify(WRITE)], {
+      config: { connections: { default: { baseUrl, ...restriction } } },
+      env: { FORGEJO_BASE_URL: baseUrl, FORGEJO_TOKEN: TOKEN },
+    });
+    assert.match(stderr, /was refused/);
+  }
+  assert.deepEqual(requests, []);
+});
+
 test('a misspelt restriction with a bad value is an error', async () => {
   const { stderr } = await run(['tools'], {
     config: { connections: { forge: { baseUrl: 'http://forge.invalid', repos: ['app'] } } },
@@ -167,6 +179,11 @@ test('a bad file stops the server with its name, line and cause, and quotes no s
     [fileOf({ baseUrl, repositories: ['app'] }), /:5: "app" must have the form owner\/repo/],
     [fileOf({ baseUrl, headers: { Authorization: TOKEN } }), /:6: the header "Authorization" is set by the program/],
     [fileOf({ baseUrl, headers: { 'X-Gate': 'a\r\nHost: b' } }), /:6: .*on one line/],
+    ['{"lockdown": true,\n}', /:2: not valid JSON: a comma follows the last item/],
+    ['{"repositories": ["a/b",]}', /:1: not valid JSON: a comma follows the last item/],
+    [fileOf({ baseUrl }, { daemon: { readOnly: true } }), /:8: "readOnly" restricts nothing here; put it at the top/],
+    [fileOf({ baseUrl }, { allowUsers: ['ann'] }), /:7: "allowUsers" restricts nothing here; put it in "oauth"/],
+    [fileOf({ baseUrl, forgeReadOnly: true }), /:5: "forgeReadOnly" restricts nothing here/],
     [fileOf({ baseUrl }, { defaultConnection: 'froge' }), /:7: there is no connection named "froge".*"forge"/],
   ];
   await Promise.all(
