@@ -71,6 +71,31 @@ static void refuse_unfit_default(struct call *call)
             call->tool->name, call->forge->dialect->name, call->forge->connection->name, other->connection->name);
 }
 
+/* People paste a repository's address for its name. One on a connection of the caller's says which connection, too. */
+static void read_repository_address(struct call *call)
+{
+    struct str given = arg_str(call, param_repo.name);
+    if (!str_contains(given, "://"))
+        return;
+    const char *named = arg_cstr(call, param_connection.name);
+    const struct forge *found = NULL, *usual = target_default_forge(call->engine, call->caller);
+    struct str name = given;
+    for (const struct forge *forge = NULL; (forge = engine_next_forge(call->engine, call->caller, forge));) {
+        const char *site = arena_printf(call->arena, "%s/", url_text(call->arena, &forge->connection->base));
+        if (str_starts_nocase(given, site) &&
+            (named ? strcmp(named, forge->connection->name) == 0 : !found || forge == usual)) {
+            found = forge;
+            name = str_skip(given, strlen(site));
+        }
+    }
+    if (!found)
+        return;
+    str_take_suffix(&name, "/");
+    str_take_suffix(&name, ".git");
+    json_set(call->args, param_repo.name, json_new_str(call->arena, name));
+    row_set(call->arena, call->args, param_connection.name, found->connection->name);
+}
+
 static bool choose_forge(struct call *call)
 {
     const char *name = arg_cstr(call, param_connection.name);
@@ -140,6 +165,8 @@ void target_choose_repository(struct call *call)
 struct next target_choose(struct call *call, step *successor)
 {
     enum scope scope = call->tool->scope;
+    if (scope == SCOPE_REPOSITORY)
+        read_repository_address(call);
     if ((scope == SCOPE_REPOSITORY || scope == SCOPE_FORGE) && choose_forge(call) && scope == SCOPE_REPOSITORY)
         target_choose_repository(call);
     return then(successor);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { replyJson } from '../support/http.js';
-import { ISSUE, READ, serveFor, startAgainst } from '../support/rpc.js';
+import { ISSUE, READ, serveFor, startAgainst, startRpc } from '../support/rpc.js';
 
 const { repo } = READ;
 const LABELS = [
@@ -68,6 +68,23 @@ test('a repository', async (t) => {
     [{ repo, connection: 'froge' }, /no connection named "froge".*forge/],
   ];
   for (const [form, explanation] of bad) await refused('get_issue', { ...form, index: 7 }, explanation);
+});
+
+test('the address of a repository stands for its name and its connection', async (t) => {
+  const { url, requests } = await serveFor(t, answer);
+  const connections = { first: { baseUrl: `${url}/one` }, second: { baseUrl: `${url}/two` } };
+  const rpc = startRpc(t, { config: { connections } });
+  for (const ending of ['', '/', '.git']) {
+    await rpc.call('get_issue', { repo: `${url}/two/acme/app${ending}`, index: 7 });
+    assert.equal(requests.at(-1).path, '/two/api/v1/repos/acme/app/issues/7');
+  }
+  for (const args of [
+    { repo: `${url}/two/acme/app`, connection: 'first' },
+    { repo: `${url}/three/acme/app` },
+    { repo: `${url}/two/acme/app/issues/7` },
+  ])
+    assert.match(await rpc.fail('get_issue', { ...args, index: 7 }), /"repo" must be a name or owner\/name/);
+  assert.equal(requests.length, 3);
 });
 
 test('choices, times and search words', async (t) => {
