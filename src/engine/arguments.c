@@ -251,7 +251,8 @@ static struct json *read_members(struct reader *reader, const struct signature *
     return values;
 }
 
-struct json *arguments_read(struct arena *arena, const struct tool *tool, const struct json *given, const char **error)
+struct json *arguments_read(struct arena *arena, const struct tool *tool, const struct json *given,
+                            struct json *defaults, const char **error)
 {
     struct reader reader = {arena, tool};
     struct signature signature;
@@ -262,17 +263,9 @@ struct json *arguments_read(struct arena *arena, const struct tool *tool, const 
     json_each (cleared, json_get(values, param_clear.name))
         if (json_get(values, cleared->text.data))
             refuse(&reader, "The argument \"%s\" is both given and listed in \"clear\"; keep one.", cleared->text.data);
-    *error = reader.error;
-    return reader.error ? NULL : values;
-}
-
-struct json *arguments_defaults(struct arena *arena, const struct tool *tool)
-{
-    struct signature signature;
-    tool_signature(tool, &signature);
-    struct json *defaults = json_new(arena, JSON_OBJECT);
     param_each (param, signature.params)
         if (param->fallback)
             json_set(defaults, param->name, must(json_parse(arena, str_of(param->fallback), NULL)));
-    return defaults;
+    *error = reader.error;
+    return reader.error ? NULL : values;
 }

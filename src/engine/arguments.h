@@ -3,7 +3,7 @@
 
 #include "engine/params.h"
 
-/* Returns a new object that holds only real values, or NULL with `error` set. `given` may be NULL. */
-struct json *arguments_read(struct arena *arena, const struct tool *tool, const struct json *given, const char **error);
-/* The tool's defaults, as an object. */
-struct json *arguments_defaults(struct arena *arena, const struct tool *tool);
+/* Returns a new object that holds only real values, or NULL with `error` set. `given` may be NULL.
+ * The tool's defaults are added to the object `defaults`. */
+struct json *arguments_read(struct arena *arena, const struct tool *tool, const struct json *given,
+                            struct json *defaults, const char **error);

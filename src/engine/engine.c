@@ -29,7 +29,7 @@ bool engine_next_tool(const struct engine *engine, struct tool_cursor *cursor)
 const struct tool *engine_tool(const struct engine *engine, struct str name)
 {
     for (struct tool_cursor at = {0}; engine_next_tool(engine, &at);)
-        if (str_is(name, at.tool->name))
+        if (name.len > 0 && name.data[0] == at.tool->name[0] && str_is(name, at.tool->name))
             return at.tool;
     return NULL;
 }

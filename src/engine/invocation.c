@@ -122,13 +122,14 @@ static struct next begin(struct call *call)
     error = error ? error : call->invocation->request.denial;
     if (error)
         return call_fail(call, "%s", policy_refusal(call, error));
-    call->args = arguments_read(call->arena, call->tool, call->invocation->request.arguments, &error);
+    call->defaults = json_new(call->arena, JSON_OBJECT);
+    call->args = arguments_read(call->arena, call->tool, call->invocation->request.arguments, call->defaults, &error);
     if (!call->args)
         return call_fail(call, "%s", error);
     if (!cursor_parse(call->arena, json_get_str(call->args, param_cursor.name), &call->cursor))
         return call_fail(call, "The argument \"cursor\" is not one that a result gave. Pass `next` as it is, or leave "
                                "it out to start again.");
-    call->defaults = arguments_defaults(call->arena, call->tool);
+
     call->wire = json_new(call->arena, JSON_OBJECT);
     return target_choose(call, prepare);
 }

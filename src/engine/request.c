@@ -70,12 +70,17 @@ static void name_subject(struct builder *builder, struct str before, struct str 
     };
     struct arena *arena = builder->call->arena;
     for (size_t i = 0; i < COUNT_OF(nouns); i++)
-        if (str_ends(before, nouns[i][0]))
+        if (str_ends(before, nouns[i][0])) {
             name = str_of(nouns[i][1]);
+            break;
+        }
     int64_t number;
-    const char *part =
-        arena_printf(arena, "%.*s %s", STR_ARG(name), str_to_int(value, &number) ? value.data : quoted(arena, value));
-    builder->subject = builder->subject ? arena_printf(arena, "%s of %s", part, builder->subject) : part;
+    struct buf *subject = arena_buf(arena);
+    buf_add(subject, name);
+    buf_join(subject, " ", str_to_int(value, &number) ? value : str_of(quoted(arena, value)));
+    if (builder->subject)
+        buf_join(subject, " of ", str_of(builder->subject));
+    builder->subject = buf_cstr(subject);
 }
 
 static void expand_path(struct builder *builder, struct str template, bool names_subject)
