@@ -1,7 +1,9 @@
 // One ordinary call of every tool, in an order in which all succeed. A case returns the arguments for attempt `n`
-// (0, 1 or 2), after making whatever that uses up.
+// (0, 1 or 2), whose server has its forge at `url`, after making whatever that uses up. The tools that cancel and rerun
+// have no case: they need newer forges than the benchmarks have been run on.
 import { attach } from '../../tests/support/attachments.js';
 import { git, writeFiles } from '../../tests/support/forge.js';
+import { run } from '../../tests/support/process.js';
 import { eventually } from '../../tests/support/programs.js';
 import { PROSE } from './bodies.js';
 import { range } from './measure.js';
@@ -14,10 +16,16 @@ const attached = async (user, repository) => ({
   index: 2,
 });
 
-function reads({ repository, user, organization, head, job, rows }) {
+function reads({ repository, user, organization, head, rows }) {
   const { api } = repository;
   const first = (route) => async () => ({ id: (await api('GET', `${route}?limit=1`))[0].id });
   const noRepo = { repo: undefined };
+  // Where the forge's API has no ids for jobs and artifacts, the program gives out its own.
+  const ask = async (tool, ...args) =>
+    JSON.parse((await run(['call', tool, `repo=${repository.fullName}`, ...args], { env: user.env })).stdout);
+  const failedJob = async () => (await ask('build_status', 'ref=topic')).failing[0];
+  const ofRun = async () => ({ run_id: (await failedJob()).run_id });
+  const ofJob = async () => ({ job_id: (await failedJob()).job_id });
   return {
     ...all('get_server_info list_repositories get_user list_orgs list_notifications get_inbox', noRepo),
     ...all(
@@ -37,6 +45,7 @@ function reads({ repository, user, organization, head, job, rows }) {
     get_branch: () => ({ branch: 'topic' }),
     compare_refs: () => ({ base: 'main', head: 'topic' }),
     get_commit: () => ({ sha: head }),
+    get_blame: () => ({ path: 'CHANGES.md' }),
     ...all('get_issue get_issue_context list_issue_comments list_issue_dependencies list_reactions', { index: 2 }),
     ...all('list_issue_templates'),
     get_label: first('/labels'),
@@ -47,11 +56,15 @@ function reads({ repository, user, organization, head, job, rows }) {
     ),
     ...all('list_pull_request_reviews list_review_comments explain_ci_failure pr_build_wait', { index: 1 }),
     ...all('get_commit_status list_commit_statuses build_status build_watch', { ref: 'topic' }),
-    ...all('get_action_run list_action_run_jobs list_action_artifacts', { run_id: job.runId }),
-    ...all('get_action_job get_action_job_logs', { job_id: job.id }),
+    list_workflows: () => ({}),
+    get_action_run: ofRun,
+    list_action_run_jobs: ofRun,
+    list_action_artifacts: ofRun,
+    get_action_job: ofJob,
+    get_action_job_logs: ofJob,
     get_action_artifact: async () => {
-      const listed = await api('GET', '/actions/artifacts');
-      return { id: (listed.artifacts ?? listed)[0].id, path: 'report.txt' };
+      const { items } = await ask('list_action_artifacts', `run_id=${(await failedJob()).run_id}`);
+      return { id: items[0].id, path: 'report.txt' };
     },
     get_release: first('/releases'),
     ...all('get_release_by_tag get_tag', { tag: 'v1' }),
@@ -62,7 +75,7 @@ function reads({ repository, user, organization, head, job, rows }) {
   };
 }
 
-function writes({ repository: { api, fullName, clone }, user, reviewer, organization, main, rows }) {
+function writes({ repository: { api, fullName }, user, reviewer, organization, main, rows }) {
   const idOf = async (route, body) => ({ id: (await api('POST', route, body)).id });
   const comment = () => idOf('/issues/3/comments', { body: PROSE });
   const label = (name) => idOf('/labels', { name, color: '#00aabb' });
@@ -74,6 +87,14 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
   const release = async (n) => ({ id: (await api('GET', `/releases/tags/release-${n}`)).id });
   // The last by name, so that a look-up finds it on the last page.
   const labels = [`label-${'9'.repeat(String(rows / 2).length - 1)}`];
+  const reviewers = async (n) => ({ index: await pullOf(n), reviewers: [reviewer.name] });
+  /** A new review of pull request 1, with one comment. */
+  const review = (author, event) =>
+    author.api('POST', `/repos/${fullName}/pulls/1/reviews`, {
+      event,
+      body: PROSE,
+      comments: [{ path: sourcePath(0), new_position: 1, body: 'Why?' }],
+    });
   const pullOf = async (n) => (await api('GET', `/pulls/main/spare-${n}`)).number;
   return {
     create_branch: (n) => ({ new_branch_name: n ? `work-${n}` : 'work' }),
@@ -85,6 +106,7 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
     create_file: (n) => ({ path: `new-${n}.txt`, branch: 'work', content: PROSE }),
     update_file: async (n) => ({ ...(await file(n)), content: 'Shorter\n' }),
     delete_file: file,
+    cherry_pick: (n) => ({ sha: `spare-${n}`, branch: 'work' }),
     create_issue: () => ({ title: 'It stalls', body: PROSE, labels, milestone: 'milestone-3' }),
     edit_issue: (n) => ({ index: 3 + n, title: 'It still stalls', milestone: 'milestone-2' }),
     set_issue_state: (n) => ({ index: 3 + n, state: 'closed' }),
@@ -110,12 +132,27 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
     delete_milestone: (n) => ({ id: `new-${n}` }),
     create_pull_request: (n) => ({ title: 'Add a file', head: `spare-${n}`, labels }),
     edit_pull_request: (n) => ({ index: 1, title: `Return one, take ${n}` }),
-    request_pull_request_reviewers: async (n) => ({ index: await pullOf(n), reviewers: [reviewer.name] }),
+    request_pull_request_reviewers: reviewers,
+    remove_pull_request_reviewers: reviewers,
     create_pull_request_review: () => ({
       index: 1,
       event: 'COMMENT',
       comments: [{ path: sourcePath(rows / 2 - 1), quote: 'return 1;', body: 'Why one?' }],
     }),
+    reply_to_review_threads: async () => {
+      const [{ id }] = await api('GET', `/pulls/1/reviews/${(await review(reviewer, 'COMMENT')).id}/comments`);
+      return { index: 1, replies: [{ thread: id, body: 'Done' }] };
+    },
+    discard_pending_review: async () => {
+      await review(user, 'PENDING');
+      return { index: 1 };
+    },
+    dismiss_review: async () => ({ index: 1, review_id: (await review(reviewer, 'REQUEST_CHANGES')).id }),
+    update_pull_request_branch: async (n) => {
+      const index = await pullOf(n);
+      await api('POST', `/contents/ahead-${n}.txt`, { content: btoa('Ahead\n') });
+      return { index };
+    },
     create_commit_status: (n) => ({ sha: main, state: 'success', context: `new-${n}` }),
     dispatch_workflow: () => ({ workflow: 'ci.yml' }),
     create_release: (n) => ({ tag_name: `release-${n}`, body: PROSE }),
@@ -148,7 +185,7 @@ function writes({ repository: { api, fullName, clone }, user, reviewer, organiza
     merge_pull_request: async (n) => {
       const index = await pullOf(n);
       await eventually(async () => (await api('GET', `/pulls/${index}`)).mergeable, 'the pull request to be checked');
-      return { index, head_commit_id: git(clone, 'rev-parse', `spare-${n}`).trim() };
+      return { index, head_commit_id: (await api('GET', `/branches/spare-${n}`)).commit.id };
     },
   };
 }
@@ -160,8 +197,13 @@ export const onForge = (project) => ({
   pr_watch: () => ({ index: 1, wait_secs: 0 }),
 });
 
-export function inCheckout({ repository: { clone }, user }) {
+export function inCheckout({ repository: { clone, fullName }, user }) {
   git(clone, 'config', 'http.extraHeader', `Authorization: token ${user.token}`);
+  // A remote is used only if it is on the server's own forge, and each way in reaches that through its own proxy.
+  const withOriginAt = (url) => {
+    git(clone, 'remote', 'set-url', 'origin', `${url}/${fullName}.git`);
+    return {};
+  };
   const write = (name) => {
     writeFiles(clone, { [name]: PROSE });
     return name;
@@ -177,10 +219,10 @@ export function inCheckout({ repository: { clone }, user }) {
       return { message: 'Add a file' };
     },
     git_branch: (n) => ({ operation: 'create', name: `local-${n}` }),
-    git_fetch: () => ({}),
-    git_push: (n) => {
+    git_fetch: (n, url) => withOriginAt(url),
+    git_push: (n, url) => {
       git(clone, 'switch', '-q', `local-${n}`);
-      return {};
+      return withOriginAt(url);
     },
   };
 }

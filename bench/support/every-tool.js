@@ -36,7 +36,7 @@ async function timeCases(project, cases, defaults, options) {
   const outcomes = {};
   for (const [tool, argsFor] of Object.entries(cases)) {
     outcomes[tool] = await repeat(ways.length, async (n) => {
-      const args = { ...defaults, ...(await argsFor(n)) };
+      const args = { ...defaults, ...(await argsFor(n, ways[n].proxy.url)) };
       const { result: spent, ...trips } = await ways[n].proxy.count(() => ways[n].server.measure(tool, args));
       return { ...spent, ...trips };
     }).catch((error) => error);
