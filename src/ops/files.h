@@ -3,6 +3,11 @@
 
 #include "engine/fetch.h"
 
+/* An operation: streams a file to the request's sink, from ENDPOINT_RAW_FILE or ENDPOINT_MEDIA_FILE. A file that is not
+ * there is no failure, and leaves the status 404 in `response`. */
+void call_fetch_file(struct call *call, const char *ref, const char *path, struct request request,
+                     struct response *response);
+
 struct file_text {
     /* Set by the caller. */
     const char *commit, *path;
@@ -13,6 +18,6 @@ struct file_text {
     struct response response;
 };
 
-/* An operation. */
+/* An operation that keeps the text. */
 void call_read_file(struct call *call, struct file_text *file);
 bool file_exists(const struct file_text *file);

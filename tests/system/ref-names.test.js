@@ -1,5 +1,6 @@
 // Answers that the forge's routes get wrong unless they are asked in another way.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { after, before, test } from 'node:test';
 import { createRepository, createUser, git } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
@@ -94,6 +95,35 @@ test('a path is no pattern', async () => {
   const shas = async (path) => (await mcp.all('list_commits', { path })).map((row) => row.sha);
   assert.deepEqual([await shas('pages/[id].tsx'), await shas('pages/*')], [[heads.first], []]);
   assert.deepEqual(await shas('pages'), [heads.main, heads.first]);
+});
+
+test('a path that starts with a colon is read and traced, although the forge takes it for magic', async () => {
+  const odd = await createRepository(user);
+  const long = Array.from({ length: 20000 }, (_, i) => `line ${i + 1}\n`).join('');
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 5\n`;
+  fs.symlinkSync('target', `${odd.clone}/:link`);
+  const first = odd.commit({ ':id/a': 'one\n', ':(glob)long': long, ':empty': '', ':lfs': pointer });
+  const second = odd.commit({ ':id/a': 'one\ntwo\n' });
+  odd.push();
+  const at = (path, more) => ({ repo: odd.fullName, path, ...more });
+
+  const { header, text } = await mcp.read('get_file_content', at(':id/a'));
+  assert.deepEqual(
+    [header.sha, header.size, text],
+    [git(odd.clone, 'rev-parse', 'main::id/a').trim(), 8, 'one\ntwo\n'],
+  );
+  assert.equal((await mcp.read('get_file_content', at(':id/a', { ref: 'main~1' }))).text, 'one\n');
+  assert.equal((await mcp.read('get_file_content', at(':(glob)long', { start_line: 20000 }))).text, 'line 20000\n');
+  assert.equal((await mcp.call('get_file_content', at(':empty'))).size, 0);
+  assert.equal((await mcp.call('get_file_content', at(':link'))).target, 'target');
+  assert.match(await mcp.fail('get_file_content', at(':id')), /is a directory/);
+  assert.match(await mcp.fail('get_file_content', at(':none')), /has no file ":none"/);
+  assert.match(await mcp.fail('get_file_content', at(':lfs')), /Git LFS.*starts with ":"/);
+  const { runs } = await mcp.call('get_blame', at(':id/a'));
+  assert.deepEqual(
+    runs.map((run) => run.commit),
+    [first, second],
+  );
 });
 
 test('a path with a space at its end is that file, and never its neighbour', async () => {

@@ -1,5 +1,6 @@
 /*  read the file by the ref's name, and resolve the ref --> (if that cannot be trusted) read it at the commit
  *      --> (if the reply does not say what it is) look it up in the tree --> (a pointer) read it from LFS --> answer */
+#include "ops/files.h"
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
@@ -60,10 +61,8 @@ static void read_file(struct call *call, const char *commit, enum endpoint_id en
     file->read_at = commit;
     file->window = call_line_window(call);
     file->start->len = 0;
-    call_fetch(call,
-               &(struct request){endpoint, VARS({"ref", commit}), .sink = &sink, .context = file,
-                                 .tolerate = HTTP_STATUS_NOT_FOUND},
-               &file->response);
+    call_fetch_file(call, commit, file->entry.path.data, (struct request){endpoint, .sink = &sink, .context = file},
+                    &file->response);
 }
 
 static bool was_found(const struct file *file)
