@@ -49,6 +49,19 @@ static bool has_failed(const struct response *response)
     return response->outcome.error && response->outcome.status != HTTP_STATUS_UNPROCESSABLE_ENTITY;
 }
 
+bool may_be_branch_or_tag(struct str name)
+{
+    return name.len > 0 && !is_full_sha(name) && !str_is(name, "HEAD") && !str_starts(name, "refs/");
+}
+
+struct next fail_ambiguous_ref(struct call *call, const char *ref, const char *place)
+{
+    return call_fail(call,
+                     "%s is both a branch and a tag of %s, at different commits. Give \"refs/heads/%s\" for the "
+                     "branch, or \"refs/tags/%s\" for the tag.",
+                     quoted(call->arena, str_of(ref)), place, ref, ref);
+}
+
 static struct next check_answers(struct call *call)
 {
     const struct resolution *resolution = STATE_OF(call, struct resolution);
@@ -60,18 +73,9 @@ static struct next check_answers(struct call *call)
     if (has_failed(&resolution->hidden))
         return call_fail_with(call, &resolution->hidden.outcome);
     if (hidden && strcmp(hidden, sha) != 0)
-        return call_fail(call,
-                         "%s is both a branch and a tag of %s, at different commits. Give \"refs/heads/%s\" for the "
-                         "branch, or \"refs/tags/%s\" for the tag.",
-                         quoted(call->arena, str_of(ref)), call_repository(call), ref, ref);
+        return fail_ambiguous_ref(call, ref, call_repository(call));
     *resolution->sha = sha;
     return done();
-}
-
-static bool may_be_branch_or_tag(const char *ref)
-{
-    struct str name = str_until(str_of(ref), "~^");
-    return name.len > 0 && !is_full_sha(name) && !str_is(name, "HEAD") && !str_starts(name, "refs/");
 }
 
 static struct next ask_for_commit(struct call *call)
@@ -84,7 +88,7 @@ static struct next ask_for_commit(struct call *call)
     if (!ref_is_plain(str_of(ref)) && forge_endpoint(call->forge, ENDPOINT_RESOLVE_REF_IN_HISTORY))
         request.endpoint = ENDPOINT_RESOLVE_REF_IN_HISTORY;
     call_fetch(call, &request, &resolution->commit);
-    if (may_be_branch_or_tag(ref)) {
+    if (may_be_branch_or_tag(str_until(str_of(ref), "~^"))) {
         const char *kind = forge_has_quirk(call->forge, QUIRK_BRANCH_HIDES_TAG) ? "tags" : "heads";
         call_fetch(call,
                    &(struct request){request.endpoint,

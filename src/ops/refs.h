@@ -22,5 +22,9 @@ struct next prepare_ref(struct call *call);
 /* The full SHA that a prepared ref argument stands for, or NULL when it was not given. */
 const char *ref_commit(const struct call *call, const char *name);
 bool is_full_sha(struct str text);
+/* Whether a name, without an ending such as "~1", leaves open which of the two it is. */
+bool may_be_branch_or_tag(struct str name);
+/* `place` names the repository. */
+struct next fail_ambiguous_ref(struct call *call, const char *ref, const char *place);
 /* Whether the route of one commit takes the ref. It refuses "main~1", and takes a final ".diff" for a format. */
 bool ref_is_plain(struct str ref);

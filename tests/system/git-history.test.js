@@ -67,3 +67,24 @@ test('a switch loses no change, ignored file or detached commit', async (t) => {
   assert.match(await mcp.fail('git_branch'), /on no branch/);
   assert.equal(fs.readFileSync(`${cwd}/a.txt`, 'utf8'), 'mine\n');
 });
+
+test('a name that is a branch and a tag at different commits is refused by every read', async (t) => {
+  const cwd = checkout({ files: { 'a.txt': 'tag\n' } });
+  git(cwd, 'tag', '-a', '-m', 'One', 'v1.0');
+  const tip = commit(cwd, { 'a.txt': 'branch\n' });
+  for (const name of ['v1.0', 'same']) git(cwd, 'branch', name);
+  git(cwd, 'tag', '-a', '-m', 'Same', 'same');
+  git(cwd, 'config', 'core.warnAmbiguousRefs', 'false');
+  const mcp = await connect({ t, cwd });
+  for (const call of [
+    ['git_log', { rev: 'v1.0' }],
+    ['git_log', { rev: 'main..v1.0' }],
+    ['git_diff', { base: 'v1.0...HEAD' }],
+    ['git_show', { rev: 'v1.0~0' }],
+    ['git_show_file', { rev: 'v1.0', path: 'a.txt' }],
+    ['git_blame', { rev: 'v1.0', path: 'a.txt' }],
+  ])
+    assert.match(await mcp.fail(...call), /"v1.0" is both a branch and a tag.*"refs\/heads\/v1.0"/);
+  for (const rev of ['refs/heads/v1.0', 'same']) assert.equal((await mcp.call('git_show', { rev })).sha, tip);
+  assert.equal((await mcp.read('git_show_file', { rev: 'refs/tags/v1.0', path: 'a.txt' })).text, 'tag\n');
+});

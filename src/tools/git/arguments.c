@@ -4,11 +4,13 @@
 
 #include "base/suggest.h"
 #include "engine/checkout.h"
+#include "engine/child.h"
+#include "ops/refs.h"
 #include "ops/windows.h"
 #include "platform/platform.h"
 
 const struct param param_git_path = {"path", PARAM_TEXT, .max = PATH_MAX};
-const struct param param_git_revision = {"rev", .check = check_revision};
+const struct param param_git_revision = {"rev", .check = check_revision, .prepare = prepare_revision};
 
 const char *check_revision_or_range(struct arena *arena, struct str *text)
 {
@@ -23,6 +25,48 @@ const char *check_revision(struct arena *arena, struct str *text)
 {
     return str_contains(*text, "..") || str_starts(*text, "^") ? "one branch, tag or commit"
                                                                : check_revision_or_range(arena, text);
+}
+
+/* The branches and tags that a revision, or each end of a range, could mean. */
+struct namesakes {
+    struct str names[2];
+    struct child git;
+};
+
+static struct next refuse_ambiguity(struct call *call)
+{
+    const struct namesakes *namesakes = STATE_OF(call, struct namesakes);
+    struct str lines = buf_str(namesakes->git.output);
+    for (size_t i = 0; lines.len > 0 && i < COUNT_OF(namesakes->names); i++) {
+        struct str branch = str_cut(&lines, '\n'), tag = str_cut(&lines, '\n');
+        if (is_full_sha(branch) && is_full_sha(tag) && !str_equal(branch, tag))
+            return fail_ambiguous_ref(call, arena_cstr(call->arena, namesakes->names[i]), "the checkout");
+    }
+    return done();
+}
+
+/* For a name that is both, git takes the tag, and at most warns. */
+struct next prepare_revision(struct call *call)
+{
+    struct str rest = STATE_OF(call, struct preparation)->value->text, start = rest;
+    const char *dots = strstr(rest.data, "..");
+    start.len = dots ? (size_t)(dots - rest.data) : rest.len;
+    rest = str_skip(rest, start.len);
+    rest = str_skip(rest, str_while(rest, ".").len);
+    struct namesakes *namesakes = CALL_STATE(call, struct namesakes);
+    struct buf *input = arena_buf(call->arena);
+    for (size_t i = 0, count = 0; i < COUNT_OF(namesakes->names); i++) {
+        struct str name = str_until(i == 0 ? start : rest, "~^:");
+        if (!may_be_branch_or_tag(name))
+            continue;
+        namesakes->names[count++] = name;
+        buf_printf(input, "refs/heads/%.*s^{commit}\nrefs/tags/%.*s^{commit}\n", STR_ARG(name), STR_ARG(name));
+    }
+    if (input->len == 0)
+        return done();
+    namesakes->git.optional = true;
+    call_git(call, GIT_READ, WORDS("cat-file", "--batch-check=%(objectname)"), buf_str(input), &namesakes->git);
+    return then(refuse_ambiguity);
 }
 
 static bool confine(struct call *call, const struct param *param, const char *root, struct json *value)

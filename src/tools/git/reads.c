@@ -8,9 +8,9 @@ static const struct param param_scope = {"scope", .description = "Default worktr
 static const struct param param_format = {"format", .choices = WORDS("patch", "stat", "paths"),
                                           .fallback = "\"patch\""};
 static const struct param param_base = {"base", .description = "Compare with this commit, or a range: main...HEAD",
-                                        .check = check_revision_or_range};
+                                        .check = check_revision_or_range, .prepare = prepare_revision};
 static const struct param param_range = {"rev", .description = "Commit or range (main..HEAD)",
-                                         .check = check_revision_or_range};
+                                         .check = check_revision_or_range, .prepare = prepare_revision};
 
 static const struct tool tools[] = {
     {
