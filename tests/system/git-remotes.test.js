@@ -86,6 +86,10 @@ test('secrets are found in every commit that would go out, and in no other', asy
   await assertRefused(/"c.bin" holds one of this server's tokens/);
   repository.commit({}, { branch: 'message', message: `Use ${owner.token}` });
   await assertRefused(/messages holds one of this server's tokens/);
+  const replaced = repository.commit({ 'e.txt': `${key}\n` }, { branch: 'replaced' });
+  local('replace', replaced, repository.commit({ 'e.txt': 'e\n' }, { branch: 'harmless' }));
+  local('switch', '-q', 'replaced');
+  await assertRefused(/"e.txt" looks like a GitHub token/);
   repository.commit({ 'd.txt': 'd\n' }, { branch: 'merged' });
   local('merge', '-q', '--no-commit', '--no-ff', 'policy');
   repository.commit({ 'd.txt': `${key}\n` }, { branch: 'merged' });

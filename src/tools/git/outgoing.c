@@ -69,8 +69,9 @@ static bool on_merges(void *context, struct str bytes)
 static void read_log(struct call *call, const char *const *options, const char *const *range, struct child *git)
 {
     struct buf *argv = arena_buf(call->arena);
-    argv_add(argv,
-             WORDS("log", "--no-notes", "--root", "--text", "--unified=0", "--inter-hunk-context=0", GIT_DIFF_OPTIONS));
+    /* A push sends the commits themselves, whatever `git replace` shows in their place. */
+    argv_add(argv, WORDS("-c", "core.useReplaceRefs=false", "log", "--no-notes", "--root", "--text", "--unified=0",
+                         "--inter-hunk-context=0", GIT_DIFF_OPTIONS));
     argv_add(argv, options);
     argv_add(argv, range);
     call_git(call, GIT_READ, argv_of(argv), STR(""), git);
