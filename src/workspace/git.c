@@ -23,10 +23,11 @@ static const char *const colour_settings[] = {"ui",   "advice", "branch", "diff"
 /* A partial clone would otherwise fetch what it lacks, through whatever transport program is configured. */
 static const char *const read_environment[] = {"GIT_FLUSH=0",         "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
                                                "GIT_ALLOW_PROTOCOL=", "GIT_BLANK=",           NULL};
-static const char *const read_settings[] = {
-    "core.fsmonitor=false", "core.hooksPath=/dev/null",     "log.showSignature=false",
-    "core.quotePath=false", "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false",
-    "blame.coloring=none",  "blame.blankBoundary=false",    "diff.autoRefreshIndex=true"};
+static const char *const read_settings[] = {"core.fsmonitor=false",         "core.hooksPath=/dev/null",
+                                            "log.showSignature=false",      "core.quotePath=false",
+                                            "i18n.logOutputEncoding=UTF-8", "diff.suppressBlankEmpty=false",
+                                            "blame.coloring=none",          "blame.blankBoundary=false",
+                                            "diff.autoRefreshIndex=true",   "log.follow=false"};
 
 static const char *const write_environment[] = {
     "GIT_EDITOR=true", "GCM_INTERACTIVE=never", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never",

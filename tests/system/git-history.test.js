@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { checkout, commit } from '../support/checkout.js';
+import { pagesOf } from '../support/follow.js';
 import { git, writeFiles } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { scratch } from '../support/programs.js';
@@ -87,4 +88,15 @@ test('a name that is a branch and a tag at different commits is refused by every
     assert.match(await mcp.fail(...call), /"v1.0" is both a branch and a tag.*"refs\/heads\/v1.0"/);
   for (const rev of ['refs/heads/v1.0', 'same']) assert.equal((await mcp.call('git_show', { rev })).sha, tip);
   assert.equal((await mcp.read('git_show_file', { rev: 'refs/tags/v1.0', path: 'a.txt' })).text, 'tag\n');
+});
+
+test("the pages of a file's history have each commit once, although log.follow is set", async (t) => {
+  const cwd = checkout({ files: { other: '' } });
+  const shas = ['1', '2', '3'].map((text) => (commit(cwd, { other: text }), commit(cwd, { 'a.txt': text })));
+  git(cwd, 'config', 'log.follow', 'true');
+  const pages = await pagesOf(await connect({ t, cwd }), 'git_log', { path: 'a.txt', limit: 1 });
+  assert.deepEqual(
+    pages.flatMap(({ header }) => header.items.map((row) => row.sha)),
+    shas.reverse(),
+  );
 });
