@@ -66,6 +66,7 @@ static struct next check_answers(struct call *call)
 {
     const struct resolution *resolution = STATE_OF(call, struct resolution);
     const char *ref = resolution->ref, *sha = sha_in(&resolution->commit), *hidden = sha_in(&resolution->hidden);
+
     if (has_failed(&resolution->commit))
         return call_fail_with(call, &resolution->commit.outcome);
     if (!is_full_sha(str_of(sha)))
@@ -82,6 +83,10 @@ static struct next ask_for_commit(struct call *call)
 {
     struct resolution *resolution = STATE_OF(call, struct resolution);
     const char *ref = resolution->ref;
+    if (str_contains(str_of(ref), ".."))
+        return call_fail(
+            call, "%s is not one branch, tag or commit. For a range, give compare_refs its two ends as base and head.",
+            quoted(call->arena, str_of(ref)));
     struct request request = {ENDPOINT_RESOLVE_REF, VARS({"ref", ref ? ref : "HEAD"}),
                               .subject = ref ? describe(call->arena, ref) : "any commit (the repository is empty)",
                               .optional = true};

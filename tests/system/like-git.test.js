@@ -264,7 +264,7 @@ function pushDailyCommits(target, count) {
 test('in a long history, dates choose commits, and blame says where it stopped', async () => {
   const long = await createRepository(user);
   pushDailyCommits(long, 505);
-  const period = { repo: long.fullName, since: '2021-04-01', until: '2021-04-08', limit: 4 };
+  const period = { repo: long.fullName, since: '2021-04-01', until: '2021-04-07', limit: 4 };
   for (const args of [period, { ...period, path: 'log' }]) {
     assert.deepEqual(
       (await mcp.all('list_commits', args)).map((row) => new Date(row.date).getUTCDate()),
@@ -272,6 +272,8 @@ test('in a long history, dates choose commits, and blame says where it stopped',
     );
   }
   assert.equal((await mcp.call('list_commits', { ...period, limit: 7 })).next_page, undefined);
+  assert.equal((await mcp.call('list_commits', { ...period, since: period.until })).count, 1);
+  assert.equal((await mcp.call('list_commits', { ...period, limit: 7, until: '2021-04-07T00:00:00Z' })).count, 6);
   const { runs, incomplete } = await mcp.call('get_blame', { repo: long.fullName, path: 'log', end_line: 6 });
   const last = git(long.clone, 'rev-parse', 'main~499').trim();
   assert.deepEqual(

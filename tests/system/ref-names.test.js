@@ -91,10 +91,18 @@ test('a directory is found although ref and path together are as long as a SHA',
   assert.equal((await mcp.call('list_directory', { path: 'd'.repeat(35) })).count, 1);
 });
 
+test('a range, or half of "owner:branch", is refused with what to give', async () => {
+  assert.match(await mcp.fail('list_commits', { sha: 'main..fix' }), /compare_refs.*base and head/);
+  for (const head of [':fix', `${user.name}:`])
+    assert.match(await mcp.fail('compare_refs', { base: 'main', head }), /"head" must be .*owner:branch/);
+});
+
 test('a path is no pattern', async () => {
   const shas = async (path) => (await mcp.all('list_commits', { path })).map((row) => row.sha);
   assert.deepEqual([await shas('pages/[id].tsx'), await shas('pages/*')], [[heads.first], []]);
   assert.deepEqual(await shas('pages'), [heads.main, heads.first]);
+  assert.match((await mcp.call('list_commits', { path: '*.txt' })).note, /is no pattern/);
+  assert.equal((await mcp.call('list_commits', { path: 'pages', page: 9 })).note, undefined);
 });
 
 test('a path that starts with a colon is read and traced, although the forge takes it for magic', async () => {

@@ -1,3 +1,4 @@
+#include "base/json_write.h"
 #include "base/timestamp.h"
 #include "engine/flavour.h"
 #include "engine/reply.h"
@@ -8,6 +9,7 @@
 
 /* The list is in order of date only as far as the committers' clocks were right, so it is read a little further. */
 enum { OLDER_COMMITS_TO_END = 5 };
+enum { DAY_SECONDS = 24 * 60 * 60 };
 
 struct history {
     const char *commit;
@@ -31,20 +33,23 @@ static bool is_in_period(struct call *call, void *context, const struct json *ro
     return is_in;
 }
 
+static bool has_period(const struct call *call)
+{
+    return arg(call, "since") || arg(call, "until");
+}
+
 static struct next answer_history(struct call *call)
 {
     struct history *history = STATE_OF(call, struct history);
     if (history->rows.outcome.error)
         return call_fail_with(call, &history->rows.outcome);
     history->rows.more &= !history->has_ended || history->unshown > history->rows.count;
-    reply_open(call);
+    bool never_existed = arg_str(call, "path").len > 0 && !has_period(call) && history->rows.total == 0;
+    json_put_cstr(reply_open(call), "note",
+                  never_existed ? "No commit touches that path. It starts at the repository's root, and is no pattern."
+                                : NULL);
     reply_add_page(call, &history->rows);
     return reply_close(call);
-}
-
-static bool has_period(const struct call *call)
-{
-    return arg(call, "since") || arg(call, "until");
 }
 
 /* The ref is resolved while the list is read, and if both fail, the resolution's error says more. */
@@ -86,10 +91,20 @@ static struct next list_commits(struct call *call)
     return then(read_history);
 }
 
+/* A day without a time is included whole. */
+static const char *check_end_of_period(struct arena *arena, struct str *text)
+{
+    int64_t seconds;
+    if (!timestamp_parse(*text, &seconds))
+        return "a date or time such as 2026-01-31 or 2026-01-31T12:00:00Z";
+    *text = str_of(timestamp_format(arena, seconds + (text->len == strlen("2026-01-31") ? DAY_SECONDS - 1 : 0)));
+    return NULL;
+}
+
 static const struct param param_start = {"sha", .description = "Branch, tag or commit"};
 static const struct param param_touching = {"path", .exact = true, .check = check_tree_path, .local = true};
 static const struct param param_from = {"since", PARAM_TIME, .local = true};
-static const struct param param_to = {"until", PARAM_TIME, .local = true};
+static const struct param param_to = {"until", .check = check_end_of_period, .local = true};
 
 static const struct tool tools[] = {
     {

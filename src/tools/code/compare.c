@@ -200,8 +200,15 @@ static struct next compare_refs(struct call *call)
     return then(compare_sides);
 }
 
-static const struct param param_base = {"base", .description = "Branch, tag or commit"};
-static const struct param param_head = {"head", .description = "The same, or a fork's owner:branch"};
+static const char *check_side(struct arena *arena, struct str *text)
+{
+    (void)arena;
+    return str_starts(*text, ":") || str_ends(*text, ":") ? "a branch, tag or commit, or a fork's owner:branch" : NULL;
+}
+
+static const struct param param_base = {"base", .description = "Branch, tag or commit", .check = check_side};
+static const struct param param_head = {"head", .description = "The same, or a fork's owner:branch",
+                                        .check = check_side};
 
 static const struct tool tools[] = {
     {
