@@ -124,6 +124,8 @@ static struct next fill_entries(struct call *call)
             found = find(&lookup->all, above, compare_by_directory);
             if (found && found->kind != ENTRY_ABSENT && found->kind != ENTRY_DIRECTORY)
                 entry->blocked_by = above;
+            if (entry->may_be_absent && found && found->kind == ENTRY_ABSENT)
+                entry->absent_directory = above;
         }
     }
     return done();

@@ -8,12 +8,13 @@
 struct tree_entry {
     /* Set by the caller. */
     struct str path;    /* as check_tree_path leaves it, and not empty */
-    bool may_be_absent; /* also read the directories above, which is needed for `blocked_by` */
+    bool may_be_absent; /* also read the directories above, which is needed for the last two members */
 
     enum entry_kind kind;
     const char *sha;
     size_t size;
-    struct str blocked_by; /* of an absent entry: the part of its path that exists and is no directory */
+    struct str blocked_by;       /* of an absent entry: the part of its path that exists and is no directory */
+    struct str absent_directory; /* of an absent entry: the highest directory above it that does not exist */
 };
 
 /* An operation: fills in the entries, reading their directories side by side. A ref that does not exist holds nothing,

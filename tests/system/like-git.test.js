@@ -1,5 +1,6 @@
 // get_blame, cherry_pick, compare_refs and list_commits, each against git on a history that has every kind of change.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, test } from 'node:test';
@@ -177,6 +178,44 @@ test('a conflict names the files that git names, and changes nothing', async () 
   const message = await mcp.fail('cherry_pick', { sha: 'clashing', branch: 'stable', pr_title: 'No' });
   assert.deepEqual(message.match(/(?<=")[^" ]+(?=" \()/g), expected);
   assert.deepEqual(await repo.api('GET', '/git/refs'), refs);
+});
+
+test('a file that is added to a directory with another name on the branch is a conflict, as in git', async () => {
+  const moved = await createRepository(user);
+  moved.commit({ 'src/a': text('a'), 'lib/b': text('b'), 'gone/c': text('c') });
+  moved.commit(
+    { 'src/a': null, 'old/a': text('a'), 'lib/b': null, 'libs/b': text('b', { 20: 'stable\n' }), 'gone/c': null },
+    { branch: 'stable' },
+  );
+  const changes = {
+    moved: { 'src/new': 'new\n' },
+    edited: { 'lib/b': text('b', { 1: 'fix\n' }), 'lib/new': 'new\n' },
+    deleted: { 'gone/new': 'new\n', 'fresh/new': 'fresh\n' },
+  };
+  for (const [branch, files] of Object.entries(changes)) moved.commit(files, { branch });
+  moved.push();
+  const pick = (sha) => ({ repo: moved.fullName, sha, branch: 'stable', dry_run: true });
+  git(moved.clone, 'switch', '-q', 'stable');
+  for (const [sha, file] of [
+    ['moved', 'src/new'],
+    ['edited', 'lib/new'],
+  ]) {
+    assert.throws(() => git(moved.clone, 'cherry-pick', sha));
+    git(moved.clone, 'cherry-pick', '--abort');
+    assert.ok((await mcp.fail('cherry_pick', pick(sha))).includes(`1 file: "${file}" (to be added to a directory`));
+  }
+  git(moved.clone, 'cherry-pick', 'deleted');
+  assert.equal((await mcp.call('cherry_pick', pick('deleted'))).changed_files, 2);
+});
+
+test('a file whose name is not UTF-8 is not backported under another name', async () => {
+  const latin = await createRepository(user, { files: { a: 'a\n' } });
+  const blob = git(latin.clone, 'rev-parse', 'main:a').trim();
+  const input = Buffer.from(`100644 blob ${blob}\ta\n100644 blob ${blob}\tcaf\xe9\n`, 'latin1');
+  const tree = String(execFileSync('git', ['mktree'], { cwd: latin.clone, input })).trim();
+  const sha = git(latin.clone, 'commit-tree', '-p', 'main', '-m', 'Add', tree).trim();
+  latin.push(`${sha}:refs/heads/fix`);
+  assert.match(await mcp.fail('cherry_pick', { repo: latin.fullName, sha, branch: 'main' }), /name is not UTF-8/);
 });
 
 test("the diff of a comparison, applied to the merge base, gives head's tree", async () => {

@@ -1,9 +1,11 @@
 /*  compare base and theirs --> look the files up in ours --> decide by SHAs and modes --> merge the content of the rest
  *                                        ^                              |
  *                                        +--- follow renames <----------+  once, if a file seems to be deleted on one
- *                                                                          side and changed on the other */
+ *                                                                          side and changed on the other, or is added
+ *                                                                          to a directory that ours lacks */
 #include "tools/code/tree_merge.h"
 
+#include "base/suggest.h"
 #include "engine/fan_out.h"
 #include "ops/blobs.h"
 #include "ops/line_diffs.h"
@@ -21,6 +23,8 @@ struct merger {
     struct tree_merge *merge;
     struct tree_changes change, our_changes;
     struct outcome our_outcome;
+    struct tree_entry *directories; /* what base has of the directories that ours lacks and files are added to */
+    size_t directory_count;
     bool sought_renames;
     size_t bytes;
 };
@@ -203,32 +207,78 @@ static struct next find_renames(struct call *call)
     return then(follow_renames);
 }
 
+static bool needs_new_directory(const struct merged_file *file)
+{
+    return !file->conflict && file->theirs.kind && file->place->absent_directory.len > 0;
+}
+
+/* Git does not guess whether a new file should follow the others out of its directory, and reports a conflict. */
+static bool has_moved_directory(const struct merger *merger, struct str directory)
+{
+    const struct tree_changes *ours = &merger->our_changes;
+    for (const struct tree_change *change = ours->items; change && change < ours->items + ours->count; change++)
+        if (change->before.kind && change->after.kind && is_at_or_below(change->before.path, directory) &&
+            !str_equal(change->before.path, change->after.path))
+            return true;
+    for (const struct merged_file *file = merger->merge->files; file < merger->merge->files + merger->merge->count;
+         file++)
+        if (file->base.kind && file->ours->kind && is_at_or_below(file->base.path, directory) &&
+            !is_at_or_below(file->ours->path, directory))
+            return true;
+    return false;
+}
+
 static struct next compare_ours(struct call *call)
 {
     struct merger *merger = STATE_OF(call, struct merger);
-    call_compare_trees(call, merger->merge->base, merger->merge->ours, &merger->our_changes);
+    bool may_have_renamed = false;
+    for (size_t i = 0; i < merger->merge->count; i++)
+        may_have_renamed |= merger->merge->files[i].conflict == absent_from_branch;
+    for (size_t i = 0; i < merger->directory_count; i++)
+        may_have_renamed |= merger->directories[i].kind == ENTRY_DIRECTORY;
+    if (may_have_renamed)
+        call_compare_trees(call, merger->merge->base, merger->merge->ours, &merger->our_changes);
     return done();
+}
+
+/* A directory that base lacks too is simply new, which spares the comparison. */
+static struct next look_up_directories(struct call *call)
+{
+    struct merger *merger = STATE_OF(call, struct merger);
+    const struct tree_merge *merge = merger->merge;
+    merger->directories = ARENA_ARRAY(call->arena, struct tree_entry, merge->count);
+    for (const struct merged_file *file = merge->files; merge->base && file < merge->files + merge->count; file++)
+        if (needs_new_directory(file))
+            merger->directories[merger->directory_count++].path = file->place->absent_directory;
+    call_find_entries(call, merge->base, merger->directories, merger->directory_count);
+    return then(compare_ours);
 }
 
 static struct next decide_files(struct call *call)
 {
     struct merger *merger = STATE_OF(call, struct merger);
     struct tree_merge *merge = merger->merge;
-    bool they_may_rename = false, we_may_rename = false;
+    bool may_be_renamed = false;
+    struct str checked = STR(""); /* the last directory that was asked about, since files come in order */
+    bool has_moved = false;
     for (struct merged_file *file = merge->files; file < merge->files + merge->count; file++) {
         if (file->ours->kind == ENTRY_DIRECTORY)
             *file->ours = (struct tree_entry){file->ours->path};
         file->conflict = decide(merge, file);
-        they_may_rename |= may_be_their_rename(file);
-        we_may_rename |= file->conflict == absent_from_branch;
+        may_be_renamed |=
+            may_be_their_rename(file) || file->conflict == absent_from_branch || needs_new_directory(file);
+        if (!needs_new_directory(file))
+            continue;
+        if (!str_equal(checked, file->place->absent_directory))
+            has_moved = has_moved_directory(merger, checked = file->place->absent_directory);
+        file->conflict = has_moved ? "to be added to a directory that has another name on the branch" : NULL;
     }
-    if (merger->sought_renames || !(they_may_rename || we_may_rename)) {
+    if (merger->sought_renames || !may_be_renamed) {
         call_fan_out(call, merge->count, MERGES_AT_ONCE, merge_content, merger);
         return done();
     }
     merger->sought_renames = true;
-    if (we_may_rename)
-        call_spawn(call, compare_ours, merger, &merger->our_outcome);
+    call_spawn(call, look_up_directories, merger, &merger->our_outcome);
     return then(find_renames);
 }
 
@@ -252,6 +302,10 @@ static struct next list_files(struct call *call)
     merge->entries = ARENA_ARRAY(call->arena, struct tree_entry, 2 * merger->change.count + 1);
     for (; merge->count < merger->change.count; merge->count++, merge->entry_count += 2) {
         const struct tree_change *change = &merger->change.items[merge->count];
+        /* The forge's JSON has U+FFFD for such bytes, so the file would be written under another name. */
+        if (str_contains(change->before.path, "\uFFFD") || str_contains(change->after.path, "\uFFFD"))
+            return call_fail(call, "The change has a file whose name is not UTF-8, %s. Use git. Nothing was changed.",
+                             quoted(call->arena, change->after.path));
         struct tree_entry *pair = &merge->entries[merge->entry_count];
         pair[0].path = change->before.path;
         pair[1].path = change->after.path;
