@@ -4,18 +4,26 @@
 #include "crypto/crypto.h"
 #include "ops/refs.h"
 
+/* A multiple of base64's four digits. */
+#define SLICE_BYTES (256 * KIB)
+
 struct blob_reading {
     const struct tree_entry *entry;
     struct buf *bytes;
     struct str *content;
     struct response response;
+    size_t decoded; /* of the reply's base64 */
 };
 
 static struct next decode(struct call *call)
 {
-    const struct blob_reading *reading = STATE_OF(call, struct blob_reading);
-    if (!base64_decode(reading->bytes, json_get_str(reading->response.json, "content")) ||
-        reading->bytes->len != reading->entry->size)
+    struct blob_reading *reading = STATE_OF(call, struct blob_reading);
+    struct str rest = str_skip(json_get_str(reading->response.json, "content"), reading->decoded);
+    bool is_sound = base64_decode(reading->bytes, str_head(rest, SLICE_BYTES));
+    reading->decoded += SLICE_BYTES;
+    if (is_sound && rest.len > SLICE_BYTES)
+        return call_yield(call, decode);
+    if (!is_sound || reading->bytes->len != reading->entry->size)
         return call_fail(call, "The forge did not send all of %s. Its limit on the size of a blob may be low.",
                          quoted(call->arena, reading->entry->path));
     *reading->content = buf_str(reading->bytes);

@@ -13,6 +13,7 @@
 
 enum { BATCH_FILES = 12, SHORT_SHA_DIGITS = 10 };
 #define BATCH_BYTES (2 * MIB)
+#define SLICE_BYTES (128 * KIB)
 
 struct file {
     struct str before, after;
@@ -25,6 +26,8 @@ struct differ {
     bool *chosen;
     size_t checked, chosen_count, sent, batch_end;
     struct file batch[BATCH_FILES], *file;
+    struct buf *patch; /* of the file whose turn it is */
+    struct str unsent;
     bool stopped;
 };
 
@@ -53,23 +56,33 @@ static struct patch_file with_short_sha(struct arena *arena, const struct tree_e
 
 static struct next compare_file(struct call *call);
 
-static struct next send_file(struct call *call)
+static struct next send_slice(struct call *call)
+{
+    struct differ *differ = STATE_OF(call, struct differ);
+    differ->stopped = !differ->diff.sink->on_data(differ->diff.context, str_head(differ->unsent, SLICE_BYTES));
+    differ->unsent = str_skip(differ->unsent, SLICE_BYTES);
+    if (differ->unsent.len > 0 && !differ->stopped)
+        return call_yield(call, send_slice);
+    return ++differ->sent == differ->batch_end || differ->stopped ? done() : call_yield(call, compare_file);
+}
+
+static struct next write_patch(struct call *call)
 {
     struct differ *differ = STATE_OF(call, struct differ);
     const struct tree_change *change = &differ->changes.items[differ->sent];
     struct patch_file before = with_short_sha(call->arena, &change->before),
                       after = with_short_sha(call->arena, &change->after);
     const struct line_diff *lines = needs_blobs(differ, differ->sent) ? differ->file++->lines : NULL;
-    struct buf text = {0};
-    patch_add_header(&text, &before, &after);
+    differ->patch->len = 0;
+    patch_add_header(differ->patch, &before, &after);
     if (lines)
-        patch_add_hunks(&text, &before, &after, lines);
+        patch_add_hunks(differ->patch, &before, &after, lines);
     else if (differ->chosen[differ->sent] && has_new_content(change))
-        patch_add_difference(&text, is_too_large(change) ? "Files too large to compare (over 2 MiB)" : PATCH_BINARY,
-                             &before, &after);
-    differ->stopped = !differ->diff.sink->on_data(differ->diff.context, buf_str(&text));
-    buf_free(&text);
-    return ++differ->sent == differ->batch_end || differ->stopped ? done() : call_yield(call, compare_file);
+        patch_add_difference(differ->patch,
+                             is_too_large(change) ? "Files too large to compare (over 2 MiB)" : PATCH_BINARY, &before,
+                             &after);
+    differ->unsent = buf_str(differ->patch);
+    return then(send_slice);
 }
 
 static struct next compare_file(struct call *call)
@@ -78,7 +91,7 @@ static struct next compare_file(struct call *call)
     struct file *file = differ->file;
     if (needs_blobs(differ, differ->sent) && !shows_binary(file->before, 0) && !shows_binary(file->after, 0))
         file->lines = call_diff_lines(call, file->before, file->after);
-    return then(send_file);
+    return then(write_patch);
 }
 
 static struct next read_batch(struct call *call)
@@ -138,5 +151,6 @@ static struct next compare_trees(struct call *call)
 
 void call_diff_commits(struct call *call, const struct commit_diff *diff)
 {
-    call_spawn(call, compare_trees, ARENA_MAKE(call->arena, struct differ, .diff = *diff), NULL);
+    call_spawn(call, compare_trees,
+               ARENA_MAKE(call->arena, struct differ, .diff = *diff, .patch = arena_buf(call->arena)), NULL);
 }

@@ -17,7 +17,7 @@ struct line_diff {
 
 /* The texts are under 2 GiB, and are borrowed. */
 struct line_diff *line_diff_new(struct arena *arena, struct str before, struct str after);
-/* Works for a millisecond or so. Returns whether more remains; `changed` is right once none does. */
+/* Works for a millisecond or so. Returns whether more remains; the sides are right once none does. */
 bool line_diff_step(struct line_diff *diff);
 /* The lines from `from` up to `to`, with their line breaks. */
 struct str diff_side_lines(const struct diff_side *side, int from, int to);

@@ -8,11 +8,26 @@ static int skip_added(const struct line_diff *diff, int line)
     return line;
 }
 
+/* How many lines from these places on neither side has touched. */
+static int count_kept(const struct line_diff *ours, const struct line_diff *theirs, int line, int our, int their)
+{
+    int count = 0;
+    while (line + count < ours->old.count && !ours->old.changed[line + count] && !theirs->old.changed[line + count] &&
+           !ours->new.changed[our + count] && !theirs->new.changed[their + count])
+        count++;
+    return count;
+}
+
 /* Each stretch ends at a line that both sides kept, and only one of them may have changed what is in it. */
 bool merge_lines(struct buf *out, const struct line_diff *ours, const struct line_diff *theirs)
 {
     const struct diff_side *base = &ours->old;
     for (int line = 0, our = 0, their = 0; line <= base->count; line++, our++, their++) {
+        int kept = count_kept(ours, theirs, line, our, their);
+        buf_add(out, diff_side_lines(base, line, line + kept));
+        line += kept;
+        our += kept;
+        their += kept;
         int from = line, our_from = our, their_from = their;
         for (;; line++) {
             our = skip_added(ours, our);

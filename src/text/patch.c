@@ -45,7 +45,7 @@ static void add_line(struct buf *out, char mark, const struct diff_side *side, i
     struct str line = diff_side_lines(side, index, index + 1);
     buf_add_char(out, mark);
     buf_add(out, line);
-    if (!str_ends(line, "\n"))
+    if (line.data[line.len - 1] != '\n')
         buf_add_cstr(out, "\n\\ No newline at end of file\n");
 }
 
@@ -74,7 +74,10 @@ static void add_path(struct buf *out, const char *lead, const char *prefix, stru
     buf_printf(out, "%s%s%s", lead, quotes ? "\"" : "", prefix);
     for (size_t i = 0; i < path.len; i++) {
         unsigned char byte = (unsigned char)path.data[i];
-        buf_printf(out, byte < ' ' || byte == 0x7F ? "\\%03o" : byte == '"' || byte == '\\' ? "\\%c" : "%c", byte);
+        if (byte < ' ' || byte == 0x7F || byte == '"' || byte == '\\')
+            buf_printf(out, byte == '"' || byte == '\\' ? "\\%c" : "\\%03o", byte);
+        else
+            buf_add_char(out, path.data[i]);
     }
     buf_add_cstr(out, quotes ? "\"" : "");
 }

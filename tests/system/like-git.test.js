@@ -325,6 +325,23 @@ test('in a long history, dates choose commits, and blame says where it stopped',
   assert.match(incomplete, new RegExp(`${last}.*500 commits`));
 });
 
+test('blame goes on after the most lines that one call traces', async () => {
+  const tall = await createRepository(user);
+  const shas = ['', 'last\n'].map((end) => tall.commit({ zeros: '0\n'.repeat(100001) + end }));
+  tall.push();
+  const pages = await pagesOf(mcp, 'get_blame', { repo: tall.fullName, path: 'zeros' });
+  assert.deepEqual(
+    pages.map(({ header }) => header.runs.map((run) => [run.start_line, run.end_line, run.commit])),
+    [
+      [[1, 100000, shas[0]]],
+      [
+        [100001, 100001, shas[0]],
+        [100002, 100002, shas[1]],
+      ],
+    ],
+  );
+});
+
 test('every code tool works in a SHA-256 repository', async (t) => {
   // The forge offers SHA-256 only with git 2.42 or later.
   const recentGit = realProgram(t, 'git');

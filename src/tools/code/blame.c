@@ -63,7 +63,7 @@ static struct next answer(struct call *call)
         add_run(out, blame, &report->runs[i]);
     json_close(out, ']');
     size_t shown = report->run_count > 0 ? report->runs[report->run_count - 1].to : 0;
-    if (shown < blame->count) {
+    if (shown < blame->count || blame->has_more_lines) {
         struct json *changes = pin_argument(call, "ref", blame->commit);
         json_set(changes, param_start_line.name, json_new_int(call->arena, blame->start_line + (int64_t)shown));
         reply_next(call, changes, &(struct cursor){0});

@@ -276,7 +276,8 @@ static struct next choose_lines(struct call *call)
     if (blame->start_line > MAX(blame->total_lines, 1))
         return fail_beyond_last_line(call, blame->start_line, blame->total_lines);
     int64_t last = blame->end_line ? MIN(blame->end_line, blame->total_lines) : blame->total_lines;
-    walk->unblamed = blame->count = (size_t)(last - blame->start_line + 1);
+    blame->has_more_lines = last - blame->start_line >= BLAME_MAX_LINES;
+    walk->unblamed = blame->count = (size_t)MIN(last - blame->start_line + 1, BLAME_MAX_LINES);
     blame->lines = ARENA_ARRAY(call->arena, struct blamed_line, blame->count + 1);
     uint64_t version = hash_text(text);
     for (size_t i = 0; i < blame->count; i++)

@@ -5,6 +5,8 @@
 #include "engine/listing.h"
 
 #define BLAME_MAX_COMMITS 500
+/* Of one walk. */
+#define BLAME_MAX_LINES 100000
 
 struct blamed_line {
     struct json *commit; /* a row of ENDPOINT_COMMITS_OF_PATH; NULL if the walk stopped before it was found */
@@ -21,6 +23,7 @@ struct blame {
     int64_t total_lines;
     struct blamed_line *lines; /* from start_line */
     size_t count;
+    bool has_more_lines;     /* the range goes on after these */
     const char *last_commit; /* that was looked at */
     const char *stopped;     /* a phrase that says why some lines have no commit, or NULL */
 };
