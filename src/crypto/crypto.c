@@ -29,15 +29,34 @@ void crypto_sha256(struct str data, unsigned char digest[SHA256_SIZE])
     require(psa_hash_compute(PSA_ALG_SHA_256, (const uint8_t *)data.data, data.len, digest, SHA256_SIZE, &len));
 }
 
-void crypto_add_object_hash(struct buf *out, size_t size, struct str header, struct str content)
+struct object_hash {
+    psa_hash_operation_t operation;
+};
+
+static void abort_hash(void *operation)
+{
+    psa_hash_abort(operation);
+}
+
+struct object_hash *object_hash_new(struct arena *arena, size_t size)
+{
+    struct object_hash *hash = ARENA_MAKE(arena, struct object_hash, PSA_HASH_OPERATION_INIT);
+    crypto_start();
+    require(psa_hash_setup(&hash->operation, size == SHA256_SIZE ? PSA_ALG_SHA_256 : PSA_ALG_SHA_1));
+    arena_on_free(arena, abort_hash, &hash->operation);
+    return hash;
+}
+
+void object_hash_add(struct object_hash *hash, struct str bytes)
+{
+    require(psa_hash_update(&hash->operation, (const uint8_t *)bytes.data, bytes.len));
+}
+
+void object_hash_finish(struct object_hash *hash, struct buf *out)
 {
     unsigned char digest[SHA256_SIZE];
-    psa_hash_operation_t hash = psa_hash_operation_init();
-    crypto_start();
-    require(psa_hash_setup(&hash, size == SHA256_SIZE ? PSA_ALG_SHA_256 : PSA_ALG_SHA_1));
-    require(psa_hash_update(&hash, (const uint8_t *)header.data, header.len));
-    require(psa_hash_update(&hash, (const uint8_t *)content.data, content.len));
-    require(psa_hash_finish(&hash, digest, sizeof digest, &size));
+    size_t size;
+    require(psa_hash_finish(&hash->operation, digest, sizeof digest, &size));
     hex_encode(out, digest, size);
 }
 

@@ -65,10 +65,46 @@ struct patch_file patch_file_of(const struct tree_entry *entry)
     return (struct patch_file){entry->path, entry_kind_mode(entry->kind), entry->sha};
 }
 
+static struct object_hash *begin_hash(struct arena *arena, size_t size, const char *any_sha)
+{
+    struct object_hash *hash = object_hash_new(arena, strlen(any_sha) / 2);
+    const char *header = arena_printf(arena, "blob %zu", size);
+    object_hash_add(hash, (struct str){header, strlen(header) + 1});
+    return hash;
+}
+
 const char *blob_sha(struct arena *arena, struct str content, const char *any_sha)
 {
     struct buf *digits = arena_buf(arena);
-    const char *header = arena_printf(arena, "blob %zu", content.len);
-    crypto_add_object_hash(digits, strlen(any_sha) / 2, (struct str){header, strlen(header) + 1}, content);
+    struct object_hash *hash = begin_hash(arena, content.len, any_sha);
+    object_hash_add(hash, content);
+    object_hash_finish(hash, digits);
     return buf_cstr(digits);
+}
+
+struct hashing {
+    struct object_hash *hash;
+    struct str rest;
+    struct buf *digits;
+    const char **sha;
+};
+
+static struct next hash_slice(struct call *call)
+{
+    struct hashing *hashing = STATE_OF(call, struct hashing);
+    object_hash_add(hashing->hash, str_head(hashing->rest, SLICE_BYTES));
+    hashing->rest = str_skip(hashing->rest, SLICE_BYTES);
+    if (hashing->rest.len > 0)
+        return call_yield(call, hash_slice);
+    object_hash_finish(hashing->hash, hashing->digits);
+    *hashing->sha = buf_cstr(hashing->digits);
+    return done();
+}
+
+void call_hash_blob(struct call *call, struct arena *arena, struct str content, const char *any_sha, const char **sha)
+{
+    call_spawn(call, hash_slice,
+               ARENA_MAKE(call->arena, struct hashing, begin_hash(call->arena, content.len, any_sha), content,
+                          arena_buf(arena), sha),
+               NULL);
 }

@@ -18,3 +18,5 @@ const char *blob_sha_in(struct arena *arena, const struct http_response *respons
 struct patch_file patch_file_of(const struct tree_entry *entry);
 /* The SHA that git gives this content, in a repository whose SHAs are as long as `any_sha`. */
 const char *blob_sha(struct arena *arena, struct str content, const char *any_sha);
+/* An operation that does the same in slices. The SHA is in `arena`. */
+void call_hash_blob(struct call *call, struct arena *arena, struct str content, const char *any_sha, const char **sha);

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-enum { CONTEXT_LINES = 3, LITERAL_LINE_BYTES = 52 };
+enum { CONTEXT_LINES = 3, LITERAL_LINE_BYTES = 52, LITERAL_PIECE_LINES = 300 };
 
 struct place {
     int old, new;
@@ -166,14 +166,45 @@ static void add_literal_line(struct buf *out, struct str bytes)
     buf_add_char(out, '\n');
 }
 
+struct patch_literal {
+    z_stream zlib;
+};
+
+static void end_deflating(void *zlib)
+{
+    deflateEnd(zlib);
+}
+
+struct patch_literal *patch_begin_literal(struct arena *arena, struct buf *out, struct str content)
+{
+    struct patch_literal *literal = ARENA_MAKE(arena, struct patch_literal, {(Bytef *)content.data, (uInt)content.len});
+    must(deflateInit(&literal->zlib, Z_NO_COMPRESSION) == Z_OK ? literal : NULL);
+    arena_on_free(arena, end_deflating, &literal->zlib);
+    buf_printf(out, "GIT binary patch\nliteral %zu\n", content.len);
+    return literal;
+}
+
+bool patch_continue_literal(struct patch_literal *literal, struct buf *out)
+{
+    char packed[LITERAL_PIECE_LINES * LITERAL_LINE_BYTES];
+    literal->zlib.next_out = (Bytef *)packed;
+    literal->zlib.avail_out = sizeof packed;
+    bool has_more = deflate(&literal->zlib, Z_FINISH) == Z_OK;
+    for (struct str rest = {packed, sizeof packed - literal->zlib.avail_out}; rest.len > 0;
+         rest = str_skip(rest, LITERAL_LINE_BYTES))
+        add_literal_line(out, str_head(rest, LITERAL_LINE_BYTES));
+    if (!has_more) {
+        buf_add_char(out, '\n');
+        deflateEnd(&literal->zlib);
+    }
+    return has_more;
+}
+
 void patch_add_literal(struct buf *out, struct str content)
 {
-    struct buf packed = {0};
-    uLongf len = compressBound(content.len);
-    compress2((Bytef *)buf_reserve(&packed, len), &len, (const Bytef *)content.data, content.len, Z_NO_COMPRESSION);
-    buf_printf(out, "GIT binary patch\nliteral %zu\n", content.len);
-    for (struct str rest = {packed.data, len}; rest.len > 0; rest = str_skip(rest, LITERAL_LINE_BYTES))
-        add_literal_line(out, str_head(rest, LITERAL_LINE_BYTES));
-    buf_add_char(out, '\n');
-    buf_free(&packed);
+    struct arena arena = {0};
+    for (struct patch_literal *literal = patch_begin_literal(&arena, out, content);
+         patch_continue_literal(literal, out);)
+        continue;
+    arena_free(&arena);
 }

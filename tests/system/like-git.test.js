@@ -181,7 +181,7 @@ test('a conflict names the files that git names, and changes nothing', async () 
 });
 
 test('a file that is added to a directory with another name on the branch is a conflict, as in git', async () => {
-  const moved = await createRepository(user);
+  const moved = await createRepository(user, { private: true });
   moved.commit({ 'src/a': text('a'), 'lib/b': text('b'), 'gone/c': text('c') });
   moved.commit(
     { 'src/a': null, 'old/a': text('a'), 'lib/b': null, 'libs/b': text('b', { 20: 'stable\n' }), 'gone/c': null },
@@ -208,8 +208,24 @@ test('a file that is added to a directory with another name on the branch is a c
   assert.equal((await mcp.call('cherry_pick', pick('deleted'))).changed_files, 2);
 });
 
+test('a file that takes many slices to merge and send comes out as git merges it', async () => {
+  const large = await createRepository(user, { private: true });
+  const middle = Array.from({ length: 60000 }, (_, i) => `line "${i}" é\n`).join('');
+  large.commit({ big: `first\n${middle}last\n` });
+  large.commit({ big: `first\n${middle}stable\n` }, { branch: 'stable' });
+  large.commit({ big: `fix\n${middle}last\n`, small: 'new\n' }, { branch: 'fix' });
+  large.push();
+  await mcp.call('cherry_pick', { repo: large.fullName, sha: 'fix', branch: 'stable' });
+  git(large.clone, 'cherry-pick', 'stable');
+  const { tree } = await large.api('GET', '/git/trees/stable');
+  assert.deepEqual(
+    tree.map(({ sha }) => sha),
+    git(large.clone, 'rev-parse', 'HEAD:big', 'HEAD:small').trim().split('\n'),
+  );
+});
+
 test('a file whose name is not UTF-8 is not backported under another name', async () => {
-  const latin = await createRepository(user, { files: { a: 'a\n' } });
+  const latin = await createRepository(user, { private: true, files: { a: 'a\n' } });
   const blob = git(latin.clone, 'rev-parse', 'main:a').trim();
   const input = Buffer.from(`100644 blob ${blob}\ta\n100644 blob ${blob}\tcaf\xe9\n`, 'latin1');
   const tree = String(execFileSync('git', ['mktree'], { cwd: latin.clone, input })).trim();

@@ -9,6 +9,7 @@
 #include "ops/ci_target.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
+#include "tools/code/commit_patch.h"
 #include "tools/code/commit_write.h"
 #include "tools/code/tree_merge.h"
 
@@ -135,26 +136,30 @@ static const char *default_pull_body(struct call *call, const struct pick *pick)
 static struct next write_commit(struct call *call)
 {
     struct pick *pick = STATE_OF(call, struct pick);
-    const struct merged_file *files = pick->merge.files, *end = files + pick->merge.count;
-    struct buf patch = {0}, *body = arena_buf(call->arena);
-    for (const struct merged_file *file = files; file < end; file++)
-        if (merged_file_changes(file) && file->ours->kind)
-            patch_add_removal(&patch, file->ours);
-    for (const struct merged_file *file = files; file < end; file++)
-        if (merged_file_changes(file) && file->result.kind)
-            patch_add_creation(&patch, &file->result, file->content);
-    json_open(body, '{');
-    json_put_str(body, "content", buf_str(&patch));
-    buf_free(&patch);
+    struct buf *body = pick->write.body;
     json_put_cstr(body, "message", message_of(call, pick));
     if (!arg_bool(call, "revert"))
         add_people(call, body, pick);
     if (!arg(call, "pr_body"))
         pick->target.pull.body = str_of(default_pull_body(call, pick));
-    pick->write =
-        (struct commit_write){&pick->target, ENDPOINT_COMMIT_PATCH, body, pick->merge.entries, pick->merge.entry_count};
+
     call_write_commit(call, &pick->write);
     return then(answer);
+}
+
+static struct next encode_patch(struct call *call)
+{
+    struct pick *pick = STATE_OF(call, struct pick);
+    struct replacement *replacements = ARENA_ARRAY(call->arena, struct replacement, pick->merge.count);
+    size_t count = 0;
+    for (const struct merged_file *file = pick->merge.files; file < pick->merge.files + pick->merge.count; file++)
+        if (merged_file_changes(file))
+            replacements[count++] = (struct replacement){*file->ours, file->result, file->content};
+    pick->write = (struct commit_write){&pick->target, ENDPOINT_COMMIT_PATCH, arena_buf(call->arena),
+                                        pick->merge.entries, pick->merge.entry_count};
+    json_open(pick->write.body, '{');
+    call_encode_patch(call, replacements, count, pick->write.body);
+    return then(write_commit);
 }
 
 static struct next check_conflicts(struct call *call)
@@ -172,7 +177,7 @@ static struct next check_conflicts(struct call *call)
                          "with git. Nothing was changed.",
                          quoted(call->arena, str_of(pick->target.branch)), count, count > 1 ? "s" : "",
                          buf_cstr(conflicts));
-    return count_changes(&pick->merge) == 0 || arg_bool(call, "dry_run") ? then(answer) : then(write_commit);
+    return count_changes(&pick->merge) == 0 || arg_bool(call, "dry_run") ? then(answer) : then(encode_patch);
 }
 
 /* A merge commit is taken against its first parent, and a pull request as all that its head has beyond its base. */

@@ -51,7 +51,7 @@ static struct next join_changes(struct call *call)
     else if ((merging->merger->bytes += file->content->len) > CHANGES_MAX_BYTES)
         return call_fail(call, "The files that need merging come to more than 8 MiB. Use git. Nothing was changed.");
     else
-        file->result.sha = blob_sha(merging->merger->arena, buf_str(file->content), file->ours->sha);
+        call_hash_blob(call, merging->merger->arena, buf_str(file->content), file->ours->sha, &file->result.sha);
     return done();
 }
 

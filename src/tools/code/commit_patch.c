@@ -1,0 +1,70 @@
+#include "tools/code/commit_patch.h"
+
+#include "base/json_write.h"
+#include "ops/blobs.h"
+#include "tools/code/commit_write.h"
+
+#define SLICE_BYTES (128 * KIB)
+
+struct encoding {
+    const struct replacement *files;
+    size_t count;
+    struct buf *body, *patch, *quoted;
+    size_t removed, added;
+    struct patch_literal *literal; /* while a file's content is being written */
+};
+
+static void begin_creation(struct arena *arena, struct encoding *encoding, const struct replacement *file)
+{
+    if (file->added.kind == ENTRY_ABSENT)
+        return;
+    if (!file->content) {
+        patch_add_creation(encoding->patch, &file->added, NULL);
+        return;
+    }
+    struct patch_file added = patch_file_of(&file->added);
+    patch_add_header(encoding->patch, &(struct patch_file){0}, &added);
+    encoding->literal = patch_begin_literal(arena, encoding->patch, buf_str(file->content));
+}
+
+/* Returns false when nothing is left to add. */
+static bool add_piece(struct arena *arena, struct encoding *encoding)
+{
+    if (encoding->removed < encoding->count) {
+        const struct tree_entry *removed = &encoding->files[encoding->removed++].removed;
+        if (removed->kind != ENTRY_ABSENT)
+            patch_add_removal(encoding->patch, removed);
+    } else if (encoding->literal) {
+        if (!patch_continue_literal(encoding->literal, encoding->patch))
+            encoding->literal = NULL;
+    } else if (encoding->added < encoding->count) {
+        begin_creation(arena, encoding, &encoding->files[encoding->added++]);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static struct next encode_slice(struct call *call)
+{
+    struct encoding *encoding = STATE_OF(call, struct encoding);
+    bool has_more = true;
+    encoding->patch->len = encoding->quoted->len = 0;
+    while (has_more && encoding->patch->len < SLICE_BYTES)
+        has_more = add_piece(call->arena, encoding);
+    /* The slices make up one JSON string, so each goes in without its quotes. */
+    json_add_str(encoding->quoted, buf_str(encoding->patch));
+    buf_add(encoding->body, (struct str){encoding->quoted->data + 1, encoding->quoted->len - 2});
+    if (has_more)
+        return call_yield(call, encode_slice);
+    buf_add_char(encoding->body, '"');
+    return done();
+}
+
+void call_encode_patch(struct call *call, const struct replacement *files, size_t count, struct buf *body)
+{
+    struct arena *arena = call->arena;
+    json_open_at(body, "content", '"');
+    call_spawn(call, encode_slice,
+               ARENA_MAKE(arena, struct encoding, files, count, body, arena_buf(arena), arena_buf(arena)), NULL);
+}
