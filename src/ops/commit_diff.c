@@ -123,7 +123,7 @@ static struct next start_batch(struct call *call)
 
 static struct next choose_files(struct call *call)
 {
-    enum { FILES_PER_SLICE = 200 };
+    enum { FILES_PER_SLICE = 50 };
     struct differ *differ = STATE_OF(call, struct differ);
     if (!differ->chosen)
         differ->chosen = ARENA_ARRAY(call->arena, bool, differ->changes.count + 1);

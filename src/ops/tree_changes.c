@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "engine/fan_out.h"
 
-enum { MAX_DIRECTORIES = 2000 };
+enum { MAX_DIRECTORIES = 2000, ENTRIES_PER_SLICE = 2000 };
 
 /* Two trees at one path, of which one may be absent. */
 struct directory {
@@ -16,6 +16,8 @@ struct directory {
     const char *shas[2];
     bool recursive;
     struct rows rows[2];
+    struct buf *entries[2]; /* arrays of struct tree_entry, while it is being compared */
+    const struct tree_entry *next[2];
 };
 
 struct comparison {
@@ -52,40 +54,56 @@ static int compare_entries(const void *a, const void *b)
     return path_compare(((const struct tree_entry *)a)->path, ((const struct tree_entry *)b)->path);
 }
 
-static struct tree_entry *sorted_entries(struct arena *arena, const struct json *rows)
+/* Takes what it needs from each row as it arrives, so that none has to be kept. */
+static bool note_row(struct call *call, void *entries, const struct json *row)
 {
-    struct tree_entry *entries = ARENA_ARRAY(arena, struct tree_entry, json_count(rows) + 1), *entry = entries;
-    json_each (row, rows) {
-        entry->path = json_get_str(row, "path");
-        tree_entry_read(arena, entry++, row);
-    }
-    qsort(entries, json_count(rows), sizeof *entries, compare_entries);
-    return entries;
+    struct tree_entry entry = {arena_str(call->arena, json_get_str(row, "path"))};
+    tree_entry_read(call->arena, &entry, row);
+    buf_add(entries, (struct str){(const char *)&entry, sizeof entry});
+    return false;
 }
 
-static struct next compare_rows(struct call *call)
+/* They end in an absent one. */
+static const struct tree_entry *sorted_entries(struct buf *entries)
 {
-    const struct directory *directory = STATE_OF(call, struct directory);
+    qsort(ARRAY_ITEMS(entries, struct tree_entry), ARRAY_COUNT(entries, struct tree_entry), sizeof(struct tree_entry),
+          compare_entries);
+    ARRAY_PUSH(entries, struct tree_entry, .kind = ENTRY_ABSENT);
+    return ARRAY_ITEMS(entries, struct tree_entry);
+}
+
+static struct next compare_slice(struct call *call)
+{
+    struct directory *directory = STATE_OF(call, struct directory);
+    const struct tree_entry **next = directory->next;
+    for (int count = 0; next[0]->kind || next[1]->kind; count++) {
+        if (count == ENTRIES_PER_SLICE)
+            return call_yield(call, compare_slice);
+        int order = !next[0]->kind ? 1 : !next[1]->kind ? -1 : compare_entries(next[0], next[1]);
+        struct tree_entry sides[2] = {0};
+        if (order <= 0)
+            sides[0] = *next[0]++;
+        if (order >= 0)
+            sides[1] = *next[1]++;
+        if (!tree_entries_equal(&sides[0], &sides[1]))
+            add_difference(directory, sides);
+    }
+    if (ARRAY_COUNT(directory->comparison->changes, struct tree_change) > TREE_CHANGES_MAX)
+        return call_fail(call, "The commits differ in more than %d files. Compare them with git.", TREE_CHANGES_MAX);
+    return done();
+}
+
+static struct next sort_entries(struct call *call)
+{
+    struct directory *directory = STATE_OF(call, struct directory);
     struct comparison *comparison = directory->comparison;
     if (directory->rows[0].stopped || directory->rows[1].stopped) {
         ARRAY_PUSH(comparison->next_level, struct directory, comparison, "", {directory->shas[0], directory->shas[1]});
         return done();
     }
-    const struct tree_entry *old = sorted_entries(call->arena, directory->rows[0].json),
-                            *new = sorted_entries(call->arena, directory->rows[1].json);
-    while (old->kind || new->kind) {
-        int order = !old->kind ? 1 : !new->kind ? -1 : compare_entries(old, new);
-        struct tree_entry sides[2] = {0};
-        if (order <= 0)
-            sides[0] = *old++;
-        if (order >= 0)
-            sides[1] = *new ++;
-        if (!tree_entries_equal(&sides[0], &sides[1]))
-            add_difference(directory, sides);
-    }
-    if (ARRAY_COUNT(comparison->changes, struct tree_change) > TREE_CHANGES_MAX)
-        return call_fail(call, "The commits differ in more than %d files. Compare them with git.", TREE_CHANGES_MAX);
-    return done();
+    for (int i = 0; i < 2; i++)
+        directory->next[i] = sorted_entries(directory->entries[i]);
+    return call_yield(call, compare_slice);
 }
 
 /* The whole of both commits is asked for first, and given up if it has more than one page. */
@@ -93,15 +111,18 @@ static struct next list_both(struct call *call)
 {
     struct directory *directory = STATE_OF(call, struct directory);
     bool is_trial = directory->recursive && !*directory->prefix;
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        directory->entries[i] = arena_buf(call->arena);
         if (directory->shas[i])
             call_list(call,
                       &(struct listing){{ENDPOINT_TREE, VARS({"tree", directory->shas[i]},
                                                              {"whole", directory->recursive ? "true" : NULL})},
+                                        .filter = {note_row, directory->entries[i]},
                                         .max_pages = is_trial ? 1 : TREE_CHANGES_MAX / 1000 * 2,
                                         .may_stop = is_trial},
                       &directory->rows[i]);
-    return then(compare_rows);
+    }
+    return then(sort_entries);
 }
 
 static void compare_directory(struct call *worker, void *directories, size_t index)
@@ -129,6 +150,13 @@ static int compare_by_path(const void *a, const void *b)
     return compare_entries(&((const struct tree_change *)a)->after, &((const struct tree_change *)b)->after);
 }
 
+static struct next sort_changes(struct call *call)
+{
+    const struct tree_changes *result = STATE_OF(call, struct comparison)->result;
+    qsort(result->items, result->count, sizeof *result->items, compare_by_path);
+    return done();
+}
+
 /* Joins each addition with a deletion of the same content, if one is left. Empty files are never paired. */
 static struct next pair_moves(struct call *call)
 {
@@ -145,9 +173,8 @@ static struct next pair_moves(struct call *call)
         else
             items[kept++] = items[i];
     }
-    qsort(items, kept, sizeof *items, compare_by_path);
     *comparison->result = (struct tree_changes){items, kept};
-    return done();
+    return call_yield(call, sort_changes);
 }
 
 static struct next read_level(struct call *call)

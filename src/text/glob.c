@@ -125,6 +125,23 @@ static bool ends_name(struct str path, size_t at)
     return at == path.len || path.data[at] == '/';
 }
 
+/* A quick test that most paths fail: they must hold each stretch of plain characters, up to any bracket or escape. */
+static bool has_plain_parts(struct str pattern, struct str path)
+{
+    for (size_t from = 0, at = 0; at <= pattern.len; at++) {
+        char byte = at < pattern.len ? pattern.data[at] : '\\';
+        bool is_last = byte == '[' || byte == '{' || byte == '\\';
+        if (!is_last && byte != '*' && byte != '?' && byte != '/')
+            continue;
+        if (at > from && !memmem(path.data, path.len, pattern.data + from, at - from))
+            return false;
+        if (is_last)
+            break;
+        from = at + 1;
+    }
+    return true;
+}
+
 bool glob_match(struct str pattern, struct str path)
 {
     bool from_root = str_take_prefix(&pattern, "./") || str_take_prefix(&pattern, "/");
@@ -133,6 +150,8 @@ bool glob_match(struct str pattern, struct str path)
         (str_equal(str_head(path, pattern.len), pattern) && ends_name(path, pattern.len)))
         return true;
     path = str_head(path, GLOB_MAX_PATH);
+    if (!has_plain_parts(pattern, path))
+        return false;
     struct places places;
     places.as_git = false;
     pass_from_start(&places, path, pattern, from_root);

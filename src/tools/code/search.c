@@ -9,7 +9,7 @@
 #include "text/grep.h"
 #include "tools/catalog.h"
 
-enum { MAX_LINE_BYTES = 300, MAX_EXAMPLES = 5, MAX_EXAMPLE_BYTES = 300, PATHS_PER_SLICE = 500 };
+enum { MAX_LINE_BYTES = 300, MAX_EXAMPLES = 5, MAX_EXAMPLE_BYTES = 300, PATHS_PER_SLICE = 100 };
 
 /* Why a file was not searched: a verdict of grep's, or this. */
 enum { LEFT_OUT = GREP_PAUSED + 1, REASON_COUNT };
