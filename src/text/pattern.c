@@ -16,6 +16,8 @@ enum {
     LONG_LINE_BYTES = 1024,
     QUICK_WORK = 32 << 20, /* a quick attempt's limit of steps, times the square of its longest line */
     STRETCH_BYTES = 128 * 1024,
+    LITERAL_WORK = 2 << 20,     /* the starting places of one attempt, times the length of a literal */
+    CHECKED_BYTES = 256 * 1024, /* for UTF-8, at a time */
     BYTES_PER_STEP = 8,
     STEPS_PER_PAUSE = 20000,
     SLICE_NS = 1000 * 1000,
@@ -26,6 +28,7 @@ struct progress {
     bool has_begun;
     size_t from;                 /* the next starting place */
     size_t valid_from, valid_to; /* the stretch of valid UTF-8 that it lies in */
+    bool is_checking;            /* the end of that stretch is still being sought */
     size_t position;             /* at the last callout */
     uint64_t steps, steps_at_place, steps_at_call;
 };
@@ -79,7 +82,7 @@ struct pattern *pattern_new(struct arena *arena, struct str query, unsigned flag
         return NULL;
     }
     /* Without UCP, PCRE2 before 10.43 lets no character beyond ASCII match \D, \S or \W in possibly invalid UTF-8. */
-    uint32_t options = (flags & PATTERN_REGEX ? PCRE2_UCP : PCRE2_LITERAL) |
+    uint32_t options = (flags & PATTERN_REGEX ? PCRE2_UCP : PCRE2_LITERAL | PCRE2_USE_OFFSET_LIMIT) |
                        (flags & PATTERN_IGNORE_CASE ? PCRE2_CASELESS : 0) |
                        (flags ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : 0);
     int cause;
@@ -159,18 +162,45 @@ bool pattern_matches(struct pattern *pattern, struct str line)
     return attempt(pattern, line, PATTERN_LINE_STEPS, &at) == PATTERN_FOUND;
 }
 
-/* A literal cannot span lines, so all of them are searched at once. */
+/* Counts the time since the clock was last read. */
+static bool is_pause_due(struct pattern *pattern)
+{
+    uint64_t now = uv_hrtime();
+    pattern->spent_ns += now - pattern->clock;
+    pattern->clock = now;
+    return pattern->spent_ns > pattern->pause_at_ns;
+}
+
+/* A literal cannot span lines, so many are searched at once: a window of starting places at a time, the next of which
+ * is in `progress.from` during a pause. */
 static enum pattern_result find_literal(struct pattern *pattern, struct str lines, struct pattern_match *match)
 {
-    size_t at = 0;
-    enum pattern_result result = lines.len ? attempt(pattern, lines, PATTERN_LINE_STEPS, &at) : PATTERN_ABSENT;
-    if (result != PATTERN_FOUND)
-        return result;
-    const char *break_before = memrchr(lines.data, '\n', at);
+    /* In another case, a character can be three times as long. */
+    size_t places = MIN(LITERAL_WORK / (pattern->query.len + 1), (size_t)STRETCH_BYTES),
+           reach = places + 3 * pattern->query.len;
+    size_t from = pattern->progress.from, at = 0;
+    pattern->progress.from = 0;
+    pcre2_set_offset_limit(pattern->limits, places);
+    for (;;) {
+        struct str rest = str_skip(lines, from);
+        enum pattern_result result =
+            rest.len ? attempt(pattern, str_head(rest, reach + 4), PATTERN_LINE_STEPS, &at) : PATTERN_ABSENT;
+        if (result == PATTERN_FOUND)
+            break;
+        if (result != PATTERN_ABSENT || rest.len <= places)
+            return result;
+        from += utf8_head(rest, places).len;
+        if (is_pause_due(pattern)) {
+            pattern->progress.from = from;
+            match->line = str_head(lines, 0);
+            return PATTERN_PAUSED;
+        }
+    }
+    const char *break_before = memrchr(lines.data, '\n', from + at);
     size_t start = break_before ? (size_t)(break_before - lines.data) + 1 : 0;
     lines = str_skip(lines, start);
-    *match = (struct pattern_match){str_cut(&lines, '\n'), at - start};
-    return result;
+    *match = (struct pattern_match){str_cut(&lines, '\n'), from + at - start};
+    return PATTERN_FOUND;
 }
 
 /* A callout ends the match with the negative number that it returns. */
@@ -210,18 +240,29 @@ static bool compile_counted(struct pattern *pattern)
     return true;
 }
 
-static void begin_stretch(struct progress *progress, struct str line, size_t from)
+static void begin_stretch(struct progress *progress, size_t from)
 {
     progress->from = progress->valid_from = progress->valid_to = from;
-    for (size_t len = 1; progress->valid_to < line.len && len > 0; progress->valid_to += len)
+    progress->is_checking = true;
+}
+
+static void extend_stretch(struct progress *progress, struct str line)
+{
+    size_t end = MIN(line.len, progress->valid_to + CHECKED_BYTES), len = 1;
+    for (; progress->valid_to < end && len > 0; progress->valid_to += len)
         len =
             (unsigned char)line.data[progress->valid_to] < 0x80 ? 1 : utf8_char_len(str_skip(line, progress->valid_to));
+    progress->is_checking = len > 0 && progress->valid_to < line.len;
 }
 
 /* Tries some more of a line's starting places. It is paused if others remain. */
 static enum pattern_result attempt_counted(struct pattern *pattern, struct pattern_match *match)
 {
     struct progress *progress = &pattern->progress;
+    if (progress->is_checking)
+        extend_stretch(progress, match->line);
+    if (progress->is_checking)
+        return PATTERN_PAUSED;
     struct str line = match->line, valid = str_skip(str_head(line, progress->valid_to), progress->valid_from);
     size_t from = progress->from - progress->valid_from,
            to = pattern->starts_with_line ? valid.len : utf8_head(valid, from + STRETCH_BYTES).len;
@@ -238,20 +279,11 @@ static enum pattern_result attempt_counted(struct pattern *pattern, struct patte
     if (status == PCRE2_ERROR_NOMATCH && to < valid.len)
         progress->from = progress->valid_from + to;
     else if (status == PCRE2_ERROR_NOMATCH && progress->valid_to < line.len)
-        begin_stretch(progress, line, progress->valid_to + 1);
+        begin_stretch(progress, progress->valid_to + 1);
     else if (status != CALLOUT_PAUSES)
         return status == PCRE2_ERROR_NOMATCH ? PATTERN_ABSENT : PATTERN_TOO_COSTLY;
     return progress->steps > PATTERN_LINE_STEPS + PATTERN_STEPS_PER_BYTE * line.len ? PATTERN_TOO_COSTLY
                                                                                     : PATTERN_PAUSED;
-}
-
-/* Counts the time since the clock was last read. */
-static bool is_pause_due(struct pattern *pattern)
-{
-    uint64_t now = uv_hrtime();
-    pattern->spent_ns += now - pattern->clock;
-    pattern->clock = now;
-    return pattern->spent_ns > pattern->pause_at_ns;
 }
 
 static enum pattern_result match_line(struct pattern *pattern, struct pattern_match *match)
@@ -264,7 +296,7 @@ static enum pattern_result match_line(struct pattern *pattern, struct pattern_ma
         if (result != PATTERN_TOO_COSTLY || !(pattern->counted_code || compile_counted(pattern)))
             return result;
         *progress = (struct progress){.has_begun = true};
-        begin_stretch(progress, match->line, 0);
+        begin_stretch(progress, 0);
     }
     enum pattern_result result = attempt_counted(pattern, match);
     while (result == PATTERN_PAUSED && !is_pause_due(pattern))
@@ -287,11 +319,8 @@ bool pattern_is_out_of_time(const struct pattern *pattern)
     return pattern->spent_ns / 1000 / 1000 / 1000 >= PATTERN_MAX_SECONDS;
 }
 
-enum pattern_result pattern_find(struct pattern *pattern, struct str lines, struct pattern_match *match)
+static enum pattern_result find_regex(struct pattern *pattern, struct str lines, struct pattern_match *match)
 {
-    if (!pattern->is_regex)
-        return find_literal(pattern, lines, match);
-    pattern->clock = uv_hrtime();
     enum pattern_result result = PATTERN_ABSENT;
     for (size_t one_by_one_until = SIZE_MAX; !is_pause_due(pattern) && lines.len > 0 && result == PATTERN_ABSENT;) {
         struct str block = lines.len <= one_by_one_until ? first_block(pattern, lines) : STR("");
@@ -307,6 +336,13 @@ enum pattern_result pattern_find(struct pattern *pattern, struct str lines, stru
         match->line = str_head(lines, 0);
         result = PATTERN_PAUSED;
     }
+    return result;
+}
+
+enum pattern_result pattern_find(struct pattern *pattern, struct str lines, struct pattern_match *match)
+{
+    pattern->clock = uv_hrtime();
+    enum pattern_result result = (pattern->is_regex ? find_regex : find_literal)(pattern, lines, match);
     if (result != PATTERN_PAUSED)
         return result;
     pattern->pause_at_ns = pattern->spent_ns + SLICE_NS;

@@ -78,6 +78,38 @@ TEST(a_long_line_matches_across_its_stretches)
     buf_free(&line);
 }
 
+TEST(a_literal_is_found_wherever_it_lies_in_a_long_line)
+{
+    /* A query this long is sought from about 2,000 places at a time. The Kelvin sign is a "k" of three bytes. */
+    struct buf query = {0}, text = {0};
+    for (int i = 0; i < 1000; i++)
+        buf_add_char(&query, 'k');
+    for (size_t column = 0; column < 5000; column += column % 2090 < 10 ? 2 : 416) {
+        for (text.len = 0; text.len < column;)
+            buf_add_cstr(&text, "é");
+        size_t start = text.len;
+        buf_add(&text, buf_str(&query));
+        assert_int_equal(column_of(buf_cstr(&query), 0, buf_cstr(&text)), column);
+        for (text.len = start; text.len < start + 3 * query.len;)
+            buf_add_cstr(&text, "\u212A");
+        assert_int_equal(column_of(buf_cstr(&query), PATTERN_IGNORE_CASE, buf_cstr(&text)), column);
+        text.len -= 3;
+        assert_int_equal(column_of(buf_cstr(&query), PATTERN_IGNORE_CASE, buf_cstr(&text)), -1);
+    }
+    buf_free(&query);
+    buf_free(&text);
+}
+
+TEST(a_literal_that_pauses_keeps_its_place)
+{
+    struct buf query = {0}, text = {0};
+    buf_printf(&query, "%0200d1%0200d", 0, 0);
+    buf_printf(&text, "first\n%0300000d%s", 0, buf_cstr(&query));
+    assert_int_equal(column_of(buf_cstr(&query), 0, buf_cstr(&text)), 300000);
+    buf_free(&query);
+    buf_free(&text);
+}
+
 TEST(many_lines_at_once_match_as_each_would_alone)
 {
     static const char *const parts[] = {"",      "a",    "b+",      "\\b",   "\\S",       "\\w*+",
@@ -224,6 +256,8 @@ int main(void)
         cmocka_unit_test(globs_read_as_people_write_them),
         cmocka_unit_test(patterns_match_within_lines_of_any_bytes),
         cmocka_unit_test(a_long_line_matches_across_its_stretches),
+        cmocka_unit_test(a_literal_is_found_wherever_it_lies_in_a_long_line),
+        cmocka_unit_test(a_literal_that_pauses_keeps_its_place),
         cmocka_unit_test(many_lines_at_once_match_as_each_would_alone),
         cmocka_unit_test(a_runaway_pattern_is_given_up),
         cmocka_unit_test(matches_have_numbers_and_context_at_any_split),
