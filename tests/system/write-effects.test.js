@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { attach } from '../support/attachments.js';
+import { surprises } from '../support/effects.js';
 import { base64, createRepository, createUser, git, isForgejo, plainForge, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
 import { eventually } from '../support/programs.js';
@@ -348,21 +349,6 @@ const SUBJECTS = {
   },
 };
 
-/** The paths that changed without being expected, and the expected ones that did not. One that ends in "?" may stay. */
-function surprises(was, is, expected) {
-  const [old, current] = [was, is].map((state) => flatten(state));
-  const changed = Object.keys({ ...old, ...current }).filter((path) => old[path] !== current[path]);
-  const covers = (prefix, path) => `${path}.`.startsWith(`${prefix.replace(/\?$/, '')}.`);
-  return [
-    ...changed
-      .filter((path) => !expected.some((prefix) => covers(prefix, path)))
-      .map((path) => `${path} changed from ${JSON.stringify(old[path])} to ${JSON.stringify(current[path])}`),
-    ...expected
-      .filter((prefix) => !prefix.endsWith('?') && !changed.some((path) => covers(prefix, path)))
-      .map((prefix) => `${prefix} did not change`),
-  ];
-}
-
 test('every tool that writes to a forge has a case', () => {
   const tried = Object.values(SUBJECTS).flatMap(({ cases }) => cases.map(([tool]) => tool));
   const writers = rows.filter(({ tier, toolset }) => tier !== 'read' && !['git', 'discovery'].includes(toolset));
@@ -401,7 +387,7 @@ describe('a write changes only what was asked', { concurrency: true }, () => {
           });
           await settle?.(made, tool);
           state = await read();
-          assert.deepEqual(surprises(was, state, expected), []);
+          assert.deepEqual(surprises(flatten(was), flatten(state), expected), []);
         });
       }
     });
