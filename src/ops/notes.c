@@ -11,6 +11,8 @@
 #include "ops/rows.h"
 
 enum { NOTES_PER_STEP = 500 };
+/* Each review's comments take a request of their own, so they may use all the connections that the pool keeps. */
+enum { REVIEWS_AT_ONCE = FAN_OUT_WIDTH * 2 };
 
 const char *const note_kind_names[] = {"comment", "review", "inline", NULL};
 
@@ -139,7 +141,7 @@ static struct next read_review_comments(struct call *call)
     /* What a comment's line number means depends on the forge's version. */
     if (count > 0)
         call_learn_flavour(call);
-    call_fan_out(call, count, FAN_OUT_WIDTH, read_comments_of_review, gatherer);
+    call_fan_out(call, count, REVIEWS_AT_ONCE, read_comments_of_review, gatherer);
     return done();
 }
 

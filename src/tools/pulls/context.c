@@ -4,6 +4,9 @@
  *                                       fit the diff <-- share out the budget <-- place the threads */
 #include "tools/pulls/context.h"
 #include "base/json_write.h"
+#include "engine/flavour.h"
+#include "engine/guards/history.h"
+#include "engine/guards/outsiders.h"
 #include "engine/reply.h"
 #include "ops/pull_diff.h"
 #include "ops/rows.h"
@@ -128,12 +131,25 @@ static struct next read_head_first(struct call *call)
 {
     struct context *context = STATE_OF(call, struct context);
     call_read_settled_pull(call, context->target.index, &context->pull);
+    call_learn_flavour(call); /* for the checks, which are read next */
     return then(read_checks_and_diff);
+}
+
+/* Outsiders are marked once the reply is written. Until a repository has shown other authors than its owner, the engine
+ * would list its writers only then, in round trips of their own. A review nearly always has other authors. */
+static void expect_other_authors(struct call *call)
+{
+    struct visit *visit = history_visit(call, call->forge->connection->name, call_repository(call));
+    if (visit->has_other_authors)
+        return;
+    visit->has_other_authors = true;
+    call_prefetch_writers(call);
 }
 
 static struct next read_everything(struct call *call)
 {
     struct context *context = STATE_OF(call, struct context);
+    expect_other_authors(call);
     call_spawn(call, read_head_first, context, NULL);
     call_read_notes(call, context->target.index, true, &context->notes);
     call_list(call,
