@@ -274,6 +274,40 @@ test('a diff is never older than the head that it names', async (t) => {
   assert.deepEqual([header.head_sha, text.includes(header.head_sha)], ['c'.repeat(40), true]);
 });
 
+test("a first diff is read again unless the forge has an old record of its head's push", async (t) => {
+  const NEWER = 'c'.repeat(40);
+  const event = (sha, secondsAgo, type = 'pull_push') => ({
+    type,
+    created_at: new Date(Date.now() - secondsAgo * 1000).toISOString(),
+    body: JSON.stringify({ is_force_push: false, commit_ids: ['d'.repeat(40), sha] }),
+  });
+  const refusal = (_, response) => replyJson(response, { message: 'token does not have the scope' }, 403);
+  let index = 0;
+  const routes = {};
+  const { session } = await sessionWith(t, '1.25.5', routes);
+  for (const [name, timeline, reads, date] of [
+    ['an old push', [event(HEAD, 600), event(NEWER, 60)], 1],
+    ['a push that is not recorded yet', [event(HEAD, 600)], 2],
+    ['a push that was just recorded', [event(HEAD, 600), event(NEWER, 0)], 2],
+    ['a push back to an earlier head', [event(NEWER, 600), event(HEAD, 60)], 2],
+    ['a comment that reads like a push', [event(HEAD, 600), event(NEWER, 60, 'comment')], 2],
+    ["a forge whose clock is behind the server's", [event(NEWER, 60)], 2, new Date(Date.now() - 60_000).toUTCString()],
+    ['a reply without a time', [event(NEWER, 60)], 2, ''],
+    ['a token that may not read events', refusal, 2],
+  ]) {
+    let diffs = 0;
+    index++;
+    routes[`GET /git/commits/refs/pull/${index}/head`] = { sha: NEWER };
+    routes[`GET /issues/${index}/timeline`] = timeline;
+    routes[`GET /pulls/${index}.diff`] = (_, response) => {
+      if (date !== undefined) response.setHeader('date', date);
+      return `diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n+${++diffs === reads ? NEWER : HEAD}\n`;
+    };
+    const { header, text } = await session.read('get_pull_request_diff', { index });
+    assert.deepEqual([header.head_sha, text.includes(NEWER), diffs], [NEWER, true, reads], name);
+  }
+});
+
 test('a page of review comments reads only the reviews that it shows', async (t) => {
   const reviews = Array.from({ length: 40 }, (_, i) => ({ ...reviewed(1)[0], id: i + 1 }));
   const comments = reviews.map(({ id }) => [`GET /pulls/1/reviews/${id}/comments`, [inline(id, id)]]);

@@ -55,6 +55,24 @@ static const struct view view_merge_rule = VIEW(
     {"ignore_stale_approvals"}, {"require_signed_commits"}, {"protected_file_patterns"});
 static const struct view view_merge_dependency = VIEW({"number"}, {"state"}, {"repository.full_name"});
 
+/* A push's event has the text {"is_force_push":false,"commit_ids":["...","..."]}, where the last is the new head. */
+static struct str convert_last_commit(struct str text, struct buf *scratch)
+{
+    (void)scratch;
+    const char *quote = str_take_suffix(&text, "\"]}") ? memrchr(text.data, '"', text.len) : NULL;
+    return quote ? str_skip(text, (size_t)(quote + 1 - text.data)) : STR("");
+}
+
+static const struct view view_push =
+    VIEW({"type"}, {"created_at"}, {"body", .as = "sha", .convert = convert_last_commit});
+
+static void adapt_push(struct arena *arena, struct json *row, struct json *out)
+{
+    (void)arena;
+    if (str_is(json_get_str(row, "type"), "pull_push"))
+        json_append(out, row);
+}
+
 /* The list knows no state "merged", and takes it for "all". */
 const char *gitea_encode_pull_filters(struct arena *arena, struct json *query, struct json *body)
 {
@@ -80,6 +98,9 @@ const struct endpoint gitea_pulls[] = {
     {ENDPOINT_PULL, HTTP_GET, "~/pulls/{index}", &gitea_view_pull},
     /* A closed pull request's head_sha goes on following its branch, but this ref stays. */
     {ENDPOINT_PULL_HEAD, HTTP_GET, "~/git/commits/refs%2Fpull%2F{index}%2Fhead?" BARE_COMMIT, &gitea_view_sha},
+    /* Oldest first. The forge records a push, and the opening of the pull request, after it has moved that ref. */
+    {ENDPOINT_PULL_PUSHES, HTTP_GET, "~/issues/{index}/timeline", &view_push, LIST(.ignore_total = true),
+     .adapt = adapt_push},
     /* Other forges narrow these two by {branch} or {owner_branch}. */
     {ENDPOINT_OPEN_PULL_HEADS, HTTP_GET, "~/pulls?state=open&sort=recentupdate", &view_pull_head, LIST()},
     {ENDPOINT_CLOSED_PULL_HEADS, HTTP_GET, "~/pulls?state=closed&sort=recentupdate", &view_pull_head, LIST()},
