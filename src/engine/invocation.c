@@ -42,6 +42,8 @@ static struct next fit_budget(struct call *call)
 {
     if (call->tool->scope == SCOPE_CHECKOUT && call->tool->effect == EFFECT_READ && !call->tool->is_metadata)
         publication_note_checkout(call);
+    if (call->tool->effect != EFFECT_READ && !call->tool->authored)
+        withhold_written_title(call);
     reply_fit(call);
     return done();
 }

@@ -4,6 +4,7 @@
 #include "engine/fan_out.h"
 #include "engine/guards/confirmation.h"
 #include "engine/guards/writers.h"
+#include "engine/invocation.h"
 #include "engine/params.h"
 
 bool tool_shows_authored_text(const struct tool *tool)
@@ -167,4 +168,16 @@ void call_mark_outsiders(struct call *call)
             return;
     }
     call_spawn(call, find_writers, NULL, NULL);
+}
+
+void withhold_written_title(struct call *call)
+{
+    if (!call->forge || !is_locked_down(call, call->forge->connection->name) || call_was_given(call, "title"))
+        return;
+    struct json *reply = json_parse(call->arena, buf_str(&call->reply->head), NULL);
+    if (!json_get(reply, "number") || !json_get(reply, "title"))
+        return;
+    json_remove(reply, "title");
+    call->reply->head.len = 0;
+    json_add(&call->reply->head, reply);
 }

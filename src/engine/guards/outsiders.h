@@ -13,3 +13,6 @@ bool is_locked_down(const struct call *call, const char *connection_name);
 void call_prefetch_writers(struct call *call);
 /* An operation, for after the tool. */
 void call_mark_outsiders(struct call *call);
+/* For after a write, whose reply names no author: under lockdown, takes out the title of an issue or pull request,
+ * unless the caller gave it. */
+void withhold_written_title(struct call *call);
