@@ -89,6 +89,13 @@ test('on another server, only a repository that the caller alone reads is asked 
   assert.match(await mcp.fail('create_label', { connection: 'there', ...label(repo) }), ASKED);
 });
 
+test('a repository that was transferred away is judged by its new owner', async (t) => {
+  const mcp = await afterReading(t, secret);
+  const formerName = await createPrivate(me, { organization: company });
+  await me.api('POST', `/repos/${formerName}/transfer`, { new_owner: trap });
+  assert.match(await mcp.fail('create_label', label(formerName)), ASKED);
+});
+
 test('a confirmation for a private repository holds until that becomes public', async (t) => {
   const asked = [];
   const onQuestion = (message) => asked.push(message) && { action: 'accept', content: {} };

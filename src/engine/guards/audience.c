@@ -70,6 +70,13 @@ static bool is_remote_of_checkout(const struct call *call, const struct audience
     return forge && lines_contain(buf_str(&forge->remotes), str_of(audience->repository));
 }
 
+/* A repository that was transferred still answers under its old name, so the forge's word counts. */
+static struct str owner_of(const struct audience *audience)
+{
+    const char *present_name = json_get_cstr(audience->to_caller.json, "full_name");
+    return repository_owner(str_of(present_name ? present_name : audience->repository));
+}
+
 static bool is_caller_or_among(const struct audience *target, const struct json *readers, struct str login)
 {
     json_each (reader, readers)
@@ -85,7 +92,7 @@ static bool is_read_only_by(const struct audience *target, const struct json *re
     json_each (collaborator, target->people.json)
         if (!is_caller_or_among(target, readers, json_get_str(collaborator, "login")))
             return false;
-    return target->people.json && is_caller_or_among(target, readers, repository_owner(str_of(target->repository)));
+    return target->people.json && is_caller_or_among(target, readers, owner_of(target));
 }
 
 bool audience_is_wider(const struct call *call, const struct audience *target, const struct audience *source)
@@ -101,8 +108,7 @@ bool audience_is_wider(const struct call *call, const struct audience *target, c
     if (!here || !there || !connection_same_server(here->connection, there->connection))
         return to != VISIBILITY_PRIVATE || !is_read_only_by(target, NULL);
     /* Work across one owner's repositories is ordinary, and so is sending a fork's work to its parent. */
-    bool is_same_owner =
-        str_equal_nocase(repository_owner(str_of(source->repository)), repository_owner(str_of(target->repository)));
+    bool is_same_owner = str_equal_nocase(owner_of(source), owner_of(target));
     bool is_parent = str_is_nocase(json_get_str(source->to_caller.json, "parent"), target->repository);
     return from == VISIBILITY_PRIVATE && !is_same_owner && !is_parent && !is_read_only_by(target, source->people.json);
 }
