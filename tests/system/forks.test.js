@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { base64, createRepository, createUser, unique } from '../support/forge.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 
 const organization = unique('org');
 let user, parent, fork;
@@ -68,4 +69,23 @@ test('closed pull requests are not listed by default, as Gitea would list them',
     (await mcp.all('list_pull_requests', { repo: parent.fullName })).map((pull) => pull.number),
     others.map((pull) => pull.number),
   );
+});
+
+test('a merge deletes no branch in a fork that is outside "repositories"', async (t) => {
+  await user.api('POST', `/repos/${fork}/contents/kept.txt`, { content: base64('Kept'), new_branch: 'kept' });
+  const { number: index, head } = await parent.api('POST', '/pulls', {
+    title: 'Kept',
+    head: `${organization}:kept`,
+    base: 'main',
+  });
+  await eventually(async () => (await parent.api('GET', `/pulls/${index}`)).mergeable);
+  const forge = { ...user.connection, elevatedToken: await user.newToken(), repositories: [parent.fullName] };
+  const mcp = await connect({ t, env: { FORGEJO_MCP_ELEVATED: '1' }, config: { connections: { forge } } });
+  const merge = { repo: parent.fullName, index, head_commit_id: head.sha };
+  assert.match(
+    await mcp.fail('merge_pull_request', { ...merge, delete_branch_after_merge: true }),
+    /other-name is outside those/,
+  );
+  assert.equal((await mcp.call('merge_pull_request', merge)).merged, true);
+  assert.equal((await user.api('GET', `/repos/${fork}/branches/kept`)).commit.id, head.sha);
 });

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "engine/lock.h"
 #include "engine/reply.h"
+#include "ops/access.h"
 #include "ops/ci_wait.h"
 #include "ops/merge_state.h"
 #include "ops/params.h"
@@ -158,6 +159,11 @@ static struct next check_pull(struct call *call)
                          json_get_bool(pull, "merged") ? "already merged" : "closed");
     if (!head_is_pinned(call, pull))
         return refuse_moved_head(call);
+    /* An AGit pull request has no branch. Asked to delete it, Forgejo deletes any branch that is named USER/TOPIC. */
+    merge->deletes_branch = arg_bool(call, "delete_branch_after_merge") && json_get(pull, "head");
+    /* The branch may be in a fork that the connection does not allow. */
+    if (merge->deletes_branch && json_get(pull, "head_repo") && !may_reach(call, json_get_cstr(pull, "head_repo")))
+        return done();
     if (arg(call, param_merge_wait.name) && !merge->wait.over)
         return wait_for_checks(call, merge);
     if (merge->wait.over && !str_equal(merge->awaited_base, json_get_str(pull, "base")))
@@ -165,8 +171,6 @@ static struct next check_pull(struct call *call)
     struct str usual_style = json_get_str(pull, "merge_style");
     merge->style = arg(call, "style") ? arg_cstr(call, "style") : usual_style.len > 0 ? usual_style.data : "merge";
     row_set(call->arena, call->wire, "style", merge->style);
-    /* An AGit pull request has no branch. Asked to delete it, Forgejo deletes any branch that is named USER/TOPIC. */
-    merge->deletes_branch = arg_bool(call, "delete_branch_after_merge") && json_get(pull, "head");
     json_set(call->wire, "delete_branch_after_merge", json_new_bool(call->arena, merge->deletes_branch));
     /* Of two merges into one branch at once, the forge would refuse the second's push. */
     call_lock_in_repository(call, "branch", json_get_str(pull, "base").data);
