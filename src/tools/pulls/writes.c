@@ -27,6 +27,15 @@ static struct next answer_written(struct call *call, const struct json *pull)
     return reply_close(call);
 }
 
+/* The number of the pull request that is already open for the same branches, or nothing. The forge's refusal names it
+ * by an internal "id" first, and gives its number as "issue_id". */
+static struct str duplicate_named_in(const struct outcome *outcome)
+{
+    struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
+    return outcome->status == HTTP_STATUS_CONFLICT && str_take_prefix(&number, "issue_id: ") ? str_cut(&number, ',')
+                                                                                             : STR("");
+}
+
 /*  read the repository --> create it, here or on the parent of a fork --> after a 404 or 500, seek the head branch */
 
 struct creation {
@@ -88,11 +97,9 @@ static struct next check_new_pull(struct call *call)
         call_spawn(call, find_head_repository, creation, &creation->search);
         return then(explain_failure);
     }
-    /* The forge names a duplicate by an internal "id" first, and gives its number as "issue_id". */
-    struct str number = str_of(outcome->message ? strstr(outcome->message, "issue_id: ") : NULL);
-    if (outcome->status != HTTP_STATUS_CONFLICT || !str_take_prefix(&number, "issue_id: "))
+    struct str number = duplicate_named_in(outcome);
+    if (number.len == 0)
         return call_fail_with(call, outcome);
-    number = str_cut(&number, ',');
     return call_fail(call, "Pull request %.*s is already open for these branches. Nothing was changed.",
                      STR_ARG(number));
 }
@@ -145,12 +152,59 @@ static struct next create_pull(struct call *call)
     return then(send_new_pull);
 }
 
-/*  lock --> secure the assignees --> read, for a title, draft or edits --> write --> clear the milestone --> read back
+/*  lock --> secure the assignees --> read, for a title, draft or edits --> write --+--> clear the milestone --> read
+ * back
+ *                                                                                  +--> refused: read what it changed
  */
+
+struct edit {
+    struct response pull, after_refusal;
+};
+
+static struct next report_refusal(struct call *call)
+{
+    const struct edit *edit = STATE_OF(call, struct edit);
+    const struct json *pull = edit->after_refusal.json;
+    struct outcome failure = edit->pull.outcome;
+    struct str duplicate = duplicate_named_in(&failure);
+    if (duplicate.len > 0)
+        failure.error =
+            arena_printf(call->arena, "Pull request %.*s is already open for these branches.", STR_ARG(duplicate));
+    if (!pull)
+        return call_fail_with(call, &failure);
+    struct buf *present = arena_buf(call->arena);
+    json_open(present, '{');
+    param_each (param, call->tool->optional)
+        if (param->confirm && (arg(call, param->name) || arg_cleared(call, param->name)))
+            json_put(present, param->confirm,
+                     json_get(pull, param->confirm) ? json_get(pull, param->confirm)
+                                                    : json_new(call->arena, JSON_NULL));
+    const struct json *body = arg(call, "body") ? arg(call, "body") : json_get(call->wire, "body");
+    if (body || arg_cleared(call, "body"))
+        json_put_bool(present, "has_new_body", str_equal(json_text(body), json_get_str(pull, "body")));
+    json_close(present, '}');
+    failure.error =
+        arena_printf(call->arena, "%s The forge keeps what it changed before it refused. The pull request now has %s",
+                     failure.error, buf_cstr(present));
+    return call_fail_with(call, &failure);
+}
+
+/* The forge applies an edit field by field, and does not undo the earlier ones when it refuses one. */
+static struct next read_after_refusal(struct call *call)
+{
+    struct edit *edit = STATE_OF(call, struct edit);
+    const struct outcome *outcome = &edit->pull.outcome;
+    size_t changes = 0;
+    param_each (param, call->tool->optional)
+        changes += arg(call, param->name) != NULL;
+    if (changes > 1 && outcome->status && !outcome->retryable && outcome->cause == CAUSE_OTHER)
+        call_fetch(call, &(struct request){ENDPOINT_PULL, .optional = true}, &edit->after_refusal);
+    return then(report_refusal);
+}
 
 static struct next check_read_back(struct call *call)
 {
-    const struct response *pull = STATE_OF(call, struct response);
+    const struct response *pull = &STATE_OF(call, struct edit)->pull;
     if (pull->outcome.error)
         return call_fail(call, "The forge accepted the change, but it could not be read back: %s", pull->outcome.error);
     return answer_written(call, pull->json);
@@ -159,7 +213,7 @@ static struct next check_read_back(struct call *call)
 /* The forge's reply to an edit has the new title and body, but may have old values of the other fields. */
 static struct next read_back(struct call *call)
 {
-    struct response *pull = STATE_OF(call, struct response);
+    struct response *pull = &STATE_OF(call, struct edit)->pull;
     bool is_shown = pull->json != NULL;
     param_each (param, call->tool->optional)
         is_shown &= !arg(call, param->name) || words_contain(WORDS("title", "body", "edits", "draft"), param->name);
@@ -168,16 +222,20 @@ static struct next read_back(struct call *call)
     return then(check_read_back);
 }
 
-/* Only the issue route takes a milestone away. A failure shows as not_applied. */
-static struct next clear_milestone(struct call *call)
+static struct next check_edit(struct call *call)
 {
-    call_fetch(call, &(struct request){ENDPOINT_EDIT_ISSUE, .body = STR("{\"milestone\":0}"), .optional = true}, NULL);
+    if (STATE_OF(call, struct edit)->pull.outcome.error)
+        return then(read_after_refusal);
+    /* Only the issue route takes a milestone away. A failure shows as not_applied. */
+    if (arg_cleared(call, "milestone"))
+        call_fetch(call, &(struct request){ENDPOINT_EDIT_ISSUE, .body = STR("{\"milestone\":0}"), .optional = true},
+                   NULL);
     return then(read_back);
 }
 
 static struct next send_edit(struct call *call)
 {
-    struct response *pull = STATE_OF(call, struct response);
+    struct response *pull = &STATE_OF(call, struct edit)->pull;
     struct str body;
     if ((arg(call, "title") || arg(call, "draft")) && !draft_mark_title(call, pull->json))
         return done();
@@ -186,14 +244,14 @@ static struct next send_edit(struct call *call)
             return done();
         json_set(call->wire, "body", json_new_str(call->arena, body));
     }
-    call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true}, pull);
-    return arg_cleared(call, "milestone") ? then(clear_milestone) : then(read_back);
+    call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true, .optional = true}, pull);
+    return then(check_edit);
 }
 
 static struct next read_present_text(struct call *call)
 {
     if (arg(call, "title") || arg(call, "draft") || arg(call, "edits"))
-        call_read_pull(call, arg_int(call, "index"), STATE_OF(call, struct response));
+        call_read_pull(call, arg_int(call, "index"), &STATE_OF(call, struct edit)->pull);
     return then(send_edit);
 }
 
@@ -205,7 +263,7 @@ static struct next secure_assignees(struct call *call)
 
 static struct next edit_pull(struct call *call)
 {
-    CALL_STATE(call, struct response);
+    CALL_STATE(call, struct edit);
     if (!edit_has_change(call))
         return done();
     call_lock_issue(call);
