@@ -28,3 +28,26 @@ test('an edit that is refused halfway says what it has changed', async () => {
   assert.match(await edit({ base: 'two', state: 'closed' }), /now has \{"state":"closed","base":"main"\}/);
   await mcp.call('edit_pull_request', { index: 1, state: 'open' });
 });
+
+test('a branch may be given as its full ref', async () => {
+  const opened = await mcp.call('create_pull_request', {
+    title: 'Two',
+    head: 'refs/heads/two',
+    base: 'refs/heads/main',
+  });
+  const edited = await mcp.call('edit_pull_request', { index: opened.number, base: 'refs/heads/next' });
+  const { head, base } = await repo.api('GET', `/pulls/${opened.number}`);
+  assert.deepEqual([opened.not_applied, edited.not_applied, head.ref, base.ref], [undefined, undefined, 'two', 'next']);
+});
+
+test('a reviewer may be "me"', async () => {
+  const args = { connection: 'reviewer', index: 2, reviewers: 'me' };
+  const { requested_reviewers, not_applied } = await mcp.call('request_pull_request_reviewers', args);
+  assert.deepEqual([requested_reviewers, not_applied], [[reviewer.name], undefined]);
+  assert.equal((await mcp.call('remove_pull_request_reviewers', args)).requested_reviewers, undefined);
+});
+
+test('an empty list says so if its base is no branch', async () => {
+  assert.match((await mcp.call('list_pull_requests', { base: 'master' })).note, /no branch/);
+  assert.equal((await mcp.call('list_pull_requests', { base: 'one' })).note, undefined);
+});

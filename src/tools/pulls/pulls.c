@@ -40,6 +40,7 @@ struct pull_list {
     field_set fields;
     struct rows rows;
     struct listed_pull *pulls;
+    struct response base; /* read only to explain an empty list */
 };
 
 static bool is_recent(struct call *call, struct pull_list *list, const struct json *pull)
@@ -107,7 +108,10 @@ static struct next answer_list(struct call *call)
     }
     reply_open(call);
     reply_add_page(call, &list->rows);
-    return reply_close(call);
+    reply_close(call);
+    if (list->base.outcome.status == HTTP_STATUS_NOT_FOUND)
+        reply_add_remark(call, "note", "The repository has no branch of the name in \"base\".");
+    return done();
 }
 
 /* Gitea's list leaves out who merged a pull request, and its size. These are the chosen ones that the row lacks. */
@@ -145,6 +149,11 @@ static struct next correct_rows(struct call *call)
         list->rows.total = 0;
     else if (list->rows.outcome.error)
         return call_fail_with(call, &list->rows.outcome);
+    if (list->rows.count == 0 && arg(call, "base") && forge_endpoint(call->forge, ENDPOINT_BRANCH))
+        call_fetch(call,
+                   &(struct request){ENDPOINT_BRANCH, VARS({"branch", arg_cstr(call, "base")}), .optional = true,
+                                     .tolerate = HTTP_STATUS_NOT_FOUND},
+                   &list->base);
     size_t count = 0;
     list->pulls = ARENA_ARRAY(call->arena, struct listed_pull, json_count(list->rows.json) + 1);
     json_each (row, list->rows.json)

@@ -49,11 +49,12 @@ static struct next change_requests(struct call *call)
     return then(send_requests);
 }
 
-static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name,
+static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name, .prepare = prepare_me,
                                              .confirm = "requested_reviewers"};
 static const struct param param_team_reviewers = {"team_reviewers", .description = "Teams of the owning organisation",
                                                   .list = true, .confirm = "requested_reviewers_teams"};
-static const struct param param_removed_reviewers = {"reviewers", .list = true, .check = check_user_name};
+static const struct param param_removed_reviewers = {"reviewers", .list = true, .check = check_user_name,
+                                                     .prepare = prepare_me};
 static const struct param param_removed_teams = {"team_reviewers", .list = true};
 
 static const struct tool tools[] = {

@@ -270,12 +270,17 @@ static struct next edit_pull(struct call *call)
     return then(secure_assignees);
 }
 
-static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork",
+static const char *check_head(struct arena *arena, struct str *text)
+{
+    return str_contains(*text, ":") ? NULL : check_branch_name(arena, text);
+}
+
+static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork", .check = check_head,
                                         .prepare = prepare_head};
-static const struct param param_base = {"base", .confirm = "base"};
+static const struct param param_base = {"base", .check = check_branch_name, .confirm = "base"};
 /* The forge applies an edit field by field, so a base that it would refuse is caught first. */
-static const struct param param_new_base = {"base", .description = "Target branch", .prepare = prepare_branch,
-                                            .confirm = "base"};
+static const struct param param_new_base = {"base", .description = "Target branch", .check = check_branch_name,
+                                            .prepare = prepare_branch, .confirm = "base"};
 static const struct param param_draft = {"draft", PARAM_BOOLEAN, .local = true, .confirm = "draft"};
 static const struct param param_maintainer_edit = {"allow_maintainer_edit", PARAM_BOOLEAN,
                                                    .confirm = "allow_maintainer_edit"};
