@@ -174,3 +174,22 @@ test('two reviews at once keep their own comments, and two edits of a body both 
   }
   assert.equal((await repo.api('GET', `/pulls/${pull.index}`)).body, lines(40, '[x]'));
 });
+
+test('a quote may span removed and added lines, and an unsubmitted comment is marked', async () => {
+  const pull = await openPull('spanning', { 'old.txt': lines(40).replace('line 10;', 'ten;') });
+  await pull.review(
+    { path: 'old.txt', quote: '-line 10;\n+ten;', body: 'Changed' },
+    { path: 'old.txt', quote: ' line 9;\n-line 10;\n+ten;\n line 11;', body: 'After' },
+  );
+  assert.deepEqual(places(await pull.threads()), [
+    [10, 'ten;', 'Changed'],
+    [11, 'line 11;', 'After'],
+  ]);
+  const draft = { event: 'PENDING', body: 'Later', comments: [{ path: 'old.txt', new_position: 12, body: 'Draft' }] };
+  await reviewer.api('POST', `/repos/${repo.fullName}/pulls/${pull.index}/reviews`, draft);
+  const listed = await mcp.all('list_review_comments', { connection: 'reviewer', index: pull.index });
+  assert.deepEqual(
+    listed.filter(({ pending }) => pending).map(({ body }) => body),
+    ['Draft'],
+  );
+});

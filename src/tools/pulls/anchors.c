@@ -34,7 +34,9 @@ struct anchor {
 
     struct str quote[MAX_QUOTE_LINES];
     size_t quote_lines;
-    uint64_t matching[SIDE_COUNT]; /* bit i: the quote's lines up to i end at the line just read */
+    /* Bit i: the quote's lines up to i end at the line just read. They are sought on each side alone, and among all the
+     * lines as the diff shows them, where removed and added ones follow each other. */
+    uint64_t matching[SIDE_COUNT], matching_as_shown;
     struct line_set quoted_at[SIDE_COUNT];
 };
 
@@ -105,17 +107,36 @@ static void on_file_end(void *context, const struct diff_file *file)
 
 /* Whether the whole quote ends at this line. It may have been copied with the diff's marks, so those are searched too.
  */
-static bool advance_quote(struct anchor *anchor, enum side side, const struct diff_line *line)
+static bool advance_quote(const struct anchor *anchor, uint64_t *state, const struct diff_line *line)
 {
-    uint64_t candidates = anchor->matching[side] << 1 | 1, matching = 0;
+    uint64_t candidates = *state << 1 | 1, matching = 0;
     for (size_t i = 0; i < anchor->quote_lines; i++) {
         struct str part = anchor->quote[i];
         if (candidates >> i & 1 && (part.len > 0 ? memmem(line->raw.data, line->raw.len, part.data, part.len) != NULL
                                                  : str_trim(line->text).len == 0))
             matching |= (uint64_t)1 << i;
     }
-    anchor->matching[side] = matching;
+    *state = matching;
     return matching >> (anchor->quote_lines - 1) & 1;
+}
+
+static void match_line(struct anchor *anchor, const struct diff_line *line)
+{
+    bool fits_as_shown = anchor->quote_lines > 1 && advance_quote(anchor, &anchor->matching_as_shown, line);
+    for (enum side side = SIDE_NEW; side < SIDE_COUNT; side++) {
+        int64_t number = side == SIDE_NEW ? line->new_number : line->old_number;
+        if (number == 0)
+            continue;
+        bool fits = anchor->quote_lines == 0 || advance_quote(anchor, &anchor->matching[side], line) || fits_as_shown;
+        if (fits)
+            line_set_add(&anchor->quoted_at[side], number);
+        if (fits && side == SIDE_NEW && line->kind == DIFF_CONTEXT && (!anchor->position || number == anchor->position))
+            anchor->moved_by = line->new_number - line->old_number;
+        if (side == anchor->side) {
+            line_set_add(&anchor->shown, number);
+            anchor->position_found |= fits && number == anchor->position;
+        }
+    }
 }
 
 static void on_line(void *context, const struct diff_file *file, const struct diff_line *line)
@@ -125,23 +146,10 @@ static void on_line(void *context, const struct diff_file *file, const struct di
     if (anchors->in_file_count == 0 || line->kind == DIFF_OTHER || line->kind == DIFF_REST)
         return;
     for (struct anchor *anchor = anchors->all; anchor < anchors->all + anchors->count; anchor++) {
-        for (enum side side = SIDE_NEW; anchor->in_file && side < SIDE_COUNT; side++) {
-            int64_t number = side == SIDE_NEW ? line->new_number : line->old_number;
-            if (line->kind == DIFF_HUNK)
-                anchor->matching[side] = 0;
-            if (line->kind == DIFF_HUNK || number == 0)
-                continue;
-            bool fits = anchor->quote_lines == 0 || advance_quote(anchor, side, line);
-            if (fits)
-                line_set_add(&anchor->quoted_at[side], number);
-            if (fits && side == SIDE_NEW && line->kind == DIFF_CONTEXT &&
-                (!anchor->position || number == anchor->position))
-                anchor->moved_by = line->new_number - line->old_number;
-            if (side == anchor->side) {
-                line_set_add(&anchor->shown, number);
-                anchor->position_found |= fits && number == anchor->position;
-            }
-        }
+        if (line->kind == DIFF_HUNK)
+            anchor->matching[SIDE_NEW] = anchor->matching[SIDE_OLD] = anchor->matching_as_shown = 0;
+        else if (anchor->in_file)
+            match_line(anchor, line);
     }
 }
 

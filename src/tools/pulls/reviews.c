@@ -15,6 +15,7 @@
 struct comment {
     const struct json *row;
     struct placement placement;
+    bool is_pending; /* its review has not been submitted, so that others do not see it */
 };
 
 /* The forge serves comments review by review. The reviews say how many each has, so a page reads only its own. */
@@ -43,6 +44,7 @@ static void add_comment(struct buf *out, const struct comment *comment, field_se
         else if (placement->state == LINE_CURRENT)
             json_put_int(out, member->key.data, placement->line);
     }
+    json_put_flag(out, "pending", comment->is_pending);
     placement_add_outdated(out, placement);
     if (placement->state != LINE_CURRENT)
         placement_add_code(out, placement);
@@ -88,7 +90,8 @@ static struct next place_comments(struct call *call)
         for (size_t i = 0; i < count && page->count < (size_t)page->take; i++) {
             if (page->skip-- > 0)
                 continue;
-            page->comments[page->count] = (struct comment){rows[i], placement_of(call, rows[i], each->review)};
+            page->comments[page->count] = (struct comment){rows[i], placement_of(call, rows[i], each->review),
+                                                           review_is(each->review, "PENDING")};
             placements[page->count] = &page->comments[page->count].placement;
             page->count++;
         }
