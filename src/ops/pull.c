@@ -101,9 +101,19 @@ static struct next compare_heads(struct call *call)
     struct json *row = settling->pull->row = settling->response.json;
     if (settling->ref && str_is(json_get_str(row, "state"), "closed"))
         pull_row_set_head(call->arena, row, settling->ref);
-    settling->pull->diff_lags = settling->ref && !str_is(json_get_str(row, "head_sha"), settling->ref);
-    if (!settling->pull->diff_lags || ++settling->reads == MAX_SETTLING_READS)
+    if (!settling->ref || str_is(json_get_str(row, "head_sha"), settling->ref))
         return done();
+    /* Gitea and Forgejo do not move the ref when a pull request is reopened through the API. */
+    if (++settling->reads == MAX_SETTLING_READS) {
+        settling->pull->diff_lag =
+            arena_printf(call->arena,
+                         "The forge's diff is still of the earlier commit %s. Just after a push, ask again. Commits "
+                         "that were pushed "
+                         "while the pull request was closed appear only with the next push; compare_refs shows them.",
+                         settling->ref);
+        return done();
+    }
+    settling->pull->has_waited = true;
     call_sleep(call, SETTLING_MS);
     return then(read_row_and_ref);
 }

@@ -11,8 +11,9 @@ void call_read_pull_head(struct call *call, const struct json *pull, const char 
 /* A pull request whose diff is to be read next. */
 struct settled_pull {
     struct json *row; /* with the true head_sha */
-    /* The forge is still taking in a push, so that its diff is of an earlier commit than head_sha. */
-    bool diff_lags;
+    /* Why the forge's diff and files are of an earlier commit than head_sha, as whole sentences; or NULL. */
+    const char *diff_lag;
+    bool has_waited; /* so what was read beside this may be of the earlier commit */
 };
 
 /* An operation. Just after a push it waits a moment for the forge's diff to catch up. */

@@ -308,6 +308,36 @@ test("a first diff is read again unless the forge has an old record of its head'
   }
 });
 
+test("a context never lists an earlier head's files", async (t) => {
+  const EARLIER = 'c'.repeat(40);
+  let ref = EARLIER;
+  let catchesUp = false;
+  const { session, writes } = await sessionWith(t, '1.25.5', {
+    'GET /pulls/1': { ...open, number: 1 },
+    'GET /pulls/1/reviews': [],
+    'GET /issues/1/comments': [],
+    [`GET /commits/${HEAD}/status`]: { statuses: [] },
+    'GET /git/commits/refs/pull/1/head': () => ({ sha: ref }),
+    'GET /pulls/1/files': () => {
+      const files = [{ filename: ref }];
+      if (catchesUp) setTimeout(() => (ref = HEAD), 200);
+      return files;
+    },
+  });
+  const comments = [{ path: 'a', quote: 'a', body: 'Hm' }];
+  const [lagging, refusal] = await Promise.all([
+    session.call('get_pull_request_context', { index: 1, diff: false }),
+    session.fail('create_pull_request_review', { index: 1, event: 'COMMENT', comments }),
+  ]);
+  assert.deepEqual([lagging.head_sha, lagging.files, writes()], [HEAD, undefined, []]);
+  for (const text of [lagging.files_error, refusal])
+    assert.match(text, new RegExp(`${EARLIER}.*while the pull request was closed`));
+  catchesUp = true;
+  assert.deepEqual((await session.call('get_pull_request_context', { index: 1, diff: false })).files, [
+    { filename: HEAD },
+  ]);
+});
+
 test('a page of review comments reads only the reviews that it shows', async (t) => {
   const reviews = Array.from({ length: 40 }, (_, i) => ({ ...reviewed(1)[0], id: i + 1 }));
   const comments = reviews.map(({ id }) => [`GET /pulls/1/reviews/${id}/comments`, [inline(id, id)]]);

@@ -34,10 +34,11 @@ static bool head_is_pinned(const struct call *call, const struct json *pull)
 
 static struct next refuse_moved_head(struct call *call)
 {
-    return call_fail(call,
-                     "Not merged: the head of pull request %s is not %s. Review its present commits, then merge with "
-                     "the head_sha of get_pull_request.",
-                     arg_cstr(call, "index"), arg_cstr(call, "head_commit_id"));
+    return call_fail(
+        call,
+        "Not merged: the head of pull request %s is not %s. Review its present commits with get_pull_request_context, "
+        "then merge with the head_sha that it gives.",
+        arg_cstr(call, "index"), arg_cstr(call, "head_commit_id"));
 }
 
 static struct next name_blockers(struct call *call)

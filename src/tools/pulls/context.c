@@ -106,9 +106,22 @@ static struct next write_header(struct call *call)
     return then(fit_diff);
 }
 
+static void read_files(struct call *call, struct context *context)
+{
+    call_list(call,
+              &(struct listing){
+                  {ENDPOINT_PULL_FILES, VARS({"index", var_int(call, context->target.index)}), .optional = true},
+                  .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
+              &context->files);
+}
+
 static struct next place_threads(struct call *call)
 {
     struct context *context = STATE_OF(call, struct context);
+    if (context->pull.diff_lag)
+        context->files = (struct rows){.outcome.error = context->pull.diff_lag};
+    else if (context->pull.has_waited)
+        read_files(call, context);
     call_place_threads(call, context->pull.row, &context->notes);
     return then(write_header);
 }
@@ -118,9 +131,8 @@ static struct next read_checks_and_diff(struct call *call)
     static const struct sink holding = {.on_data = hold_diff};
     struct context *context = STATE_OF(call, struct context);
     call_read_merge_facts(call, context->pull.row, true, &context->merge);
-    if (arg_bool(call, "diff") && context->pull.diff_lags)
-        context->diff.error =
-            "The forge is still taking in the last push, and has no diff of this head yet. Ask again.";
+    if (arg_bool(call, "diff") && context->pull.diff_lag)
+        context->diff.error = context->pull.diff_lag;
     else if (arg_bool(call, "diff"))
         call_read_pull_diff(call, context->target.index, &holding, context, &context->diff);
     return done();
@@ -152,11 +164,7 @@ static struct next read_everything(struct call *call)
     expect_other_authors(call);
     call_spawn(call, read_head_first, context, NULL);
     call_read_notes(call, context->target.index, true, &context->notes);
-    call_list(call,
-              &(struct listing){
-                  {ENDPOINT_PULL_FILES, VARS({"index", var_int(call, context->target.index)}), .optional = true},
-                  .take = (int64_t)MIN(context->budget / BYTES_PER_FILE_READ, MAX_FILES_READ)},
-              &context->files);
+    read_files(call, context);
     return then(place_threads);
 }
 

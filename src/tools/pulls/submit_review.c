@@ -169,9 +169,9 @@ static struct next check_pull(struct call *call)
     if (!arg_is(call, "event", "COMMENT") && !str_is(json_get_str(review->pull.row, "state"), "open"))
         return call_fail(call, "The pull request is closed, and takes only the event COMMENT. Nothing was posted.");
     review->head = json_get_str(review->pull.row, "head_sha").data;
-    if (arg(call, "comments") &&
-        (review->pull.diff_lags ||
-         (arg(call, "commit_id") && !str_is(str_of(review->head), ref_commit(call, "commit_id")))))
+    if (arg(call, "comments") && review->pull.diff_lag)
+        return call_fail(call, "%s Nothing was posted.", review->pull.diff_lag);
+    if (arg(call, "comments") && arg(call, "commit_id") && !str_is(str_of(review->head), ref_commit(call, "commit_id")))
         return refuse_moved_head(call);
     call_refuse_pending_comments(call, &review->reviews);
     if (!arg(call, "comments"))
