@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/json_write.h"
 #include "base/suggest.h"
@@ -140,46 +141,49 @@ static void judge_branches(struct merge_state *state)
             "behind", "the base has newer commits; see update_pull_request_branch");
 }
 
-static bool only_warns(const struct verdict *verdict, const char *name)
+enum holdup { HOLDUP_FAILED, HOLDUP_CANCELLED, HOLDUP_PENDING, HOLDUP_NOT_REPORTED, HOLDUP_NONE };
+
+static int by_name(const void *name, const void *check)
 {
-    bool warns = false;
-    for (size_t i = 0; i < verdict->count; i++) {
-        const struct check *check = verdict->checks[i];
-        if (!str_is(str_of(check->name), name) || check->state.bucket == BUCKET_PASS)
-            continue;
-        if (!str_is(str_of(check->state.word), "warning"))
-            return false;
-        warns = true;
-    }
-    return warns;
+    return strcmp(name, (*(const struct check *const *)check)->name);
 }
 
-enum holdup { HOLDUP_FAILED, HOLDUP_CANCELLED, HOLDUP_PENDING, HOLDUP_NOT_REPORTED, HOLDUP_COUNT };
-
-/* Of several checks with one name, the worst counts. */
-static enum holdup holdup_of(const struct verdict *verdict, const char *name)
+/* Why a required check that has not passed holds up the merge. Of several with its name, the worst counts. */
+static enum holdup holdup_of(const struct verdict *verdict, const char *name, bool takes_warnings)
 {
-    bool is_in[BUCKET_COUNT] = {0};
-    for (size_t i = 0; i < verdict->count; i++)
-        is_in[verdict->checks[i]->state.bucket] |= strcmp(verdict->checks[i]->name, name) == 0;
-    return is_in[BUCKET_FAIL]      ? HOLDUP_FAILED
-           : is_in[BUCKET_CANCEL]  ? HOLDUP_CANCELLED
-           : is_in[BUCKET_PENDING] ? HOLDUP_PENDING
-                                   : HOLDUP_NOT_REPORTED;
+    const struct check **at =
+        verdict->count > 0 ? bsearch(name, verdict->checks, verdict->count, sizeof *at, by_name) : NULL;
+    if (!at)
+        return HOLDUP_NOT_REPORTED;
+    while (at > verdict->checks && by_name(name, at - 1) == 0)
+        at--;
+    size_t in[BUCKET_COUNT] = {0}, count = 0, warnings = 0;
+    for (; at < verdict->checks + verdict->count && by_name(name, at) == 0; at++, count++) {
+        in[(*at)->state.bucket]++;
+        warnings += strcmp((*at)->state.word, "warning") == 0;
+    }
+    if (takes_warnings && warnings > 0 && warnings + in[BUCKET_PASS] == count)
+        return HOLDUP_NONE;
+    return in[BUCKET_FAIL]      ? HOLDUP_FAILED
+           : in[BUCKET_CANCEL]  ? HOLDUP_CANCELLED
+           : in[BUCKET_PENDING] ? HOLDUP_PENDING
+                                : HOLDUP_NOT_REPORTED;
 }
 
 /* Such as "failed: test; pending: build, lint". */
 static struct str blocking_checks(struct arena *arena, const struct merge_facts *facts, const struct verdict *verdict)
 {
     bool takes_warnings = forge_knows_flavour(facts->forge) && forge_has_quirk(facts->forge, QUIRK_MERGES_ON_WARNING);
-    static const char *const labels[HOLDUP_COUNT] = {"failed:", "cancelled:", "pending:", "not reported:"};
-    struct buf *names[HOLDUP_COUNT], *text = arena_buf(arena);
-    for (size_t i = 0; i < HOLDUP_COUNT; i++)
+    static const char *const labels[HOLDUP_NONE] = {"failed:", "cancelled:", "pending:", "not reported:"};
+    struct buf *names[HOLDUP_NONE], *text = arena_buf(arena);
+    for (size_t i = 0; i < HOLDUP_NONE; i++)
         names[i] = arena_buf(arena);
-    for (const char *const *name = verdict_blocking(arena, verdict); *name; name++)
-        if (!takes_warnings || !only_warns(verdict, *name))
-            buf_join(names[holdup_of(verdict, *name)], ", ", str_of(*name));
-    for (size_t i = 0; i < HOLDUP_COUNT; i++)
+    for (const char *const *name = verdict_blocking(arena, verdict); *name; name++) {
+        enum holdup holdup = holdup_of(verdict, *name, takes_warnings);
+        if (holdup != HOLDUP_NONE)
+            buf_join(names[holdup], ", ", str_of(*name));
+    }
+    for (size_t i = 0; i < HOLDUP_NONE; i++)
         if (names[i]->len > 0)
             buf_join(text, "; ", str_of(listed(arena, labels[i], buf_str(names[i]))));
     return buf_str(text);

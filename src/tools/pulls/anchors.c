@@ -25,6 +25,7 @@ struct anchor {
     const struct json *comment;
     struct str path;
     struct suggestion paths;
+    size_t least_difference; /* of the paths that were offered to it */
     bool file_seen, in_file;
     enum side side;
     int64_t position; /* 0 when only a quote was given */
@@ -72,8 +73,26 @@ static const char *line_set_text(struct arena *arena, const struct line_set *set
     return buf_cstr(text);
 }
 
-static void offer_path(struct arena *arena, struct suggestion *paths, struct str path)
+/* The bytes of the longer path that lie between what the two have in common at their start and at their end. */
+static size_t difference_of(struct str a, struct str b)
 {
+    size_t shorter = MIN(a.len, b.len), start = 0, end = 0;
+    while (start < shorter && a.data[start] == b.data[start])
+        start++;
+    while (start + end < shorter && a.data[a.len - 1 - end] == b.data[b.len - 1 - end])
+        end++;
+    return MAX(a.len, b.len) - start - end;
+}
+
+/* An edit distance for every comment and every changed file would hold up the loop, so a path is offered only if a
+ * cheaper measure puts it nearer than those before it. */
+static void offer_path(struct arena *arena, struct anchor *anchor, struct str path)
+{
+    struct suggestion *paths = &anchor->paths;
+    size_t difference = difference_of(anchor->path, path);
+    if (difference >= anchor->least_difference)
+        return;
+    anchor->least_difference = difference;
     suggest_offer(paths, path);
     for (size_t i = 0; i < paths->count; i++)
         if (paths->nearest[i].data == path.data)
@@ -91,7 +110,7 @@ static void on_file(void *context, const struct diff_file *file)
         if (str_equal(anchor->path, file->old_path))
             anchor->paths = (struct suggestion){anchor->path, {arena_str(anchors->arena, file->path)}, .count = 1};
         else
-            offer_path(anchors->arena, &anchor->paths, file->path);
+            offer_path(anchors->arena, anchor, file->path);
     }
 }
 
@@ -156,6 +175,7 @@ static void on_line(void *context, const struct diff_file *file, const struct di
 static void read_comment(struct anchor *anchor, const struct json *comment)
 {
     anchor->comment = comment;
+    anchor->least_difference = SIZE_MAX;
     anchor->paths.given = anchor->path = json_get_str(comment, "path");
     /* Given both, the forge would take the old line, and a reviewer means the new. */
     anchor->side = json_get(comment, "old_position") && !json_get(comment, "new_position") ? SIDE_OLD : SIDE_NEW;
