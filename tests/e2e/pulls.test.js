@@ -324,7 +324,7 @@ test('a reply lands in its thread, and a suggestion is fenced', async () => {
   const reply = await mcp.call('reply_to_review_threads', { index: 1, replies: [{ thread: id, body: 'Taken' }] });
   assert.deepEqual(reply, { replies: [{ thread: id, posted: true }] });
   assert.deepEqual((await thread()).comments, [
-    { user: reviewer.name, body: '````suggestion\nuses ``` here\n````' },
+    { user: reviewer.name, body: '````suggestion\nuses ``` here\n````', outsider: true },
     { user: author.name, body: 'Taken' },
   ]);
 });
