@@ -341,6 +341,29 @@ test('in a long history, dates choose commits, and blame says where it stopped',
   assert.match(incomplete, new RegExp(`${last}.*500 commits`));
 });
 
+test('blame follows both sides of a merge across a rename, whatever the order of their dates', async () => {
+  const merged = await createRepository(user, { private: true });
+  const commitAt = (second, files, options) => {
+    merged.commit(files, options);
+    const env = { ...process.env, GIT_COMMITTER_DATE: `${1700000000 + second} +0000` };
+    const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.test', '-c', 'commit.gpgSign=false'];
+    execFileSync('git', [...identity, 'commit', '-q', '--amend', '--no-edit'], { cwd: merged.clone, env });
+  };
+  commitAt(5, { old: text('old'), skewed: text('skewed') });
+  commitAt(9, { old: text('old', { 18: 'side\n' }), skewed: text('skewed', { 18: 'side\n' }) }, { branch: 'side' });
+  // This one is listed after its own parent.
+  commitAt(1, { old: null, new: text('old', { 2: 'main\n' }), skewed: text('skewed', { 2: 'main\n' }) });
+  git(merged.clone, 'merge', '-q', '--no-edit', 'side');
+  merged.push();
+  for (const file of ['new', 'skewed']) {
+    const { runs } = await mcp.call('get_blame', { repo: merged.fullName, path: file });
+    assert.deepEqual(
+      runs.flatMap((run) => Array(run.end_line - run.start_line + 1).fill(run.commit)),
+      git(merged.clone, 'blame', '-l', '--root', file).match(/^\w{40}/gm),
+    );
+  }
+});
+
 test('blame goes on after the most lines that one call traces', async () => {
   const tall = await createRepository(user);
   const shas = ['', 'last\n'].map((end) => tall.commit({ zeros: '0\n'.repeat(100001) + end }));

@@ -10,8 +10,8 @@
 
 struct blamed_line {
     struct json *commit; /* a row of ENDPOINT_COMMITS_OF_PATH; NULL if the walk stopped before it was found */
-    /* Until then, the oldest version that the line has been traced to, by the hash of its text, and its index there. */
-    uint64_t version;
+                         /* Until then, the oldest version that the line has been traced to, and its index there. */
+    struct origin *origin;
     int index;
 };
 
