@@ -27,9 +27,11 @@ field_set view_fields_with(const struct view *view, unsigned flags)
 field_set view_field_named(const struct view *view, struct str name)
 {
     field_set fields = 0;
-    for (size_t i = 0; i < view->count; i++)
-        if (str_equal(field_name(&view->fields[i]), name))
+    for (size_t i = 0; i < view->count && name.len > 0; i++) {
+        const struct field *field = &view->fields[i];
+        if (*(field->as ? field->as : field->path) == *name.data && str_equal(field_name(field), name))
             fields |= (field_set)1 << i;
+    }
     return fields;
 }
 
