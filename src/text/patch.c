@@ -2,7 +2,8 @@
 
 #include <zlib.h>
 
-enum { CONTEXT_LINES = 3, LITERAL_LINE_BYTES = 52, LITERAL_PIECE_LINES = 300 };
+enum { CONTEXT_LINES = 3, LITERAL_LINE_BYTES = 52 };
+#define LITERAL_PIECE_BYTES (64 * KIB)
 
 struct place {
     int old, new;
@@ -168,6 +169,7 @@ static void add_literal_line(struct buf *out, struct str bytes)
 
 struct patch_literal {
     z_stream zlib;
+    struct str rest;
 };
 
 static void end_deflating(void *zlib)
@@ -177,8 +179,9 @@ static void end_deflating(void *zlib)
 
 struct patch_literal *patch_begin_literal(struct arena *arena, struct buf *out, struct str content)
 {
-    struct patch_literal *literal = ARENA_MAKE(arena, struct patch_literal, {(Bytef *)content.data, (uInt)content.len});
-    must(deflateInit(&literal->zlib, Z_NO_COMPRESSION) == Z_OK ? literal : NULL);
+    struct patch_literal *literal = ARENA_MAKE(arena, struct patch_literal, .rest = content);
+    /* Gitea decodes a JSON string in time that grows with the square of its line breaks, so a short patch matters. */
+    must(deflateInit(&literal->zlib, Z_BEST_SPEED) == Z_OK ? literal : NULL);
     arena_on_free(arena, end_deflating, &literal->zlib);
     buf_printf(out, "GIT binary patch\nliteral %zu\n", content.len);
     return literal;
@@ -186,16 +189,23 @@ struct patch_literal *patch_begin_literal(struct arena *arena, struct buf *out, 
 
 bool patch_continue_literal(struct patch_literal *literal, struct buf *out)
 {
-    char packed[LITERAL_PIECE_LINES * LITERAL_LINE_BYTES];
-    literal->zlib.next_out = (Bytef *)packed;
-    literal->zlib.avail_out = sizeof packed;
-    bool has_more = deflate(&literal->zlib, Z_FINISH) == Z_OK;
-    for (struct str rest = {packed, sizeof packed - literal->zlib.avail_out}; rest.len > 0;
-         rest = str_skip(rest, LITERAL_LINE_BYTES))
-        add_literal_line(out, str_head(rest, LITERAL_LINE_BYTES));
+    z_stream *zlib = &literal->zlib;
+    zlib->next_in = (Bytef *)literal->rest.data;
+    zlib->avail_in = (uInt)MIN(literal->rest.len, LITERAL_PIECE_BYTES);
+    literal->rest = str_skip(literal->rest, zlib->avail_in);
+    bool has_more = literal->rest.len > 0;
+    do {
+        char packed[100 * LITERAL_LINE_BYTES];
+        zlib->next_out = (Bytef *)packed;
+        zlib->avail_out = sizeof packed;
+        deflate(zlib, has_more ? Z_NO_FLUSH : Z_FINISH);
+        for (struct str rest = {packed, sizeof packed - zlib->avail_out}; rest.len > 0;
+             rest = str_skip(rest, LITERAL_LINE_BYTES))
+            add_literal_line(out, str_head(rest, LITERAL_LINE_BYTES));
+    } while (zlib->avail_out == 0);
     if (!has_more) {
         buf_add_char(out, '\n');
-        deflateEnd(&literal->zlib);
+        deflateEnd(zlib);
     }
     return has_more;
 }

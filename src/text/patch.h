@@ -21,6 +21,6 @@ void patch_add_difference(struct buf *out, const char *subject, const struct pat
 #define PATCH_BINARY "Binary files"
 /* The whole new content, in a form that git copies byte for byte. The header needs full SHAs. */
 void patch_add_literal(struct buf *out, struct str content);
-/* The same in pieces of about 20 KB: begin, and continue until that returns false. The content is borrowed. */
+/* The same 64 KiB at a time: begin, and continue until that returns false. The content is borrowed. */
 struct patch_literal *patch_begin_literal(struct arena *arena, struct buf *out, struct str content);
 bool patch_continue_literal(struct patch_literal *literal, struct buf *out);

@@ -27,16 +27,13 @@ static void begin_creation(struct arena *arena, struct encoding *encoding, const
     encoding->literal = patch_begin_literal(arena, encoding->patch, buf_str(file->content));
 }
 
-/* Returns false when nothing is left to add. */
-static bool add_piece(struct arena *arena, struct encoding *encoding)
+/* Removes or begins to add the next file. Returns false when none is left. */
+static bool add_file(struct arena *arena, struct encoding *encoding)
 {
     if (encoding->removed < encoding->count) {
         const struct tree_entry *removed = &encoding->files[encoding->removed++].removed;
         if (removed->kind != ENTRY_ABSENT)
             patch_add_removal(encoding->patch, removed);
-    } else if (encoding->literal) {
-        if (!patch_continue_literal(encoding->literal, encoding->patch))
-            encoding->literal = NULL;
     } else if (encoding->added < encoding->count) {
         begin_creation(arena, encoding, &encoding->files[encoding->added++]);
     } else {
@@ -50,8 +47,10 @@ static struct next encode_slice(struct call *call)
     struct encoding *encoding = STATE_OF(call, struct encoding);
     bool has_more = true;
     encoding->patch->len = encoding->quoted->len = 0;
-    while (has_more && encoding->patch->len < SLICE_BYTES)
-        has_more = add_piece(call->arena, encoding);
+    if (encoding->literal && !patch_continue_literal(encoding->literal, encoding->patch))
+        encoding->literal = NULL;
+    while (has_more && !encoding->literal && encoding->patch->len < SLICE_BYTES)
+        has_more = add_file(call->arena, encoding);
     /* The slices make up one JSON string, so each goes in without its quotes. */
     json_add_str(encoding->quoted, buf_str(encoding->patch));
     buf_add(encoding->body, (struct str){encoding->quoted->data + 1, encoding->quoted->len - 2});
