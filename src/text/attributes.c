@@ -1,6 +1,7 @@
 #include "text/attributes.h"
 
 #include "text/glob.h"
+#include "text/lines.h"
 
 enum { MAX_MACRO_DEPTH = 2 };
 
@@ -62,18 +63,20 @@ void attributes_apply(struct attributes *attributes, struct str rules, struct st
 /* Git's guess for "text=auto": no NUL, no carriage return on its own, and few control characters. */
 static bool looks_like_text(struct str content)
 {
-    size_t controls = 0, printable = 0;
+    size_t controls = 0, line_ends = 0;
     str_take_suffix(&content, "\x1A");
     for (size_t i = 0; i < content.len; i++) {
         unsigned char byte = (unsigned char)content.data[i];
-        if (byte == '\0' || (byte == '\r' && !str_starts(str_skip(content, i), "\r\n")))
+        if (byte >= ' ' && byte != 0x7F)
+            continue;
+        if (byte == '\0' || (byte == '\r' && (i + 1 == content.len || content.data[i + 1] != '\n')))
             return false;
-        if (byte == 0x7F || (byte < ' ' && !strchr("\b\t\x1B\f\r\n", byte)))
-            controls++;
+        if (byte == '\r' || byte == '\n')
+            line_ends++;
         else
-            printable += byte != '\r' && byte != '\n';
+            controls += !strchr("\b\t\x1B\f", byte);
     }
-    return controls <= printable / 128;
+    return controls <= (content.len - controls - line_ends) / 128;
 }
 
 bool attributes_normalize(const struct attributes *attributes, struct buf *content, bool had_crlf)
@@ -84,9 +87,14 @@ bool attributes_normalize(const struct attributes *attributes, struct buf *conte
     if (!converts || attributes->in_lfs)
         return false;
     size_t len = content->len;
-    content->len = 0;
-    for (size_t i = 0; i < len; i++)
-        if (content->data[i] != '\r' || i + 1 == len || content->data[i + 1] != '\n')
-            content->data[content->len++] = content->data[i];
+    struct str rest = buf_str(content);
+    for (content->len = 0; rest.len > 0;) {
+        struct str line = take_line(&rest);
+        bool had_return = str_take_suffix(&line, "\r\n");
+        memmove(content->data + content->len, line.data, line.len);
+        content->len += line.len;
+        if (had_return)
+            content->data[content->len++] = '\n';
+    }
     return content->len < len;
 }

@@ -129,7 +129,7 @@ static bool ends_name(struct str path, size_t at)
 static bool has_plain_parts(struct str pattern, struct str path)
 {
     for (size_t from = 0, at = 0; at <= pattern.len; at++) {
-        char byte = at < pattern.len ? pattern.data[at] : '\\';
+        int byte = at < pattern.len ? (unsigned char)pattern.data[at] : '\\';
         bool is_last = byte == '[' || byte == '{' || byte == '\\';
         if (!is_last && byte != '*' && byte != '?' && byte != '/')
             continue;
