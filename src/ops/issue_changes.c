@@ -17,8 +17,9 @@
 #include "ops/names.h"
 
 /* A forge on SQLite makes one write at a time, and gives up on one that waits too long. So the issues are changed in
- * small groups, and a group ends before the next begins: no write is overtaken by later ones again and again. */
-enum { READS_AT_ONCE = 25, GROUP_SIZE = 10 };
+ * small groups, and a group ends before the next begins: no write is overtaken by later ones again and again. The
+ * largest triage takes four groups. */
+enum { READS_AT_ONCE = 25, GROUP_SIZE = 13 };
 
 /* One issue's work. */
 struct task {

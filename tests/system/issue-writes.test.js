@@ -192,9 +192,9 @@ test('a label or milestone that is created twice at once exists once', async () 
 });
 
 test('a person who is assigned while a triage runs stays assigned', async (t) => {
-  // The last issue is in the second group of ten. It is changed when the triage has read them all and begins to write.
+  // The last issue is in the second group. It is changed once the triage has read them all and begins to write.
   const indexes = [];
-  for (const n of range(11)) indexes.push(await newIssue({ title: `Issue ${n}` }));
+  for (const n of range(14)) indexes.push(await newIssue({ title: `Issue ${n}` }));
   const last = indexes.at(-1);
   t.after(() => delete proxy.intercept);
   for (const round of range(ROUNDS)) {

@@ -83,7 +83,7 @@ test('a plain read takes one round trip, and other reads and writes two', async 
     [2, 'edit_milestone', { id: 'Second', title: 'Third' }],
     [2, 'edit_milestone', { id: 'Third', due_on: '2030-01-01' }],
     [3, 'triage_issues', { changes: [{ index: 7, add_labels: 'bug', add_assignees: 'me', remove_labels: 'docs' }] }],
-    [7, 'triage_issues', { changes: range(50).map((each) => ({ index: each, add_labels: 'bug' })) }],
+    [6, 'triage_issues', { changes: range(50).map((each) => ({ index: each, add_labels: 'bug' })) }],
   ]) {
     const { inSeries, trace } = await proxy.count(() => mcp.call(tool, args));
     if (inSeries > most) over.push(`${tool} ${JSON.stringify(args)?.slice(0, 80)}\n${trace}`);
