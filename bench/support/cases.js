@@ -199,16 +199,11 @@ export const onForge = (project) => ({
 
 export function inCheckout({ repository: { clone, fullName }, user }) {
   git(clone, 'config', 'http.extraHeader', `Authorization: token ${user.token}`);
-  // A remote is used only if it is on the server's own forge, and each way in reaches that through its own proxy.
-  const withOriginAt = (url) => {
-    git(clone, 'remote', 'set-url', 'origin', `${url}/${fullName}.git`);
-    return {};
-  };
   const write = (name) => {
     writeFiles(clone, { [name]: PROSE });
     return name;
   };
-  return {
+  const cases = {
     ...all('git_status git_log'),
     git_diff: () => ({ base: 'topic' }),
     git_show: () => ({ rev: 'topic' }),
@@ -219,12 +214,18 @@ export function inCheckout({ repository: { clone, fullName }, user }) {
       return { message: 'Add a file' };
     },
     git_branch: (n) => ({ operation: 'create', name: `local-${n}` }),
-    git_fetch: (n, url) => withOriginAt(url),
-    git_push: (n, url) => {
+    git_fetch: () => ({}),
+    git_push: (n) => {
       git(clone, 'switch', '-q', `local-${n}`);
-      return withOriginAt(url);
+      return {};
     },
   };
+  // A remote counts only if it is on the server's own forge, and each way in reaches that through its own proxy.
+  const withOrigin = (argsFor) => (n, url) => {
+    git(clone, 'remote', 'set-url', 'origin', `${url}/${fullName}.git`);
+    return argsFor(n);
+  };
+  return Object.fromEntries(Object.entries(cases).map(([tool, argsFor]) => [tool, withOrigin(argsFor)]));
 }
 
 /** Whole jobs, as a model would do them. `call` returns the text blocks of a result. */
