@@ -74,7 +74,7 @@ test('a plain read takes one round trip, and other reads and writes two', async 
     [2, 'edit_issue_comment', { id: comment.id, edits: [{ old_text: 'One', new_text: '1' }] }],
     [2, 'delete_issue_comment', { id: comment.id }],
     [1, 'add_issue_dependency', { index: 5, depends_on: 6 }],
-    [1, 'remove_issue_dependency', { index: 5, depends_on: 6 }],
+    [2, 'remove_issue_dependency', { index: 5, depends_on: 6 }],
     [1, 'add_reaction', { index, content: '+1' }],
     [2, 'set_subscription', { index, subscribed: false }],
     [2, 'create_label', { name: 'new', color: '#00aabb' }],

@@ -1,11 +1,15 @@
 /* Dependencies between issues.
  *
- *  a change:  write --> (after a 500, read the dependencies to see what it meant) --> answer */
+ *  add:     write --> (after a 500, read the dependencies to see what it meant) --> answer
+ *  remove:  lock --> read the dependencies --> write --> answer
+ *
+ * The forge answers a circle, a second addition and the removal of what is not there with a 500 and no reason. */
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/access.h"
+#include "ops/issue_changes.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
 
@@ -48,34 +52,34 @@ static struct next answer_dependency(struct call *call)
     return reply_close(call);
 }
 
-static struct next explain_server_error(struct call *call)
+static bool is_listed(const struct dependency *dependency)
+{
+    json_each (row, dependency->existing.json)
+        if (is_issue(dependency, json_get_str(row, "repository"), json_get_int(row, "number")))
+            return true;
+    return false;
+}
+
+static struct next explain_failed_addition(struct call *call)
 {
     const struct dependency *dependency = STATE_OF(call, struct dependency);
-    const struct outcome *outcome = &dependency->response.outcome;
-    bool exists = false;
-    json_each (row, dependency->existing.json)
-        exists |= is_issue(dependency, json_get_str(row, "repository"), json_get_int(row, "number"));
-    if (dependency->existing.outcome.error || (exists && !is_adding(call)))
-        return call_fail_with(call, outcome);
-    if (exists)
+    if (dependency->existing.outcome.error)
+        return call_fail_with(call, &dependency->response.outcome);
+    if (is_listed(dependency))
         return then(answer_dependency);
-    if (!is_adding(call))
-        return call_fail(call, "Issue %s does not depend on %s. See list_issue_dependencies.", arg_cstr(call, "index"),
-                         dependency->name);
     return call_fail(call,
                      "The dependency was not added. The forge fails like this (HTTP 500) when %s already depends on "
                      "issue %s, which would make a circle.",
                      dependency->name, arg_cstr(call, "index"));
 }
 
-/* The forge answers a circle, a second addition and the removal of what is not there with a 500 and no reason. */
 static struct next judge_change(struct call *call)
 {
     struct dependency *dependency = STATE_OF(call, struct dependency);
     const struct outcome *outcome = &dependency->response.outcome;
-    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR) {
+    if (outcome->status == HTTP_STATUS_INTERNAL_SERVER_ERROR && is_adding(call)) {
         call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES, .optional = true}}, &dependency->existing);
-        return then(explain_server_error);
+        return then(explain_failed_addition);
     }
     if (outcome->status == HTTP_STATUS_NOT_FOUND && outcome->cause == CAUSE_OTHER)
         return call_fail(call,
@@ -83,6 +87,31 @@ static struct next judge_change(struct call *call)
                          "dependencies are off.",
                          outcome->error);
     return outcome->error ? call_fail_with(call, outcome) : then(answer_dependency);
+}
+
+static struct next send_change(struct call *call)
+{
+    struct dependency *dependency = STATE_OF(call, struct dependency);
+    if (!is_adding(call) && !is_listed(dependency))
+        return call_fail(call, "Issue %s does not depend on %s. See list_issue_dependencies.", arg_cstr(call, "index"),
+                         dependency->name);
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    json_put_str(body, "owner", dependency->owner);
+    json_put_str(body, "repo", dependency->repo);
+    json_put_int(body, "index", dependency->index);
+    json_close(body, '}');
+    const char *subject = arena_printf(call->arena, "issue %s or %s", arg_cstr(call, "index"), dependency->name);
+    call_fetch(call,
+               &(struct request){call->tool->endpoint, .body = buf_str(body), .subject = subject, .optional = true},
+               &dependency->response);
+    return then(judge_change);
+}
+
+static struct next read_existing(struct call *call)
+{
+    call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &STATE_OF(call, struct dependency)->existing);
+    return then(send_change);
 }
 
 static struct next change_dependency(struct call *call)
@@ -95,17 +124,10 @@ static struct next change_dependency(struct call *call)
         return done();
     if (is_adding(call) && is_issue(dependency, str_of(call_repository(call)), arg_int(call, "index")))
         return call_fail(call, "An issue cannot depend on itself: it could never be closed.");
-    struct buf *body = arena_buf(call->arena);
-    json_open(body, '{');
-    json_put_str(body, "owner", dependency->owner);
-    json_put_str(body, "repo", dependency->repo);
-    json_put_int(body, "index", dependency->index);
-    json_close(body, '}');
-    const char *subject = arena_printf(call->arena, "issue %s or %s", arg_cstr(call, "index"), dependency->name);
-    call_fetch(call,
-               &(struct request){call->tool->endpoint, .body = buf_str(body), .subject = subject, .optional = true},
-               &dependency->response);
-    return then(judge_change);
+    if (is_adding(call))
+        return then(send_change);
+    call_lock_issue(call);
+    return then(read_existing);
 }
 
 enum { MAX_BLOCKED_SHOWN = 50 };
