@@ -32,7 +32,7 @@ static const char *check_reaction(struct arena *arena, struct str *text)
         str_take_suffix(text, ":");
     struct buf *name = arena_buf(arena);
     for (size_t i = 0; i < text->len; i++)
-        buf_add_char(name, text->data[i] == ' ' ? '_' : (char)tolower((unsigned char)text->data[i]));
+        buf_add_char(name, (char)(text->data[i] == ' ' ? '_' : tolower((unsigned char)text->data[i])));
     *text = str_of(word_translated(names, buf_cstr(name)));
     return text->len > 0 && str_is_word(*text, "+-_") ? NULL : "the name of a reaction, such as +1, heart or eyes";
 }

@@ -124,7 +124,7 @@ static struct next search_repositories(struct call *call)
 {
     struct buf *list = arena_buf(call->arena);
     for (const char *byte = arg_cstr(call, "q"); *byte; byte++)
-        buf_add_char(list, *byte == ' ' || *byte == '"' ? ',' : *byte);
+        buf_add_char(list, (char)(*byte == ' ' || *byte == '"' ? ',' : *byte));
     const char *const *words = arena_words(call->arena, buf_str(list)), *longest = *words;
     for (const char *const *word = words; *word; word++) {
         struct str value = str_of(*word);
