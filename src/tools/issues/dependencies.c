@@ -63,14 +63,11 @@ static bool is_listed(const struct dependency *dependency)
 static struct next explain_failed_addition(struct call *call)
 {
     const struct dependency *dependency = STATE_OF(call, struct dependency);
-    if (dependency->existing.outcome.error)
-        return call_fail_with(call, &dependency->response.outcome);
     if (is_listed(dependency))
         return then(answer_dependency);
     return call_fail(call,
-                     "The dependency was not added. The forge fails like this (HTTP 500) when %s already depends on "
-                     "issue %s, which would make a circle.",
-                     dependency->name, arg_cstr(call, "index"));
+                     "The forge fails like this when %s already depends on issue %s, which would make a circle. %s",
+                     dependency->name, arg_cstr(call, "index"), dependency->response.outcome.error);
 }
 
 static struct next judge_change(struct call *call)
