@@ -64,7 +64,7 @@ static bool note_date(void *context, const struct http_response *response)
     struct pull_diff *diff = context;
     char date[40];
     struct tm fields = {0};
-    snprintf(date, sizeof date, "%.*s", STR_ARG(http_header(&response->headers, "date")));
+    (void)snprintf(date, sizeof date, "%.*s", STR_ARG(http_header(&response->headers, "date")));
     if (strptime(date, "%a, %d %b %Y %H:%M:%S GMT", &fields))
         diff->asked_at = timegm(&fields) - (int64_t)(loop_now() - diff->asked_ms) / 1000 - CLOCK_MARGIN_SECONDS;
     return true;
