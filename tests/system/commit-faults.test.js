@@ -51,7 +51,7 @@ test('on Forgejo, which ignores dates, the commits are chosen here, and reading 
     });
   });
   const { items, next_page } = await mcp.call('list_commits', { since: '2026-11-01', until: '2026-11-03' });
-  assert.deepEqual([items.map((row) => row.date.slice(5, 10)), next_page], [['11-02', '11-01'], undefined]);
+  assert.deepEqual([items.map((row) => row.date.slice(5, 10)), next_page], [['11-03', '11-02', '11-01'], undefined]);
   assert.equal(forge.requests.filter(({ path }) => path.endsWith('/commits')).length, 2);
 });
 
