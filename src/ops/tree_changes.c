@@ -63,11 +63,16 @@ static bool note_row(struct call *call, void *entries, const struct json *row)
     return false;
 }
 
-/* They end in an absent one. */
+/* They end in an absent one. A page that broke off and was read again has delivered some rows twice. */
 static const struct tree_entry *sorted_entries(struct buf *entries)
 {
-    qsort(ARRAY_ITEMS(entries, struct tree_entry), ARRAY_COUNT(entries, struct tree_entry), sizeof(struct tree_entry),
-          compare_entries);
+    struct tree_entry *items = ARRAY_ITEMS(entries, struct tree_entry);
+    size_t count = ARRAY_COUNT(entries, struct tree_entry), kept = 0;
+    qsort(items, count, sizeof *items, compare_entries);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || !str_equal(items[i].path, items[kept - 1].path))
+            items[kept++] = items[i];
+    entries->len = kept * sizeof *items;
     ARRAY_PUSH(entries, struct tree_entry, .kind = ENTRY_ABSENT);
     return ARRAY_ITEMS(entries, struct tree_entry);
 }

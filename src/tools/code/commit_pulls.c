@@ -9,12 +9,13 @@
 struct lookup {
     const char *sha;
     struct response pull;
+    bool is_in_history; /* as far as that has been read */
 };
 
 struct search {
     const char *head;
     struct commit_pull *commits;
-    size_t count, unseen;
+    size_t count;
     bool has_all;
     struct rows history;
     struct lookup *lookups; /* one for each commit, and then one for each merge */
@@ -101,9 +102,11 @@ static bool note_commit(struct call *call, void *context, const struct json *row
     (void)call;
     struct search *search = context;
     struct str sha = json_get_str(row, "sha");
-    for (size_t i = 0; i < search->count; i++)
-        search->unseen -= search->unseen > 0 && str_is(sha, search->commits[i].sha);
-    search->has_all = search->unseen == 0;
+    search->has_all = true;
+    for (size_t i = 0; i < search->count; i++) {
+        search->lookups[i].is_in_history |= str_is(sha, search->commits[i].sha);
+        search->has_all &= search->lookups[i].is_in_history;
+    }
     return true;
 }
 
@@ -128,5 +131,5 @@ static struct next ask_for_commits(struct call *call)
 void call_find_pulls(struct call *call, const char *head, struct commit_pull *commits, size_t count)
 {
     if (count > 0)
-        call_spawn(call, ask_for_commits, ARENA_MAKE(call->arena, struct search, head, commits, count, count), NULL);
+        call_spawn(call, ask_for_commits, ARENA_MAKE(call->arena, struct search, head, commits, count), NULL);
 }
