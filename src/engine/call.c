@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "engine/memory.h"
 #include "engine/params.h"
 
 void call_abort(struct call *call)
@@ -125,6 +126,9 @@ static void on_slept(void *op)
 void call_sleep(struct call *call, uint64_t ms)
 {
     struct sleep *sleep = ARENA_NEW(call->arena, struct sleep);
+    /* Starting again would make a long wait longer, and its past rounds hold no memory. */
+    if (call->tool->waits)
+        memory_let_finish(call);
     op_begin(call, &sleep->op, cancel_sleep);
     timer_start(&sleep->timer, ms, on_slept, &sleep->op);
 }

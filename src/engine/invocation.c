@@ -50,6 +50,8 @@ static struct next fit_budget(struct call *call)
 
 static struct next mark_outsiders(struct call *call)
 {
+    /* The steps may have used up what they reply with, as pr_watch does its events. */
+    memory_let_finish(call);
     if (!call->reply->is_error)
         call_mark_outsiders(call);
     return then(fit_budget);
@@ -315,6 +317,8 @@ static void start_inner(struct call *call, const struct tool *tool, const struct
                         struct reply *into)
 {
     struct inner_invocation *inner = ARENA_MAKE(call->arena, struct inner_invocation, .into = into);
+    /* The other tool may write. */
+    memory_let_finish(call);
     op_begin(call, &inner->op, cancel_inner);
     inner->invocation =
         invocation_start(&(struct invocation_request){call->engine, call->caller, tool, arguments, call_is_task(call),

@@ -80,10 +80,11 @@ static size_t held_by(const struct call *call)
 static bool measure(struct call *call)
 {
     struct memory_share *share = call->memory;
-    bool reads = call->tool->effect == EFFECT_READ;
+    const struct tool *tool = share->root->tool;
+    bool reads = tool->effect == EFFECT_READ;
     size_t needed = MAX(held_by(call) * (reads ? READ_COPIES : WRITE_COPIES), share->reserved);
     /* A git command is not known to the engine as a write. */
-    bool can_start_again = !share->has_written && (reads || call->tool->scope != SCOPE_CHECKOUT);
+    bool can_start_again = !share->must_finish && (reads || tool->scope != SCOPE_CHECKOUT);
     bool jumps_queue = share->charged == 0 && call->engine->runtime->memory_queue.waiting > 0;
     share->received = 0;
     if (needed <= share->charged || !can_start_again || (has_room(share, needed) && !jumps_queue)) {
@@ -110,17 +111,23 @@ bool memory_expect(struct call *call, size_t length)
     return call->memory->expected < SMALL_CALL || measure(call);
 }
 
-/* The request has been made, so no more copies are to come while the forge takes its time. */
-bool memory_note_write(struct call *call)
+void memory_let_finish(struct call *call)
 {
     struct memory_share *share = call->memory;
-    share->has_written = true;
     if (share->is_due)
-        return false;
+        return;
+    share->must_finish = true;
     share->expected = share->reserved = 0;
     if (share->charged > 0)
         charge(share, held_by(call));
-    return true;
+}
+
+/* The request has been made, so no more copies are to come while the forge takes its time. */
+bool memory_note_write(struct call *call)
+{
+    call->memory->has_written = true;
+    memory_let_finish(call);
+    return !call->memory->is_due;
 }
 
 void memory_release(struct call *call)

@@ -12,7 +12,8 @@ struct memory_share {
     struct call *root;
     size_t reserved; /* what an earlier attempt turned out to need */
     size_t received, expected, charged;
-    bool has_written; /* from then on it is not dropped, since it could not start again */
+    bool has_written;
+    bool must_finish; /* it has done something that starting again would repeat or lose */
     bool is_due;      /* it was dropped, and is to start again */
     struct fair_entry entry;
     struct op wait;
@@ -25,6 +26,8 @@ void call_await_memory(struct call *call);
  * return false after dropping the attempt. */
 bool memory_admit(struct call *call, size_t received);
 bool memory_expect(struct call *call, size_t length);
+/* From now on the attempt is never dropped. It is charged anew, for no more than it holds at this moment. */
+void memory_let_finish(struct call *call);
 /* Before a write is sent. False if the attempt has been dropped. */
 bool memory_note_write(struct call *call);
 void memory_release(struct call *call);

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { startDaemon } from '../support/daemon.js';
-import { createRepository, createUser } from '../support/forge.js';
-import { open, proxyTo } from '../support/http.js';
+import { base64, createRepository, createUser } from '../support/forge.js';
+import { open, proxyTo, replyJson } from '../support/http.js';
 import { eventually, scratch } from '../support/programs.js';
 import { createToken, metric, modern, post, resultOf, toolCall } from '../support/streamable.js';
 
@@ -96,4 +96,56 @@ test('a large read of unknown length waits too, and then gives the whole answer'
   await first;
   assert.match((await dryRun).json.result.content[1].text, /^-the first line\n\+tried$/m);
   await downloads(3);
+});
+
+/** Opens a pull request in the repository, and returns its number and head. */
+async function openPull(api) {
+  const file = { new_branch: 'topic', content: base64('new\n') };
+  const { commit } = await api('POST', '/contents/new.txt', file);
+  const { number } = await api('POST', '/pulls', { title: 'Change', head: 'topic', base: 'main' });
+  return { index: number, sha: commit.sha };
+}
+
+test('events that pr_watch has taken are delivered, although its look-up of the writers is large', async (t) => {
+  const { repo, api, proxy, held, call, edit, downloads, letThrough } = await setUp(t);
+  const { index } = await openPull(api);
+  const { watch } = await call('pr_watch', { index, wait_secs: 0 });
+  const edits = [edit('first')];
+  await eventually(() => held.length > 0);
+  edits.push(edit('waiting'));
+  await downloads(2);
+  const holdWrites = proxy.intercept;
+  const writers = Array.from({ length: 10_000 }, (_, i) => ({ login: `writer-${i}`.padEnd(100, 'x') }));
+  proxy.intercept = (request, response, forward) =>
+    request.path.endsWith('/assignees') ? replyJson(response, writers) : holdWrites(request, response, forward);
+  const stranger = await createUser();
+  await stranger.api('POST', `/repos/${repo}/issues/${index}/comments`, { body: 'A remark' });
+
+  const news = call('pr_watch', { watch, until: ['comment'], wait_secs: 10 });
+  await eventually(() => proxy.requests.some(({ path }) => path.endsWith('/assignees')));
+  await call('list_branches', {});
+  await letThrough();
+  await letThrough();
+  await Promise.all(edits);
+  assert.deepEqual(
+    (await news).events.map(({ body, outsider }) => ({ body, outsider })),
+    [{ body: 'A remark', outsider: true }],
+  );
+});
+
+test('a wait for checks is not charged for a large round that is over', async (t) => {
+  const { daemon, proxy, call } = await setUp(t);
+  const statuses = [{ id: 1, context: 'build', status: 'pending', description: 'x'.repeat(1 << 20) }];
+  statuses.push({ ...statuses[0], id: 2, context: 'lint' });
+  let rounds = 0;
+  proxy.intercept = (request, response, forward) => {
+    if (!request.path.endsWith('/status')) return forward();
+    if (++rounds === 1) replyJson(response, { state: 'pending', total_count: statuses.length, statuses });
+  };
+  const cancelling = new AbortController();
+  const waiting = assert.rejects(call('build_watch', { ref: 'main', wait_secs: 50 }, { signal: cancelling.signal }));
+  await eventually(() => rounds === 2);
+  assert.ok((await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) < 1 << 19);
+  cancelling.abort();
+  await waiting;
 });
