@@ -18,8 +18,10 @@ struct reader {
 
 static struct json *fail(struct reader *reader, const char *cause)
 {
+    const yaml_parser_t *parser = &reader->parser;
     if (!reader->error)
-        reader->error = arena_printf(reader->arena, "%s (line %zu)", cause, reader->parser.mark.line + 1);
+        reader->error = arena_printf(reader->arena, "%s (line %zu)", cause,
+                                     (parser->problem ? parser->problem_mark : parser->mark).line + 1);
     return NULL;
 }
 
@@ -45,7 +47,7 @@ static struct json *read_collection(struct reader *reader, enum json_type type, 
         struct json *value = type == JSON_OBJECT ? read_node(reader, depth + 1) : item;
         if (!value)
             break;
-        value->key = json_text(item);
+        value->key = item->text;
         json_append(collection, value);
     }
     return reader->error ? NULL : collection;
@@ -66,6 +68,9 @@ static struct json *read_node(struct reader *reader, int depth)
     } else if (event.type == YAML_SCALAR_EVENT) {
         node =
             json_new_str(reader->arena, (struct str){(const char *)event.data.scalar.value, event.data.scalar.length});
+        if (event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+            words_find_nocase(WORDS("~", "null"), node->text) >= 0)
+            node->type = JSON_NULL;
         anchor = event.data.scalar.anchor;
     } else if (event.type == YAML_SEQUENCE_START_EVENT) {
         node = read_collection(reader, JSON_ARRAY, depth);

@@ -1,4 +1,4 @@
-/* Reads a YAML document into a JSON tree, in which every scalar is a string. */
+/* Reads a YAML document into a JSON tree, in which every scalar but null is a string. */
 #pragma once
 
 #include "base/json.h"

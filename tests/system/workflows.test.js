@@ -31,6 +31,8 @@ before(async () => {
     {
       '.gitea/workflows/broken.yml': `on: ${'['.repeat(100)}`,
       '.gitea/workflows/more/alias.yaml': 'env: &when {release: {}}\non: *when\n',
+      '.gitea/workflows/nulls.yml':
+        "name: ~\non: {workflow_dispatch: {inputs: {a: {required: true, default: null}, b: {default: 'null'}}}}\n",
     },
     { branch: BRANCH },
   );
@@ -57,6 +59,16 @@ test('only the workflows that the forge would run are listed, with their inputs'
   const { items } = await mcp.call('list_workflows', { ref: BRANCH });
   assert.match(items[0].unreadable, /nested too deeply/);
   assert.deepEqual([items[2].workflow, items[2].on], ['more/alias.yaml', ['release']]);
+  assert.deepEqual(
+    [items[3].name, items[3].inputs],
+    [
+      undefined,
+      [
+        { name: 'a', required: true },
+        { name: 'b', default: 'null' },
+      ],
+    ],
+  );
   assert.match(await mcp.fail('list_workflows', { ref: 'nosuch' }), /nosuch/);
 });
 
