@@ -1,8 +1,8 @@
 #include "ops/workflows.h"
 
+#include "base/yaml_tree.h"
 #include "engine/fan_out.h"
 #include "ops/refs.h"
-#include "text/yaml_tree.h"
 
 enum { MAX_FOLDERS = 3 };
 
@@ -76,9 +76,13 @@ static struct next parse(struct call *call)
 {
     const struct workflow_reader *reader = STATE_OF(call, struct workflow_reader);
     struct workflow *workflow = reader->workflow;
-    workflow->error = "it is larger than 256 KiB";
+    struct json_error error = {"it is larger than 256 KiB"};
     if (reader->text->len <= MAX_WORKFLOW_BYTES)
-        workflow->document = yaml_tree_parse(call->arena, buf_str(reader->text), &workflow->error);
+        workflow->document = yaml_tree_parse(call->arena, buf_str(reader->text), &error);
+    workflow->error =
+        error.offset ? arena_printf(call->arena, "%s (line %zu)", error.cause, error.offset) : error.cause;
+    if (!workflow->document && !workflow->error)
+        workflow->error = "it is empty";
     return done();
 }
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/yaml_tree.h"
 #include "config/saved_logins.h"
 #include "config/sources.h"
-#include "config/yaml_file.h"
 
 #define MAX_GLAB_BYTES (256 * KIB)
 
@@ -81,17 +81,11 @@ static bool is_glab_browser_login(const struct connection *connection)
 {
     struct config scratch = {0};
     struct buf *text = arena_buf(&scratch.arena);
-    const char *path = cli_token_file(&scratch, connection), *problem;
-    size_t line;
-    yaml_document_t document;
-    bool found = path && buf_read_file(text, path, MAX_GLAB_BYTES) == 0 &&
-                 yaml_load_text(buf_str(text), &document, &problem, &line);
-    if (found) {
-        const yaml_node_t *hosts = yaml_member(&document, yaml_document_get_root_node(&document), "hosts");
-        found = yaml_is_true(
-            yaml_member(&document, yaml_member(&document, hosts, connection->base.authority), "is_oauth2"));
-        yaml_document_delete(&document);
-    }
+    const char *path = cli_token_file(&scratch, connection);
+    const struct json *settings = path && buf_read_file(text, path, MAX_GLAB_BYTES) == 0
+                                      ? yaml_tree_parse(&scratch.arena, buf_str(text), &(struct json_error){0})
+                                      : NULL;
+    bool found = yaml_is_true(json_get(json_get(json_get(settings, "hosts"), connection->base.authority), "is_oauth2"));
     arena_free(&scratch.arena);
     return found;
 }

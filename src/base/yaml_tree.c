@@ -1,4 +1,4 @@
-#include "text/yaml_tree.h"
+#include "base/yaml_tree.h"
 
 #include <yaml.h>
 
@@ -13,15 +13,14 @@ struct reader {
         const struct json *value;
     } anchors[MAX_ANCHORS];
     size_t anchor_count;
-    const char *error;
+    struct json_error error;
 };
 
 static struct json *fail(struct reader *reader, const char *cause)
 {
     const yaml_parser_t *parser = &reader->parser;
-    if (!reader->error)
-        reader->error = arena_printf(reader->arena, "%s (line %zu)", cause,
-                                     (parser->problem ? parser->problem_mark : parser->mark).line + 1);
+    if (!reader->error.cause)
+        reader->error = (struct json_error){cause, (parser->problem ? parser->problem_mark : parser->mark).line + 1};
     return NULL;
 }
 
@@ -50,7 +49,7 @@ static struct json *read_collection(struct reader *reader, enum json_type type, 
         value->key = item->text;
         json_append(collection, value);
     }
-    return reader->error ? NULL : collection;
+    return reader->error.cause ? NULL : collection;
 }
 
 /* NULL at the end of a collection or of the text, and after a failure. */
@@ -79,6 +78,8 @@ static struct json *read_node(struct reader *reader, int depth)
         node = read_collection(reader, JSON_OBJECT, depth);
         anchor = event.data.mapping_start.anchor;
     }
+    if (node)
+        node->offset = (uint32_t)event.start_mark.line + 1;
     if (node && anchor && reader->anchor_count == MAX_ANCHORS) {
         node = fail(reader, "it has too many anchors");
     } else if (node && anchor) {
@@ -89,7 +90,7 @@ static struct json *read_node(struct reader *reader, int depth)
     return node;
 }
 
-const struct json *yaml_tree_parse(struct arena *arena, struct str text, const char **error)
+const struct json *yaml_tree_parse(struct arena *arena, struct str text, struct json_error *error)
 {
     struct reader reader = {arena};
     const struct json *root = NULL;
@@ -98,6 +99,11 @@ const struct json *yaml_tree_parse(struct arena *arena, struct str text, const c
         root = read_node(&reader, 0);
         yaml_parser_delete(&reader.parser);
     }
-    *error = root ? NULL : reader.error ? reader.error : "it is empty";
+    *error = reader.error;
     return root;
+}
+
+bool yaml_is_true(const struct json *value)
+{
+    return words_find_nocase(WORDS("true", "yes", "on"), str_trim(json_text(value))) >= 0;
 }
