@@ -173,6 +173,8 @@ const char *saved_logins_write(struct config *config, const struct connection *c
     struct buf *text = arena_buf(arena);
     json_add(text, root);
     buf_add_char(text, '\n');
-    int status = file_replace_private(path, text->data, text->len);
+    int status = file_make_folders(path);
+    if (status == 0)
+        status = file_write_private(path, text->data, text->len, true);
     return status < 0 ? arena_printf(arena, "%s cannot be written: %s", path, uv_strerror(status)) : NULL;
 }

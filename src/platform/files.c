@@ -7,7 +7,8 @@
 #include <unistd.h>
 #include <uv.h>
 
-int file_create_unique(char *name)
+/* Makes a file of mode 0600, and replaces the XXXXXX that `name` ends in. Returns its descriptor, or a libuv error. */
+static int create_unique(char *name)
 {
     uv_fs_t request;
     int file = uv_fs_mkstemp(NULL, &request, name, NULL);
@@ -36,7 +37,7 @@ int file_open_temporary(void)
     if (len == 0)
         len = (size_t)snprintf(name, sizeof name, "/tmp");
     memcpy(name + len, pattern, sizeof pattern);
-    int file = file_create_unique(name);
+    int file = create_unique(name);
     if (file >= 0)
         remove_file(name);
     return file;
@@ -63,26 +64,24 @@ int file_make_folders(const char *path)
     return status;
 }
 
-int file_replace_private(const char *path, const char *content, size_t len)
+int file_write_private(const char *path, const char *content, size_t len, bool may_replace)
 {
     char draft[PATH_MAX];
-    int status =
-        snprintf(draft, sizeof draft, "%s.XXXXXX", path) < PATH_MAX ? file_make_folders(path) : UV_ENAMETOOLONG;
-    int file = status < 0 ? status : file_create_unique(draft);
+    int file = snprintf(draft, sizeof draft, "%s.XXXXXX", path) < PATH_MAX ? create_unique(draft) : UV_ENAMETOOLONG;
     if (file < 0)
         return file;
     uv_fs_t request;
     uv_buf_t bytes = uv_buf_init((char *)content, (unsigned)len);
-    status = uv_fs_write(NULL, &request, file, &bytes, 1, 0, NULL);
+    int status = uv_fs_write(NULL, &request, file, &bytes, 1, 0, NULL);
     uv_fs_req_cleanup(&request);
     if (status >= 0)
         status = (size_t)status == len ? uv_fs_fsync(NULL, &request, file, NULL) : UV_ENOSPC;
     close(file);
     if (status == 0) {
-        status = uv_fs_rename(NULL, &request, draft, path, NULL);
+        status = (may_replace ? uv_fs_rename : uv_fs_link)(NULL, &request, draft, path, NULL);
         uv_fs_req_cleanup(&request);
     }
-    if (status < 0)
+    if (status < 0 || !may_replace)
         remove_file(draft);
     return status;
 }

@@ -55,12 +55,8 @@ extern char **environ;
 #define mkdir(path, mode) _mkdir(path)
 /* The result has "/" between its parts. `resolved` must not be NULL. */
 char *realpath(const char *path, char *resolved);
-#define fsync _commit
-int mkostemp(char *name, int flags);
-int link(const char *existing, const char *added);
-/* Unlike the real ones, these move the file's position. */
+/* Unlike the real one, this moves the file's position. */
 ssize_t pread(int file, void *space, size_t size, int64_t offset);
-ssize_t pwrite(int file, const void *bytes, size_t len, int64_t offset);
 
 #define FNM_CASEFOLD 1
 #define FNM_NOMATCH 1

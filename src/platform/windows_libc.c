@@ -8,34 +8,6 @@
 #include <stdio.h>
 #include <uv.h>
 
-#include "platform/files.h"
-
-/* Turns a libuv result into the C library's form. */
-static int with_errno(int result)
-{
-    if (result >= 0)
-        return result;
-    errno = result == UV_ENOENT         ? ENOENT
-            : result == UV_EEXIST       ? EEXIST
-            : result == UV_ENAMETOOLONG ? ENAMETOOLONG
-                                        : EACCES;
-    return -1;
-}
-
-int mkostemp(char *name, int flags)
-{
-    (void)flags;
-    return with_errno(file_create_unique(name));
-}
-
-int link(const char *existing, const char *added)
-{
-    uv_fs_t request;
-    int status = uv_fs_link(NULL, &request, existing, added, NULL);
-    uv_fs_req_cleanup(&request);
-    return with_errno(status);
-}
-
 char *realpath(const char *path, char *resolved)
 {
     uv_fs_t request;
@@ -43,8 +15,10 @@ char *realpath(const char *path, char *resolved)
     if (status == 0 && snprintf(resolved, PATH_MAX, "%s", (const char *)request.ptr) >= PATH_MAX)
         status = UV_ENAMETOOLONG;
     uv_fs_req_cleanup(&request);
-    if (with_errno(status) < 0)
+    if (status < 0) {
+        errno = status == UV_ENOENT ? ENOENT : status == UV_ENAMETOOLONG ? ENAMETOOLONG : EACCES;
         return NULL;
+    }
     for (char *at = resolved; (at = strchr(at, '\\'));)
         *at = '/';
     return resolved;
@@ -53,11 +27,6 @@ char *realpath(const char *path, char *resolved)
 ssize_t pread(int file, void *space, size_t size, int64_t offset)
 {
     return _lseeki64(file, offset, SEEK_SET) < 0 ? -1 : read(file, space, (unsigned)MIN(size, INT_MAX));
-}
-
-ssize_t pwrite(int file, const void *bytes, size_t len, int64_t offset)
-{
-    return _lseeki64(file, offset, SEEK_SET) < 0 ? -1 : write(file, bytes, (unsigned)MIN(len, INT_MAX));
 }
 
 static int folded(char byte, int flags)

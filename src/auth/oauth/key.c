@@ -1,42 +1,32 @@
 #include "auth/oauth/key.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "crypto/crypto.h"
+#include "platform/files.h"
 
 enum { KEY_BYTES = sizeof(struct aead_key), MAX_FILE_BYTES = 4096 };
 
-/* Returns 0 or an errno value. The file appears whole or not at all, and never replaces another. */
-static int create_file(struct arena *arena, const char *path)
+/* Returns what went wrong, or NULL. Another process may have made the file first, and then its key stands. */
+static const char *create_file(struct arena *arena, const char *path)
 {
-    struct buf *draft = arena_buf(arena), *content = arena_buf(arena);
-    buf_printf(draft, "%s.XXXXXX", path);
+    struct buf *content = arena_buf(arena);
     crypto_add_random_hex(content, KEY_BYTES);
-    int file = mkostemp((char *)buf_cstr(draft), O_CLOEXEC);
-    if (file < 0)
-        return errno;
-    errno = ENOSPC;
-    bool made = write(file, content->data, content->len) == (ssize_t)content->len && fsync(file) == 0 &&
-                (link(draft->data, path) == 0 || errno == EEXIST);
-    int status = made ? 0 : errno;
-    close(file);
-    unlink(draft->data);
-    return status;
+    int status = file_write_private(path, content->data, content->len, false);
+    return status == 0 || status == UV_EEXIST ? NULL : uv_strerror(status);
 }
 
 const char *key_load(struct arena *arena, const char *path, struct aead_key *key)
 {
     struct buf *content = arena_buf(arena);
-    int status = access(path, F_OK) == 0 ? 0 : create_file(arena, path);
-    if (status == 0)
-        status = buf_read_file(content, path, MAX_FILE_BYTES);
+    const char *problem = access(path, F_OK) == 0 ? NULL : create_file(arena, path);
+    int error = problem ? 0 : buf_read_file(content, path, MAX_FILE_BYTES);
     struct str secret = str_trim(buf_str(content));
-    if (status != 0 || secret.len < KEY_BYTES)
-        return arena_printf(arena, "the key file %s cannot be used: %s", path,
-                            status ? strerror(status) : "it is too short; `openssl rand -hex 32` makes a key");
+    if (!problem && (error || secret.len < KEY_BYTES))
+        problem = error ? strerror(error) : "it is too short; `openssl rand -hex 32` makes a key";
+    if (problem)
+        return arena_printf(arena, "the key file %s cannot be used: %s", path, problem);
     crypto_sha256(secret, key->bytes);
     return NULL;
 }
