@@ -95,9 +95,7 @@ const char *const *arena_words(struct arena *arena, struct str list)
 
 void arena_on_free(struct arena *arena, void (*cleanup)(void *), void *object)
 {
-    struct arena_cleanup *entry = ARENA_NEW(arena, struct arena_cleanup);
-    *entry = (struct arena_cleanup){arena->cleanups, cleanup, object};
-    arena->cleanups = entry;
+    arena->cleanups = ARENA_MAKE(arena, struct arena_cleanup, arena->cleanups, cleanup, object);
 }
 
 static void free_buf(void *buf)

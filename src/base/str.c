@@ -142,10 +142,7 @@ bool str_to_int(struct str text, int64_t *value)
 
 bool words_contain(const char *const *words, const char *word)
 {
-    for (; words && *words; words++)
-        if (strcmp(*words, word) == 0)
-            return true;
-    return false;
+    return words_find(words, str_of(word)) >= 0;
 }
 
 size_t words_count(const char *const *words)

@@ -54,8 +54,7 @@ struct saved_login *saved_login_new(struct config *config, const char *path, str
     if (name.len == 0 || str_has_control(name))
         connection->name = arena_printf(arena, "%s%s", connection->base.authority, connection->base.target);
     connection->renewer = renewer;
-    struct saved_login *login = ARENA_NEW(arena, struct saved_login);
-    login->connection = connection;
+    struct saved_login *login = ARENA_MAKE(arena, struct saved_login, .connection = connection);
     if (token.len > 0)
         *(renewer ? &login->expiring_token : &connection->token) =
             config_secret(config, &(struct secret_source){arena_cstr(arena, token)}, "token", &connection->problem);

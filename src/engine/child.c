@@ -8,7 +8,7 @@ struct child_op {
     struct op op;
     struct process *process;
     struct child *child;
-    const char *label;
+    const char *command;
 };
 
 static void cancel(struct op *op)
@@ -26,7 +26,7 @@ static bool on_output(void *context, struct str bytes)
         buf_add(child->output, bytes);
         if (child->output->len <= MAX_KEPT_OUTPUT)
             return true;
-        call_fail(running->op.call, "%s wrote more than 32 MiB. Narrow the request.", running->label);
+        call_fail(running->op.call, "git %s wrote more than 32 MiB. Narrow the request.", running->command);
     }
     op_end(&running->op);
     return false;
@@ -40,25 +40,15 @@ static void on_ended(void *context, int status, struct str errors)
     child->status = status;
     child->errors = arena_cstr(call->arena, errors);
     if (status != 0 && !child->optional)
-        call_fail(call, "%s failed: %s", running->label,
+        call_fail(call, "git %s failed: %s", running->command,
                   errors.len > 0 ? child->errors : arena_printf(call->arena, "it ended with status %d.", status));
     op_end(&running->op);
-}
-
-void call_child(struct call *call, const char *label, const struct process_options *options, struct child *child)
-{
-    static const struct process_handler handler = {on_output, on_ended};
-    struct child_op *running = ARENA_MAKE(call->arena, struct child_op, .child = child, .label = label);
-    child->output = arena_buf(call->arena);
-    child->status = 0;
-    child->errors = "";
-    op_begin(call, &running->op, cancel);
-    running->process = process_start(options, &handler, running);
 }
 
 void call_git(struct call *call, enum git_mode mode, const char *const *arguments, struct str input,
               struct child *child)
 {
+    static const struct process_handler handler = {on_output, on_ended};
     const struct checkout *checkout = target_checkout(call->engine, call->caller);
     if (!checkout || checkout->problem) {
         call_fail(call, "The checkout cannot be used: %s", checkout ? checkout->problem : "it is gone.");
@@ -66,7 +56,13 @@ void call_git(struct call *call, enum git_mode mode, const char *const *argument
     }
     struct process_options options = git_options(call->arena, checkout, mode, arguments);
     options.input = input;
-    call_child(call, arena_printf(call->arena, "git %s", *arguments), &options, child);
+    struct child_op *running = ARENA_MAKE(call->arena, struct child_op, .child = child,
+                                          .command = arena_cstr(call->arena, str_of(*arguments)));
+    child->output = arena_buf(call->arena);
+    child->status = 0;
+    child->errors = "";
+    op_begin(call, &running->op, cancel);
+    running->process = process_start(&options, &handler, running);
 }
 
 const char *child_text(struct call *call, const struct child *child)

@@ -1,4 +1,4 @@
-/* The operations that run a program. */
+/* The operation that runs git. */
 #pragma once
 
 #include "engine/call.h"
@@ -15,8 +15,6 @@ struct child {
     const char *errors;
 };
 
-/* `label` names the program in an error. */
-void call_child(struct call *call, const char *label, const struct process_options *options, struct child *child);
 /* Runs git in the workspace's checkout, with `input` on its standard input. */
 void call_git(struct call *call, enum git_mode mode, const char *const *arguments, struct str input,
               struct child *child);

@@ -156,8 +156,7 @@ void registry_find(struct oauth_request *request, struct str id,
                    void (*on_found)(struct oauth_request *request, const struct oauth_client *client))
 {
     if (names_document(id)) {
-        struct lookup *lookup = ARENA_MAKE(request->arena, struct lookup, request, {id}, on_found);
-        fetch_document(lookup);
+        fetch_document(ARENA_MAKE(request->arena, struct lookup, request, {id}, on_found));
         return;
     }
     const struct json *rows = find_registered(request, id), *row = json_first(rows);

@@ -220,8 +220,7 @@ static void free_timer(void *timer)
 
 static void check_account(struct oauth_request *request)
 {
-    struct forge_wait *wait = ARENA_NEW(request->arena, struct forge_wait);
-    wait->request = request;
+    struct forge_wait *wait = ARENA_MAKE(request->arena, struct forge_wait, request);
     arena_on_free(request->arena, free_timer, &wait->timer);
     timer_start(&wait->timer, FORGE_WAIT_MS, on_forge_silent, wait);
     account_check(request->auth, request->arena, request->grant, on_account_status, wait);

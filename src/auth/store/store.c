@@ -27,8 +27,7 @@ static sqlite3_stmt *prepare(struct store *store, const char *sql)
     sqlite3_stmt *prepared;
     if (sqlite3_prepare_v3(store->reader, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL) != SQLITE_OK)
         return NULL;
-    struct prepared_query *query = ARENA_MAKE(&store->arena, struct prepared_query, store->queries, sql, prepared);
-    store->queries = query;
+    store->queries = ARENA_MAKE(&store->arena, struct prepared_query, store->queries, sql, prepared);
     return prepared;
 }
 

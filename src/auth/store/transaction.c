@@ -178,8 +178,7 @@ static void stop_waiting(void *context)
 
 void transaction_commit(struct transaction *transaction, struct arena *arena, store_handler *on_done, void *context)
 {
-    transaction->waiter = ARENA_NEW(arena, struct waiter);
-    *transaction->waiter = (struct waiter){transaction, on_done, context};
+    transaction->waiter = ARENA_MAKE(arena, struct waiter, transaction, on_done, context);
     arena_on_free(arena, stop_waiting, transaction->waiter);
     transaction_commit_detached(transaction);
 }

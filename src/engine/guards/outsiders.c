@@ -1,5 +1,6 @@
 #include "engine/guards/outsiders.h"
 
+#include "base/array.h"
 #include "base/json_write.h"
 #include "engine/fan_out.h"
 #include "engine/guards/confirmation.h"
@@ -95,8 +96,8 @@ static void list_place(struct call *call, struct json *object, const struct plac
     if (!is_judged(call, object, place) || is_known_writer ||
         str_is_nocase(str_of(call->clearance->fresh_writers_of), place->repository))
         return;
-    const struct place *listed = (const struct place *)(void *)places->data;
-    for (size_t i = 0; i < places->len / sizeof *place; i++)
+    const struct place *listed = ARRAY_ITEMS(places, struct place);
+    for (size_t i = 0; i < ARRAY_COUNT(places, struct place); i++)
         if (strcmp(listed[i].repository, place->repository) == 0 &&
             strcmp(listed[i].connection, place->connection) == 0)
             return;
@@ -154,7 +155,7 @@ static struct next find_writers(struct call *call)
     if (!marking->reply)
         return call_fail(call, "The reply is too large to check its authors. Narrow the request.");
     walk(call, marking->reply, own_place(call), list_place);
-    call_fan_out(call, marking->places->len / sizeof(struct place), FAN_OUT_WIDTH, read_place, marking->places->data);
+    call_fan_out(call, ARRAY_COUNT(marking->places, struct place), FAN_OUT_WIDTH, read_place, marking->places->data);
     return then(mark_all);
 }
 
