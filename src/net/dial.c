@@ -1,3 +1,6 @@
+/*  resolve --> race the addresses --> (ask the proxy for a tunnel) --> (TLS) --> hand the stream over
+ *     ^                                                                  |
+ *     +------------------ once more, with TLS 1.2 alone -----------------+ */
 #include "net/dial.h"
 
 #include <inttypes.h>
@@ -13,7 +16,7 @@ struct racer {
 };
 
 struct dial {
-    struct endpoint *endpoint;
+    struct destination *destination;
     dial_callback *done;
     void *context;
     uint64_t timeout_ms;
@@ -61,7 +64,7 @@ static void finish(struct dial *dial, const struct net_failure *failure)
 
 static const char *role(const struct dial *dial)
 {
-    return dial->endpoint->proxy ? "the proxy " : "";
+    return dial->destination->proxy ? "the proxy " : "";
 }
 
 static void on_ready(void *dial)
@@ -72,7 +75,7 @@ static void on_ready(void *dial)
 static void on_end(void *context, const struct net_failure *failure)
 {
     struct dial *dial = context;
-    struct tls_memory *memory = &dial->endpoint->tls_memory;
+    struct tls_memory *memory = &dial->destination->tls_memory;
     tls_memory_forget_ticket(memory);
     if (failure->fault == NET_TLS_SIGNATURE && !dial->only_tls12) {
         /* A TLS 1.2 server that insists on PSS: a hello capped at 1.2 does not offer it. */
@@ -91,9 +94,9 @@ static void on_end(void *context, const struct net_failure *failure)
 
 static void start_tls(struct dial *dial)
 {
-    struct endpoint *endpoint = dial->endpoint;
-    dial->only_tls12 = endpoint->tls_memory.only_tls12;
-    stream_start_tls(dial->stream, tls_connect(endpoint->tls, endpoint->url.host, &endpoint->tls_memory));
+    struct destination *destination = dial->destination;
+    dial->only_tls12 = destination->tls_memory.only_tls12;
+    stream_start_tls(dial->stream, tls_connect(destination->tls, destination->url.host, &destination->tls_memory));
 }
 
 static void on_proxy_data(void *context, struct str bytes)
@@ -109,16 +112,16 @@ static void on_proxy_data(void *context, struct str bytes)
         start_tls(dial);
     else
         finish(dial, net_fail(&failure, NET_PROXY, "the proxy %s refused a tunnel: %.*s",
-                              dial->endpoint->proxy->url.authority, STR_ARG(str_head(status, 80))));
+                              dial->destination->proxy->url.authority, STR_ARG(str_head(status, 80))));
 }
 
 static void request_tunnel(struct dial *dial)
 {
-    const struct url *url = &dial->endpoint->url;
+    const struct url *url = &dial->destination->url;
     const char *port = url->port == 443 ? ":443" : "";
     struct buf request = {0};
     buf_printf(&request, "CONNECT %s%s HTTP/1.1\r\nHost: %s%s\r\n%s\r\n", url->authority, port, url->authority, port,
-               dial->endpoint->proxy->authorization);
+               dial->destination->proxy->authorization);
     dial->proxy_reply.len = 0;
     stream_write(dial->stream, buf_str(&request));
     buf_free(&request);
@@ -133,9 +136,9 @@ static void on_won(void *context)
     racer->stream = NULL;
     end_race(dial);
     stream_set_handler(dial->stream, &handler, dial);
-    if (!dial->endpoint->tls)
+    if (!dial->destination->tls)
         finish(dial, NULL);
-    else if (dial->endpoint->proxy)
+    else if (dial->destination->proxy)
         request_tunnel(dial);
     else
         start_tls(dial);
@@ -158,7 +161,7 @@ static void start_racer(void *context)
 static void on_lost(void *context, const struct net_failure *failure)
 {
     struct dial *dial = ((struct racer *)context)->dial;
-    const struct dns_name *name = &dial->endpoint->name;
+    const struct dns_name *name = &dial->destination->name;
     struct net_failure all;
     if (++dial->lost < dial->addresses.count)
         start_racer(dial);
@@ -170,7 +173,7 @@ static void on_lost(void *context, const struct net_failure *failure)
 static void on_resolved(void *context)
 {
     struct dial *dial = context;
-    const struct dns_name *name = &dial->endpoint->name;
+    const struct dns_name *name = &dial->destination->name;
     struct net_failure failure;
     dial->addresses = name->addresses;
     if (dial->addresses.count > 0)
@@ -181,7 +184,7 @@ static void on_resolved(void *context)
 
 static void resolve(struct dial *dial)
 {
-    dns_resolve(&dial->endpoint->name, &dial->resolving, on_resolved, dial);
+    dns_resolve(&dial->destination->name, &dial->resolving, on_resolved, dial);
 }
 
 static void on_deadline(void *context)
@@ -190,13 +193,13 @@ static void on_deadline(void *context)
     const char *stage = dial->stream ? "setting up TLS with" : dial->started ? "connecting to" : "resolving";
     struct net_failure failure;
     finish(dial, net_fail(&failure, NET_TIMEOUT, "timed out after %" PRIu64 " s %s %s%s", dial->timeout_ms / 1000,
-                          stage, role(dial), dial->endpoint->name.host));
+                          stage, role(dial), dial->destination->name.host));
 }
 
-struct dial *dial_start(struct endpoint *endpoint, uint64_t timeout_ms, dial_callback *done, void *context)
+struct dial *dial_start(struct destination *destination, uint64_t timeout_ms, dial_callback *done, void *context)
 {
     struct dial *dial = NEW(struct dial);
-    *dial = (struct dial){.endpoint = endpoint, .done = done, .context = context, .timeout_ms = timeout_ms};
+    *dial = (struct dial){.destination = destination, .done = done, .context = context, .timeout_ms = timeout_ms};
     timer_start(&dial->deadline, timeout_ms, on_deadline, dial);
     resolve(dial);
     return dial;

@@ -1,3 +1,7 @@
+/*  submit to the origin's pool --> head --> body, inflated in slices if need be --> done
+ *     ^                             |         |
+ *     +-- follow a redirect --------+         |
+ *     +-- back off, for a read <----+---------+ a busy server, or a lost connection */
 #include "net/http_client.h"
 
 #include <stdlib.h>
@@ -58,7 +62,7 @@ static struct http_pool *pool_for(struct http_client *client, const struct url *
     size_t count = 0;
     list_each (link, &client->pools) {
         struct http_pool *pool = CONTAINER_OF(link, struct http_pool, link);
-        if (url_same_origin(&pool->endpoint.url, url))
+        if (url_same_origin(&pool->destination.url, url))
             return pool;
         if (++count > MAX_POOLS && pool->connection_count == 0 && pool->queue.waiting == 0)
             http_pool_free(pool);
@@ -164,7 +168,7 @@ static void submit(void *context)
     /* The query of a redirect's target may be a signature that grants access. */
     log_debug("%s %s%.*s", llhttp_method_name(request->method), request->url.authority,
               (int)strcspn(request->url.target, "?"), request->url.target);
-    write_head(exchange, request->url.secure ? NULL : pool->endpoint.proxy);
+    write_head(exchange, request->url.secure ? NULL : pool->destination.proxy);
     exchange->attempt.head = buf_str(&exchange->head);
     http_pool_submit(pool, &exchange->attempt);
 }

@@ -307,7 +307,7 @@ static void open_connection(struct http_pool *pool)
     list_append(&pool->connections, &connection->link);
     pool->connection_count++;
     pool->dialing_count++;
-    connection->dial = dial_start(&pool->endpoint, pool->timeout_ms, on_dialed, connection);
+    connection->dial = dial_start(&pool->destination, pool->timeout_ms, on_dialed, connection);
 }
 
 static void dispatch(void *context)
@@ -356,20 +356,20 @@ struct http_pool *http_pool_new(const struct url *origin, struct tls_context *tl
                                 struct net_failure *failure)
 {
     struct http_pool *pool = NEW(struct http_pool);
-    struct endpoint *endpoint = &pool->endpoint;
+    struct destination *destination = &pool->destination;
     pool->timeout_ms = timeout_ms;
     list_init(&pool->connections);
     list_init(&pool->idle);
     fair_queue_init(&pool->queue);
-    endpoint->tls = tls;
-    endpoint->url = (struct url){origin->secure, arena_cstr(&pool->arena, str_of(origin->host)), origin->port,
-                                 arena_cstr(&pool->arena, str_of(origin->authority)), .target = "/"};
-    if (!proxy_for(&pool->arena, origin, &endpoint->proxy, failure)) {
+    destination->tls = tls;
+    destination->url = (struct url){origin->secure, arena_cstr(&pool->arena, str_of(origin->host)), origin->port,
+                                    arena_cstr(&pool->arena, str_of(origin->authority)), .target = "/"};
+    if (!proxy_for(&pool->arena, origin, &destination->proxy, failure)) {
         http_pool_free(pool);
         return NULL;
     }
-    const struct url *next_hop = endpoint->proxy ? &endpoint->proxy->url : &endpoint->url;
-    dns_name_init(&endpoint->name, next_hop->host, next_hop->port);
+    const struct url *next_hop = destination->proxy ? &destination->proxy->url : &destination->url;
+    dns_name_init(&destination->name, next_hop->host, next_hop->port);
     return pool;
 }
 
@@ -379,9 +379,9 @@ void http_pool_free(struct http_pool *pool)
         close_connection(CONTAINER_OF(link, struct http_connection, link));
     deferred_cancel(&pool->dispatching);
     list_remove(&pool->link);
-    dns_name_free(&pool->endpoint.name);
-    tls_memory_forget_ticket(&pool->endpoint.tls_memory);
-    tls_context_release(pool->endpoint.tls);
+    dns_name_free(&pool->destination.name);
+    tls_memory_forget_ticket(&pool->destination.tls_memory);
+    tls_context_release(pool->destination.tls);
     arena_free(&pool->arena);
     free(pool);
 }

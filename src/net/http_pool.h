@@ -10,7 +10,7 @@
 struct http_pool {
     struct list link; /* for the owner */
     struct arena arena;
-    struct endpoint endpoint;
+    struct destination destination;
     uint64_t timeout_ms;
     struct list connections, idle;
     struct fair_queue queue;

@@ -1,4 +1,7 @@
-/* One client's connection: requests one after another, each phase under its deadline. */
+/* One client's connection: requests one after another, each phase under its deadline.
+ *
+ *  idle --> head --> handler --> (body --> handler) --> replied --+--> (linger) --> close
+ *   ^-------------------------------------------------------------+ */
 #include "net/http_server_connection.h"
 
 #include <stdlib.h>

@@ -9,7 +9,7 @@
 enum behaviour { ACCEPTS, REFUSES, SILENT };
 
 struct host {
-    struct endpoint endpoint;
+    struct destination destination;
     int descriptors[2 * DNS_MAX_ADDRESSES];
     size_t descriptor_count;
     struct net_failure failure;
@@ -23,7 +23,7 @@ static int open_socket(struct host *host, sa_family_t family)
 
 static void add_address(struct host *host, sa_family_t family, enum behaviour behaviour)
 {
-    struct addresses *addresses = &host->endpoint.name.addresses;
+    struct addresses *addresses = &host->destination.name.addresses;
     size_t at = addresses->count++;
     if (family == AF_INET6)
         addresses->at[at].v6 = (struct sockaddr_in6){AF_INET6, .sin6_addr = in6addr_loopback};
@@ -44,7 +44,7 @@ static void add_address(struct host *host, sa_family_t family, enum behaviour be
 static void on_dialed(void *context, struct stream *stream, const struct net_failure *failure)
 {
     struct host *host = context;
-    const struct addresses *addresses = &host->endpoint.name.addresses;
+    const struct addresses *addresses = &host->destination.name.addresses;
     struct sockaddr_storage peer;
     if (failure)
         host->failure = *failure;
@@ -56,10 +56,10 @@ static void on_dialed(void *context, struct stream *stream, const struct net_fai
 
 static void dial_host(struct host *host, uint64_t timeout_ms)
 {
-    host->endpoint.name.host = "localhost";
-    host->endpoint.name.expires_at = UINT64_MAX;
+    host->destination.name.host = "localhost";
+    host->destination.name.expires_at = UINT64_MAX;
     host->winner = -1;
-    dial_start(&host->endpoint, timeout_ms, on_dialed, host);
+    dial_start(&host->destination, timeout_ms, on_dialed, host);
     loop_run();
     while (host->descriptor_count > 0)
         close(host->descriptors[--host->descriptor_count]);
