@@ -41,6 +41,7 @@ static struct list waiting_handshakes = {&waiting_handshakes, &waiting_handshake
 static struct deferred next_handshake;
 
 static void update_reading(struct stream *stream);
+static void resume_after_turn(void *context);
 
 static void end(struct stream *stream, const struct net_failure *failure)
 {
@@ -85,7 +86,10 @@ static void send_bytes(struct stream *stream, struct str first, struct str secon
     size_t len = first.len + second.len;
     if (len == 0)
         return;
-    if (stream->read_in_slice < SLICE_BYTES)
+    /* The next request on a connection must not wait for the turn that the end of a download was given. */
+    if (deferred_is_pending(&stream->resuming))
+        loop_soon(&stream->resuming, resume_after_turn, stream);
+    else
         stream->read_in_slice = 0;
     uv_buf_t parts[] = {uv_buf_init((char *)first.data, (unsigned)first.len),
                         uv_buf_init((char *)second.data, (unsigned)second.len)};
