@@ -282,7 +282,8 @@ static bool send_first(struct fetch *fetch)
                                         buf_str(headers),
                                         .body = built.body,
                                         .body_file = request->body_file,
-                                        .restartable = !request->sink,
+                                        .restartable = !request->sink &&
+                                                       !(decoder->output && decoder->output->filter.is_cumulative),
                                         .only_reads = endpoint->only_reads};
     fetch->http.url.target = built.target;
     fetch->http.no_early_retry = forge_has_quirk(call->forge, QUIRK_RATE_LIMIT_LASTS_A_MINUTE);

@@ -64,7 +64,8 @@ static struct next read_history(struct call *call)
     if (has_period(call) && !has_path && forge_endpoint(call->forge, ENDPOINT_DATED_COMMITS)) {
         listing.request.endpoint = ENDPOINT_DATED_COMMITS;
     } else if (has_period(call)) {
-        listing.filter = (struct row_filter){is_in_period, history, fields_named(ENDPOINT_COMMITS, WORDS("committed"))};
+        listing.filter = (struct row_filter){is_in_period, history, fields_named(ENDPOINT_COMMITS, WORDS("committed")),
+                                             .is_cumulative = true};
         listing.has_enough = &history->has_ended;
         history->unshown = -listing.skip;
     }

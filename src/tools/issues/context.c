@@ -13,7 +13,6 @@ enum { MAX_RELATED = 30, LEAST_COMMENT_BYTES = 400, CLOSING_BYTES = 400 };
 struct context {
     struct response issue;
     struct rows comments, events, depends_on, blocks;
-    int64_t first_comment; /* its id */
     bool has_reached_cursor;
 };
 
@@ -109,13 +108,7 @@ static const struct json *add_comments(struct call *call, struct buf *out, const
 static bool is_from_cursor_on(struct call *call, void *state, const struct json *comment)
 {
     struct context *context = state;
-    int64_t id = json_get_int(comment, "id");
-    /* A request that is tried again brings the first comment a second time. */
-    if (!context->first_comment || id == context->first_comment) {
-        context->first_comment = id;
-        context->has_reached_cursor = false;
-    }
-    return context->has_reached_cursor |= (uint64_t)id == call->cursor.position;
+    return context->has_reached_cursor |= (uint64_t)json_get_int(comment, "id") == call->cursor.position;
 }
 
 static struct next answer(struct call *call)
@@ -151,7 +144,8 @@ static struct next get_context(struct call *call)
     struct context *context = CALL_STATE(call, struct context);
     call_fetch(call, &(struct request){ENDPOINT_ISSUE_WITH_FILES}, &context->issue);
     struct listing comments = {{ENDPOINT_COMMENTS_WITH_FILES, .optional = true}, .is_page = true};
-    comments.filter = (struct row_filter){call->cursor.position > 0 ? is_from_cursor_on : NULL, context};
+    comments.filter = (struct row_filter){call->cursor.position > 0 ? is_from_cursor_on : NULL, context,
+                                          .is_cumulative = call->cursor.position > 0};
     comments.max_bytes = call_budget(call, call->engine->config->max_diff_bytes);
     call_list(call, &comments, &context->comments);
     if (call->cursor.position > 0)
