@@ -131,6 +131,8 @@ test('each call uses its own tier’s token and no other', async (t) => {
     for (const [name, given] of ways) {
       const result = await mcp.raw(name, given);
       const used = new Set(forge.requests.splice(0).map((request) => request.headers.authorization));
+      // Whether a fork would be public is asked as a visitor, with no token.
+      if (row.name === 'fork_repository') assert.ok(used.delete(undefined));
       assert.deepEqual(
         [...used],
         [`token ${row.tier === 'elevated' ? ELEVATED : ORDINARY}`],
