@@ -59,6 +59,9 @@ static const struct {
     /* A token can be limited to chosen repositories. It then has only the scopes for repositories and issues, sees no
      * other private repository, and may only read the public ones. */
     {QUIRK_TOKENS_FOR_CHOSEN_REPOSITORIES, FORGE_FORGEJO, .since = {15}},
+    /* The list of runs leaves out those from before a transfer to another owner. Their started jobs are still listed.
+     */
+    {QUIRK_TRANSFER_HIDES_RUNS, FORGE_FORGEJO, .since = {12}},
     /* A boolean input of a dispatch is true only if it is "on", as from a web form's box. "true" becomes false. */
     {QUIRK_TRUE_INPUT_IS_ON, FORGE_FORGEJO, .until = {14}},
 };

@@ -11,6 +11,7 @@ enum { MAX_FILTERED_PAGES = 20, MAX_STARTED_JOB_PAGES = 60 };
 enum { CLOCK_SKEW_SECONDS = 3600 };
 
 static const char too_many_runs[] = "The commit has too many runs to read them all.";
+static const char hidden_by_transfer[] = "This server does not list the runs from before the repository's transfer.";
 
 const struct param param_run_id = {"run_id", PARAM_INTEGER, "A run's id, not its number", .local = true};
 const struct param param_job_id = {"job_id", PARAM_INTEGER};
@@ -23,7 +24,7 @@ struct run_reader {
     /* For all the runs of a commit. */
     int64_t existed_at, since, oldest_seen;
     bool is_past_commit;
-    struct response commit, repository;
+    struct response commit, repository, any_job, first_run;
     struct run_ids ids; /* of the runs of the started jobs */
     struct run_detail *details;
 };
@@ -77,10 +78,33 @@ static bool is_refusal(const struct outcome *outcome)
            (outcome->status == HTTP_STATUS_FORBIDDEN || outcome->status == HTTP_STATUS_UNAUTHORIZED);
 }
 
-/* Whether the started jobs are to be read in place of the runs. */
-static bool falls_back(struct call *call, struct runs *runs)
+/* A job can match a filter that its run does not, so only a list by commit, or the whole one, can be checked. */
+static bool may_be_hidden(const struct call *call, const struct run_reader *reader)
 {
+    const struct rows *rows = &reader->runs->rows;
+    const struct run_query *query = &reader->query;
+    bool is_ruled_out =
+        json_count(reader->first_run.json) > 0 || (reader->any_job.json && reader->any_job.json->count == 0);
+    return !rows->outcome.error && rows->count == 0 && rows->total <= 0 && !is_ruled_out && !query->status &&
+           !query->event && !query->branch && forge_has_quirk(call->forge, QUIRK_TRANSFER_HIDES_RUNS);
+}
+
+/* With no started job either, nothing was hidden. */
+static bool was_truly_empty(struct runs *runs)
+{
+    if (runs->only_started_jobs != hidden_by_transfer || runs->rows.count > 0 || runs->rows.outcome.error)
+        return false;
+    runs->only_started_jobs = NULL;
+    return true;
+}
+
+/* Whether the started jobs are to be read in place of the runs. */
+static bool falls_back(struct call *call, const struct run_reader *reader)
+{
+    struct runs *runs = reader->runs;
     const struct outcome *outcome = &runs->rows.outcome;
+    if (may_be_hidden(call, reader))
+        runs->only_started_jobs = hidden_by_transfer;
     if ((is_refusal(outcome) || outcome->cause == CAUSE_UNSUPPORTED) &&
         forge_endpoint(call->forge, ENDPOINT_STARTED_JOBS))
         runs->only_started_jobs =
@@ -90,13 +114,14 @@ static bool falls_back(struct call *call, struct runs *runs)
 
 static struct next require_rows(struct call *call)
 {
-    const struct outcome *outcome = &STATE_OF(call, struct run_reader)->runs->rows.outcome;
-    return outcome->error ? call_fail_with(call, outcome) : done();
+    struct runs *runs = STATE_OF(call, struct run_reader)->runs;
+    return was_truly_empty(runs) || !runs->rows.outcome.error ? done() : call_fail_with(call, &runs->rows.outcome);
 }
 
 static struct next list_started_jobs(struct call *call)
 {
-    if (falls_back(call, STATE_OF(call, struct run_reader)->runs))
+    const struct run_reader *reader = STATE_OF(call, struct run_reader);
+    if (falls_back(call, reader))
         read_from(call, ENDPOINT_STARTED_JOBS, MAX_FILTERED_PAGES);
     return then(require_rows);
 }
@@ -113,7 +138,7 @@ void call_read_runs(struct call *call, const struct run_query *query, struct run
     call_spawn(call, list_runs, ARENA_MAKE(call->arena, struct run_reader, *query, runs), NULL);
 }
 
-/*  runs of the commit --refused, or no route--> first page of started jobs --more, and the commit is older--> the rest
+/*  runs of the commit --refused, or hidden----> first page of started jobs --more, and the commit is older--> the rest
  *          |                                    and the commit's date  |                                         |
  *          +-----------------------------------------------------------+------------> say what is unread <-------+
  *
@@ -194,6 +219,8 @@ static struct next search_further(struct call *call)
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
     const struct rows *rows = &reader->runs->rows;
+    if (was_truly_empty(reader->runs))
+        return done();
     if (is_refusal(&rows->outcome))
         call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &reader->repository);
     if (!rows->stopped)
@@ -214,7 +241,7 @@ static struct next search_further(struct call *call)
 static struct next search_started_jobs(struct call *call)
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
-    if (!falls_back(call, reader->runs))
+    if (!falls_back(call, reader))
         return then(note_unread);
     read_from(call, ENDPOINT_STARTED_JOBS, 1);
     call_fetch(call, &(struct request){ENDPOINT_COMMIT_TIME, VARS({"sha", reader->query.head_sha}), .optional = true},
@@ -222,9 +249,23 @@ static struct next search_started_jobs(struct call *call)
     return then(search_further);
 }
 
+/* A transfer has hidden nothing if the first run is listed, or no job ever started. Asking both now spares a commit
+ * without runs another round trip. */
+static void rule_out_transfer(struct call *call)
+{
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    struct request request = {ENDPOINT_STARTED_JOBS, VARS({"run_number", "1"}, {"status", NULL}, {"head_sha", NULL}),
+                              .page = 1, .page_size = 1, .optional = true};
+    call_fetch(call, &request, &reader->any_job);
+    request.endpoint = ENDPOINT_RUNS;
+    call_fetch(call, &request, &reader->first_run);
+}
+
 static struct next list_commit_runs(struct call *call)
 {
     read_from(call, ENDPOINT_RUNS, MAX_FILTERED_PAGES);
+    if (forge_knows_flavour(call->forge) && forge_has_quirk(call->forge, QUIRK_TRANSFER_HIDES_RUNS))
+        rule_out_transfer(call);
     return then(search_started_jobs);
 }
 

@@ -41,6 +41,7 @@ export async function forgejoActions(version) {
   });
   const data = {
     isPrivate: false,
+    wasTransferred: false,
     statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')],
     tasks: [{ id: 7, name: 'test', run_number: 1, status: 'running', head_sha: SHA }],
     workflows: { 'ci.yml': WORKFLOW },
@@ -61,7 +62,7 @@ export async function forgejoActions(version) {
     'GET /commits/(.+)/status': () => [{ statuses: data.statuses }],
     'GET /actions/tasks': () => [{ total_count: data.tasks.length, workflow_runs: data.tasks }],
     'GET /actions/runs': ({ query }) => {
-      const chosen = runs.filter(
+      const chosen = (data.wasTransferred ? [] : runs).filter(
         (each) =>
           [null, each.status].includes(query.get('status')) && [null, each.commit_sha].includes(query.get('head_sha')),
       );

@@ -163,3 +163,19 @@ test('a true boolean input is sent as "on" only to the versions that need it', a
     assert.deepEqual(forge.requests.at(-1).json.inputs, { dry_run: sent, level: 'true' });
   }
 });
+
+test('after a transfer, Forgejo 15 lists no earlier run, and a failed dispatched one is found all the same', async (t) => {
+  const { forge, mcp } = await start(t, '15.0.3');
+  const job = { id: 7, name: 'deploy', run_number: 1, status: 'failure', event: 'workflow_dispatch', head_sha: SHA };
+  Object.assign(forge.data, { wasTransferred: true, statuses: [{ id: 1, context: 'lint', status: 'success' }] });
+  forge.data.tasks = [job];
+  assert.equal((await mcp.call('build_status', { ref: SHA })).conclusion, 'failure');
+  const { items, limited } = await mcp.call('list_action_runs');
+  assert.equal(items.length, 1);
+  assert.match(limited, /before the repository's transfer/);
+
+  forge.data.tasks = [{ ...job, head_sha: 'b'.repeat(40) }];
+  const status = await mcp.call('build_status', { ref: SHA });
+  assert.deepEqual([status.conclusion, status.limited], ['success', undefined]);
+  assert.equal((await mcp.call('list_action_runs', { head_sha: SHA })).limited, undefined);
+});

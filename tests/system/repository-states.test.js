@@ -218,8 +218,13 @@ test('every read tool gives a true answer or names the cause, in every state of 
   const showsRuns = ({ name }) => name === 'list_action_runs' || name === 'build_status';
   const checkTransferred = (keep) => assertTrueAnswers(usual.filter(keep), transferred.filter(keep), {});
   await t.test('transferred', () => checkTransferred((answer) => !showsRuns(answer)));
-  const todo = isForgejo(12) && 'Forgejo lists only the runs that were made under the present owner';
-  await t.test('transferred, for the runs from before', { todo }, () => checkTransferred(showsRuns));
+  await t.test('transferred, for the runs from before', () => {
+    if (!isForgejo(12)) return checkTransferred(showsRuns);
+    // Forgejo no longer lists them, so their jobs stand in.
+    const [runs, , status] = transferred.filter(showsRuns).map(({ text }) => JSON.parse(text));
+    assert.match(runs.limited, /before the repository's transfer/);
+    assert.deepEqual([runs.items[0].conclusion, status.conclusion], ['failure', 'failure']);
+  });
   await t.test('with its features off', async () => {
     await user.api('PATCH', `/repos/${moved}`, ALL_OFF);
     await check(moved, { cause: /(is|are) off/ });

@@ -47,7 +47,8 @@ static const char *encode_dispatch(struct arena *arena, struct json *query, stru
 }
 
 const struct endpoint forgejo_ci[] = {
-    {ENDPOINT_RUNS, HTTP_GET, "~/actions/runs?status={status}&ref={branch_ref}&head_sha={head_sha}", &view_run,
+    {ENDPOINT_RUNS, HTTP_GET,
+     "~/actions/runs?status={status}&ref={branch_ref}&head_sha={head_sha}&run_number={run_number}", &view_run,
      LIST("workflow_runs"), .since = {12}, .adapt = adapt_run, .encode = encode_run_filters},
     {ENDPOINT_RUN, HTTP_GET, "~/actions/runs/{run_id}", &view_run, .since = {12}, .adapt = adapt_run},
     {ENDPOINT_RUN_JOBS, HTTP_GET, "~/actions/runs/{run_id}/jobs", &view_job, LIST(.unpaged = true), .since = {16},
