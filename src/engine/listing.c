@@ -218,10 +218,12 @@ static bool may_be_capped(const struct lister *lister, const struct decoded *pag
     bool is_short = page->row_count > 0 && page->row_count < lister->page_size;
     bool total_agrees =
         !lister->paging.ignore_total && page->hints.total == (number - 1) * lister->page_size + page->row_count;
-    /* With no full page before it, that may be chance: page 2 by 30 of 50 rows has 20, but so does any under a cap
-     * of 20. */
-    bool by_chance = !lister->paging.size && number > 1 && lister->pages_read == 0 && page == lister->pages;
-    return is_short && (!total_agrees || by_chance) && forge_endpoint(lister->call->forge, ENDPOINT_API_SETTINGS);
+    /* On a later page that may be chance: page 2 by 30 of 50 rows has 20, but so does any under a cap of 20. */
+    bool by_chance = !lister->paging.size && number > 1;
+    /* A page that was read before this one has already shown whether the size is allowed. */
+    bool is_first_read = lister->pages_read == 0 && page == lister->pages;
+    return is_short && is_first_read && (!total_agrees || by_chance) &&
+           forge_endpoint(lister->call->forge, ENDPOINT_API_SETTINGS);
 }
 
 static void take_page(struct lister *lister, const struct decoded *page, int64_t number)
