@@ -1,5 +1,6 @@
 // Round trips in series for the jobs where they matter most, by each way in and beside the peer, on a real forge.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createUser } from '../../tests/support/forge.js';
 import { countRoundTrips } from '../../tests/support/round-trips.js';
 import { WAYS_IN } from '../support/drivers.js';
@@ -101,6 +102,8 @@ export default async function roundTrips() {
   const forge = await startRealForge();
   const user = await createUser(forge);
   const [small, large] = await repeat(2, (i) => createProject(forge, [SMALL, LARGE][i], user));
+  // A diff is read twice in the first seconds after a push, which is not the job that is measured here.
+  await sleep(7000);
   const ways = [...Object.values(WAYS_IN), ...(hasPeer ? [startPeer] : [])];
   const columns = await repeat(ways.length, async (n) => {
     const proxy = await countRoundTrips(forge, { delayMs: DELAY_MS });
