@@ -73,15 +73,6 @@ static struct object_hash *begin_hash(struct arena *arena, size_t size, const ch
     return hash;
 }
 
-const char *blob_sha(struct arena *arena, struct str content, const char *any_sha)
-{
-    struct buf *digits = arena_buf(arena);
-    struct object_hash *hash = begin_hash(arena, content.len, any_sha);
-    object_hash_add(hash, content);
-    object_hash_finish(hash, digits);
-    return buf_cstr(digits);
-}
-
 struct hashing {
     struct object_hash *hash;
     struct str rest;

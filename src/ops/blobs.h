@@ -16,7 +16,6 @@ struct str submodule_text(struct arena *arena, const struct tree_entry *entry);
 /* The SHA in the ETag of a file that is served raw, or NULL. For a file in Git LFS it is that of the LFS object. */
 const char *blob_sha_in(struct arena *arena, const struct http_response *response);
 struct patch_file patch_file_of(const struct tree_entry *entry);
-/* The SHA that git gives this content, in a repository whose SHAs are as long as `any_sha`. */
-const char *blob_sha(struct arena *arena, struct str content, const char *any_sha);
-/* An operation that does the same in slices. The SHA is in `arena`. */
+/* An operation: sets `sha`, in `arena`, to the one that git gives this content in a repository whose SHAs are as long
+ * as `any_sha`. */
 void call_hash_blob(struct call *call, struct arena *arena, struct str content, const char *any_sha, const char **sha);

@@ -209,12 +209,3 @@ bool patch_continue_literal(struct patch_literal *literal, struct buf *out)
     }
     return has_more;
 }
-
-void patch_add_literal(struct buf *out, struct str content)
-{
-    struct arena arena = {0};
-    for (struct patch_literal *literal = patch_begin_literal(&arena, out, content);
-         patch_continue_literal(literal, out);)
-        continue;
-    arena_free(&arena);
-}

@@ -19,8 +19,7 @@ void patch_add_hunks(struct buf *out, const struct patch_file *before, const str
 void patch_add_difference(struct buf *out, const char *subject, const struct patch_file *before,
                           const struct patch_file *after);
 #define PATCH_BINARY "Binary files"
-/* The whole new content, in a form that git copies byte for byte. The header needs full SHAs. */
-void patch_add_literal(struct buf *out, struct str content);
-/* The same 64 KiB at a time: begin, and continue until that returns false. The content is borrowed. */
+/* The whole new content, in a form that git copies byte for byte. The header needs full SHAs. It is written 64 KiB at a
+ * time: begin, and continue until that returns false. The content is borrowed. */
 struct patch_literal *patch_begin_literal(struct arena *arena, struct buf *out, struct str content);
 bool patch_continue_literal(struct patch_literal *literal, struct buf *out);

@@ -2,6 +2,7 @@
  *      --> (unless that was verified) work them out at its commit --> apply .gitattributes --+--> dry run
  *                                                                                            +--> write --> answer */
 #include "base/json_write.h"
+#include "engine/fan_out.h"
 #include "engine/reply.h"
 #include "ops/blobs.h"
 #include "ops/branches.h"
@@ -10,6 +11,7 @@
 #include "tools/code/change_attributes.h"
 #include "tools/code/change_body.h"
 #include "tools/code/change_report.h"
+#include "tools/code/commit_patch.h"
 #include "tools/code/commit_write.h"
 
 struct commit {
@@ -17,7 +19,8 @@ struct commit {
     struct commit_target target;
     struct outcome trial;
     struct commit_write write;
-    struct buf *notes; /* an open object with the reply's members about files */
+    struct replacement *replacements; /* one for each change, if they go as a patch */
+    struct buf *notes;                /* an open object with the reply's members about files */
 };
 
 static struct next answer_commit(struct call *call)
@@ -41,32 +44,44 @@ static struct next send_commit(struct call *call)
 }
 
 /* The reply to a patch names no files, so their SHAs are noted here. */
-static void add_patch(struct call *call, struct buf *body, const struct commit *commit)
+static struct next note_files(struct call *call)
 {
-    const struct change *changes = commit->set.changes, *end = changes + commit->set.count;
-    struct buf patch = {0};
-    for (const struct change *change = changes; change < end; change++)
-        if (change->source->kind != ENTRY_ABSENT && change_has_effect(change))
-            patch_add_removal(&patch, change->source);
+    const struct commit *commit = STATE_OF(call, struct commit);
     json_open_at(commit->notes, "files", '[');
-    for (const struct change *change = changes; change < end; change++) {
-        struct tree_entry entry = {change->path, .kind = change_kind_after(change), .sha = change->source->sha};
-        if (entry.kind == ENTRY_ABSENT || !change_has_effect(change))
+    for (size_t i = 0; i < commit->set.count; i++) {
+        const struct tree_entry *added = &commit->replacements[i].added;
+        buf_free(commit->set.changes[i].after);
+        if (added->kind == ENTRY_ABSENT)
             continue;
-        const struct buf *content = change_keeps_content(change) ? NULL : change->after;
-        if (content)
-            entry.sha = blob_sha(call->arena, buf_str(content), commit->target.head);
-        patch_add_creation(&patch, &entry, content);
-        buf_free(change->before);
-        buf_free(change->after);
         json_open(commit->notes, '{');
-        json_put_str(commit->notes, "path", entry.path);
-        json_put_cstr(commit->notes, "sha", entry.sha);
+        json_put_str(commit->notes, "path", added->path);
+        json_put_cstr(commit->notes, "sha", added->sha);
         json_close(commit->notes, '}');
     }
     json_close(commit->notes, ']');
-    json_put_str(body, "content", buf_str(&patch));
-    buf_free(&patch);
+    return then(send_commit);
+}
+
+static struct next encode_patch(struct call *call)
+{
+    const struct commit *commit = STATE_OF(call, struct commit);
+    call_encode_patch(call, commit->replacements, commit->set.count, commit->write.body);
+    return then(note_files);
+}
+
+static void prepare_replacement(struct call *worker, void *context, size_t index)
+{
+    const struct commit *commit = context;
+    const struct change *change = &commit->set.changes[index];
+    struct replacement *file = &commit->replacements[index];
+    if (change_has_effect(change))
+        *file = (struct replacement){*change->source,
+                                     {change->path, .kind = change_kind_after(change), .sha = change->source->sha}};
+    if (file->added.kind != ENTRY_ABSENT && !change_keeps_content(change)) {
+        file->content = change->after;
+        call_hash_blob(worker, worker->arena, buf_str(change->after), commit->target.head, &file->added.sha);
+    }
+    buf_free(change->before);
 }
 
 static struct next write_commit(struct call *call)
@@ -86,13 +101,16 @@ static struct next write_commit(struct call *call)
     put_file_notes(call, commit->notes, set);
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
-    if (as_patch)
-        add_patch(call, body, commit);
-    else
-        call_encode_changes(call, set, body);
+
     commit->write = (struct commit_write){&commit->target, as_patch ? ENDPOINT_COMMIT_PATCH : ENDPOINT_COMMIT_FILES,
                                           body, set->entries, set->entry_count};
-    return then(send_commit);
+    if (!as_patch) {
+        call_encode_changes(call, set, body);
+        return then(send_commit);
+    }
+    commit->replacements = ARENA_ARRAY(call->arena, struct replacement, set->count);
+    call_fan_out(call, set->count, 1, prepare_replacement, commit);
+    return then(encode_patch);
 }
 
 static struct next answer_dry_run(struct call *call)

@@ -2,7 +2,6 @@
 
 #include "base/json_write.h"
 #include "ops/blobs.h"
-#include "tools/code/commit_write.h"
 
 #define SLICE_BYTES (128 * KIB)
 
@@ -14,12 +13,28 @@ struct encoding {
     struct patch_literal *literal; /* while a file's content is being written */
 };
 
+/* Removes or adds a file that the repository has, by its SHA. */
+static void add_known_file(struct arena *arena, struct buf *patch, const struct tree_entry *entry, bool is_new)
+{
+    struct patch_file file = patch_file_of(entry), none = {0};
+    const struct patch_file *before = is_new ? &none : &file, *after = is_new ? &file : &none;
+    patch_add_header(patch, before, after);
+    if (entry->kind != ENTRY_SUBMODULE) {
+        patch_add_difference(patch, PATCH_BINARY, before, after);
+        return;
+    }
+    struct str line = submodule_text(arena, entry);
+    struct line_diff *diff = line_diff_new(arena, is_new ? STR("") : line, is_new ? line : STR(""));
+    line_diff_step(diff);
+    patch_add_hunks(patch, before, after, diff);
+}
+
 static void begin_creation(struct arena *arena, struct encoding *encoding, const struct replacement *file)
 {
     if (file->added.kind == ENTRY_ABSENT)
         return;
     if (!file->content) {
-        patch_add_creation(encoding->patch, &file->added, NULL);
+        add_known_file(arena, encoding->patch, &file->added, true);
         return;
     }
     struct patch_file added = patch_file_of(&file->added);
@@ -33,7 +48,7 @@ static bool add_file(struct arena *arena, struct encoding *encoding)
     if (encoding->removed < encoding->count) {
         const struct tree_entry *removed = &encoding->files[encoding->removed++].removed;
         if (removed->kind != ENTRY_ABSENT)
-            patch_add_removal(encoding->patch, removed);
+            add_known_file(arena, encoding->patch, removed, false);
     } else if (encoding->added < encoding->count) {
         begin_creation(arena, encoding, &encoding->files[encoding->added++]);
     } else {

@@ -1,4 +1,6 @@
-/* The patch that ENDPOINT_COMMIT_PATCH takes, written in slices. */
+/* The patch that ENDPOINT_COMMIT_PATCH takes, written in slices. It removes each old file whole, and then adds each new
+ * one. The forge would merge an ordinary patch into a file that has changed, and would strip its trailing white space.
+ * In this form git refuses a file that has changed, and stores exact bytes. */
 #pragma once
 
 #include "ops/trees.h"

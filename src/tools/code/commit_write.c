@@ -8,7 +8,6 @@
 #include "base/suggest.h"
 #include "crypto/crypto.h"
 #include "engine/lock.h"
-#include "ops/blobs.h"
 #include "ops/refs.h"
 
 enum { MAX_ATTEMPTS = 10, PAUSE_STEP_MS = 50 };
@@ -136,33 +135,4 @@ void commit_write_add(struct buf *out, const struct commit_write *write)
     json_put_cstr(out, "branch", target_branch(write->target));
     if (write->target->pull.title.len > 0)
         new_pull_add(out, &write->target->pull);
-}
-
-static void add_whole_file(struct buf *patch, const struct tree_entry *entry, bool is_new, const struct buf *content)
-{
-    struct patch_file file = patch_file_of(entry), none = {0};
-    const struct patch_file *before = is_new ? &none : &file, *after = is_new ? &file : &none;
-    patch_add_header(patch, before, after);
-    if (content) {
-        patch_add_literal(patch, buf_str(content));
-    } else if (entry->kind != ENTRY_SUBMODULE) {
-        patch_add_difference(patch, PATCH_BINARY, before, after);
-    } else {
-        struct arena arena = {0};
-        struct str line = submodule_text(&arena, entry);
-        struct line_diff *diff = line_diff_new(&arena, is_new ? STR("") : line, is_new ? line : STR(""));
-        line_diff_step(diff);
-        patch_add_hunks(patch, before, after, diff);
-        arena_free(&arena);
-    }
-}
-
-void patch_add_removal(struct buf *patch, const struct tree_entry *entry)
-{
-    add_whole_file(patch, entry, false, NULL);
-}
-
-void patch_add_creation(struct buf *patch, const struct tree_entry *entry, const struct buf *content)
-{
-    add_whole_file(patch, entry, true, content);
 }

@@ -25,10 +25,3 @@ struct commit_write {
 void call_write_commit(struct call *call, struct commit_write *write);
 /* Writes the members commit and branch, and those about the pull request. */
 void commit_write_add(struct buf *out, const struct commit_write *write);
-
-/* A patch for ENDPOINT_COMMIT_PATCH is made of these two, the removals first. The forge would merge an ordinary patch
- * into a file that has changed, and would strip its trailing white space. In this form git refuses a file that has
- * changed, and stores exact bytes. */
-void patch_add_removal(struct buf *patch, const struct tree_entry *entry);
-/* `content` is NULL if the repository has the entry's blob already. */
-void patch_add_creation(struct buf *patch, const struct tree_entry *entry, const struct buf *content);
