@@ -134,6 +134,28 @@ test('a path that starts with a colon is read and traced, although the forge tak
   );
 });
 
+test('a file whose path starts with a colon or a dash is edited, moved and deleted', async () => {
+  const odd = await createRepository(user, {
+    files: { ':id/a': 'one\n', ':b': 'b\n', ':c': 'c\n', '-d': 'one\n', c: 'kept\n' },
+  });
+  const edits = [{ old_text: 'one', new_text: 'two' }];
+  const sha = git(odd.clone, 'rev-parse', 'main::c').trim();
+  for (const file of [
+    { path: ':id/a', edits },
+    { path: '-d', edits },
+    { path: '-b', from_path: ':b' },
+    { path: ':c', operation: 'delete', sha },
+    { path: '-e', content: 'e\n' },
+  ])
+    await mcp.call('commit_changes', { repo: odd.fullName, message: 'Change', files: [file] });
+  odd.commit({ ':id/a': 'two\n', '-d': 'two\n', ':b': null, '-b': 'b\n', ':c': null, '-e': 'e\n' });
+  const { tree } = await odd.api('GET', '/git/trees/main');
+  assert.equal(
+    tree.map((row) => `${row.sha} ${row.path}\n`).join(''),
+    git(odd.clone, 'ls-tree', '--format=%(objectname) %(path)', 'main'),
+  );
+});
+
 test('a path with a space at its end is that file, and never its neighbour', async () => {
   const { header, text } = await mcp.read('get_file_content', { path: 'n.txt ' });
   assert.equal(text, 'spaced\n');

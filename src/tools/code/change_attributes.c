@@ -61,7 +61,7 @@ static struct next apply_next(struct call *call)
     if (application->as_patch && attributes.in_lfs && !change_keeps_content(change))
         return refuse_change(call, change->path,
                              "it belongs in Git LFS, which the forge cannot write in a commit that also changes "
-                             "\"executable\". Make two commits.");
+                             "\"executable\", or a file whose path starts with \":\" or \"-\". Make two commits.");
     if (change->has_content || change->edits)
         change->was_normalized =
             attributes_normalize(&attributes, change->after, str_contains(buf_str(change->before), "\r\n"));

@@ -7,6 +7,7 @@
 #include "engine/guards/secrets.h"
 #include "engine/params.h"
 #include "ops/blobs.h"
+#include "ops/files.h"
 #include "ops/refs.h"
 #include "text/edits.h"
 #include "text/lines.h"
@@ -291,11 +292,10 @@ static void read_source(struct call *worker, void *context, size_t index)
     const struct change_set *set = context;
     struct change *change = &set->changes[index];
     if (needs_source(change))
-        call_fetch(worker,
-                   &(struct request){ENDPOINT_MEDIA_FILE, VARS({"path", change->source->path.data}, {"ref", set->name}),
-                                     .sink = builds_on_source(change) ? &to_edit : &to_compare, .context = change,
-                                     .optional = true, .tolerate = HTTP_STATUS_NOT_FOUND},
-                   &change->read);
+        call_fetch_file(worker, set->name, change->source->path.data,
+                        (struct request){ENDPOINT_MEDIA_FILE, .sink = builds_on_source(change) ? &to_edit : &to_compare,
+                                         .context = change, .optional = true},
+                        &change->read);
 }
 
 static struct next read_sources(struct call *call)
@@ -348,11 +348,20 @@ bool change_has_effect(const struct change *change)
            !change_keeps_content(change);
 }
 
+/* The contents route hands paths to git. That takes a leading ":" in an existing file's for pathspec magic and, on
+ * Gitea and Forgejo 11, a leading "-" in a written file's for an option. A patch needs a commit to apply to. */
+static bool is_misread(const struct change *change)
+{
+    return (change->source->kind != ENTRY_ABSENT && str_starts(change->source->path, ":")) ||
+           (change->set->ref && change->operation != OPERATION_DELETE && str_starts(change->path, "-"));
+}
+
 bool changes_need_patch(const struct change_set *set)
 {
     for (const struct change *change = set->changes; change < set->changes + set->count; change++)
-        if (change->operation != OPERATION_DELETE &&
-            (change_kind_after(change) == ENTRY_EXECUTABLE) != (change->source->kind == ENTRY_EXECUTABLE))
+        if (is_misread(change) ||
+            (change->operation != OPERATION_DELETE &&
+             (change_kind_after(change) == ENTRY_EXECUTABLE) != (change->source->kind == ENTRY_EXECUTABLE)))
             return true;
     return false;
 }

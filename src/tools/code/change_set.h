@@ -56,7 +56,8 @@ void call_try_changes(struct call *call, struct change_set *set, const char *bra
 enum entry_kind change_kind_after(const struct change *change);
 bool change_keeps_content(const struct change *change);
 bool change_has_effect(const struct change *change);
-/* Whether a file gains or loses the executable bit, which only a patch can do. */
+/* Whether only a patch can make the commit: a file gains or loses the executable bit, or has a path that git misreads.
+ */
 bool changes_need_patch(const struct change_set *set);
 /* Fails the call with a sentence about one file. */
 struct next refuse_change(struct call *call, struct str path, const char *problem);
