@@ -115,6 +115,9 @@ describe('a verdict has to be earned', { concurrency: 3 }, () => {
       const { repository, conclusions } = await start(t, { files, private: isPrivate });
       const runner = await createRunner(owner, repository);
       await eventually(async () => (await repository.api('GET', '/commits/main/status')).state === 'pending');
+      // The forge makes the runs one after the other.
+      if (!lacks('GET ~/actions/runs'))
+        await eventually(async () => (await repository.api('GET', '/actions/runs')).total_count === 2, 'both runs');
       await (await runner.take()).finish('success');
       assert.deepEqual(await conclusions('main'), ['pending', 'pending']);
       await (await runner.take()).finish('success');
