@@ -9,7 +9,8 @@ struct row_filter {
     bool (*keep)(struct call *call, void *context, const struct json *row); /* optional */
     void *context;
     field_set fields; /* that `keep` reads, beyond those that the request asks for */
-    /* `keep` counts or collects rows, so it must not see one twice: a reply that breaks off is not asked for again. */
+    /* A reply that breaks off is asked for again, so `keep` may see a row twice. With this, the request fails instead.
+     */
     bool is_cumulative;
 };
 

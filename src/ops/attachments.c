@@ -102,7 +102,7 @@ static void search_list(struct call *call, size_t slot, enum endpoint_id endpoin
     call_list(call,
               &(struct listing){{endpoint, .optional = true},
                                 .take = 1,
-                                .filter = {look_in_row, list},
+                                .filter = {look_in_row, list, .is_cumulative = true},
                                 .max_pages = search->max_pages,
                                 .may_stop = true,
                                 .has_enough = &search->has_found},

@@ -122,7 +122,7 @@ static struct next list_both(struct call *call)
             call_list(call,
                       &(struct listing){{ENDPOINT_TREE, VARS({"tree", directory->shas[i]},
                                                              {"whole", directory->recursive ? "true" : NULL})},
-                                        .filter = {note_row, directory->entries[i], .is_cumulative = true},
+                                        .filter = {note_row, directory->entries[i]},
                                         .max_pages = is_trial ? 1 : TREE_CHANGES_MAX / 1000 * 2,
                                         .may_stop = is_trial},
                       &directory->rows[i]);

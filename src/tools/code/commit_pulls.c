@@ -122,7 +122,7 @@ static struct next ask_for_commits(struct call *call)
               &(struct listing){{ENDPOINT_COMMITS, VARS({"sha", search->head}),
                                  .fields = fields_named(ENDPOINT_COMMITS, WORDS("sha", "parents"))},
                                 .take = COMMIT_PULLS_MAX_HISTORY,
-                                .filter = {note_commit, search, .is_cumulative = true},
+                                .filter = {note_commit, search},
                                 .has_enough = &search->has_all},
               &search->history);
     return then(ask_for_merges);
