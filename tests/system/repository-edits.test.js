@@ -226,3 +226,13 @@ test('a pushed wiki page is read and edited, also where one name makes the forge
   wiki('pull', '-q');
   assert.equal(wiki('grep', '-h', '-e', 'Old', '-e', 'New'), 'New\nNew\n');
 });
+
+test('a release is not put on a tag that differs from its own only in letter case', async () => {
+  const { api, fullName: repo } = await createRepository(owner, { auto_init: true });
+  const { id } = await mcp.call('create_release', { repo, tag_name: 'v1' });
+  await api('POST', '/tags', { tag_name: 'v2' });
+  assert.match(await mcp.fail('create_release', { repo, tag_name: 'V2' }), /would take "V2" for the tag "v2"/);
+  assert.match(await mcp.fail('edit_release', { repo, id, tag_name: 'V2' }), /would take "V2" for the tag "v2"/);
+  assert.equal((await api('GET', '/releases')).length, 1);
+  assert.equal((await mcp.call('create_release', { repo, tag_name: 'v2' })).tag_name, 'v2');
+});

@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "engine/listing.h"
 #include "engine/lock.h"
 #include "ops/edit.h"
 #include "ops/params.h"
@@ -18,10 +19,11 @@ static struct next get_release_described(struct call *call)
     return rest_send(call, &request);
 }
 
-/*  create:                               (read the tag, and resolve the target) --> write
+/*  create:                               read the tag, and resolve the target ----> write
  *  edit:    lock --> (read the release) --> (the same, where that needed the release) --> write */
 struct targeting {
     struct response release, tag;
+    struct rows namesakes; /* tags that differ from "tag_name" only in letter case */
     const char *sha;
 };
 
@@ -47,6 +49,12 @@ static struct next write_if_on_target(struct call *call)
 {
     const struct targeting *targeting = STATE_OF(call, struct targeting);
     const struct json *tag = targeting->tag.json;
+    struct str namesake = json_get_str(json_first(targeting->namesakes.json), "ref");
+    if (!tag && str_take_prefix(&namesake, "refs/tags/"))
+        return call_fail(call,
+                         "The forge ignores letter case in a release's tag, and would take %s for the tag %s. Give "
+                         "that name, or choose another. Nothing was changed.",
+                         quoted(call->arena, arg_str(call, "tag_name")), quoted(call->arena, namesake));
     if (!tag || !targeting->sha || str_is(json_get_str(tag, "sha"), targeting->sha))
         return send_release(call);
     return call_fail(call,
@@ -56,6 +64,14 @@ static struct next write_if_on_target(struct call *call)
                      quoted(call->arena, arg_str(call, "target_commitish")), targeting->sha);
 }
 
+static bool is_namesake(struct call *call, void *unused, const struct json *row)
+{
+    (void)unused;
+    struct str name = json_get_str(row, "ref");
+    return str_take_prefix(&name, "refs/tags/") && str_equal_nocase(name, arg_str(call, "tag_name")) &&
+           !str_equal(name, arg_str(call, "tag_name"));
+}
+
 static void read_tag(struct call *call, const char *name)
 {
     struct targeting *targeting = STATE_OF(call, struct targeting);
@@ -63,13 +79,18 @@ static void read_tag(struct call *call, const char *name)
         call_resolve_ref(call, arg_cstr(call, "target_commitish"), &targeting->sha);
     call_fetch(call, &(struct request){ENDPOINT_TAG, VARS({"tag", name}), .tolerate = HTTP_STATUS_NOT_FOUND},
                &targeting->tag);
+    if (arg(call, "tag_name"))
+        call_list(call,
+                  &(struct listing){{ENDPOINT_REFS, VARS({"ref", "tags"}), .tolerate = HTTP_STATUS_NOT_FOUND},
+                                    .take = 1,
+                                    .filter = {is_namesake}},
+                  &targeting->namesakes);
 }
 
 static struct next create_release(struct call *call)
 {
     CALL_STATE(call, struct targeting);
-    if (arg(call, "target_commitish"))
-        read_tag(call, arg_cstr(call, "tag_name"));
+    read_tag(call, arg_cstr(call, "tag_name"));
     return then(write_if_on_target);
 }
 
