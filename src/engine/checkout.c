@@ -40,14 +40,6 @@ void target_open_workspace(struct engine *engine)
         engine->workspace = workspace_new(engine->config, join_forges, engine);
 }
 
-const struct remote *checkout_first_remote(const struct checkout *checkout, const struct connection *connection)
-{
-    const struct remote *remote = checkout ? checkout->remotes : NULL;
-    while (remote && (!remote->connection || (connection && remote->connection != connection)))
-        remote = remote->next;
-    return remote;
-}
-
 const struct checkout *target_checkout(const struct engine *engine, const struct caller *caller)
 {
     const struct checkout *checkout = engine->workspace && !caller->forge_token ? engine->workspace->checkout : NULL;
@@ -78,19 +70,14 @@ const struct remote *target_remote_named(const struct call *call)
     return NULL;
 }
 
-bool target_is_workspace(const struct call *call)
-{
-    return target_remote_named(call) != NULL;
-}
-
 struct awaiting {
     struct op op;
-    struct workspace_waiter waiter;
+    struct deferred waiter;
 };
 
 static void cancel_awaiting(struct op *op)
 {
-    workspace_cancel_wait(&CONTAINER_OF(op, struct awaiting, op)->waiter);
+    deferred_cancel(&CONTAINER_OF(op, struct awaiting, op)->waiter);
 }
 
 static void on_current(void *op)

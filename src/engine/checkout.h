@@ -14,10 +14,6 @@ struct next target_await(struct call *call, step *successor);
 const struct checkout *target_checkout(const struct engine *engine, const struct caller *caller);
 /* The remote that owner and repo default to, or NULL. */
 const struct remote *target_remote(const struct engine *engine, const struct caller *caller);
-/* Whether the call's repository is one of the checkout's remotes. */
-bool target_is_workspace(const struct call *call);
 
-/* The first remote that maps to the connection, or to any for NULL. */
-const struct remote *checkout_first_remote(const struct checkout *checkout, const struct connection *connection);
 /* The first remote of the repository that the arguments name, on the call's forge if that is chosen. */
 const struct remote *target_remote_named(const struct call *call);

@@ -3,7 +3,7 @@
 #include "workspace/workspace.h"
 
 struct wait {
-    struct workspace_waiter waiter;
+    struct deferred waiter;
     struct engine *engine;
     void (*handle)(struct mcp_request *request);
 };
@@ -11,7 +11,7 @@ struct wait {
 static void stop_waiting(struct mcp_request *request)
 {
     struct wait *wait = request->state;
-    workspace_cancel_wait(&wait->waiter);
+    deferred_cancel(&wait->waiter);
     engine_release(wait->engine);
 }
 

@@ -19,7 +19,7 @@ static const struct {
 
 struct list_watch {
     struct timer timer;
-    struct workspace_waiter waiter;
+    struct deferred waiter;
     uint64_t generation; /* the workspace's, when clients were last told */
 };
 
@@ -115,7 +115,7 @@ static void stop_watching(struct mcp_server *server)
     if (!server->list_watch)
         return;
     timer_free(&server->list_watch->timer);
-    workspace_cancel_wait(&server->list_watch->waiter);
+    deferred_cancel(&server->list_watch->waiter);
     free(server->list_watch);
     server->list_watch = NULL;
 }

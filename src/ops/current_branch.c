@@ -98,7 +98,7 @@ static struct next ask_git(struct call *call)
 void call_current_branch(struct call *call, struct current_branch *branch)
 {
     *branch = (struct current_branch){0};
-    if (!target_is_workspace(call)) {
+    if (!target_remote_named(call)) {
         branch->why_not = "the server is not running in a checkout of this repository";
         return;
     }

@@ -117,3 +117,11 @@ const char *checkout_open_file(struct arena *arena, const struct checkout *check
     *file = (struct checkout_file){fopen(real, "rb"), arena_cstr(arena, str_of(inside)), (size_t)status.st_size};
     return file->stream ? NULL : strerror(errno);
 }
+
+const struct remote *checkout_first_remote(const struct checkout *checkout, const struct connection *connection)
+{
+    const struct remote *remote = checkout ? checkout->remotes : NULL;
+    while (remote && (!remote->connection || (connection && remote->connection != connection)))
+        remote = remote->next;
+    return remote;
+}

@@ -70,3 +70,6 @@ const char *checkout_push_remote(const struct checkout *checkout, const char *br
 /* False for a URL that names no host, such as a local path. `insteadOf` is applied first. */
 bool checkout_read_address(const struct checkout *checkout, struct arena *arena, const char *url,
                            struct remote_address *address);
+
+/* The first remote that maps to the connection, or to any for NULL. */
+const struct remote *checkout_first_remote(const struct checkout *checkout, const struct connection *connection);

@@ -89,19 +89,11 @@ static void on_timeout(void *context)
     end_check(logins, NULL);
 }
 
-static bool serves_a_remote(const struct connection *connection, const struct checkout *checkout)
-{
-    const struct remote *remote = checkout->remotes;
-    while (remote && remote->connection != connection)
-        remote = remote->next;
-    return remote != NULL;
-}
-
 bool logins_refresh(struct logins *logins, const struct checkout *checkout)
 {
     static const struct process_handler handler = {on_output, on_answered};
     for (struct connection *host = logins->mapping->hosts; host && !logins->checking; host = host->next) {
-        if ((host->kind != FORGE_GITHUB && host->kind != FORGE_GITLAB) || !serves_a_remote(host, checkout))
+        if ((host->kind != FORGE_GITHUB && host->kind != FORGE_GITLAB) || !checkout_first_remote(checkout, host))
             continue;
         struct login *login = login_of(logins, host);
         if (login->checked && login_version(login) == login->version &&

@@ -99,7 +99,7 @@ static void wake_if_current(struct workspace *workspace)
     if (!refresh(workspace))
         return;
     for (struct list *link; (link = list_shift(&workspace->waiters));) {
-        struct deferred *wake = &CONTAINER_OF(link, struct workspace_waiter, link)->wake;
+        struct deferred *wake = CONTAINER_OF(link, struct deferred, link);
         loop_soon(wake, wake->run, wake->context);
     }
 }
@@ -188,19 +188,13 @@ static bool refresh(struct workspace *workspace)
     return false;
 }
 
-bool workspace_await(struct workspace *workspace, struct workspace_waiter *waiter, void (*ready)(void *), void *context)
+bool workspace_await(struct workspace *workspace, struct deferred *waiter, void (*ready)(void *), void *context)
 {
     if (refresh(workspace))
         return true;
-    *waiter = (struct workspace_waiter){.wake = {.run = ready, .context = context}};
+    *waiter = (struct deferred){.run = ready, .context = context};
     list_append(&workspace->waiters, &waiter->link);
     return false;
-}
-
-void workspace_cancel_wait(struct workspace_waiter *waiter)
-{
-    list_remove(&waiter->link);
-    deferred_cancel(&waiter->wake);
 }
 
 struct workspace *workspace_new(struct config *config, void (*on_discovery)(void *context), void *context)

@@ -25,18 +25,11 @@ struct workspace {
     struct list waiters;
 };
 
-/* Zeroed is idle. */
-struct workspace_waiter {
-    struct list link;
-    struct deferred wake;
-};
-
 /* For `config->workspace`. The configuration must outlive it. */
 struct workspace *workspace_new(struct config *config, void (*on_discovery)(void *context), void *context);
 /* No waiter may be left. */
 void workspace_free(struct workspace *workspace);
 
-/* True when what is known is current. Otherwise discovery is under way, and `ready` runs when it is over. */
-bool workspace_await(struct workspace *workspace, struct workspace_waiter *waiter, void (*ready)(void *),
-                     void *context);
-void workspace_cancel_wait(struct workspace_waiter *waiter);
+/* True when what is known is current. Otherwise discovery is under way, and `ready` runs when it is over, unless
+ * the waiter is cancelled. */
+bool workspace_await(struct workspace *workspace, struct deferred *waiter, void (*ready)(void *), void *context);
