@@ -17,14 +17,9 @@
 
 #ifndef __linux__
 #define mempcpy(to, from, len) ((void *)((char *)memcpy(to, from, len) + (len)))
-#define CLOCK_MONOTONIC_COARSE CLOCK_MONOTONIC
 /* Every supported processor is little-endian. */
 #define le64toh(value) ((uint64_t)(value))
-#define htole64(value) ((uint64_t)(value))
 #define htole32(value) ((uint32_t)(value))
-#define le32toh(value) ((uint32_t)(value))
-#define be32toh __builtin_bswap32
-#define be64toh __builtin_bswap64
 #endif
 
 #ifdef __APPLE__

@@ -4,13 +4,10 @@ enum { MAX_CLOSED = 100 };
 
 static bool is_keyword(struct str word)
 {
+    static const char *const keywords[] = {"close", "closes",  "closed",   "fix",      "fixes",
+                                           "fixed", "resolve", "resolves", "resolved", NULL};
     str_take_suffix(&word, ":");
-    for (const char *const *keyword =
-             WORDS("close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved");
-         *keyword; keyword++)
-        if (str_is_nocase(word, *keyword))
-            return true;
-    return false;
+    return words_find_nocase(keywords, word) >= 0;
 }
 
 static void add_reference(struct arena *arena, struct json *list, struct str word)

@@ -18,14 +18,8 @@ struct diff_parser {
 
 struct diff_parser *diff_parser_new(struct arena *arena, const struct diff_handler *handler, void *context)
 {
-    struct diff_parser *parser = ARENA_NEW(arena, struct diff_parser);
-    *parser = (struct diff_parser){handler,
-                                   context,
-                                   .unfinished = arena_buf(arena),
-                                   .header = arena_buf(arena),
-                                   .path = arena_buf(arena),
-                                   .old_path = arena_buf(arena)};
-    return parser;
+    return ARENA_MAKE(arena, struct diff_parser, handler, context, .unfinished = arena_buf(arena),
+                      .header = arena_buf(arena), .path = arena_buf(arena), .old_path = arena_buf(arena));
 }
 
 static int64_t take_number(struct str *text, int base, size_t max_digits)

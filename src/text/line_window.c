@@ -5,11 +5,9 @@
 
 struct line_window *line_window_new(struct arena *arena, struct line_range range)
 {
-    struct line_window *window = ARENA_NEW(arena, struct line_window);
     range.start_line = MAX(range.start_line, 1);
     range.budget = MAX(range.budget, ESCAPE_MAX_UNIT);
-    *window = (struct line_window){range, .kept = arena_buf(arena), .left_to_skip = range.offset};
-    return window;
+    return ARENA_MAKE(arena, struct line_window, range, .kept = arena_buf(arena), .left_to_skip = range.offset);
 }
 
 static void keep(struct line_window *window, struct str piece, bool ends_line)

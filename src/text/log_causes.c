@@ -81,15 +81,9 @@ struct log_causes {
 
 struct log_causes *log_causes_new(struct arena *arena, struct log_signs *signs, struct str job_name)
 {
-    struct log_causes *causes = ARENA_NEW(arena, struct log_causes);
-    causes->signs = signs;
-    causes->excerpt = log_excerpt_new(arena, signs);
-    causes->uncoloured = arena_buf(arena);
-    causes->failed_share = 1;
-    while (job_name.len > 0 && job_name.data[0] != '(' && job_name.data[0] != '[')
-        job_name = str_skip(job_name, 1);
-    causes->matrix_values = job_name;
-    return causes;
+    return ARENA_MAKE(arena, struct log_causes, signs, log_excerpt_new(arena, signs),
+                      .matrix_values = str_skip(job_name, str_until(job_name, "([").len),
+                      .uncoloured = arena_buf(arena), .failed_share = 1);
 }
 
 /* What a place weighs if its step ends at `end_line` and keeps that share. */

@@ -88,9 +88,7 @@ const struct log_place *log_weightiest(const struct log_place *places, size_t co
 
 struct log_excerpt *log_excerpt_new(struct arena *arena, struct log_signs *signs)
 {
-    struct log_excerpt *excerpt = ARENA_NEW(arena, struct log_excerpt);
-    *excerpt = (struct log_excerpt){arena, signs, arena_buf(arena), arena_buf(arena)};
-    return excerpt;
+    return ARENA_MAKE(arena, struct log_excerpt, arena, signs, arena_buf(arena), arena_buf(arena));
 }
 
 bool log_excerpt_add(struct log_excerpt *excerpt, int64_t number, struct str text, const struct log_sign *sign)
@@ -200,11 +198,7 @@ static void classify(struct log_excerpt *excerpt)
 
 static size_t indentation_of(const struct log_excerpt *excerpt, const struct line *line)
 {
-    struct str text = line_text(excerpt, line);
-    size_t blanks = 0;
-    while (blanks < text.len && (text.data[blanks] == ' ' || text.data[blanks] == '\t'))
-        blanks++;
-    return blanks;
+    return str_while(line_text(excerpt, line), " \t").len;
 }
 
 static double length_of(const struct line *line, const struct log_place *place)

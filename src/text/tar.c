@@ -30,10 +30,8 @@ static void enter(struct tar_reader *reader, unsigned place, uint64_t len)
 
 struct tar_reader *tar_reader_new(struct arena *arena, const struct tar_handler *handler, void *context)
 {
-    struct tar_reader *reader = ARENA_NEW(arena, struct tar_reader);
-    *reader =
-        (struct tar_reader){handler, context, IN_HEADER, BLOCK, .held = arena_buf(arena), .path = arena_buf(arena)};
-    return reader;
+    return ARENA_MAKE(arena, struct tar_reader, handler, context, IN_HEADER, BLOCK, .held = arena_buf(arena),
+                      .path = arena_buf(arena));
 }
 
 #define FIELD(array) ((struct str){array, strnlen(array, sizeof(array))})

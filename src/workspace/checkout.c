@@ -104,7 +104,7 @@ const char *checkout_open_file(struct arena *arena, const struct checkout *check
                                struct checkout_file *file)
 {
     char real[PATH_MAX];
-    const char *whole = path_is_absolute(path) ? path : arena_printf(arena, "%s/%s", checkout->root, path);
+    const char *whole = path_from(arena, checkout->root, str_of(path));
     const char *inside = realpath(whole, real) ? path_below(real, checkout->root) : NULL;
     /* One answer for both, so that it does not tell what exists outside. */
     if (!inside)

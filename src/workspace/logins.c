@@ -28,10 +28,9 @@ static struct login *login_of(struct logins *logins, struct connection *connecti
     if (login)
         return login;
     struct config *config = logins->mapping->config;
-    login = ARENA_NEW(&config->arena, struct login);
-    *login = (struct login){logins->known, connection, cli_token_options(&config->arena, connection),
-                            cli_token_file(config, connection)};
-    return logins->known = login;
+    logins->known = ARENA_MAKE(&config->arena, struct login, logins->known, connection,
+                               cli_token_options(&config->arena, connection), cli_token_file(config, connection));
+    return logins->known;
 }
 
 static uint64_t login_version(const struct login *login)
