@@ -58,10 +58,12 @@ static void take_row(struct decoder *decoder, struct str text)
     }
     struct arena arena = {0};
     struct json *rows = json_new(&arena, JSON_ARRAY), *row = json_parse(&arena, text, NULL);
+    if (row && decoder->endpoint->adapt)
+        decoder->endpoint->adapt(&arena, row);
     if (!row)
         call_fail(decoder->call, "A row of the forge's reply is too large to read.");
-    else if (decoder->endpoint->adapt)
-        decoder->endpoint->adapt(&arena, row, rows);
+    else if (decoder->endpoint->expand)
+        decoder->endpoint->expand(&arena, row, rows);
     else
         json_append(rows, row);
     json_each (each, rows)
@@ -90,7 +92,7 @@ void decoder_init(struct decoder *decoder)
     decoder->notes_sources =
         model->repository_field && *model->repository_field &&
         view_field_named(model->view, STR("body")) & (decoder->fields ? decoder->fields : FIELDS_ALL);
-    decoder->rewrites = endpoint->adapt || endpoint->view != endpoint_model(endpoint->id)->view ||
+    decoder->rewrites = endpoint->adapt || endpoint->expand || endpoint->view != endpoint_model(endpoint->id)->view ||
                         (decoder->fields && decoder->output->filter.fields & ~decoder->fields);
 }
 

@@ -43,8 +43,10 @@ struct endpoint {
     /* The first version that this row is for, and the first that it is no longer for. */
     struct forge_version since, until;
 
-    /* Takes what the view kept of one row, which it may change, and appends rows of the model to `out`. */
-    void (*adapt)(struct arena *arena, struct json *row, struct json *out);
+    /* Turns what the view kept of one row into a row of the model. */
+    void (*adapt)(struct arena *arena, struct json *row);
+    /* In place of `adapt`, where a row may stand for none or several: appends rows of the model to `out`. */
+    void (*expand)(struct arena *arena, struct json *row, struct json *out);
     /* Rewrites the model's query and body (NULL without one) for this forge. Returns why it cannot, or NULL. */
     const char *(*encode)(struct arena *arena, struct json *query, struct json *body);
     const char *accept;     /* a media type, instead of JSON */

@@ -13,20 +13,19 @@ static const struct view view_artifact =
 static const struct view view_page_artifact = VIEW({"name"}, {"size", .as = "size_in_bytes"}, {"status"});
 static const struct view view_dispatched = VIEW({"id", .as = "run_id"}, {"run_number"});
 
-static void adapt_run(struct arena *arena, struct json *row, struct json *out)
+static void adapt_run(struct arena *arena, struct json *row)
 {
     /* "event" is the webhook's, which for a schedule is a push; this is the one in the workflow's "on". */
     const char *trigger = json_get_cstr(row, "trigger_event");
     if (trigger)
         row_set(arena, row, "event", trigger);
     json_remove(row, "trigger_event");
-    gitea_adapt_state(arena, row, out);
+    gitea_adapt_state(arena, row);
 }
 
-static void adapt_page_artifact(struct arena *arena, struct json *row, struct json *out)
+static void adapt_page_artifact(struct arena *arena, struct json *row)
 {
     row_set_flag(arena, row, "expired", str_is(json_get_str(row, "status"), "expired"));
-    json_append(out, row);
 }
 
 static const char *encode_run_filters(struct arena *arena, struct json *query, struct json *body)

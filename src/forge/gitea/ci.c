@@ -57,15 +57,9 @@ static const char *const state_words[][2] = {{"waiting", "queued"},         {"bl
                                              {"running", "in_progress"},    {"unknown", "queued"},
                                              {"cancelling", "in_progress"}, {0}};
 
-static void translate_state(struct arena *arena, struct json *row)
+void gitea_adapt_state(struct arena *arena, struct json *row)
 {
     state_set(arena, row, word_translated(state_words, state_word(row)));
-}
-
-void gitea_adapt_state(struct arena *arena, struct json *row, struct json *out)
-{
-    translate_state(arena, row);
-    json_append(out, row);
 }
 
 const char *gitea_state_word(const char *word)
@@ -91,7 +85,7 @@ static bool read_job_link(struct arena *arena, struct json *row)
     return true;
 }
 
-static void adapt_check(struct arena *arena, struct json *row, struct json *out)
+static void adapt_check(struct arena *arena, struct json *row)
 {
     const char *word = state_word(row);
     struct str description = json_get_str(row, "description");
@@ -108,17 +102,15 @@ static void adapt_check(struct arena *arena, struct json *row, struct json *out)
     else if (is_job && strcmp(word, "pending") == 0 && str_is(description, "Waiting to run"))
         word = "queued";
     state_set(arena, row, strcmp(word, "pending") == 0 ? "in_progress" : word);
-    json_append(out, row);
 }
 
 /* A protection that names no check asks for at least one, and for all to pass. */
-static void adapt_required(struct arena *arena, struct json *row, struct json *out)
+static void adapt_required(struct arena *arena, struct json *row)
 {
     if (!json_get_bool(row, "enable_status_check"))
         json_remove(row, "required");
     else if (!json_get(row, "required"))
         json_set(row, "required", json_parse(arena, STR("[\"*\"]"), NULL));
-    json_append(out, row);
 }
 
 static void set_page_handle(struct arena *arena, struct json *row, const char *key, int64_t run, int64_t part)
@@ -133,30 +125,29 @@ static struct str last_segment(struct str path)
 }
 
 /* A started job's own id is that of one attempt, and no route takes it. */
-static void adapt_task(struct arena *arena, struct json *row, struct json *out)
+static void adapt_task(struct arena *arena, struct json *row)
 {
-    translate_state(arena, row);
+    gitea_adapt_state(arena, row);
     if (!json_get(row, "conclusion"))
         json_remove(row, "completed_at");
-    json_append(out, row);
 }
 
 /* From 1.26 its link ends in its run's id. */
-static void adapt_task_with_id(struct arena *arena, struct json *row, struct json *out)
+static void adapt_task_with_id(struct arena *arena, struct json *row)
 {
     int64_t id;
     if (str_to_int(last_segment(json_get_str(row, "html_url")), &id))
         json_set(row, "run_id", json_new_int(arena, id));
-    adapt_task(arena, row, out);
+    adapt_task(arena, row);
 }
 
-static void adapt_task_with_page(struct arena *arena, struct json *row, struct json *out)
+static void adapt_task_with_page(struct arena *arena, struct json *row)
 {
     set_page_handle(arena, row, "run_id", json_get_int(row, "run_number"), 0);
-    adapt_task(arena, row, out);
+    adapt_task(arena, row);
 }
 
-void gitea_adapt_run_page(struct arena *arena, struct json *row, struct json *out)
+void gitea_adapt_run_page(struct arena *arena, struct json *row)
 {
     int64_t number = 0, place = 0;
     str_to_int(last_segment(json_get_str(row, "link")), &number);
@@ -166,9 +157,9 @@ void gitea_adapt_run_page(struct arena *arena, struct json *row, struct json *ou
     json_each (job, json_get(row, "jobs")) {
         set_page_handle(arena, job, "id", number, ++place);
         set_page_handle(arena, job, "run_id", number, 0);
-        translate_state(arena, job);
+        gitea_adapt_state(arena, job);
     }
-    gitea_adapt_state(arena, row, out);
+    gitea_adapt_state(arena, row);
 }
 
 static bool links_to(const struct check *status, const struct run *run, bool by_id)

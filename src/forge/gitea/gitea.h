@@ -13,12 +13,12 @@ extern const struct view gitea_view_pull, gitea_view_posted;
 
 const char *gitea_encode_pull_filters(struct arena *arena, struct json *query, struct json *body);
 /* For rows whose status is one word: unknown, waiting, blocked, running, or a conclusion. */
-void gitea_adapt_state(struct arena *arena, struct json *row, struct json *out);
+void gitea_adapt_state(struct arena *arena, struct json *row);
 /* What the web page of a run asks the server for, and its adapter. */
 extern const struct view gitea_view_run_page;
-void gitea_adapt_run_page(struct arena *arena, struct json *row, struct json *out);
+void gitea_adapt_run_page(struct arena *arena, struct json *row);
 /* That word for one of the model's, or NULL. */
 const char *gitea_state_word(const char *word);
 
 extern const struct view gitea_view_event;
-void gitea_adapt_event(struct arena *arena, struct json *row, struct json *out);
+void gitea_expand_event(struct arena *arena, struct json *row, struct json *out);

@@ -45,13 +45,12 @@ static const struct view view_dependency =
          {"user.login", FIELD_BRIEF});
 
 /* A blocker that the caller may not read comes without a number, and is called open even when it is closed. */
-static void adapt_dependency(struct arena *arena, struct json *row, struct json *out)
+static void adapt_dependency(struct arena *arena, struct json *row)
 {
     if (!json_get(row, "number")) {
         row_set(arena, row, "title", "An issue that you may not read");
         row_set(arena, row, "state", "unknown");
     }
-    json_append(out, row);
 }
 
 static const struct view view_time = VIEW({"id", FIELD_ID}, {"issue.number", FIELD_ID}, {"time", FIELD_ID},
@@ -92,9 +91,9 @@ const struct endpoint gitea_issues[] = {
     /* Its total is only the length of the page, and rows are dropped after paging, so it is best read whole. The
      * versions that were seen give all of it when no page is named; that is not relied on for later ones. */
     {ENDPOINT_TIMELINE, HTTP_GET, "~/issues/{index}/timeline", &gitea_view_event, LIST(.unpaged = true),
-     .until = {1, 26}, .adapt = gitea_adapt_event},
+     .until = {1, 26}, .expand = gitea_expand_event},
     {ENDPOINT_TIMELINE, HTTP_GET, "~/issues/{index}/timeline", &gitea_view_event, LIST(.ignore_total = true),
-     .since = {1, 26}, .adapt = gitea_adapt_event},
+     .since = {1, 26}, .expand = gitea_expand_event},
     /* No route names the server's time zone, but every time in a reply has its offset. */
     {ENDPOINT_LOCAL_TIME, HTTP_GET, "~", &view_local_time, .is_metadata = true},
     {ENDPOINT_ISSUE_TEMPLATES, HTTP_GET, "~/issue_templates", &view_template, LIST(.unpaged = true)},

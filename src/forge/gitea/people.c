@@ -22,7 +22,7 @@ static const struct view view_subject =
     VIEW({"id"}, {"repository.full_name"}, {"number"}, {"title"}, {"user.login"}, {"pull_request.merged", FIELD_ZERO});
 
 /* The number of an issue or pull request is given only as the end of its URL. Commits and repositories have none. */
-static void adapt_notification(struct arena *arena, struct json *row, struct json *out)
+static void adapt_notification(struct arena *arena, struct json *row)
 {
     struct str rest = json_get_str(row, "number"), last = {0}, type = json_get_str(row, "type");
     int64_t number;
@@ -31,7 +31,6 @@ static void adapt_notification(struct arena *arena, struct json *row, struct jso
     json_remove(row, "number");
     if ((str_is(type, "Issue") || str_is(type, "Pull")) && str_to_int(last, &number))
         json_set(row, "number", json_new_int(arena, number));
-    json_append(out, row);
 }
 
 const struct endpoint gitea_people[] = {

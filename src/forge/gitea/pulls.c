@@ -66,7 +66,7 @@ static struct str convert_last_commit(struct str text, struct buf *scratch)
 static const struct view view_push =
     VIEW({"type"}, {"created_at"}, {"body", .as = "sha", .convert = convert_last_commit});
 
-static void adapt_push(struct arena *arena, struct json *row, struct json *out)
+static void expand_push(struct arena *arena, struct json *row, struct json *out)
 {
     (void)arena;
     if (str_is(json_get_str(row, "type"), "pull_push"))
@@ -100,7 +100,7 @@ const struct endpoint gitea_pulls[] = {
     {ENDPOINT_PULL_HEAD, HTTP_GET, "~/git/commits/refs%2Fpull%2F{index}%2Fhead?" BARE_COMMIT, &gitea_view_sha},
     /* Oldest first. The forge records a push, and the opening of the pull request, after it has moved that ref. */
     {ENDPOINT_PULL_PUSHES, HTTP_GET, "~/issues/{index}/timeline", &view_push, LIST(.ignore_total = true),
-     .adapt = adapt_push},
+     .expand = expand_push},
     /* Other forges narrow these two by {branch} or {owner_branch}. */
     {ENDPOINT_OPEN_PULL_HEADS, HTTP_GET, "~/pulls?state=open&sort=recentupdate", &view_pull_head, LIST()},
     {ENDPOINT_CLOSED_PULL_HEADS, HTTP_GET, "~/pulls?state=closed&sort=recentupdate", &view_pull_head, LIST()},

@@ -70,7 +70,7 @@ static const char *describe(struct arena *arena, const struct json *row, struct 
     return change != type.data ? change : NULL;
 }
 
-void gitea_adapt_event(struct arena *arena, struct json *row, struct json *out)
+void gitea_expand_event(struct arena *arena, struct json *row, struct json *out)
 {
     struct json *event = json_new(arena, JSON_OBJECT);
     json_set(event, "event", json_new(arena, JSON_STRING));

@@ -28,29 +28,27 @@ static const struct view view_protection =
          {"protection.required_status_checks.contexts", .as = "required"});
 static const struct view view_rule = VIEW({"parameters.required_status_checks.context", .as = "required"});
 
-static void adapt_protection(struct arena *arena, struct json *row, struct json *out)
+static void adapt_protection(struct arena *arena, struct json *row)
 {
     (void)arena;
     if (str_is(json_get_str(row, "enforcement"), "off"))
         json_remove(row, "required");
-    json_append(out, row);
 }
 
-static void adapt_state(struct arena *arena, struct json *row, struct json *out)
+static void adapt_state(struct arena *arena, struct json *row)
 {
     static const char *const states[][2] = {{"requested", "queued"}, {"pending", "queued"}, {0}};
     state_set(arena, row, word_translated(states, state_word(row)));
-    json_append(out, row);
 }
 
-static void adapt_status(struct arena *arena, struct json *row, struct json *out)
+static void adapt_status(struct arena *arena, struct json *row)
 {
     row_set(arena, row, "series", "status");
     row_set(arena, row, "status", json_get_cstr(row, "state"));
-    adapt_state(arena, row, out);
+    adapt_state(arena, row);
 }
 
-static void adapt_check_run(struct arena *arena, struct json *row, struct json *out)
+static void adapt_check_run(struct arena *arena, struct json *row)
 {
     static const char marker[] = "/actions/runs/";
     /* Jobs of different workflows often share a name. */
@@ -65,7 +63,7 @@ static void adapt_check_run(struct arena *arena, struct json *row, struct json *
     } else if (json_get(row, "details_url")) {
         row_set(arena, row, "html_url", json_get_cstr(row, "details_url"));
     }
-    adapt_state(arena, row, out);
+    adapt_state(arena, row);
 }
 
 /* Names a check after its run, so that a later run of the workflow replaces it. False if it no longer counts. */

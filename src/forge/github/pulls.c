@@ -19,7 +19,7 @@ static const struct view view_listed_pull =
 static const struct view view_pull_head =
     VIEW({"number"}, {"head.ref"}, {"head.sha", .as = "head_sha"}, {"head.repo.full_name", .as = "head_repo"});
 
-static void adapt_pull(struct arena *arena, struct json *row, struct json *out)
+static void adapt_pull(struct arena *arena, struct json *row)
 {
     static const char *const blockers[][2] = {
         {"clean", "none"},    {"unstable", "none"}, {"has_hooks", "none"}, {"dirty", "conflict"},
@@ -31,7 +31,6 @@ static void adapt_pull(struct arena *arena, struct json *row, struct json *out)
         row_set_flag(arena, row, "merged", true);
     else /* it is only that of a trial merge */
         json_remove(row, "merge_commit_sha");
-    json_append(out, row);
 }
 
 static struct str convert_file_status(struct str text, struct buf *scratch)
@@ -61,7 +60,7 @@ static const struct view view_inline =
     VIEW({"id"}, {"user.login"}, {"body"}, {"created_at"}, {"path"}, {"line"}, {"side"}, {"subject_type"},
          {"in_reply_to_id", .as = "thread"}, {"diff_hunk", .convert = convert_hunk_end});
 
-static void adapt_review(struct arena *arena, struct json *row, struct json *out)
+static void expand_review(struct arena *arena, struct json *row, struct json *out)
 {
     static const char *const states[][2] = {{"CHANGES_REQUESTED", "REQUEST_CHANGES"}, {"COMMENTED", "COMMENT"}, {0}};
     const char *state = json_get_str(row, "state").data;
@@ -73,7 +72,7 @@ static void adapt_review(struct arena *arena, struct json *row, struct json *out
     json_append(out, row);
 }
 
-static void adapt_inline(struct arena *arena, struct json *row, struct json *out)
+static void adapt_inline(struct arena *arena, struct json *row)
 {
     /* Only the GraphQL API tells, and that takes a POST. */
     row_set(arena, row, "resolved", "unknown");
@@ -87,7 +86,6 @@ static void adapt_inline(struct arena *arena, struct json *row, struct json *out
         json_set(row, "old_line", json_new_int(arena, json_get_int(row, "line")));
         json_remove(row, "line");
     }
-    json_append(out, row);
 }
 
 static const char *encode_pull_filters(struct arena *arena, struct json *query, struct json *body)
@@ -122,7 +120,7 @@ const struct endpoint github_pulls[] = {
     {ENDPOINT_COMMENT_NOTES, HTTP_GET, "~/issues/{index}/comments", &gitea_view_comment_note,
      LIST(.ignore_total = true)},
     {ENDPOINT_REVIEW_NOTES, HTTP_GET, "~/pulls/{index}/reviews", &view_review, LIST(.ignore_total = true),
-     .adapt = adapt_review},
+     .expand = expand_review},
     {ENDPOINT_INLINE_NOTES, HTTP_GET, "~/pulls/{index}/comments", &view_inline, LIST(.ignore_total = true),
      .adapt = adapt_inline},
     {0},

@@ -40,13 +40,12 @@ static void set_state(struct arena *arena, struct json *row, const char *status)
     state_set(arena, row, word_translated(states, status));
 }
 
-static void adapt_job(struct arena *arena, struct json *row, struct json *out)
+static void adapt_job(struct arena *arena, struct json *row)
 {
     set_state(arena, row, state_word(row));
-    json_append(out, row);
 }
 
-void gitlab_complete_run(struct arena *arena, struct json *run)
+void gitlab_adapt_run(struct arena *arena, struct json *run)
 {
     if (!json_get(run, "workflow"))
         row_set(arena, run, "workflow", "pipeline");
@@ -62,14 +61,8 @@ void gitlab_complete_run(struct arena *arena, struct json *run)
     set_state(arena, run, state_word(run));
 }
 
-static void adapt_run(struct arena *arena, struct json *row, struct json *out)
-{
-    gitlab_complete_run(arena, row);
-    json_append(out, row);
-}
-
 /* By default a trigger succeeds as soon as it has started its pipeline, whatever becomes of that. */
-static void adapt_trigger(struct arena *arena, struct json *row, struct json *out)
+static void adapt_trigger(struct arena *arena, struct json *row)
 {
     const struct json *started = json_get(row, "downstream_pipeline");
     if (started) {
@@ -79,12 +72,11 @@ static void adapt_trigger(struct arena *arena, struct json *row, struct json *ou
             json_set(row, "run_id", json_new_int(arena, json_get_int(started, "id")));
     }
     set_state(arena, row, state_word(started && str_is(json_get_str(row, "status"), "success") ? started : row));
-    json_append(out, row);
 }
 
 const struct endpoint gitlab_ci[] = {
-    {ENDPOINT_RUNS, HTTP_GET, "~/pipelines?sha={head_sha}", &gitlab_view_run, LIST(), .adapt = adapt_run},
-    {ENDPOINT_RUN, HTTP_GET, "~/pipelines/{run_id}", &gitlab_view_run, .adapt = adapt_run},
+    {ENDPOINT_RUNS, HTTP_GET, "~/pipelines?sha={head_sha}", &gitlab_view_run, LIST(), .adapt = gitlab_adapt_run},
+    {ENDPOINT_RUN, HTTP_GET, "~/pipelines/{run_id}", &gitlab_view_run, .adapt = gitlab_adapt_run},
     {ENDPOINT_RUN_JOBS, HTTP_GET, "~/pipelines/{run_id}/jobs", &view_job, LIST(), .adapt = adapt_job},
     {ENDPOINT_RUN_TRIGGERS, HTTP_GET, "~/pipelines/{run_id}/bridges", &view_trigger, LIST(), .adapt = adapt_trigger},
     {ENDPOINT_RUN_TRIGGER_JOBS, HTTP_GET, "~/pipelines/{run_id}/trigger_jobs", &view_trigger, LIST(),

@@ -21,7 +21,7 @@ static const struct view view_listed_pull = VIEW(
     PULL_FIELDS, {"assignees.username"}, {"milestone.title"}, {"discussion_locked", .as = "is_locked"},
     {"merge_commit_sha"}, {"merge_user.username", .as = "merged_by"}, {"merged_at"}, {"created_at"}, {"closed_at"});
 
-static void adapt_pull(struct arena *arena, struct json *row, struct json *out)
+static void adapt_pull(struct arena *arena, struct json *row)
 {
     static const char *const states[][2] = {{"opened", "open"}, {"locked", "open"}, {"merged", "closed"}, {0}};
     static const char *const blockers[][2] = {{"mergeable", "none"},
@@ -51,11 +51,10 @@ static void adapt_pull(struct arena *arena, struct json *row, struct json *out)
     struct json *run = json_get(row, "head_run");
     if (run) {
         struct str ref = json_get_str(run, "head_branch");
-        gitlab_complete_run(arena, run);
+        gitlab_adapt_run(arena, run);
         row_set_flag(arena, run, "elsewhere", json_get_int(run, "project_id") != project);
         row_set_flag(arena, run, "on_merge", str_starts(ref, "refs/merge-requests/") && !str_ends(ref, "/head"));
     }
-    json_append(out, row);
 }
 
 /* A file's hunks to "additions deletions". */
@@ -79,7 +78,7 @@ static struct str convert_line_counts(struct str hunks, struct buf *scratch)
 static const struct view view_file = VIEW(FILE_FIELDS, {"diff", .convert = convert_line_counts});
 static const struct view view_patch = VIEW(FILE_FIELDS, {"diff", .as = "patch"});
 
-static void adapt_file(struct arena *arena, struct json *row, struct json *out)
+static void expand_file(struct arena *arena, struct json *row, struct json *out)
 {
     struct json *file = json_new(arena, JSON_OBJECT);
     row_set(arena, file, "filename", json_get_cstr(row, "new_path"));
@@ -119,7 +118,7 @@ static void add_review(struct arena *arena, const struct json *note, struct str 
 }
 
 /* Reviews are no objects of their own: their history is in the notes that the system writes. */
-static void adapt_system_note(struct arena *arena, const struct json *note, struct json *out)
+static void expand_system_note(struct arena *arena, const struct json *note, struct json *out)
 {
     static const char *const reviews[][2] = {{"approved this merge request", "APPROVED"},
                                              {"unapproved this merge request", "DISMISSED"},
@@ -138,11 +137,11 @@ static void adapt_system_note(struct arena *arena, const struct json *note, stru
     }
 }
 
-static void adapt_discussion(struct arena *arena, struct json *row, struct json *out)
+static void expand_discussion(struct arena *arena, struct json *row, struct json *out)
 {
     json_each (given, json_get(row, "notes")) {
         if (json_get(given, "system")) {
-            adapt_system_note(arena, given, out);
+            expand_system_note(arena, given, out);
             continue;
         }
         struct json *note = json_copy(arena, given);
@@ -180,13 +179,13 @@ const struct endpoint gitlab_pulls[] = {
      &view_pull_head, LIST(), .adapt = adapt_pull},
     /* Some versions answer a request for more than 30 with a 500. */
     {ENDPOINT_PULL_FILES, HTTP_GET, "~/merge_requests/{index}/diffs", &view_file, LIST(.size = 30),
-     .adapt = adapt_file},
+     .expand = expand_file},
     {ENDPOINT_PULL_DIFF, HTTP_GET, "~/merge_requests/{index}/raw_diffs"},
     /* Older versions lack raw_diffs. */
     {ENDPOINT_PULL_PATCHES, HTTP_GET, "~/merge_requests/{index}/diffs", &view_patch, LIST(.size = 30),
-     .adapt = adapt_file},
+     .expand = expand_file},
     /* Discussions hold notes of all three kinds. */
     {ENDPOINT_COMMENT_NOTES, HTTP_GET, "~/merge_requests/{index}/discussions", &view_discussion, LIST(),
-     .adapt = adapt_discussion},
+     .expand = expand_discussion},
     {0},
 };

@@ -22,7 +22,7 @@ static const struct view view_repository =
     VIEW(REPOSITORY_FIELDS, {"permissions.project_access.access_level", .as = "project_level"},
          {"permissions.group_access.access_level", .as = "group_level"});
 
-static void adapt_repository(struct arena *arena, struct json *row, struct json *out)
+static void adapt_repository(struct arena *arena, struct json *row)
 {
     row_set_flag(arena, row, "private", json_get(row, "private") && !str_is(json_get_str(row, "private"), "public"));
     row_set_flag(arena, row, "fork", json_get(row, "fork") != NULL);
@@ -33,7 +33,6 @@ static void adapt_repository(struct arena *arena, struct json *row, struct json 
     /* The default branch is named only to those who may read the code. */
     row_set_flag(arena, permissions, "pull", json_get(row, "default_branch") != NULL);
     json_set(row, "permissions", permissions);
-    json_append(out, row);
 }
 
 const struct endpoint gitlab_repos[] = {

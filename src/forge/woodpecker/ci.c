@@ -48,7 +48,7 @@ static struct json *job_of(struct arena *arena, const struct json *run, const st
     return job;
 }
 
-static void adapt_pipeline(struct arena *arena, struct json *row, struct json *out)
+static void adapt_pipeline(struct arena *arena, struct json *row)
 {
     struct json *jobs = json_new(arena, JSON_ARRAY);
     struct buf *errors = arena_buf(arena);
@@ -68,7 +68,6 @@ static void adapt_pipeline(struct arena *arena, struct json *row, struct json *o
     json_remove(row, "workflows");
     json_set(row, "jobs", jobs);
     adapt_state_and_times(arena, row);
-    json_append(out, row);
 }
 
 #define PIPELINE "/repos/{ci_repository}/pipelines/{run_number}"
