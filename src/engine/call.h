@@ -102,12 +102,16 @@ void call_sleep(struct call *call, uint64_t ms);
 /* Lets the loop serve others between two slices of computation. Allocates nothing. */
 struct next call_yield(struct call *call, step *successor);
 /* Runs a chain of steps of its own, beside the other operations; this is how steps are shared between tools. It starts
- * later, so the returned call's forge or args may still be changed. With `optional`, a failure goes there. */
+ * later, so the returned call's forge or args may still be changed, and its first step waits for any operation that is
+ * started on it. With `optional`, a failure goes there. */
 #define call_spawn(call, first, state, optional)                                                                       \
     call_start_child(call, then(first), state, SIZE_AT(state), optional, false)
 /* A child with an arena of its own, freed when it ends: one round of polling. It copies out what it wants to keep. */
 #define call_round(call, first, state, optional)                                                                       \
     call_start_child(call, then(first), state, SIZE_AT(state), optional, true)
+/* A child without steps, on which to start operations. It ends when they have settled, and their failure goes to
+ * `outcome` instead of ending the call. */
+#define call_optional(call, outcome) call_start_child(call, done(), NULL, 0, outcome, false)
 #define SIZE_AT(pointer) (sizeof *_Generic((pointer), void * : "", default : (pointer)))
 struct call *call_start_child(struct call *call, struct next first, void *state, size_t state_size,
                               struct outcome *optional, bool has_own_arena);

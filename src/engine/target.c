@@ -191,6 +191,13 @@ void child_move_to(struct call *child, const char *repository)
     call_move_to(child, repository);
 }
 
+struct call *call_in(struct call *call, const char *repository)
+{
+    struct call *child = call_start_child(call, done(), NULL, 0, NULL, false);
+    child_move_to(child, repository);
+    return child;
+}
+
 void call_start_look_up(struct call *call, struct next first, void *state, size_t state_size, const char *connection,
                         const char *repository)
 {

@@ -13,6 +13,8 @@ void target_choose_repository(struct call *call);
 void call_move_to(struct call *call, const char *repository);
 /* The same for a child alone, which has just been spawned. */
 void child_move_to(struct call *child, const char *repository);
+/* A child without steps, on which to start operations in that repository. */
+struct call *call_in(struct call *call, const char *repository);
 /* The "owner" of "owner/repo". On GitLab it may hold slashes. */
 struct str repository_owner(struct str repository);
 /* An operation for the guards: a child that reads about a repository on any of the caller's connections, with the token

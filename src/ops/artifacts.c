@@ -104,13 +104,8 @@ static struct next choose_source(struct call *call)
     return then(choose_artifact);
 }
 
-static struct next learn_flavour(struct call *call)
-{
-    call_learn_flavour(call);
-    return then(choose_source);
-}
-
 void call_locate_artifact(struct call *call, int64_t id, struct request *request)
 {
-    call_spawn(call, learn_flavour, ARENA_MAKE(call->arena, struct artifact_reader, id, .request = request), NULL);
+    call_learn_flavour(
+        call_spawn(call, choose_source, ARENA_MAKE(call->arena, struct artifact_reader, id, .request = request), NULL));
 }

@@ -17,7 +17,6 @@ enum match { MATCH_NONE, MATCH_COMMIT, MATCH_NAME };
 
 struct candidate {
     const char *repository;
-    const struct search *search;
     struct rows pulls;
 };
 
@@ -73,26 +72,17 @@ static enum match match_of(struct call *call, const struct search *search, const
                : MATCH_NONE;
 }
 
-static struct next list_candidate(struct call *call)
+static void list_from(struct call *call, struct search *search, size_t first)
 {
-    struct candidate *candidate = STATE_OF(call, struct candidate);
-    const struct search *search = candidate->search;
     const char *name = search->branch->name;
     struct str owner = repository_owner(str_of(search->head_repository));
     const char *qualified = name ? arena_printf(call->arena, "%.*s:%s", STR_ARG(owner), name) : NULL;
-    call_list(call,
-              &(struct listing){{search->lists_closed ? ENDPOINT_CLOSED_PULL_HEADS : ENDPOINT_OPEN_PULL_HEADS,
-                                 VARS({"branch", name}, {"owner_branch", qualified}), .optional = true},
-                                .max_pages = search->lists_closed ? MAX_CLOSED_PAGES : MAX_OPEN_PAGES,
-                                .may_stop = true},
-              &candidate->pulls);
-    return done();
-}
-
-static void list_from(struct call *call, struct search *search, size_t first)
-{
+    struct listing listing = {{search->lists_closed ? ENDPOINT_CLOSED_PULL_HEADS : ENDPOINT_OPEN_PULL_HEADS,
+                               VARS({"branch", name}, {"owner_branch", qualified}), .optional = true},
+                              .max_pages = search->lists_closed ? MAX_CLOSED_PAGES : MAX_OPEN_PAGES,
+                              .may_stop = true};
     for (size_t i = first; i < search->count; i++)
-        child_move_to(call_spawn(call, list_candidate, &search->candidates[i], NULL), search->candidates[i].repository);
+        call_list(call_in(call, search->candidates[i].repository), &listing, &search->candidates[i].pulls);
 }
 
 static void add_candidate(struct call *call, struct search *search, const char *repository)
@@ -101,7 +91,7 @@ static void add_candidate(struct call *call, struct search *search, const char *
         if (str_is_nocase(str_of(repository), search->candidates[i].repository))
             return;
     if (repository && search->count < MAX_REPOSITORIES && forge_allows(call->forge, repository))
-        search->candidates[search->count++] = (struct candidate){repository, search};
+        search->candidates[search->count++] = (struct candidate){repository};
 }
 
 /* Takes the pull request that matches so, if the candidate has any, and says whether the search is over. */
@@ -173,13 +163,6 @@ static struct next list_parent(struct call *call)
     return then(pick);
 }
 
-static struct next read_head_repository(struct call *call)
-{
-    struct search *search = STATE_OF(call, struct search);
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &search->head_row);
-    return done();
-}
-
 static struct next list_remotes(struct call *call)
 {
     struct search *search = STATE_OF(call, struct search);
@@ -202,7 +185,8 @@ static struct next list_remotes(struct call *call)
             add_candidate(call, search, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
     list_from(call, search, 0);
     if (forge_allows(call->forge, branch->repository))
-        child_move_to(call_spawn(call, read_head_repository, search, NULL), branch->repository);
+        call_fetch(call_in(call, branch->repository), &(struct request){ENDPOINT_REPOSITORY, .optional = true},
+                   &search->head_row);
     search->head.optional = search->reflog.optional = true;
     call_git(call, GIT_READ, WORDS("rev-parse", "--quiet", "--verify", "HEAD"), STR(""), &search->head);
     if (branch->local_ref)

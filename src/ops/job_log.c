@@ -218,13 +218,7 @@ static struct next choose_source(struct call *call)
     return then(find_job);
 }
 
-static struct next learn_flavour(struct call *call)
-{
-    call_learn_flavour(call);
-    return then(choose_source);
-}
-
 void call_read_job_log(struct call *call, struct job_log *log)
 {
-    call_spawn(call, learn_flavour, ARENA_MAKE(call->arena, struct log_fetch, log), &log->outcome);
+    call_learn_flavour(call_spawn(call, choose_source, ARENA_MAKE(call->arena, struct log_fetch, log), &log->outcome));
 }

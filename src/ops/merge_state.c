@@ -36,13 +36,6 @@ static bool is_protected_file(struct call *call, void *context, const struct jso
     return protection_glob_matches(context, json_get_str(file, "filename"));
 }
 
-static struct next judge_checks(struct call *call)
-{
-    struct merge_facts *facts = STATE_OF(call, struct merge_facts);
-    call_judge_pull(call, facts->pull, &facts->state->ci);
-    return done();
-}
-
 static struct next read_what_is_required(struct call *call)
 {
     struct merge_facts *facts = STATE_OF(call, struct merge_facts);
@@ -53,7 +46,7 @@ static struct next read_what_is_required(struct call *call)
         if (str_equal(json_get_str(rule, "rule_name"), json_get_str(facts->base.json, "rule_name")))
             facts->rule = rule;
     if (!facts->with_checks && json_get_bool(facts->base.json, "enable_status_check"))
-        call_spawn(call, judge_checks, facts, &facts->checks);
+        call_judge_pull(call_optional(call, &facts->checks), facts->pull, &facts->state->ci);
     if (json_get(facts->rule, "protected_file_patterns"))
         call_list(
             call,

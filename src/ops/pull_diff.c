@@ -108,9 +108,7 @@ static struct next read_whole(struct call *call)
     return then(check_whole);
 }
 
-void call_read_pull_diff(struct call *call, int64_t index, const struct sink *sink, void *context,
-                         struct outcome *optional)
+void call_read_pull_diff(struct call *call, int64_t index, const struct sink *sink, void *context)
 {
-    call_spawn(call, read_whole, ARENA_MAKE(call->arena, struct reading, var_int(call, index), sink, context),
-               optional);
+    call_spawn(call, read_whole, ARENA_MAKE(call->arena, struct reading, var_int(call, index), sink, context), NULL);
 }

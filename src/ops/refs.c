@@ -104,14 +104,9 @@ static struct next ask_for_commit(struct call *call)
     return then(check_answers);
 }
 
-void call_try_resolve_ref(struct call *call, const char *ref, const char **sha, struct outcome *outcome)
-{
-    call_spawn(call, ask_for_commit, ARENA_MAKE(call->arena, struct resolution, ref, sha), outcome);
-}
-
 void call_resolve_ref(struct call *call, const char *ref, const char **sha)
 {
-    call_try_resolve_ref(call, ref, sha, NULL);
+    call_spawn(call, ask_for_commit, ARENA_MAKE(call->arena, struct resolution, ref, sha), NULL);
 }
 
 static struct next send_sha(struct call *call)

@@ -12,8 +12,6 @@ extern const struct param param_unprepared_ref;
  * `ref` is NULL. Ancestors such as "main~1" are understood. It fails for a name that is both a branch and a tag, unless
  * the two are at one commit. */
 void call_resolve_ref(struct call *call, const char *ref, const char **sha);
-/* The same, leaving a failure in `outcome`. */
-void call_try_resolve_ref(struct call *call, const char *ref, const char **sha, struct outcome *outcome);
 /* "refs/heads/" and the name; NULL for NULL. */
 const char *branch_ref(struct arena *arena, const char *branch);
 

@@ -198,15 +198,9 @@ static struct next choose_source(struct call *call)
     return then(take_run);
 }
 
-static struct next learn_flavour(struct call *call)
-{
-    call_learn_flavour(call);
-    return then(choose_source);
-}
-
 void call_read_run(struct call *call, int64_t id, unsigned reading, struct run_detail *detail)
 {
     *detail = (struct run_detail){0};
-    call_spawn(call, learn_flavour, ARENA_MAKE(call->arena, struct run_reader, id, reading, detail),
-               reading & RUN_OPTIONAL ? &detail->outcome : NULL);
+    call_learn_flavour(call_spawn(call, choose_source, ARENA_MAKE(call->arena, struct run_reader, id, reading, detail),
+                                  reading & RUN_OPTIONAL ? &detail->outcome : NULL));
 }

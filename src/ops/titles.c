@@ -35,16 +35,11 @@ static struct next judge_title(struct call *call)
                      MAX_TITLE, is_in_bytes ? "bytes" : "columns, with two for a character beyond Latin-1", length);
 }
 
-static struct next learn_flavour(struct call *call)
-{
-    call_learn_flavour(call);
-    return then(judge_title);
-}
-
 void call_check_title(struct call *call, struct str title)
 {
     if (title.len > MAX_TITLE)
-        call_spawn(call, learn_flavour, ARENA_MAKE(call->arena, struct str, title.data, title.len), NULL);
+        call_learn_flavour(
+            call_spawn(call, judge_title, ARENA_MAKE(call->arena, struct str, title.data, title.len), NULL));
 }
 
 struct next prepare_title(struct call *call)

@@ -2,6 +2,7 @@
 
 #include "base/yaml_tree.h"
 #include "engine/fan_out.h"
+#include "engine/flavour.h"
 #include "ops/refs.h"
 
 enum { MAX_FOLDERS = 3 };
@@ -57,7 +58,8 @@ static struct next list_folders(struct call *call)
 
 void call_list_workflows(struct call *call, const char *ref, struct workflows *workflows)
 {
-    call_spawn(call, list_folders, ARENA_MAKE(call->arena, struct workflow_lister, ref, workflows), NULL);
+    call_learn_flavour(
+        call_spawn(call, list_folders, ARENA_MAKE(call->arena, struct workflow_lister, ref, workflows), NULL));
 }
 
 struct workflow_reader {

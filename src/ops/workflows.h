@@ -1,4 +1,4 @@
-/* The workflow files of a commit. Forgejo has no route that lists them. The flavour must have been learnt. */
+/* The workflow files of a commit. Forgejo has no route that lists them. */
 #pragma once
 
 #include "engine/listing.h"

@@ -88,13 +88,6 @@ static struct next note_private_read(struct call *call)
     return then(answer);
 }
 
-static struct next look_at_newest(struct call *call)
-{
-    struct reading *reading = STATE_OF(call, struct reading);
-    call_find_attachment(call, &reading->url, 1, &reading->attachment);
-    return done();
-}
-
 /* Sets the call's repository from the URL, the arguments or the checkout. With none of those it returns false. */
 static bool choose_repository(struct call *call, const struct attachment_url *url)
 {
@@ -120,7 +113,7 @@ static struct next try_with_token(struct call *call)
         return then(answer);
     download(call, false);
     if (choose_repository(call, &reading->url) && !call->outcome.error)
-        call_spawn(call, look_at_newest, reading, &reading->search);
+        call_find_attachment(call_optional(call, &reading->search), &reading->url, 1, &reading->attachment);
     return then(note_private_read);
 }
 

@@ -249,13 +249,6 @@ static struct next find_failures(struct call *call)
     return then(read_logs);
 }
 
-static struct next judge_base(struct call *call)
-{
-    struct explanation *explanation = STATE_OF(call, struct explanation);
-    call_read_ci_status(call, &explanation->base, &explanation->base_ci);
-    return done();
-}
-
 /* A pull request is compared with its base branch, and any other ref with the default branch. */
 static struct next read_failures_and_base(struct call *call)
 {
@@ -264,7 +257,7 @@ static struct next read_failures_and_base(struct call *call)
     call_spawn(call, find_failures, explanation, NULL);
     explanation->base = (struct ci_target){.ref = json_get_cstr(ci->pull, "base"), .is_branch = true};
     if (ci->verdict.in[BUCKET_FAIL] > 0 && (ci->pull || explanation->target.ref))
-        call_spawn(call, judge_base, explanation, &explanation->base_outcome);
+        call_read_ci_status(call_optional(call, &explanation->base_outcome), &explanation->base, &explanation->base_ci);
     return then(compare_logs);
 }
 

@@ -1,7 +1,6 @@
 /* list_workflows: each workflow file with its triggers and inputs. */
 #include "ops/workflows.h"
 #include "base/json_write.h"
-#include "engine/flavour.h"
 #include "engine/reply.h"
 #include "tools/catalog.h"
 
@@ -65,17 +64,11 @@ static struct next read_all(struct call *call)
     return then(answer_list);
 }
 
-static struct next find_all(struct call *call)
+static struct next list_workflows(struct call *call)
 {
     call_list_workflows(call, arg_cstr(call, param_workflow_ref.name),
                         &CALL_STATE(call, struct workflow_list)->workflows);
     return then(read_all);
-}
-
-static struct next list_workflows(struct call *call)
-{
-    call_learn_flavour(call);
-    return then(find_all);
 }
 
 static const struct tool tools[] = {

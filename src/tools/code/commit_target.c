@@ -73,7 +73,7 @@ static struct next read_branches(struct call *call)
 {
     struct commit_target *target = STATE_OF(call, struct commit_target);
     call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &target->repository);
-    call_try_resolve_ref(call, target->branch ? target->ref : NULL, &target->head, &target->head_outcome);
+    call_resolve_ref(call_optional(call, &target->head_outcome), target->branch ? target->ref : NULL, &target->head);
     if (target->new_branch)
         call_fetch(
             call,

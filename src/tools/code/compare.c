@@ -30,15 +30,6 @@ static bool crosses_forks(const struct comparison *comparison)
     return !str_is_nocase(str_of(comparison->base.repository), comparison->head.repository);
 }
 
-/* Runs steps in the repository of one side, with the same arguments otherwise. */
-static void spawn_at(struct call *call, const struct side *side, step *first)
-{
-    struct comparison *comparison = STATE_OF(call, struct comparison);
-    struct call *child = call_start_child(call, (struct next){first}, comparison, sizeof *comparison, NULL, false);
-    child->args = json_copy(call->arena, call->args);
-    call_move_to(child, side->repository);
-}
-
 static struct buf *open_reply(struct call *call, const struct comparison *comparison)
 {
     struct buf *out = reply_open(call);
@@ -76,21 +67,15 @@ static struct next answer_diff(struct call *call)
     return reply_diff(call, comparison->window, pins);
 }
 
-static struct next stream_diff(struct call *call)
-{
-    const struct comparison *comparison = STATE_OF(call, struct comparison);
-    call_diff_commits(call, &(struct commit_diff){comparison->merge_base, comparison->head.sha,
-                                                  arg(call, param_paths.name), &diff_window_sink, comparison->window});
-    return done();
-}
-
 static struct next read_diff(struct call *call)
 {
     struct comparison *comparison = STATE_OF(call, struct comparison);
     if (!comparison->merge_base)
         return call_fail(call, "base and head have no commit in common, so there is no point from which to compare.");
     comparison->window = call_diff_window(call);
-    spawn_at(call, &comparison->head, stream_diff);
+    call_diff_commits(call_in(call, comparison->head.repository),
+                      &(struct commit_diff){comparison->merge_base, comparison->head.sha, arg(call, param_paths.name),
+                                            &diff_window_sink, comparison->window});
     return then(answer_diff);
 }
 
@@ -160,22 +145,19 @@ static struct next compare_across_forks(struct call *call)
 
 static struct next compare_sides(struct call *call)
 {
-    const struct comparison *comparison = STATE_OF(call, struct comparison);
-    spawn_at(call, &comparison->base, crosses_forks(comparison) ? compare_across_forks : compare_in_one_repository);
+    struct comparison *comparison = STATE_OF(call, struct comparison);
+    step *compare = crosses_forks(comparison) ? compare_across_forks : compare_in_one_repository;
+    /* It runs in the base's repository, with the same arguments otherwise. */
+    struct call *child = call_spawn(call, compare, comparison, NULL);
+    child->args = json_copy(call->arena, call->args);
+    call_move_to(child, comparison->base.repository);
     return wants_diff(call) ? then(read_diff) : then(answer_commits);
 }
 
 static struct next resolve_side(struct call *call)
 {
     struct side *side = STATE_OF(call, struct side);
-    call_resolve_ref(call, side->ref, &side->sha);
-    return done();
-}
-
-static struct next enter_repository(struct call *call)
-{
-    struct side *side = STATE_OF(call, struct side);
-    child_move_to(call_spawn(call, resolve_side, side, NULL), side->repository);
+    call_resolve_ref(call_in(call, side->repository), side->ref, &side->sha);
     return done();
 }
 
@@ -187,7 +169,7 @@ static struct next find_repository(struct call *call)
     side->repository = call_repository(call);
     if (colon)
         call_find_relative(call, (struct str){side->given, (size_t)(colon - side->given)}, &side->repository);
-    return then(enter_repository);
+    return then(resolve_side);
 }
 
 static struct next compare_refs(struct call *call)

@@ -121,7 +121,7 @@ static struct next list_directory(struct call *call)
     struct directory_listing *state = CALL_STATE(call, struct directory_listing);
     const char *ref = arg_cstr(call, "ref");
     state->directory.path = arg_str(call, "path");
-    call_try_resolve_ref(call, ref, &state->commit, &state->resolution);
+    call_resolve_ref(call_optional(call, &state->resolution), ref, &state->commit);
     struct listing listing = rest_listing(call);
     field_set sha = fields_named(ENDPOINT_DIRECTORY, WORDS("sha")), fields = listing.request.fields;
     state->shows_sha = fields & sha;

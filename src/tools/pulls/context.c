@@ -63,7 +63,8 @@ static struct next fit_diff(struct call *call)
     if (diff_window_feed(context->window, buf_str(context->diff_start)) && !wants_more_diff(context)) {
         /* All that was held is generated files, which the window passes over. */
         context->window = diff_window_new(call->arena, &choice);
-        call_read_pull_diff(call, context->target.index, &diff_window_sink, context->window, &context->diff);
+        call_read_pull_diff(call_optional(call, &context->diff), context->target.index, &diff_window_sink,
+                            context->window);
     }
     return then(add_diff);
 }
@@ -134,7 +135,7 @@ static struct next read_checks_and_diff(struct call *call)
     if (arg_bool(call, "diff") && context->pull.diff_lag)
         context->diff.error = context->pull.diff_lag;
     else if (arg_bool(call, "diff"))
-        call_read_pull_diff(call, context->target.index, &holding, context, &context->diff);
+        call_read_pull_diff(call_optional(call, &context->diff), context->target.index, &holding, context);
     return done();
 }
 

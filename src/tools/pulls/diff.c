@@ -88,7 +88,7 @@ static void read_window(struct call *call, struct pull_diff *diff)
     diff->window = call_diff_window(call);
     diff->asked_ms = loop_now();
     diff->head_at = LONG_AGO;
-    call_read_pull_diff(call, arg_int(call, "index"), &sink, diff, &diff->outcome);
+    call_read_pull_diff(call_optional(call, &diff->outcome), arg_int(call, "index"), &sink, diff);
 }
 
 static struct next read_again_if_unsure(struct call *call)

@@ -177,7 +177,7 @@ static struct next check_pull(struct call *call)
     if (!arg(call, "comments"))
         return then(submit);
     review->anchors = anchors_new(call->arena, arg(call, "comments"));
-    call_read_pull_diff(call, arg_int(call, "index"), &anchors_sink, review->anchors, NULL);
+    call_read_pull_diff(call, arg_int(call, "index"), &anchors_sink, review->anchors);
     return then(check_comments);
 }
 

@@ -60,18 +60,12 @@ static struct next explain_failure(struct call *call)
 static struct next read_head_branch(struct call *call)
 {
     struct creation *creation = STATE_OF(call, struct creation);
-    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &creation->head_row);
-    call_fetch(call,
+    struct call *there = call_in(call, creation->head_repository);
+    call_fetch(there, &(struct request){ENDPOINT_REPOSITORY, .optional = true}, &creation->head_row);
+    call_fetch(there,
                &(struct request){ENDPOINT_BRANCH, VARS({"branch", creation->head_branch.data}), .optional = true,
                                  .tolerate = HTTP_STATUS_NOT_FOUND},
                &creation->head);
-    return done();
-}
-
-static struct next look_in_head_repository(struct call *call)
-{
-    struct creation *creation = STATE_OF(call, struct creation);
-    child_move_to(call_spawn(call, read_head_branch, creation, NULL), creation->head_repository);
     return done();
 }
 
@@ -82,7 +76,7 @@ static struct next find_head_repository(struct call *call)
     *branch = arg_str(call, "head");
     call_find_relative(call, str_contains(*branch, ":") ? str_cut(branch, ':') : arg_str(call, "owner"),
                        &creation->head_repository);
-    return then(look_in_head_repository);
+    return then(read_head_branch);
 }
 
 static struct next check_new_pull(struct call *call)
