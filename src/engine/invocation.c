@@ -1,5 +1,5 @@
 /*  await memory and the workspace --> policy, arguments, target --> prepare arguments, guard against publication
- *    --> guard against secrets --> the tool's steps --> mark outsiders --> fit the budget --> screen the reply */
+ *    --> guard against secrets --> lock --> the tool's steps --> mark outsiders --> fit the budget --> screen */
 #include "engine/invocation.h"
 
 #include <stdlib.h>
@@ -13,6 +13,7 @@
 #include "engine/guards/publication.h"
 #include "engine/guards/screening.h"
 #include "engine/guards/secrets.h"
+#include "engine/lock.h"
 #include "engine/memory.h"
 #include "engine/move.h"
 #include "engine/params.h"
@@ -57,12 +58,26 @@ static struct next mark_outsiders(struct call *call)
     return then(fit_budget);
 }
 
+/* Placeholders alone would pass for an edit. False after failing the call. */
+static bool has_change(struct call *call)
+{
+    struct buf *names = arena_buf(call->arena);
+    param_each (param, call->tool->optional) {
+        if (json_get(call->args, param->name))
+            return true;
+        buf_join(names, ", ", str_of(param->name));
+    }
+    call_fail(call, "%s has nothing to change: an empty value counts as absent. Give one of: %s.", call->tool->name,
+              buf_cstr(names));
+    return false;
+}
+
 static struct next run_tool(struct call *call)
 {
-    if (!concerns_are_settled(call))
+    if (!concerns_are_settled(call) || (call->tool->is_edit && !has_change(call)))
         return done();
 
-    call_spawn(call, call->tool->start ? call->tool->start : rest_run, NULL, NULL);
+    call_lock_for_tool(call_spawn(call, call->tool->start ? call->tool->start : rest_run, NULL, NULL));
     if (!tool_shows_authored_text(call->tool))
         return then(fit_budget);
     call_prefetch_writers(call);

@@ -49,3 +49,13 @@ struct lock *call_lock_in_repository(struct call *call, const char *kind, const 
     return call_lock(call, arena_printf(call->arena, "%s %s %s %s", url_text(call->arena, &call->forge->api),
                                         call_repository(call), kind, name));
 }
+
+void call_lock_for_tool(struct call *call)
+{
+    const struct tool_lock *lock = call->tool->lock;
+    if (lock)
+        call_lock_in_repository(call, lock->kind, lock->argument ? arg_cstr(call, lock->argument) : "");
+    /* Git fails, rather than waits, when another process holds its index. */
+    if (call->tool->scope == SCOPE_CHECKOUT && call->tool->effect != EFFECT_READ)
+        call_lock(call, "git");
+}

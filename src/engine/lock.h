@@ -9,5 +9,7 @@
 struct lock *call_lock(struct call *call, const char *key);
 /* The same for a thing in the call's repository, such as ("issue", "12") or ("branch", "main"). */
 struct lock *call_lock_in_repository(struct call *call, const char *kind, const char *name);
+/* The same for whatever the call's tool has to hold, if anything. */
+void call_lock_for_tool(struct call *call);
 /* Harmless a second time. */
 void lock_release(struct lock *lock);

@@ -76,6 +76,12 @@ enum scope {
 /* What a local git tool exchanges with a remote. */
 enum transfer { TRANSFER_NONE, TRANSFER_FETCH, TRANSFER_PUSH };
 
+/* What a write holds from its first step to its end, so that the writes of this process to one thing take turns. */
+struct tool_lock {
+    const char *kind;     /* of a thing in the call's repository, such as "issue" */
+    const char *argument; /* that says which one; NULL for one lock over all of them */
+};
+
 struct tool {
     const char *name;
     const char *summary;
@@ -91,6 +97,8 @@ struct tool {
     enum endpoint_id endpoint;
     bool paged; /* takes page and limit although its endpoint is no list to read */
 
+    bool is_edit; /* it changes only what it is given, so it needs one of its optional arguments */
+    const struct tool_lock *lock;
     step *start;
 
     enum transfer transfer; /* the operator must have switched it on */

@@ -21,6 +21,8 @@
  * largest triage takes four groups. */
 enum { READS_AT_ONCE = 25, GROUP_SIZE = 13 };
 
+const struct tool_lock issue_lock = {"issue", "index"};
+
 /* One issue's work. */
 struct task {
     struct issue_change *change;
@@ -232,7 +234,7 @@ static struct next change_unless_stopping(struct call *call)
 static void lock_issue(struct call *call, struct task *task)
 {
     if (!task->lock && !task->change->is_locked)
-        task->lock = call_lock_in_repository(call, "issue", task->index);
+        task->lock = call_lock_in_repository(call, issue_lock.kind, task->index);
 }
 
 static struct next await_turn(struct call *call)
@@ -350,9 +352,4 @@ void call_change_issues(struct call *call, struct issue_change *changes, size_t 
     for (size_t i = 0; i < count; i++)
         batch->tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index), &batch->labels};
     call_spawn(call, begin, batch, NULL);
-}
-
-void call_lock_issue(struct call *call)
-{
-    call_lock_in_repository(call, "issue", arg_cstr(call, "index"));
 }

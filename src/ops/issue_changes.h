@@ -30,5 +30,5 @@ struct issue_change {
 /* An operation. It fails, with nothing changed, unless every name and issue exists. From then on, an issue's failure
  * is its own outcome. */
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count);
-/* An operation: takes the lock of the call's own issue or pull request, until the call ends. */
-void call_lock_issue(struct call *call);
+/* For a tool that changes its own issue or pull request in another way. */
+extern const struct tool_lock issue_lock;

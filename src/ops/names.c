@@ -1,7 +1,6 @@
 #include "ops/names.h"
 
 #include "base/suggest.h"
-#include "ops/edit.h"
 
 /* As many as an argument may have items. */
 enum { MAX_NAMES = 100 };
@@ -10,6 +9,12 @@ struct reading {
     struct names *names;
     struct rows own, inherited;
 };
+
+/* The sentence that ends a refusal, with a space before it; or "" in a tool that only reads. */
+static const char *nothing_changed(const struct call *call)
+{
+    return call->tool->effect == EFFECT_READ ? "" : " Nothing was changed.";
+}
 
 static struct next merge_rows(struct call *call)
 {

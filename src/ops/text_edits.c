@@ -36,3 +36,11 @@ bool apply_edits(struct call *call, const char *whole, struct str text, struct s
     *edited = buf_str(result);
     return !call->outcome.error;
 }
+
+bool edit_body(struct call *call, const struct json *current)
+{
+    struct str edited;
+    if (arg(call, param_edits.name) && apply_edits(call, "body", json_get_str(current, "body"), &edited))
+        json_set(call->wire, "body", json_new_str(call->arena, edited));
+    return !call->outcome.error;
+}

@@ -4,7 +4,6 @@
 #include "ops/wiki.h"
 
 #include "base/suggest.h"
-#include "engine/lock.h"
 #include "engine/refusal.h"
 
 const char *check_wiki_title(struct arena *arena, struct str *text)
@@ -19,6 +18,8 @@ const char *check_wiki_title(struct arena *arena, struct str *text)
 }
 
 const struct param param_wiki_title = {"title", .check = check_wiki_title, .local = true};
+
+const struct tool_lock wiki_lock = {"wiki"};
 
 static const char *encode(struct arena *arena, struct str text, const char *space, const char *suffix)
 {
@@ -192,9 +193,4 @@ void call_check_wiki_title(struct call *call, struct str title, bool *is_taken)
 {
     struct wiki_page *page = ARENA_NEW(call->arena, struct wiki_page);
     call_spawn(call, look_for_title, ARENA_MAKE(call->arena, struct search, title, page, is_taken), NULL);
-}
-
-void call_lock_wiki(struct call *call)
-{
-    call_lock_in_repository(call, "wiki", "");
 }

@@ -18,5 +18,5 @@ void call_find_wiki_page(struct call *call, struct wiki_page *page);
 /* An operation: finds out whether a page has this title. The forge would make a twin of a page that was pushed with
  * git, and renames over any other. */
 void call_check_wiki_title(struct call *call, struct str title, bool *is_taken);
-/* An operation. Writes take turns for the whole wiki, since a rename concerns two titles. */
-void call_lock_wiki(struct call *call);
+/* Writes take turns for the whole wiki, since a rename concerns two titles. */
+extern const struct tool_lock wiki_lock;

@@ -1,12 +1,11 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/flavour.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
+#include "engine/rest.h"
 #include "forge/quirks.h"
 #include "ops/access.h"
 #include "ops/branches.h"
-#include "ops/edit.h"
 #include "ops/names.h"
 #include "ops/params.h"
 #include "ops/rows.h"
@@ -122,10 +121,10 @@ static struct next compare_switches(struct call *call)
     json_close(first, '}');
     if (!str_is(buf_str(first), "{}"))
         call_fetch(call, &(struct request){call->tool->endpoint, .body = buf_str(first)}, NULL);
-    return then(edit_run);
+    return then(rest_run);
 }
 
-static struct next read_switches(struct call *call)
+static struct next update_repository(struct call *call)
 {
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
         if (arg(call, switches[i].name)) {
@@ -134,15 +133,11 @@ static struct next read_switches(struct call *call)
             return then(compare_switches);
         }
     }
-    return then(edit_run);
+    return then(rest_run);
 }
 
 /* The forge writes all of a repository's settings back, so two edits at once could undo each other. */
-static struct next update_repository(struct call *call)
-{
-    call_lock_in_repository(call, "settings", "");
-    return then(read_switches);
-}
+static const struct tool_lock settings_lock = {"settings"};
 
 static const struct param param_name = {"name", .check = check_forge_name};
 static const struct param param_organization = {"organization", .description = "Default: your own account",
@@ -217,6 +212,8 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_description, &param_website, &param_private, &param_default_branch, &param_archived,
                            &param_has_issues, &param_has_wiki, &param_clear),
         .endpoint = ENDPOINT_EDIT_REPOSITORY,
+        .is_edit = true,
+        .lock = &settings_lock,
         .start = update_repository,
     },
     {

@@ -27,16 +27,10 @@ static struct next send_page_deletion(struct call *call)
     return then(answer_page);
 }
 
-static struct next find_page(struct call *call)
+static struct next delete_page(struct call *call)
 {
     call_find_wiki_page(call, CALL_STATE(call, struct wiki_page));
     return then(send_page_deletion);
-}
-
-static struct next delete_page(struct call *call)
-{
-    call_lock_wiki(call);
-    return then(find_page);
 }
 
 struct removal {
@@ -89,6 +83,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_ELEVATED,
         .required = PARAMS(&param_wiki_title),
         .endpoint = ENDPOINT_DELETE_WIKI_PAGE,
+        .lock = &wiki_lock,
         .start = delete_page,
     },
     {

@@ -125,11 +125,6 @@ static struct next change_branch(struct call *call)
     return then(delete_if_merged);
 }
 
-static struct next start_branch(struct call *call)
-{
-    return lock_checkout(call, change_branch);
-}
-
 static const struct tool tools[] = {
     {
         .name = "git_branch",
@@ -140,7 +135,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_operation, &param_name),
         .optional = PARAMS(&param_start_point, &param_checkout),
-        .start = start_branch,
+        .start = change_branch,
     },
 };
 

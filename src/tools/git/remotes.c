@@ -265,16 +265,6 @@ static struct next read_head(struct call *call)
     return then(choose_destination);
 }
 
-static struct next start_fetch(struct call *call)
-{
-    return lock_checkout(call, choose_source);
-}
-
-static struct next start_push(struct call *call)
-{
-    return lock_checkout(call, read_head);
-}
-
 static const struct tool tools[] = {
     {
         .name = "git_fetch",
@@ -286,7 +276,7 @@ static const struct tool tools[] = {
         .listed = true,
         .idempotent = true,
         .optional = PARAMS(&param_remote),
-        .start = start_fetch,
+        .start = choose_source,
     },
     {
         .name = "git_push",
@@ -298,7 +288,7 @@ static const struct tool tools[] = {
         .listed = true,
         .idempotent = true,
         .optional = PARAMS(&param_remote),
-        .start = start_push,
+        .start = read_head,
     },
 };
 

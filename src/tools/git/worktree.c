@@ -4,7 +4,6 @@
 
 #include "base/json_write.h"
 #include "engine/checkout.h"
-#include "engine/lock.h"
 
 enum { MAX_UNFILTERED_BYTES = 500 };
 
@@ -63,12 +62,6 @@ void reply_add_worktree_notes(struct call *call, const struct unfiltered *unfilt
     json_close(out, ']');
     json_put_flag(out, "more", unfiltered->more);
     json_close(out, '}');
-}
-
-struct next lock_checkout(struct call *call, step *successor)
-{
-    call_lock(call, "git");
-    return then(successor);
 }
 
 void call_read_head(struct call *call, struct child *git)

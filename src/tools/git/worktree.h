@@ -23,7 +23,5 @@ void call_find_unfiltered(struct call *call, struct unfiltered *unfiltered);
 /* Writes those files, and the merge, rebase or the like that is in progress. */
 void reply_add_worktree_notes(struct call *call, const struct unfiltered *unfiltered);
 
-/* Continues once the earlier writes are over. Git fails, rather than waits, when another process holds its index. */
-struct next lock_checkout(struct call *call, step *successor);
 /* An optional operation, whose output is HEAD's commit and, on a second line, its full ref or "HEAD". */
 void call_read_head(struct call *call, struct child *git);

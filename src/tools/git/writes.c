@@ -132,16 +132,6 @@ static struct next add_trailers(struct call *call)
     return then(commit);
 }
 
-static struct next start_add(struct call *call)
-{
-    return lock_checkout(call, add);
-}
-
-static struct next start_commit(struct call *call)
-{
-    return lock_checkout(call, add_trailers);
-}
-
 static const struct tool tools[] = {
     {
         .name = "git_add",
@@ -152,7 +142,7 @@ static const struct tool tools[] = {
         .listed = true,
         .idempotent = true,
         .required = PARAMS(&param_add_paths),
-        .start = start_add,
+        .start = add,
     },
     {
         .name = "git_commit",
@@ -163,7 +153,7 @@ static const struct tool tools[] = {
         .listed = true,
         .required = PARAMS(&param_message),
         .optional = PARAMS(&param_trailers, &param_amend),
-        .start = start_commit,
+        .start = add_trailers,
     },
 };
 

@@ -1,7 +1,5 @@
-#include "engine/lock.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
-#include "ops/edit.h"
 #include "ops/params.h"
 #include "ops/text_edits.h"
 #include "tools/catalog.h"
@@ -36,19 +34,12 @@ static struct next send_edit(struct call *call)
     return then(answer_edit);
 }
 
-static struct next read_text(struct call *call)
+static struct next edit_comment(struct call *call)
 {
     struct response *response = CALL_STATE(call, struct response);
     if (arg(call, "edits"))
         call_fetch(call, &(struct request){ENDPOINT_COMMENT}, response);
     return then(send_edit);
-}
-
-static struct next edit_comment(struct call *call)
-{
-    if (edit_has_change(call))
-        call_lock_in_repository(call, "comment", arg_cstr(call, "id"));
-    return then(read_text);
 }
 
 static struct next delete_if_comment(struct call *call)
@@ -90,6 +81,8 @@ static struct next run_on_issue(struct call *call)
     return then(look_for_issue);
 }
 
+static const struct tool_lock comment_lock = {"comment", "id"};
+
 static const struct tool tools[] = {
     {
         .name = "list_issue_comments",
@@ -119,6 +112,8 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_id),
         .optional = PARAMS(&param_body, &param_edits),
         .endpoint = ENDPOINT_EDIT_COMMENT,
+        .is_edit = true,
+        .lock = &comment_lock,
         .start = edit_comment,
     },
     {

@@ -105,12 +105,6 @@ static struct next send_change(struct call *call)
     return then(judge_change);
 }
 
-static struct next read_existing(struct call *call)
-{
-    call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &STATE_OF(call, struct dependency)->existing);
-    return then(send_change);
-}
-
 static struct next change_dependency(struct call *call)
 {
     struct dependency *dependency = CALL_STATE(call, struct dependency);
@@ -121,10 +115,9 @@ static struct next change_dependency(struct call *call)
         return done();
     if (is_adding(call) && is_issue(dependency, str_of(call_repository(call)), arg_int(call, "index")))
         return call_fail(call, "An issue cannot depend on itself: it could never be closed.");
-    if (is_adding(call))
-        return then(send_change);
-    call_lock_issue(call);
-    return then(read_existing);
+    if (!is_adding(call))
+        call_list(call, &(struct listing){{ENDPOINT_DEPENDENCIES}}, &dependency->existing);
+    return then(send_change);
 }
 
 enum { MAX_BLOCKED_SHOWN = 50 };
@@ -200,6 +193,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_index, &param_depends_on),
         .endpoint = ENDPOINT_REMOVE_DEPENDENCY,
+        .lock = &issue_lock,
         .start = change_dependency,
     },
 };

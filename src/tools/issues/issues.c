@@ -1,5 +1,5 @@
 #include "engine/refusal.h"
-#include "ops/edit.h"
+#include "engine/rest.h"
 #include "ops/issue_changes.h"
 #include "ops/names.h"
 #include "ops/params.h"
@@ -116,19 +116,12 @@ static struct next secure_assignees(struct call *call)
     return then(send_edit);
 }
 
-static struct next read_body(struct call *call)
+static struct next edit_issue(struct call *call)
 {
     struct edit *edit = CALL_STATE(call, struct edit);
     if (arg(call, "edits"))
         call_fetch(call, &(struct request){ENDPOINT_ISSUE}, &edit->current);
     return then(secure_assignees);
-}
-
-static struct next edit_issue(struct call *call)
-{
-    if (edit_has_change(call))
-        call_lock_issue(call);
-    return then(read_body);
 }
 
 static const struct tool tools[] = {
@@ -184,6 +177,8 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_changed_title, &param_body, &param_edits, &param_state, &param_assignees,
                            &param_milestone, &param_due_date, &param_clear),
         .endpoint = ENDPOINT_EDIT_ISSUE,
+        .is_edit = true,
+        .lock = &issue_lock,
         .start = edit_issue,
     },
     {

@@ -1,7 +1,7 @@
 /* One issue's labels and assignees. */
 #include "base/json_write.h"
 #include "engine/reply.h"
-#include "ops/edit.h"
+#include "engine/rest.h"
 #include "ops/issue_changes.h"
 #include "ops/names.h"
 #include "ops/params.h"
@@ -28,13 +28,6 @@ static struct next send_labels(struct call *call)
     struct request request = rest_request(call);
     call_fetch(call, &request, CALL_STATE(call, struct response));
     return then(answer_labels);
-}
-
-static struct next change_labels(struct call *call)
-{
-    if (arg(call, "labels") || edit_has_change(call))
-        call_lock_issue(call);
-    return then(send_labels);
 }
 
 static struct next answer_change(struct call *call)
@@ -87,7 +80,8 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_index, &param_labels),
         .endpoint = ENDPOINT_ADD_ISSUE_LABELS,
-        .start = change_labels,
+        .lock = &issue_lock,
+        .start = send_labels,
     },
     {
         .name = "set_labels",
@@ -98,7 +92,9 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_labels, &param_clear),
         .endpoint = ENDPOINT_SET_ISSUE_LABELS,
-        .start = change_labels,
+        .is_edit = true,
+        .lock = &issue_lock,
+        .start = send_labels,
     },
     {
         .name = "remove_label",

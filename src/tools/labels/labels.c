@@ -1,9 +1,8 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
-#include "engine/lock.h"
 #include "engine/params.h"
 #include "engine/reply.h"
-#include "ops/edit.h"
+#include "engine/rest.h"
 #include "ops/names.h"
 #include "tools/catalog.h"
 
@@ -56,19 +55,14 @@ static struct next write_unless_taken(struct call *call)
     return rest_send(call, &request);
 }
 
-static struct next read_labels(struct call *call)
+static struct next write_label(struct call *call)
 {
     call_read_labels(call, CALL_STATE(call, struct names));
     return then(write_unless_taken);
 }
 
 /* One lock for all of a repository's labels, since a rename concerns two names. */
-static struct next write_label(struct call *call)
-{
-    if (!arg(call, "id") || edit_has_change(call))
-        call_lock_in_repository(call, "labels", "");
-    return then(read_labels);
-}
+static const struct tool_lock labels_lock = {"labels"};
 
 static const struct param param_name = {"name", .confirm = "name"};
 static const struct param param_color = {"color", .description = "Hexadecimal, such as #00aabb"};
@@ -103,6 +97,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_name, &param_color),
         .optional = PARAMS(&param_description, &param_exclusive),
         .endpoint = ENDPOINT_CREATE_LABEL,
+        .lock = &labels_lock,
         .start = write_label,
     },
     {
@@ -114,6 +109,8 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_label_id),
         .optional = PARAMS(&param_name, &param_color, &param_description, &param_exclusive, &param_clear),
         .endpoint = ENDPOINT_EDIT_LABEL,
+        .is_edit = true,
+        .lock = &labels_lock,
         .start = write_label,
     },
 };

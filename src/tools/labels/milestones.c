@@ -1,6 +1,5 @@
 #include "base/suggest.h"
-#include "engine/lock.h"
-#include "ops/edit.h"
+#include "engine/rest.h"
 #include "ops/names.h"
 #include "ops/params.h"
 #include "tools/catalog.h"
@@ -41,7 +40,7 @@ static struct next write_unless_taken(struct call *call)
     return rest_send(call, &request);
 }
 
-static struct next read_milestones(struct call *call)
+static struct next write_milestone(struct call *call)
 {
     struct milestone_write *write = CALL_STATE(call, struct milestone_write);
     call_read_milestones(call, &write->milestones);
@@ -52,12 +51,7 @@ static struct next read_milestones(struct call *call)
 }
 
 /* One lock for all of a repository's milestones, since a rename concerns two titles. */
-static struct next write_milestone(struct call *call)
-{
-    if (!arg(call, "id") || edit_has_change(call))
-        call_lock_in_repository(call, "milestones", "");
-    return then(read_milestones);
-}
+static const struct tool_lock milestones_lock = {"milestones"};
 
 static const struct tool tools[] = {
     {
@@ -82,6 +76,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_milestone_title),
         .optional = PARAMS(&param_description, &param_due_on, &param_state),
         .endpoint = ENDPOINT_CREATE_MILESTONE,
+        .lock = &milestones_lock,
         .start = write_milestone,
     },
     {
@@ -93,6 +88,8 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_edited),
         .optional = PARAMS(&param_milestone_title, &param_description, &param_due_on, &param_state, &param_clear),
         .endpoint = ENDPOINT_EDIT_MILESTONE,
+        .is_edit = true,
+        .lock = &milestones_lock,
         .start = write_milestone,
     },
     {

@@ -1,7 +1,6 @@
 #include "tools/pulls/pending.h"
 
 #include "base/json_write.h"
-#include "engine/lock.h"
 #include "engine/reply.h"
 #include "ops/params.h"
 #include "ops/reviews.h"
@@ -13,10 +12,7 @@ struct pending_check {
     const char *user;
 };
 
-void call_lock_reviews(struct call *call)
-{
-    call_lock_in_repository(call, "review", arg_cstr(call, "index"));
-}
+const struct tool_lock reviews_lock = {"review", "index"};
 
 /* An administrator's list also has the unsubmitted reviews of others. */
 static const struct json *pending_review_of(const struct rows *reviews, const char *user)
@@ -80,18 +76,12 @@ static struct next delete_pending(struct call *call)
     return then(answer_discarded);
 }
 
-static struct next find_pending(struct call *call)
+static struct next discard_pending_review(struct call *call)
 {
     struct discarding *discarding = CALL_STATE(call, struct discarding);
     call_read_own_name(call, &discarding->user);
     call_read_reviews(call, arg_int(call, "index"), false, &discarding->reviews);
     return then(delete_pending);
-}
-
-static struct next discard_pending_review(struct call *call)
-{
-    call_lock_reviews(call);
-    return then(find_pending);
 }
 
 static const struct tool tools[] = {
@@ -103,6 +93,7 @@ static const struct tool tools[] = {
         .idempotent = true,
         .required = PARAMS(&param_index),
         .endpoint = ENDPOINT_DELETE_REVIEW,
+        .lock = &reviews_lock,
         .start = discard_pending_review,
     },
 };

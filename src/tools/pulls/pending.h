@@ -5,5 +5,5 @@
 
 /* An operation, to precede the posting of a review: fails if the caller has such comments. */
 void call_refuse_pending_comments(struct call *call, const struct rows *reviews);
-/* An operation: takes the lock on the reviews of the call's pull request. Two at once would mix their comments. */
-void call_lock_reviews(struct call *call);
+/* Two reviews of one pull request at once would mix their comments. */
+extern const struct tool_lock reviews_lock;

@@ -201,16 +201,10 @@ static struct next find_threads(struct call *call)
     return then(resolve_threads);
 }
 
-static struct next read_notes(struct call *call)
+static struct next reply_to_threads(struct call *call)
 {
     call_read_review_notes(call, arg_int(call, "index"), &CALL_STATE(call, struct replying)->notes);
     return then(find_threads);
-}
-
-static struct next reply_to_threads(struct call *call)
-{
-    call_lock_reviews(call);
-    return then(read_notes);
 }
 
 static const struct param param_thread = {"thread", PARAM_INTEGER, "Its id, or that of any of its comments"};
@@ -232,6 +226,7 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .required = PARAMS(&param_index, &param_replies),
         .endpoint = ENDPOINT_CREATE_REVIEW,
+        .lock = &reviews_lock,
         .start = reply_to_threads,
     },
 };

@@ -1,7 +1,7 @@
 /* Asks for reviews, and takes such requests back. */
 #include "base/json_write.h"
 #include "engine/reply.h"
-#include "ops/edit.h"
+#include "engine/rest.h"
 #include "ops/params.h"
 #include "ops/reviews.h"
 #include "ops/users.h"
@@ -35,18 +35,10 @@ static struct next read_requests(struct call *call)
     return then(answer_requests);
 }
 
-static struct next send_requests(struct call *call)
+static struct next change_requests(struct call *call)
 {
     call_fetch(call, &(struct request){call->tool->endpoint, .with_args = true}, NULL);
     return then(read_requests);
-}
-
-static struct next change_requests(struct call *call)
-{
-    if (!edit_has_change(call))
-        return done();
-    call_lock_reviews(call);
-    return then(send_requests);
 }
 
 static const struct param param_reviewers = {"reviewers", .list = true, .check = check_user_name, .prepare = prepare_me,
@@ -67,6 +59,8 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_reviewers, &param_team_reviewers),
         .endpoint = ENDPOINT_REQUEST_REVIEWERS,
+        .is_edit = true,
+        .lock = &reviews_lock,
         .start = change_requests,
     },
     {
@@ -78,6 +72,8 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index),
         .optional = PARAMS(&param_removed_reviewers, &param_removed_teams),
         .endpoint = ENDPOINT_REMOVE_REVIEWERS,
+        .is_edit = true,
+        .lock = &reviews_lock,
         .start = change_requests,
     },
 };

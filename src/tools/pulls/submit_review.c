@@ -181,7 +181,7 @@ static struct next check_pull(struct call *call)
     return then(check_comments);
 }
 
-static struct next read_pull(struct call *call)
+static struct next create_review(struct call *call)
 {
     struct review *review = CALL_STATE(call, struct review);
     call_read_settled_pull(call, arg_int(call, "index"), &review->pull);
@@ -189,12 +189,6 @@ static struct next read_pull(struct call *call)
     if (json_count(arg(call, "comments")) > 1)
         call_learn_flavour(call);
     return then(check_pull);
-}
-
-static struct next create_review(struct call *call)
-{
-    call_lock_reviews(call);
-    return then(read_pull);
 }
 
 static const struct param param_event = {"event", .choices = WORDS("APPROVED", "REQUEST_CHANGES", "COMMENT"),
@@ -223,6 +217,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_index, &param_event),
         .optional = PARAMS(&param_body, &param_commit, &param_comments),
         .endpoint = ENDPOINT_CREATE_REVIEW,
+        .lock = &reviews_lock,
         .start = create_review,
     },
 };

@@ -3,10 +3,10 @@
 #include "base/suggest.h"
 #include "engine/invocation.h"
 #include "engine/reply.h"
+#include "engine/rest.h"
 #include "engine/target.h"
 #include "ops/access.h"
 #include "ops/branches.h"
-#include "ops/edit.h"
 #include "ops/issue_changes.h"
 #include "ops/names.h"
 #include "ops/params.h"
@@ -230,15 +230,10 @@ static struct next check_edit(struct call *call)
 static struct next send_edit(struct call *call)
 {
     struct response *pull = &STATE_OF(call, struct edit)->pull;
-    struct str body;
     if ((arg(call, "title") || arg(call, "draft")) && !draft_mark_title(call, pull->json))
         return done();
-    if (arg(call, "edits")) {
-        if (!apply_edits(call, "body", json_get_str(pull->json, "body"), &body))
-            return done();
-        json_set(call->wire, "body", json_new_str(call->arena, body));
-    }
-    call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true, .optional = true}, pull);
+    if (edit_body(call, pull->json))
+        call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true, .optional = true}, pull);
     return then(check_edit);
 }
 
@@ -249,19 +244,11 @@ static struct next read_present_text(struct call *call)
     return then(send_edit);
 }
 
-static struct next secure_assignees(struct call *call)
-{
-    call_secure_assignees(call);
-    return then(read_present_text);
-}
-
 static struct next edit_pull(struct call *call)
 {
     CALL_STATE(call, struct edit);
-    if (!edit_has_change(call))
-        return done();
-    call_lock_issue(call);
-    return then(secure_assignees);
+    call_secure_assignees(call);
+    return then(read_present_text);
 }
 
 static const char *check_head(struct arena *arena, struct str *text)
@@ -304,6 +291,8 @@ static const struct tool tools[] = {
                            &param_assignees, &param_labels, &param_milestone, &param_due_date, &param_maintainer_edit,
                            &param_clear),
         .endpoint = ENDPOINT_EDIT_PULL,
+        .is_edit = true,
+        .lock = &issue_lock,
         .start = edit_pull,
     },
 };

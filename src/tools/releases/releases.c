@@ -1,7 +1,5 @@
 #include "base/suggest.h"
-#include "engine/listing.h"
-#include "engine/lock.h"
-#include "ops/edit.h"
+#include "engine/rest.h"
 #include "ops/params.h"
 #include "ops/refs.h"
 #include "ops/text_edits.h"
@@ -40,7 +38,7 @@ static struct next explain_conflict(struct call *call)
 
 static struct next send_release(struct call *call)
 {
-    call_spawn(call, arg(call, "id") ? edit_run : rest_run, NULL, CALL_STATE(call, struct outcome));
+    call_spawn(call, rest_run, NULL, CALL_STATE(call, struct outcome));
     return then(explain_conflict);
 }
 
@@ -124,7 +122,7 @@ static struct next adjust_edit(struct call *call)
     return then(write_if_on_target);
 }
 
-static struct next read_release(struct call *call)
+static struct next edit_release(struct call *call)
 {
     struct targeting *targeting = CALL_STATE(call, struct targeting);
     if (arg(call, param_edits.name) || arg(call, "target_commitish") || arg(call, "tag_name"))
@@ -135,11 +133,7 @@ static struct next read_release(struct call *call)
 }
 
 /* The forge writes a whole release back, so two edits of different fields at once could undo each other. */
-static struct next edit_release(struct call *call)
-{
-    call_lock_in_repository(call, "release", arg_cstr(call, param_id.name));
-    return then(read_release);
-}
+static const struct tool_lock release_lock = {"release", "id"};
 
 static const struct param param_tag_name = {"tag_name", .check = check_tag_name};
 static const struct param param_commitish = {
@@ -208,6 +202,8 @@ static const struct tool tools[] = {
         .optional = PARAMS(&param_tag_name, &param_commitish, &param_name, &param_notes, &param_edits, &param_draft,
                            &param_prerelease, &param_clear),
         .endpoint = ENDPOINT_EDIT_RELEASE,
+        .is_edit = true,
+        .lock = &release_lock,
         .start = edit_release,
     },
     {

@@ -137,16 +137,10 @@ static struct next send_new_page(struct call *call)
     return write_page(call, arg_str(call, "title"), arg_str(call, "content"));
 }
 
-static struct next check_title_is_free(struct call *call)
+static struct next create_page(struct call *call)
 {
     call_check_wiki_title(call, arg_str(call, "title"), &CALL_STATE(call, struct page_write)->is_title_taken);
     return then(send_new_page);
-}
-
-static struct next create_page(struct call *call)
-{
-    call_lock_wiki(call);
-    return then(check_title_is_free);
 }
 
 static struct next send_edit(struct call *call)
@@ -179,20 +173,14 @@ static struct next read_page(struct call *call)
     return then(send_edit);
 }
 
-static struct next check_new_title(struct call *call)
-{
-    struct page_write *write = CALL_STATE(call, struct page_write);
-    if (arg(call, "new_title"))
-        call_check_wiki_title(call, arg_str(call, "new_title"), &write->is_title_taken);
-    return then(read_page);
-}
-
 static struct next edit_page(struct call *call)
 {
     if (!arg(call, "content") && !arg(call, param_edits.name) && !arg(call, "new_title"))
         return call_fail(call, "edit_wiki_page has nothing to change: give \"content\", \"edits\" or \"new_title\".");
-    call_lock_wiki(call);
-    return then(check_new_title);
+    struct page_write *write = CALL_STATE(call, struct page_write);
+    if (arg(call, "new_title"))
+        call_check_wiki_title(call, arg_str(call, "new_title"), &write->is_title_taken);
+    return then(read_page);
 }
 
 static const struct param param_new_title = {"new_title", .check = check_wiki_title, .wire = "title"};
@@ -234,6 +222,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_wiki_title, &param_content),
         .optional = PARAMS(&param_message),
         .endpoint = ENDPOINT_CREATE_WIKI_PAGE,
+        .lock = &wiki_lock,
         .start = create_page,
     },
     {
@@ -244,6 +233,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_wiki_title),
         .optional = PARAMS(&param_content, &param_edits, &param_new_title, &param_message),
         .endpoint = ENDPOINT_EDIT_WIKI_PAGE,
+        .lock = &wiki_lock,
         .start = edit_page,
     },
 };
