@@ -163,11 +163,9 @@ void json_put(struct buf *out, const char *key, const struct json *value)
 
 struct str json_to_lines(struct arena *arena, const struct json *array)
 {
-    struct buf *lines = arena_buf(arena), *row = arena_buf(arena);
+    struct buf *lines = arena_buf(arena);
     json_each (item, array) {
-        row->len = 0;
-        json_add(row, item);
-        buf_add(lines, buf_str(row));
+        json_add(lines, item);
         buf_add_char(lines, '\n');
     }
     return buf_str(lines);

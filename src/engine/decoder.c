@@ -39,12 +39,12 @@ static void deliver(struct decoder *decoder, struct str row)
 
 static struct str with_chosen_fields(struct arena *arena, const struct decoder *decoder, const struct json *row)
 {
-    const struct view *model = endpoint_model(decoder->endpoint->id)->view;
     struct buf *text = arena_buf(arena);
     json_open(text, '{');
-    json_each (member, row)
-        if (!decoder->fields || view_field_named(model, member->key) & decoder->fields)
-            json_put(text, member->key.data, member);
+    if (decoder->fields)
+        row_put_fields(text, row, decoder->endpoint->id, decoder->fields);
+    else
+        json_add_members(text, row);
     json_close(text, '}');
     return buf_str(text);
 }

@@ -119,6 +119,16 @@ static uint32_t fingerprint(const struct json *member, size_t position)
     return (uint32_t)crc32_z(0, (const Bytef *)member->text.data, MIN(position, member->text.len));
 }
 
+void reply_add_cut(struct buf *out, const char *field, size_t from, size_t to, size_t whole)
+{
+    json_open_at(out, "cut", '{');
+    json_put_cstr(out, "field", field);
+    json_put_size(out, "from", from);
+    json_put_size(out, "to", to);
+    json_put_size(out, "of", whole);
+    json_close(out, '}');
+}
+
 /* Writes an object with only part of its largest member. Returns where that goes on, or a zeroed cursor at its end. */
 static struct cursor add_cut_object(struct call *call, struct buf *out, struct str text, size_t budget)
 {
@@ -145,12 +155,7 @@ static struct cursor add_cut_object(struct call *call, struct buf *out, struct s
         else
             to = add_array_part(out, member, from, room);
     }
-    json_open_at(out, "cut", '{');
-    json_put_str(out, "field", largest->key);
-    json_put_size(out, "from", from);
-    json_put_size(out, "to", to);
-    json_put_size(out, "of", whole);
-    json_close(out, '}');
+    reply_add_cut(out, largest->key.data, from, to, whole);
     json_close(out, '}');
     return to < whole ? (struct cursor){to, fingerprint(largest, to)} : (struct cursor){0};
 }
@@ -190,7 +195,7 @@ static int64_t rows_left(const struct call *call, const struct rows *rows, int64
     return noted && !rows->lost_place && arg_is(call, "sort", "leastupdate") ? MIN(noted, left) : left;
 }
 
-void reply_add_page(struct call *call, const struct rows *rows)
+struct next reply_page(struct call *call, const struct rows *rows)
 {
     struct buf *out = &call->reply->head;
     int64_t asked = page_place_of(call).position, start = asked + rows->shift, left = rows_left(call, rows, start);
@@ -235,13 +240,14 @@ void reply_add_page(struct call *call, const struct rows *rows)
     json_close(out, ']');
     if (cursor.position > 0)
         reply_next(call, NULL, &cursor);
+    return reply_close(call);
 }
 
-void reply_add_page_of(struct call *call, struct str all_rows)
+struct next reply_page_of(struct call *call, struct str all_rows)
 {
     struct rows rows = {0};
     for (struct str rest = all_rows; rest.len > 0; rows.total++)
         str_cut(&rest, '\n');
     rows_take_page(call, &rows, all_rows, 0);
-    reply_add_page(call, &rows);
+    return reply_page(call, &rows);
 }

@@ -38,8 +38,7 @@ struct listing rest_listing(struct call *call)
 static struct next answer_page(struct call *call)
 {
     reply_open(call);
-    reply_add_page(call, STATE_OF(call, struct rows));
-    return reply_close(call);
+    return reply_page(call, STATE_OF(call, struct rows));
 }
 
 struct next rest_list(struct call *call, const struct listing *listing)
@@ -83,12 +82,8 @@ static struct json *unapplied(struct call *call, const struct param *param, cons
 
 void rest_add_written(struct call *call, enum endpoint_id endpoint, const struct json *result)
 {
-    const struct view *view = endpoint_model(endpoint)->view;
     struct buf *out = &call->reply->head;
-    field_set identifying = view_fields_with(view, FIELD_ID);
-    json_each (member, result)
-        if (view_field_named(view, member->key) & identifying)
-            json_put(out, member->key.data, member);
+    row_put_fields(out, result, endpoint, view_fields_with(endpoint_model(endpoint)->view, FIELD_ID));
     struct signature signature;
     tool_signature(call->tool, &signature);
     struct json *dropped = json_new(call->arena, JSON_OBJECT);

@@ -113,6 +113,14 @@ const struct endpoint *endpoint_model(enum endpoint_id id)
     return summary_of(id)->model;
 }
 
+void row_put_fields(struct buf *out, const struct json *row, enum endpoint_id id, field_set fields)
+{
+    const struct view *model = endpoint_model(id)->view;
+    json_each (member, row)
+        if (view_field_named(model, member->key) & fields)
+            json_put(out, member->key.data, member);
+}
+
 bool endpoint_varies(enum endpoint_id id)
 {
     return summary_of(id)->varies;

@@ -51,6 +51,8 @@ const struct endpoint *dialect_first(const struct dialect *dialect, enum endpoin
 
 /* Gitea's first row for the id, which says what tools see. */
 const struct endpoint *endpoint_model(enum endpoint_id id);
+/* Writes those members of a row that are among these fields of the endpoint's model. */
+void row_put_fields(struct buf *out, const struct json *row, enum endpoint_id id, field_set fields);
 /* Whether it differs between Gitea and Forgejo, or between their versions. */
 bool endpoint_varies(enum endpoint_id id);
 /* A zeroed `until` has no end, and a zeroed version is the newest. */

@@ -23,24 +23,23 @@ static struct next write_comments(struct call *call)
 {
     const struct comments *comments = STATE_OF(call, struct comments);
     size_t room = call_budget(call, DEFAULT_BUDGET) - ENVELOPE_BYTES, total = 0, left_out = 0;
-    struct buf *rows = arena_buf(call->arena), *row = arena_buf(call->arena), *out = reply_open(call);
+    struct buf *rows = arena_buf(call->arena), *out = reply_open(call);
     for (size_t i = 0; i < comments->notes.count; i++) {
         const struct note *note = comments->notes.all[i];
         if (!arg_is(call, param_kind.name, "all") && !arg_is(call, param_kind.name, note_kind_names[note->kind]))
             continue;
-        row->len = 0;
-        json_open(row, '{');
-        json_put_cstr(row, "kind", note_kind_names[note->kind]);
-        row_put(row, note->row, WORDS("id", "user"));
-        json_put_str(row, "created_at", note->created_at);
-        json_put_str(row, "state", note->state);
+        buf_add_cstr(rows, total > 0 ? "\n" : "");
+        json_open(rows, '{');
+        json_put_cstr(rows, "kind", note_kind_names[note->kind]);
+        row_put(rows, note->row, WORDS("id", "user"));
+        json_put_str(rows, "created_at", note->created_at);
+        json_put_str(rows, "state", note->state);
         if (note->thread)
-            placement_add(row, note->placement);
+            placement_add(rows, note->placement);
         if (note->thread && note->thread->resolution != THREAD_OPEN)
-            thread_add_resolved(row, note->thread);
-        row_put_body(row, note->row, room / BODY_SHARE);
-        json_close(row, '}');
-        buf_join(rows, "\n", buf_str(row));
+            thread_add_resolved(rows, note->thread);
+        row_put_body(rows, note->row, room / BODY_SHARE);
+        json_close(rows, '}');
         total++;
     }
     struct str newest = buf_str(rows);

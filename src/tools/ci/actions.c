@@ -34,25 +34,20 @@ struct action {
 static void add_row(struct buf *out, const struct json *row, enum endpoint_id model, field_set fields)
 {
     json_open(out, '{');
-    json_each (member, row)
-        if (view_field_named(endpoint_model(model)->view, member->key) & fields)
-            json_put(out, member->key.data, member);
+    row_put_fields(out, row, model, fields);
     json_close(out, '}');
 }
 
 static struct next answer_page_of(struct call *call, const struct json *rows)
 {
     field_set fields = rest_listing(call).request.fields;
-    struct buf *lines = arena_buf(call->arena), *line = arena_buf(call->arena);
+    struct buf *lines = arena_buf(call->arena);
     json_each (row, rows) {
-        line->len = 0;
-        add_row(line, row, call->tool->endpoint, fields);
-        buf_add(lines, buf_str(line));
+        add_row(lines, row, call->tool->endpoint, fields);
         buf_add_char(lines, '\n');
     }
     reply_open(call);
-    reply_add_page_of(call, buf_str(lines));
-    return reply_close(call);
+    return reply_page_of(call, buf_str(lines));
 }
 
 static struct next answer_rows(struct call *call)
@@ -68,8 +63,7 @@ static struct next answer_rows(struct call *call)
     if (runs->rows.count == 0 && arg(call, param_run_branch.name))
         json_put_cstr(out, "note",
                       "A pull request's runs may not be listed under its branch. Give the branch as head_sha.");
-    reply_add_page(call, &runs->rows);
-    return reply_close(call);
+    return reply_page(call, &runs->rows);
 }
 
 static struct next list_runs(struct call *call)

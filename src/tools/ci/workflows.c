@@ -50,8 +50,7 @@ static struct next answer_list(struct call *call)
     for (size_t i = 0; i < list->workflows.count; i++)
         buf_add(rows, buf_str(list->rows[i]));
     reply_open(call);
-    reply_add_page_of(call, buf_str(rows));
-    return reply_close(call);
+    return reply_page_of(call, buf_str(rows));
 }
 
 static struct next read_all(struct call *call)

@@ -41,16 +41,6 @@ static bool on_data(void *context, struct str bytes)
     return !summary->problem;
 }
 
-static void add_cut(struct buf *out, const char *field, size_t from, size_t to, size_t whole)
-{
-    json_open_at(out, "cut", '{');
-    json_put_cstr(out, "field", field);
-    json_put_size(out, "from", from);
-    json_put_size(out, "to", to);
-    json_put_size(out, "of", whole);
-    json_close(out, '}');
-}
-
 /* Returns how much of the message it wrote. */
 static size_t add_message(struct buf *out, struct str message)
 {
@@ -77,7 +67,7 @@ static size_t add_files(struct buf *out, const struct summary *summary)
     }
     json_close(out, ']');
     if (summary->first_file > 0 || to < summary->file_count)
-        add_cut(out, "files", summary->first_file, to, summary->file_count);
+        reply_add_cut(out, "files", summary->first_file, to, summary->file_count);
     return to < summary->file_count ? 2 * to : 0;
 }
 
@@ -101,7 +91,7 @@ static struct next answer(struct call *call)
     size_t from = MIN((size_t)call->cursor.position / 2, message.len),
            to = from + add_message(out, str_skip(message, from));
     if (to < message.len)
-        add_cut(out, "message", from, to, message.len);
+        reply_add_cut(out, "message", from, to, message.len);
     size_t position = to < message.len ? 2 * to + 1 : add_files(out, summary);
     if (position > 0)
         reply_next(call, pin_argument(call, "sha", json_get_cstr(commit, "sha")), &(struct cursor){position});

@@ -48,8 +48,7 @@ static struct next answer_history(struct call *call)
     json_put_cstr(reply_open(call), "note",
                   never_existed ? "No commit touches that path. It starts at the repository's root, and is no pattern."
                                 : NULL);
-    reply_add_page(call, &history->rows);
-    return reply_close(call);
+    return reply_page(call, &history->rows);
 }
 
 /* The ref is resolved while the list is read, and if both fail, the resolution's error says more. */

@@ -44,14 +44,11 @@ static struct next answer_commits(struct call *call)
     struct buf *out = open_reply(call, comparison);
     if (comparison->behind.total >= 0)
         json_put_int(out, "behind_by", comparison->behind.total);
-    if (!crosses_forks(comparison)) {
-        reply_add_page(call, &comparison->ahead);
-        return reply_close(call);
-    }
+    if (!crosses_forks(comparison))
+        return reply_page(call, &comparison->ahead);
     json_each (commit, comparison->shows_parents ? NULL : comparison->ahead.json)
         json_remove(commit, "parents");
-    reply_add_page_of(call, json_to_lines(call->arena, comparison->ahead.json));
-    return reply_close(call);
+    return reply_page_of(call, json_to_lines(call->arena, comparison->ahead.json));
 }
 
 /* A fork's commit can be named only by its branch. Should that move, the cursor notices that the diff has changed. */

@@ -51,8 +51,7 @@ static struct next answer_entries(struct call *call)
     state->rows.text->len = 0;
     buf_add(state->rows.text, json_to_lines(call->arena, state->rows.json));
     json_put_cstr(reply_open(call), "commit", state->commit);
-    reply_add_page(call, &state->rows);
-    return reply_close(call);
+    return reply_page(call, &state->rows);
 }
 
 static void read_small_file(struct call *worker, void *files, size_t index)
@@ -96,8 +95,7 @@ static struct next answer_if_empty(struct call *call)
     if (!json_get_bool(state->repository.json, "empty") || arg(call, "ref") || state->directory.path.len > 0)
         return call_fail_with(call, &state->resolution);
     json_put_cstr(reply_open(call), "note", "The repository is empty.");
-    reply_add_page_of(call, STR(""));
-    return reply_close(call);
+    return reply_page_of(call, STR(""));
 }
 
 static struct next check_listing(struct call *call)

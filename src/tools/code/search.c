@@ -210,8 +210,7 @@ static struct next answer_matches(struct call *call)
                          "The search stopped after 1 GiB of the archive, at %s. Later paths were not searched.",
                          quoted(call->arena, search->archive.last_path)));
     }
-    reply_add_page(call, &search->found.rows);
-    return reply_close(call);
+    return reply_page(call, &search->found.rows);
 }
 
 static struct next read_archive(struct call *call)

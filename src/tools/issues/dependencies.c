@@ -147,8 +147,7 @@ static struct next answer_related(struct call *call)
     if (related->blocked.count > 0)
         json_put(out, "blocks", related->blocked.json);
     json_put_flag(out, "blocks_more", related->blocked.more);
-    reply_add_page(call, &related->blockers);
-    return reply_close(call);
+    return reply_page(call, &related->blockers);
 }
 
 static struct next list_related(struct call *call)

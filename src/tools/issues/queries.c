@@ -128,8 +128,7 @@ static struct next answer_sorted(struct call *call)
                          " pages of them are too many to sort here. Narrow the filters, or leave out \"sort\".",
                          query->rows.stopped);
     open_reply(call, query);
-    reply_add_page_of(call, order_issues(call, query->rows.json, query->shows_sort_field));
-    return reply_close(call);
+    return reply_page_of(call, order_issues(call, query->rows.json, query->shows_sort_field));
 }
 
 static struct next sort_here(struct call *call, struct query *query)
@@ -149,8 +148,7 @@ static struct next answer_listed(struct call *call)
 {
     const struct query *query = STATE_OF(call, struct query);
     open_reply(call, query);
-    reply_add_page(call, &query->rows);
-    return reply_close(call);
+    return reply_page(call, &query->rows);
 }
 
 static struct next list_found(struct call *call)

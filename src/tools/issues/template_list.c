@@ -25,7 +25,7 @@ struct catalogue {
 static struct next answer_templates(struct call *call)
 {
     const struct catalogue *catalogue = STATE_OF(call, struct catalogue);
-    struct buf *out = reply_open(call), *rows = arena_buf(call->arena), *row = arena_buf(call->arena);
+    struct buf *out = reply_open(call), *rows = arena_buf(call->arena);
     if (catalogue->pull_template && arg_int(call, "page") == 1) {
         json_open_at(out, "pull_request_template", '{');
         json_put_str(out, "file_name", catalogue->pull_template->path);
@@ -37,20 +37,17 @@ static struct next answer_templates(struct call *call)
         json_close(out, '}');
     }
     json_each (template, catalogue->templates.json) {
-        row->len = 0;
-        json_open(row, '{');
+        json_open(rows, '{');
         json_each (member, template) {
             if (str_is(member->key, "form"))
-                form_describe(row, member);
+                form_describe(rows, member);
             else
-                json_put(row, member->key.data, member);
+                json_put(rows, member->key.data, member);
         }
-        json_close(row, '}');
-        buf_add(rows, buf_str(row));
+        json_close(rows, '}');
         buf_add_char(rows, '\n');
     }
-    reply_add_page_of(call, buf_str(rows));
-    return reply_close(call);
+    return reply_page_of(call, buf_str(rows));
 }
 
 static struct next read_pull_template(struct call *call)

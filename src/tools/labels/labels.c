@@ -11,8 +11,7 @@ static struct next answer_labels(struct call *call)
     const struct names *labels = STATE_OF(call, struct names);
     struct buf *out = reply_open(call);
     json_put_cstr(out, "incomplete", labels->unread);
-    reply_add_page_of(call, json_to_lines(call->arena, labels->rows));
-    return reply_close(call);
+    return reply_page_of(call, json_to_lines(call->arena, labels->rows));
 }
 
 static struct next list_labels(struct call *call)

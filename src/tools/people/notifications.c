@@ -55,8 +55,7 @@ static struct next answer_listed(struct call *call)
     if (notifications->owner.outcome.status == HTTP_STATUS_NOT_FOUND)
         return call_fail_with(call, &notifications->owner.outcome);
     reply_open(call);
-    reply_add_page(call, &notifications->rows);
-    return reply_close(call);
+    return reply_page(call, &notifications->rows);
 }
 
 /* The owner is filtered by here, so a misspelt one would pass for one without news. */

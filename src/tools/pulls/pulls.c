@@ -21,9 +21,7 @@ enum { MAX_FILTERED_PAGES = 20 };
 /* Writes those members of a pull request's row that are among the fields. */
 static void add_fields(struct buf *out, const struct json *pull, field_set fields)
 {
-    json_each (member, pull)
-        if (view_field_named(endpoint_model(ENDPOINT_PULL)->view, member->key) & fields)
-            json_put(out, member->key.data, member);
+    row_put_fields(out, pull, ENDPOINT_PULL, fields);
     json_put_flag(out, "agit", json_get_bool(pull, "agit"));
 }
 
@@ -93,22 +91,19 @@ static struct next answer_list(struct call *call)
     text->len = 0;
     for (size_t i = 0; i < json_count(list->rows.json); i++) {
         struct listed_pull *pull = &list->pulls[i];
-        struct buf *row = arena_buf(call->arena);
         json_each (member, pull->details.json)
             json_set(pull->row, member->key.data, json_copy(call->arena, member));
         pull_apply_reviews(call->arena, pull->row, &pull->reviews);
         pull_show_agit(call->arena, pull->row);
         if (pull->head)
             pull_row_set_head(call->arena, pull->row, pull->head);
-        json_open(row, '{');
-        add_fields(row, pull->row, list->fields);
-        json_close(row, '}');
-        buf_add(text, buf_str(row));
+        json_open(text, '{');
+        add_fields(text, pull->row, list->fields);
+        json_close(text, '}');
         buf_add_char(text, '\n');
     }
     reply_open(call);
-    reply_add_page(call, &list->rows);
-    reply_close(call);
+    reply_page(call, &list->rows);
     if (list->base.outcome.status == HTTP_STATUS_NOT_FOUND)
         reply_add_remark(call, "note", "The repository has no branch of the name in \"base\".");
     return done();

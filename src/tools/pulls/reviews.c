@@ -56,17 +56,13 @@ static struct next answer_comments(struct call *call)
     const struct comment_page *page = STATE_OF(call, struct comment_page);
     struct listing window = rest_listing(call);
     struct rows rows = {.text = arena_buf(call->arena), .count = (int64_t)page->count, .total = page->total};
-    struct buf *row = arena_buf(call->arena);
     rows.more = window.skip + window.take < page->total;
     for (size_t i = 0; i < page->count; i++) {
-        row->len = 0;
-        add_comment(row, &page->comments[i], window.request.fields);
-        buf_add(rows.text, buf_str(row));
+        add_comment(rows.text, &page->comments[i], window.request.fields);
         buf_add_char(rows.text, '\n');
     }
     reply_open(call);
-    reply_add_page(call, &rows);
-    return reply_close(call);
+    return reply_page(call, &rows);
 }
 
 static int by_id(const void *left, const void *right)

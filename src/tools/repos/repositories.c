@@ -1,6 +1,6 @@
-#include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/policy.h"
+#include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/access.h"
 #include "ops/params.h"
@@ -57,12 +57,9 @@ static struct next list_private(struct call *call)
 
 static struct next note_only_private(struct call *call)
 {
-    struct buf *out = &call->reply->head;
-    json_reopen(out);
-    json_put_cstr(out, "only_private",
-                  "The forge does not say whose token this is, so these are only the private repositories that it "
-                  "reaches. For public ones, give \"username\".");
-    json_close(out, '}');
+    reply_add_remark(call, "only_private",
+                     "The forge does not say whose token this is, so these are only the private repositories that it "
+                     "reaches. For public ones, give \"username\".");
     return done();
 }
 

@@ -23,8 +23,7 @@ static struct next answer_pages(struct call *call)
                       ? "The forge lists no pages in folders. get_wiki_page reads one by its path."
                       : NULL);
     pages->total = is_whole ? pages->count : -1;
-    reply_add_page(call, pages);
-    return reply_close(call);
+    return reply_page(call, pages);
 }
 
 /* An unused wiki and one that is off give the same 404. */
