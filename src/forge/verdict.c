@@ -120,11 +120,6 @@ bool verdict_is_final(const struct verdict *verdict)
     return verdict->count > 0 && verdict->in[BUCKET_PENDING] == 0 && !verdict->missing && !verdict->incomplete;
 }
 
-const char *const *verdict_blocking(struct arena *arena, const struct verdict *verdict)
-{
-    return verdict->blocking ? verdict->blocking : ARENA_NEW(arena, const char *);
-}
-
 uint64_t verdict_digest(const struct verdict *verdict)
 {
     enum { MULTIPLIER = 1000003 };

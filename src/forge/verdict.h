@@ -26,7 +26,7 @@ struct verdict {
     /* NULL-terminated, or NULL for none. */
     const char *const *missing; /* required, with no check to match */
     const char *const *unread, *const *limited;
-    const char *const *blocking; /* see verdict_blocking */
+    const char *const *blocking; /* required, and missing or not passed; never NULL */
     bool incomplete;             /* more checks may exist or yet appear, so nothing is final */
 };
 
@@ -39,8 +39,6 @@ bool checks_have_duplicate(struct arena *arena, const struct check_list *checks)
 const char *verdict_conclusion(const struct verdict *verdict);
 /* There are checks, and waiting will bring no more news of them. */
 bool verdict_is_final(const struct verdict *verdict);
-/* The names of the required checks that are missing or have not passed. Never NULL. */
-const char *const *verdict_blocking(struct arena *arena, const struct verdict *verdict);
 /* Changes whenever a check appears, goes, or moves to another bucket, or a finished one is run again. */
 uint64_t verdict_digest(const struct verdict *verdict);
 /* When the checks last changed, in seconds since 1970; INT64_MAX if one does not say. */

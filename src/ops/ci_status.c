@@ -10,7 +10,6 @@
 #include "ops/rows.h"
 
 struct judge {
-    struct ci_target target;
     struct ci_status *ci;
     struct response pull;
     struct evidence evidence;
@@ -47,7 +46,7 @@ static struct next gather(struct call *call)
     if (is_open && json_get(pull, "base"))
         call_gather_required(call, json_get_cstr(pull, "base"), evidence);
     if (call->forge->dialect->join_runs)
-        call_gather_commit(call, is_open || judge->target.is_branch, evidence);
+        call_gather_commit(call, is_open || judge->ci->target.is_branch, evidence);
     else
         call_gather_pipelines(call, pull, evidence);
     return then(conclude);
@@ -66,14 +65,14 @@ static struct next find_head(struct call *call)
 static struct next gather_run(struct call *call)
 {
     struct judge *judge = STATE_OF(call, struct judge);
-    call_gather_run(call, judge->target.run_id, &judge->evidence);
+    call_gather_run(call, judge->ci->target.run_id, &judge->evidence);
     return then(conclude);
 }
 
 static struct next find_commit(struct call *call)
 {
     struct judge *judge = STATE_OF(call, struct judge);
-    const struct ci_target *target = &judge->target;
+    const struct ci_target *target = &judge->ci->target;
     call_learn_flavour(call);
     if (target->index) {
         call_read_pull(call, target->index, &judge->pull);
@@ -88,19 +87,26 @@ static struct next find_commit(struct call *call)
 
 void call_read_ci_status(struct call *call, const struct ci_target *target, struct ci_status *ci)
 {
+    *ci = (struct ci_status){*target};
+    call_spawn(call, find_commit, ARENA_MAKE(call->arena, struct judge, ci), NULL);
+}
+
+void call_judge_arguments(struct call *call, enum ci_target_default fallback, struct ci_status *ci)
+{
     *ci = (struct ci_status){0};
-    call_spawn(call, find_commit, ARENA_MAKE(call->arena, struct judge, *target, ci), NULL);
+    struct call *child = call_spawn(call, find_commit, ARENA_MAKE(call->arena, struct judge, ci), NULL);
+    call_choose_ci_target(child, fallback, &ci->target);
 }
 
 void call_judge_pull(struct call *call, const struct json *pull, struct ci_status *ci)
 {
     *ci = (struct ci_status){.pull = pull};
-    call_spawn(call, find_head, ARENA_MAKE(call->arena, struct judge, .ci = ci), NULL);
+    call_spawn(call, find_head, ARENA_MAKE(call->arena, struct judge, ci), NULL);
 }
 
-void ci_status_add(struct buf *out, const struct ci_target *target, const struct ci_status *ci, bool terminal)
+void ci_status_add(struct buf *out, const struct ci_status *ci, bool terminal)
 {
-    ci_target_add(out, target, ci->sha);
+    ci_target_add(out, &ci->target, ci->sha);
     verdict_add(out, &ci->verdict, terminal);
     if (ci->pull && strcmp(pull_state(ci->pull), "open") != 0)
         json_put_cstr(out, "state", pull_state(ci->pull));

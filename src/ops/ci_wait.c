@@ -48,7 +48,7 @@ static struct next judge_round(struct call *call)
     struct buf *out = waiter->wait->reply;
     out->len = 0;
     json_open(out, '{');
-    ci_status_add(out, &waiter->wait->target, &waiter->ci, terminal);
+    ci_status_add(out, &waiter->ci, terminal);
     if (strcmp(waiter->first_sha, waiter->debounce.sha) != 0)
         json_put_cstr(out, "superseded_sha", waiter->first_sha);
     if (!waiter->wait->over && waiter->debounce_left > 0)

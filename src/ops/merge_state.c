@@ -171,7 +171,7 @@ static struct str blocking_checks(struct arena *arena, const struct merge_facts 
     struct buf *names[HOLDUP_NONE], *text = arena_buf(arena);
     for (size_t i = 0; i < HOLDUP_NONE; i++)
         names[i] = arena_buf(arena);
-    for (const char *const *name = verdict_blocking(arena, verdict); *name; name++) {
+    for (const char *const *name = verdict->blocking; *name; name++) {
         enum holdup holdup = holdup_of(verdict, *name, takes_warnings);
         if (holdup != HOLDUP_NONE)
             buf_join(names[holdup], ", ", str_of(*name));

@@ -11,11 +11,6 @@ static const struct param param_run_limit = {"limit",         PARAM_INTEGER, "Mo
 static const struct param param_fail_fast = {"fail_fast", PARAM_BOOLEAN, .fallback = "true", .local = true};
 static const struct param param_timeout_secs = WAIT_PARAM("timeout_secs");
 
-struct build {
-    struct ci_target target;
-    struct ci_status ci;
-};
-
 /* Woodpecker's pipelines are known only by the links of their statuses. */
 static void add_pipelines(struct call *call, struct json *rows, const struct verdict *verdict)
 {
@@ -37,8 +32,7 @@ static void add_pipelines(struct call *call, struct json *rows, const struct ver
 
 static struct next answer_status(struct call *call)
 {
-    const struct build *build = STATE_OF(call, struct build);
-    const struct ci_status *ci = &build->ci;
+    const struct ci_status *ci = STATE_OF(call, struct ci_status);
     struct json *rows = json_new(call->arena, JSON_ARRAY);
     int64_t room = arg_int(call, param_run_limit.name);
     run_each (run, &ci->runs)
@@ -46,7 +40,7 @@ static struct next answer_status(struct call *call)
             json_append(rows, json_copy(call->arena, run->row));
     add_pipelines(call, rows, &ci->verdict);
     struct buf *out = reply_open(call);
-    ci_status_add(out, &build->target, ci, verdict_is_final(&ci->verdict));
+    ci_status_add(out, ci, verdict_is_final(&ci->verdict));
     if (rows->count == 0)
         return reply_close(call);
     json_open_at(out, "runs", '[');
@@ -61,17 +55,10 @@ static struct next answer_status(struct call *call)
     return reply_close(call);
 }
 
-static struct next read_status(struct call *call)
-{
-    struct build *build = STATE_OF(call, struct build);
-    call_read_ci_status(call, &build->target, &build->ci);
-    return then(answer_status);
-}
-
 static struct next start_status(struct call *call)
 {
-    call_choose_ci_target(call, DEFAULT_REF, &CALL_STATE(call, struct build)->target);
-    return then(read_status);
+    call_judge_arguments(call, DEFAULT_REF, CALL_STATE(call, struct ci_status));
+    return then(answer_status);
 }
 
 static struct next answer_wait(struct call *call)

@@ -39,7 +39,6 @@ struct entry {
 };
 
 struct explanation {
-    struct ci_target target, base;
     struct ci_status ci, base_ci;
     struct outcome base_outcome;
     struct failures failures;
@@ -128,7 +127,7 @@ static struct next report(struct call *call)
     const struct failures *failures = &explanation->failures;
     const struct verdict *verdict = &explanation->ci.verdict;
     struct buf *out = reply_open(call);
-    ci_target_add(out, &explanation->target, explanation->ci.sha);
+    ci_target_add(out, &explanation->ci.target, explanation->ci.sha);
     json_put_cstr(out, "conclusion", verdict_conclusion(verdict));
     if (verdict->in[BUCKET_PENDING] > 0)
         json_put_size(out, "pending", verdict->in[BUCKET_PENDING]);
@@ -255,23 +254,16 @@ static struct next read_failures_and_base(struct call *call)
     struct explanation *explanation = STATE_OF(call, struct explanation);
     const struct ci_status *ci = &explanation->ci;
     call_spawn(call, find_failures, explanation, NULL);
-    explanation->base = (struct ci_target){.ref = json_get_cstr(ci->pull, "base"), .is_branch = true};
-    if (ci->verdict.in[BUCKET_FAIL] > 0 && (ci->pull || explanation->target.ref))
-        call_read_ci_status(call_optional(call, &explanation->base_outcome), &explanation->base, &explanation->base_ci);
+    struct ci_target base = {.ref = json_get_cstr(ci->pull, "base"), .is_branch = true};
+    if (ci->verdict.in[BUCKET_FAIL] > 0 && (ci->pull || ci->target.ref))
+        call_read_ci_status(call_optional(call, &explanation->base_outcome), &base, &explanation->base_ci);
     return then(compare_logs);
 }
 
 static struct next judge_target(struct call *call)
 {
-    struct explanation *explanation = STATE_OF(call, struct explanation);
-    call_read_ci_status(call, &explanation->target, &explanation->ci);
+    call_judge_arguments(call, DEFAULT_PULL_OR_REF, &CALL_STATE(call, struct explanation)->ci);
     return then(read_failures_and_base);
-}
-
-static struct next choose_target(struct call *call)
-{
-    call_choose_ci_target(call, DEFAULT_PULL_OR_REF, &CALL_STATE(call, struct explanation)->target);
-    return then(judge_target);
 }
 
 static const struct tool tools[] = {
@@ -283,7 +275,7 @@ static const struct tool tools[] = {
         .listed = true,
         .optional = PARAMS(&param_pull_index, &param_build_ref, &param_run_id, &param_max_bytes),
         .endpoint = ENDPOINT_JOB_LOG,
-        .start = choose_target,
+        .start = judge_target,
         .body_is_prose = true,
     },
 };

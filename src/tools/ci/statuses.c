@@ -10,23 +10,16 @@ static const struct param param_context = {"context", .description = "The check'
 static const struct param param_description = {"description"};
 static const struct param param_target_url = {"target_url", .description = "Link to the details"};
 
-struct judgement {
-    struct ci_target target;
-    struct ci_status ci;
-};
-
 static struct next answer(struct call *call)
 {
-    const struct judgement *judgement = STATE_OF(call, struct judgement);
-    ci_status_add(reply_open(call), &judgement->target, &judgement->ci, verdict_is_final(&judgement->ci.verdict));
+    const struct ci_status *ci = STATE_OF(call, struct ci_status);
+    ci_status_add(reply_open(call), ci, verdict_is_final(&ci->verdict));
     return reply_close(call);
 }
 
 static struct next judge_commit(struct call *call)
 {
-    struct judgement *judgement = CALL_STATE(call, struct judgement);
-    judgement->target.ref = arg_cstr(call, param_build_ref.name);
-    call_read_ci_status(call, &judgement->target, &judgement->ci);
+    call_judge_arguments(call, DEFAULT_REF, CALL_STATE(call, struct ci_status));
     return then(answer);
 }
 
