@@ -77,7 +77,7 @@ static int by_series_then_place(const void *left, const void *right)
 {
     const struct run *a = *(const struct run *const *)left, *b = *(const struct run *const *)right;
     int order = strcmp(a->series, b->series);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : COMPARE(a, b);
 }
 
 /* Two started jobs of one run and name are attempts at one job, unless they ran at the same time. */

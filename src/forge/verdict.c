@@ -69,7 +69,7 @@ static int by_series_then_newest(const void *left, const void *right)
 {
     const struct check *a = *(const struct check *const *)left, *b = *(const struct check *const *)right;
     int order = by_series(a, b);
-    return order ? order : (a->id < b->id) - (a->id > b->id);
+    return order ? order : COMPARE(b->id, a->id);
 }
 
 static struct check **sorted(struct arena *arena, const struct check_list *list)

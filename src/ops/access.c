@@ -57,10 +57,10 @@ struct relatives {
     struct response parent;
 };
 
-static bool is_owners(struct call *call, void *context, const struct json *repository)
+bool repository_has_prefix(struct call *call, void *prefix, const struct json *repository)
 {
     (void)call;
-    return str_starts_nocase(json_get_str(repository, "full_name"), ((const struct relatives *)context)->prefix);
+    return str_starts_nocase(json_get_str(repository, "full_name"), prefix);
 }
 
 static struct next judge_relative(struct call *call)
@@ -80,7 +80,9 @@ static struct next judge_relative(struct call *call)
 static struct next ask_relatives(struct call *call)
 {
     struct relatives *relatives = STATE_OF(call, struct relatives);
-    call_list(call, &(struct listing){{ENDPOINT_FORK_NAMES}, .take = 1, .filter = {is_owners, relatives}},
+    call_list(call,
+              &(struct listing){
+                  {ENDPOINT_FORK_NAMES}, .take = 1, .filter = {repository_has_prefix, (void *)relatives->prefix}},
               &relatives->forks);
     call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &relatives->parent);
     return then(judge_relative);

@@ -15,3 +15,5 @@ void call_check_new_repository(struct call *call, const char *name);
 void call_find_relative(struct call *call, struct str source, const char **repository);
 /* The first step of a preparation that fails unless the fork behind "owner:branch" is allowed. */
 struct next prepare_head(struct call *call);
+/* A listing's filter: whether a repository's full name starts with `prefix`, such as "owner/". */
+bool repository_has_prefix(struct call *call, void *prefix, const struct json *repository);

@@ -111,7 +111,7 @@ void call_read_file(struct call *call, struct file_text *file)
                     &file->response);
 }
 
-bool file_exists(const struct file_text *file)
+bool file_exists(const struct response *response)
 {
-    return file->response.outcome.status != HTTP_STATUS_NOT_FOUND;
+    return response->outcome.status != HTTP_STATUS_NOT_FOUND;
 }

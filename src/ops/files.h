@@ -20,4 +20,5 @@ struct file_text {
 
 /* An operation that keeps the text. */
 void call_read_file(struct call *call, struct file_text *file);
-bool file_exists(const struct file_text *file);
+/* From the response of either. */
+bool file_exists(const struct response *response);

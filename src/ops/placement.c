@@ -7,24 +7,17 @@
 #include <stdlib.h>
 
 #include "base/json_write.h"
-#include "base/timestamp.h"
 #include "base/utf8.h"
 #include "engine/fan_out.h"
 #include "forge/quirks.h"
 #include "ops/files.h"
 #include "ops/line_diffs.h"
+#include "ops/rows.h"
 
 #define MAX_FILE_BYTES (2 * MIB)
 enum { MAX_GROUPS = 400, CODE_LINES = 3, CODE_LINE_BYTES = 160 };
 /* A review that comes through the API is written in one go. One that a person drafts can outlast a push. */
 enum { SURELY_UNDRAFTED_SECONDS = 1, LIKELY_UNDRAFTED_SECONDS = 60 };
-
-static int64_t seconds_of(const struct json *row, const char *key)
-{
-    int64_t seconds = 0;
-    timestamp_parse(json_get_str(row, key), &seconds);
-    return seconds;
-}
 
 /* GitHub and GitLab follow a line themselves, and give `line` or `old_line`. */
 struct placement placement_of(const struct call *call, const struct json *comment, const struct json *review)
@@ -37,7 +30,7 @@ struct placement placement_of(const struct call *call, const struct json *commen
         .code = excerpt_of_hunk(json_get_str(comment, "diff_hunk"), on_old_side),
         .stored_line = json_get_int(comment, on_old_side ? "original_position" : "position"),
         .review_commit = json_get_cstr(review ? review : comment, "commit_id"),
-        .drafted_seconds = seconds_of(review, "updated_at") - seconds_of(comment, "created_at"),
+        .drafted_seconds = row_seconds(review, "updated_at") - row_seconds(comment, "created_at"),
     };
     placement.written_line = placement.stored_line;
     if (json_get_bool(comment, "outdated"))

@@ -1,6 +1,7 @@
 #include "ops/rows.h"
 
 #include "base/json_write.h"
+#include "base/timestamp.h"
 #include "base/utf8.h"
 #include "text/compact.h"
 
@@ -14,6 +15,13 @@ void row_compact_body(struct arena *arena, struct json *row)
     if (!str_equal(buf_str(&compact), body->text))
         body->text = arena_str(arena, buf_str(&compact));
     buf_free(&compact);
+}
+
+int64_t row_seconds(const struct json *row, const char *key)
+{
+    int64_t seconds = 0;
+    timestamp_parse(json_get_str(row, key), &seconds);
+    return seconds;
 }
 
 void row_put(struct buf *out, const struct json *row, const char *const *keys)

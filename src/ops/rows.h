@@ -1,8 +1,10 @@
-/* Changes and writes the rows that a forge gave. */
+/* Reads, changes and writes the rows that a forge gave. */
 #pragma once
 
 #include "base/json.h"
 
+/* The time in a member, in seconds since 1970; 0 where the row has none. */
+int64_t row_seconds(const struct json *row, const char *key);
 /* Rewrites a row's body as compact_markdown does. */
 void row_compact_body(struct arena *arena, struct json *row);
 /* Writes those of the members that the row has. */

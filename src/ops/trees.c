@@ -50,7 +50,7 @@ struct str path_name(struct str path)
 int path_compare(struct str a, struct str b)
 {
     int order = memcmp(a.data, b.data, MIN(a.len, b.len));
-    return order ? order : (a.len > b.len) - (a.len < b.len);
+    return order ? order : COMPARE(a.len, b.len);
 }
 
 void tree_entry_read(struct arena *arena, struct tree_entry *entry, const struct json *row)

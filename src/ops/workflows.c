@@ -4,6 +4,7 @@
 #include "engine/fan_out.h"
 #include "engine/flavour.h"
 #include "ops/refs.h"
+#include "ops/trees.h"
 
 enum { MAX_FOLDERS = 3 };
 
@@ -46,13 +47,10 @@ static struct next list_folders(struct call *call)
     if (lister->ref && !lister->workflows->sha)
         call_resolve_ref(call, lister->ref, &lister->workflows->sha);
     const char *const *folders = call->forge->dialect->workflow_folders;
-    for (size_t i = 0; folders[i]; i++) {
-        const char *tree = arena_printf(call->arena, "%s:%s", lister->ref ? lister->ref : "HEAD", folders[i]);
-        /* The forge takes any text as long as a SHA for one. */
-        if (strlen(tree) == 40 || strlen(tree) == 64)
-            tree = arena_printf(call->arena, "%s/", tree);
-        call_list(call, &(struct listing){{ENDPOINT_WORKFLOW_FILES, VARS({"tree", tree})}}, &lister->folders[i]);
-    }
+    const char *ref = lister->ref ? lister->ref : "HEAD";
+    for (size_t i = 0; folders[i]; i++)
+        call_list(call, &(struct listing){tree_request(call, ENDPOINT_WORKFLOW_FILES, ref, str_of(folders[i]))},
+                  &lister->folders[i]);
     return then(collect);
 }
 

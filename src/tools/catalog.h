@@ -9,14 +9,10 @@ extern const struct tool_group tools_server_info, tools_repositories, tools_file
     tools_pull_context, tools_pull_diff, tools_reviews, tools_submit_review, tools_statuses, tools_actions,
     tools_workflows, tools_dispatch, tools_logs, tools_explain, tools_builds, tools_pr_watch, tools_releases,
     tools_wiki, tools_people, tools_notifications, tools_git_reads, tools_git_writes, tools_discovery, tools_merge,
-    tools_administration;
-extern const struct tool_group tools_pull_writes, tools_update_branch, tools_review_replies, tools_reviewers,
-    tools_pending_review;
-extern const struct tool_group tools_cherry_pick, tools_blame, tools_compare;
-
-extern const struct tool_group tools_issue_context, tools_issue_templates, tools_reactions, tools_teams, tools_inbox;
-extern const struct tool_group tools_release_changes, tools_attachment_reads, tools_attachment_writes, tools_artifact,
-    tools_git_branch, tools_git_remotes, tools_content_deletions;
+    tools_administration, tools_pull_writes, tools_update_branch, tools_review_replies, tools_reviewers,
+    tools_pending_review, tools_cherry_pick, tools_blame, tools_compare, tools_issue_context, tools_issue_templates,
+    tools_reactions, tools_teams, tools_inbox, tools_release_changes, tools_attachment_reads, tools_attachment_writes,
+    tools_artifact, tools_git_branch, tools_git_remotes, tools_content_deletions;
 
 /* In the order of tools/list; NULL-terminated. */
 extern const struct tool_group *const catalog[];

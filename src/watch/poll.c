@@ -4,6 +4,7 @@
  *                 +-----------------------------------------------------------------------------------------^ */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/json_write.h"
 #include "base/secrets.h"
 #include "base/timestamp.h"
@@ -33,8 +34,7 @@ static bool has_moved(const struct look *look)
 
 static int by_value(const void *left, const void *right)
 {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 static uint64_t key_of(const struct note *note)
@@ -54,7 +54,7 @@ static struct next place_new_notes(struct call *call)
     bool has_new = false;
     for (size_t i = 0; i < look->notes.count; i++)
         has_new |= look->notes.all[i]->placement &&
-                   !was_seen(look->pull, look->pull->seen.len / sizeof(uint64_t), look->notes.all[i]);
+                   !was_seen(look->pull, ARRAY_COUNT(&look->pull->seen, uint64_t), look->notes.all[i]);
     if (has_new)
         call_place_threads(call, look->ci.pull, &look->notes);
     return done();
@@ -102,17 +102,15 @@ static void tell_note(struct watched *pull, const struct note *note)
 /* The highest id seen would not do, since a review gets its id when it is begun and appears when it is submitted. */
 static void take_notes(struct watched *pull, const struct notes *notes)
 {
-    size_t known = pull->seen.len / sizeof(uint64_t);
+    size_t known = ARRAY_COUNT(&pull->seen, uint64_t);
     for (size_t i = 0; i < notes->count; i++) {
-        uint64_t key = key_of(notes->all[i]);
         if (was_seen(pull, known, notes->all[i]))
             continue;
-        buf_add(&pull->seen, (struct str){(const char *)&key, sizeof key});
+        ARRAY_PUSH(&pull->seen, uint64_t, key_of(notes->all[i]));
         if (pull->watch)
             tell_note(pull, notes->all[i]);
     }
-    if (pull->seen.len > 0)
-        qsort(pull->seen.data, pull->seen.len / sizeof(uint64_t), sizeof(uint64_t), by_value);
+    qsort(ARRAY_ITEMS(&pull->seen, uint64_t), ARRAY_COUNT(&pull->seen, uint64_t), sizeof(uint64_t), by_value);
 }
 
 /* Checks are news at their first failure and when all have finished. */

@@ -267,9 +267,9 @@ const struct endpoint gitea_ci[] = {
      .since = {1, 24}, .action = "list artifacts"},
     {ENDPOINT_ARTIFACT_ZIP, HTTP_GET, "~/actions/artifacts/{id}/zip", .since = {1, 24},
      .action = "download an artifact"},
-    /* {tree} is "ref:folder". A folder that does not exist is a 400. */
+    /* {tree} is "ref:folder". */
     {ENDPOINT_WORKFLOW_FILES, HTTP_GET, "~/git/trees/{tree}?recursive=true", &view_workflow_file,
-     LIST("tree", "per_page", 1000, .empty_status = HTTP_STATUS_BAD_REQUEST)},
+     LIST("tree", "per_page", 1000)},
     {ENDPOINT_DISPATCH, HTTP_POST, "~/actions/workflows/{workflow}/dispatches", .since = {1, 24},
      .action = "start a workflow"},
     /* It was added after 1.27, by go-gitea/gitea#35382. */

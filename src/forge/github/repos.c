@@ -1,7 +1,7 @@
 #include "forge/dialect.h"
+#include "forge/gitea/gitea.h"
 
 static const struct view view_self = VIEW({"login"});
-static const struct view view_commit = VIEW({"sha"});
 static const struct view view_permissions = VIEW({"admin"}, {"push"}, {"pull"});
 /* Its open_issues_count includes pull requests, so it is not the model's. */
 #define REPOSITORY_FIELDS                                                                                              \
@@ -25,7 +25,7 @@ const struct endpoint github_repos[] = {
     {ENDPOINT_GROUP_REPOSITORIES, HTTP_GET, "/orgs/{username}/repos?sort=full_name", &view_listed_repository, LIST()},
     {ENDPOINT_USER_REPOSITORIES, HTTP_GET, "/users/{username}/repos", &view_listed_repository, LIST()},
     /* The page is one of the commit's files. */
-    {ENDPOINT_RESOLVE_REF, HTTP_GET, "~/commits/{ref}?per_page=1", &view_commit},
+    {ENDPOINT_RESOLVE_REF, HTTP_GET, "~/commits/{ref}?per_page=1", &gitea_view_sha},
     {ENDPOINT_LABELS, HTTP_GET, "~/labels", &view_label, LIST()},
     {ENDPOINT_MILESTONE_NAMES, HTTP_GET, "~/milestones?state=all", &view_milestone, LIST()},
     {0},

@@ -1,7 +1,6 @@
 /* dispatch_workflow. Neither forge checks a dispatch against its workflow, so that is done here.
  *
- *  the ref and its workflows --> the chosen file, and the latest runs --> check the inputs and send --> find the new
- * run
+ *  the ref and its workflows --> the chosen file, and the latest runs --> check the inputs, and send --> find the run
  */
 #include "base/json_write.h"
 #include "base/suggest.h"

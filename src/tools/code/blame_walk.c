@@ -271,7 +271,7 @@ static struct next find_old_names(struct call *call)
     const struct walk *walk = STATE_OF(call, struct walk);
     for (struct suspect *suspect = walk->suspects; suspect < walk->end; suspect++) {
         for (struct parent *parent = suspect->parents; parent < suspect->parents + suspect->parent_count; parent++) {
-            if (!file_exists(suspect->own) || file_exists(parent->file))
+            if (!file_exists(&suspect->own->response) || file_exists(&parent->file->response))
                 continue;
             if (parent == suspect->parents)
                 search_diff(call, suspect);
@@ -365,7 +365,7 @@ static struct next choose_lines(struct call *call)
     struct blame *blame = walk->blame;
     struct str text = buf_str(walk->newest->file.text);
     const char *path = quoted(call->arena, str_of(blame->path));
-    if (!file_exists(&walk->newest->file))
+    if (!file_exists(&walk->newest->file.response))
         return call_fail(call, "%s has no file %s at that commit. Look for it with list_directory.",
                          call_repository(call), path);
     if (text.len > BLOB_MAX_BYTES || shows_binary(text, 0) || is_lfs_pointer(text))

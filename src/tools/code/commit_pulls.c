@@ -1,6 +1,5 @@
-/*  look_up for each commit's pull request, and read the history until it has them all --> look_up for that of each
- * one's merge
- */
+/*  ask for each commit's pull request -------+--> ask for that of each one's merge --> take the answers
+ *  read the history until it has them all ---+ */
 #include "tools/code/commit_pulls.h"
 
 #include "engine/fan_out.h"

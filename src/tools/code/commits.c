@@ -4,6 +4,7 @@
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/refs.h"
+#include "ops/rows.h"
 #include "ops/trees.h"
 #include "tools/catalog.h"
 
@@ -24,8 +25,7 @@ static bool is_in_period(struct call *call, void *context, const struct json *ro
 {
     (void)call;
     struct history *history = context;
-    int64_t committed = 0;
-    timestamp_parse(json_get_str(row, "committed"), &committed);
+    int64_t committed = row_seconds(row, "committed");
     history->older_in_a_row = committed < history->since ? history->older_in_a_row + 1 : 0;
     history->has_ended |= history->older_in_a_row >= OLDER_COMMITS_TO_END;
     bool is_in = committed >= history->since && committed <= history->until;

@@ -65,11 +65,6 @@ static void read_file(struct call *call, const char *commit, enum endpoint_id en
                     &file->response);
 }
 
-static bool was_found(const struct file *file)
-{
-    return file->response.outcome.status != HTTP_STATUS_NOT_FOUND;
-}
-
 static bool is_pinned(const struct file *file)
 {
     return strcmp(file->read_at, file->commit) == 0;
@@ -114,7 +109,7 @@ static struct next answer_content(struct call *call)
 {
     const struct file *file = STATE_OF(call, struct file);
     struct str start = buf_str(file->start);
-    if (!was_found(file) || is_lfs_pointer(start))
+    if (!file_exists(&file->response) || is_lfs_pointer(start))
         return call_fail(call, "%s is kept in Git LFS, and the forge does not have its content.",
                          quoted(call->arena, file->entry.path));
     struct buf *out = open_header(call);
@@ -149,9 +144,9 @@ static struct next answer_entry(struct call *call)
     if (file->entry.blocked_by.len > 0)
         return call_fail(call, "There is no file %s: %s is a file, link or submodule, not a directory.", path,
                          quoted(call->arena, file->entry.blocked_by));
-    if (!was_found(file) && kind != ENTRY_ABSENT && kind != ENTRY_SUBMODULE && !is_pinned(file))
+    if (!file_exists(&file->response) && kind != ENTRY_ABSENT && kind != ENTRY_SUBMODULE && !is_pinned(file))
         return then(read_at_commit);
-    if (!was_found(file) && kind != ENTRY_SUBMODULE)
+    if (!file_exists(&file->response) && kind != ENTRY_SUBMODULE)
         return call_fail(
             call, "%s has no file %s at %s.%s Look for it with list_directory or search_code.", call_repository(call),
             path, arg(call, "ref") ? quoted(call->arena, arg_str(call, "ref")) : "the default branch",
@@ -176,11 +171,11 @@ static bool is_trusted(const struct call *call, const struct file *file)
 static struct next complete_entry(struct call *call)
 {
     struct file *file = STATE_OF(call, struct file);
-    if (was_found(file) && !is_pinned(file) && !is_trusted(call, file))
+    if (file_exists(&file->response) && !is_pinned(file) && !is_trusted(call, file))
         return then(read_at_commit);
     if (!file->window->stopped)
         file->size = (int64_t)file->window->bytes_seen;
-    if (was_found(file) && file->entry.sha && file->size >= 0)
+    if (file_exists(&file->response) && file->entry.sha && file->size >= 0)
         file->entry.size = (size_t)file->size;
     else
         call_find_entries(call, file->commit, &file->entry, 1);

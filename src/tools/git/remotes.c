@@ -13,6 +13,7 @@
 #include "engine/policy.h"
 #include "engine/refusal.h"
 #include "engine/reply.h"
+#include "engine/target.h"
 #include "ops/access.h"
 #include "tools/catalog.h"
 #include "tools/git/outgoing.h"
@@ -52,8 +53,7 @@ static bool enter_remote(struct call *call, const char *name)
         return false;
     }
     call->forge = forge;
-    row_set(call->arena, call->args, param_owner.name, remote->owner);
-    row_set(call->arena, call->args, param_repo.name, remote->repo);
+    call_move_to(call, arena_printf(call->arena, "%s/%s", remote->owner, remote->repo));
     return may_reach(call, call_repository(call));
 }
 

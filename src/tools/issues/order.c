@@ -50,9 +50,7 @@ struct ranked {
 static int compare_ranked(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->number, b->number);
 }
 
 static struct ranked rank(const struct order *order, struct json *issue)

@@ -154,9 +154,7 @@ static struct issue_key key_of(const struct json *issue)
 static int compare_keys(const void *left, const void *right)
 {
     const struct issue_key *a = left, *b = right;
-    if (a->number != b->number)
-        return a->number < b->number ? -1 : 1;
-    return strcmp(a->repository.data, b->repository.data);
+    return a->number != b->number ? COMPARE(a->number, b->number) : strcmp(a->repository.data, b->repository.data);
 }
 
 static struct next sort_results(struct call *call)

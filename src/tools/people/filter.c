@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "engine/params.h"
+#include "engine/target.h"
 #include "ops/access.h"
 #include "ops/users.h"
 
@@ -23,8 +24,7 @@ bool repository_filter_read(struct call *call, struct repository_filter *filter)
         return false;
     }
     *filter = (struct repository_filter){arena_cstr(call->arena, owner), arena_cstr(call->arena, repo)};
-    row_set(call->arena, call->args, "owner", filter->owner);
-    row_set(call->arena, call->args, "repo", filter->repo);
+    call_move_to(call, arena_printf(call->arena, "%s/%s", filter->owner, filter->repo));
     return may_reach(call, call_repository(call));
 }
 

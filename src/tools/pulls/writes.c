@@ -146,10 +146,8 @@ static struct next create_pull(struct call *call)
     return then(send_new_pull);
 }
 
-/*  lock --> secure the assignees --> read, for a title, draft or edits --> write --+--> clear the milestone --> read
- * back
- *                                                                                  +--> refused: read what it changed
- */
+/*  lock --> secure the assignees --> (read it) --> write --+--> clear the milestone --> read back
+ *                                                          +--> refused: read what it changed */
 
 struct edit {
     struct response pull, after_refusal;

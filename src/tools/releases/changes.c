@@ -6,7 +6,6 @@
  * A pull request counts if the commit that merged it is in the range. Its date says nothing, since it may have been
  * merged into another branch. */
 #include "base/json_write.h"
-#include "base/timestamp.h"
 #include "engine/fan_out.h"
 #include "engine/params.h"
 #include "engine/reply.h"
@@ -40,13 +39,6 @@ struct changes {
     bool has_enough;
     const struct json **rebased; /* the commits that may end a rebased pull request */
 };
-
-static int64_t time_of(const struct json *row, const char *key)
-{
-    int64_t seconds = 0;
-    timestamp_parse(json_get_str(row, key), &seconds);
-    return seconds;
-}
 
 static struct mark *mark_of(const struct changes *changes, struct str sha)
 {
@@ -163,7 +155,7 @@ struct rebase {
 static bool is_copy_of(const struct json *commit, const struct json *original)
 {
     return str_equal(json_get_str(commit, "message"), json_get_str(original, "message")) &&
-           time_of(commit, "date") == time_of(original, "date");
+           row_seconds(commit, "date") == row_seconds(original, "date");
 }
 
 /* A rebase gives commits new SHAs, but keeps their subjects, their authors' dates and their order. */
@@ -218,7 +210,7 @@ static struct next find_rebased(struct call *call)
 static bool note_pull(struct call *call, void *context, const struct json *pull)
 {
     struct changes *changes = context;
-    changes->has_enough |= time_of(pull, "updated_at") < changes->oldest;
+    changes->has_enough |= row_seconds(pull, "updated_at") < changes->oldest;
     struct mark *mark = json_get_bool(pull, "merged") ? mark_of(changes, json_get_str(pull, "merge_commit_sha")) : NULL;
     if (!mark || mark->pull)
         return false;
@@ -243,7 +235,7 @@ static struct next match_pulls(struct call *call)
     changes->marks = ARENA_ARRAY(call->arena, struct mark, changes->index.count + 1);
     changes->oldest = INT64_MAX;
     json_each (commit, changes->commits.json)
-        changes->oldest = MIN(changes->oldest, time_of(commit, "committed") - CLOCK_SLACK_SECONDS);
+        changes->oldest = MIN(changes->oldest, row_seconds(commit, "committed") - CLOCK_SLACK_SECONDS);
     json_each (pull, changes->pulls.json)
         note_pull(call, changes, pull);
     /* From the top again, since the order may have changed meanwhile. */

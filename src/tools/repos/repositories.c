@@ -44,12 +44,6 @@ static struct next try_as_user(struct call *call)
     return then(list_of_user);
 }
 
-static bool has_prefix(struct call *call, void *context, const struct json *repository)
-{
-    (void)call;
-    return str_starts_nocase(json_get_str(repository, "full_name"), ((const struct owner_search *)context)->prefix);
-}
-
 static struct next list_private(struct call *call)
 {
     return list_from(call, ENDPOINT_PRIVATE_REPOSITORIES);
@@ -74,7 +68,7 @@ static struct next list_by_search(struct call *call)
     struct listing listing = rest_listing(call);
     listing.request.endpoint = search->prefix ? ENDPOINT_REPOSITORIES_LIKE_OWNER : ENDPOINT_REPOSITORIES_OF_ID;
     listing.request.vars = VARS({"prefix", search->prefix}, {"user_id", json_get_str(search->self.json, "id").data});
-    listing.filter = (struct row_filter){search->prefix ? has_prefix : NULL, search};
+    listing.filter = (struct row_filter){search->prefix ? repository_has_prefix : NULL, (void *)search->prefix};
     return rest_list(call, &listing);
 }
 

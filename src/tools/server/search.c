@@ -189,7 +189,7 @@ static double name_factor(const struct query *query, const struct tool *tool)
 static int by_score(const void *left, const void *right)
 {
     const struct tool_match *a = left, *b = right;
-    return a->score != b->score ? (a->score < b->score) - (a->score > b->score) : strcmp(a->tool->name, b->tool->name);
+    return a->score != b->score ? COMPARE(b->score, a->score) : strcmp(a->tool->name, b->tool->name);
 }
 
 static void weigh_terms(const struct engine *engine, struct query *query, size_t tool_count)
