@@ -63,6 +63,7 @@ function matchersOf(spec) {
       `^${template
         .replaceAll('.', '\\.')
         .replace(/\{(filepath|archive)\}$/, '.+')
+        .replace('{diffType}', '(diff|patch)')
         .replace(/\{[^}]+\}/g, '[^/]+')}$`,
     );
   const literalLength = (template) => template.replace(/\{[^}]+\}/g, '').length;
