@@ -29,7 +29,7 @@ struct reply {
     struct buf body;        /* the second block: raw text, or an image's bytes */
     const char *image_type; /* a constant media type, when the body is an image */
     struct buf question;    /* of an error: what the person could confirm, so that the call goes through */
-    bool is_screened;
+    bool is_screened, is_retryable;
 };
 
 /* How an operation ended. */

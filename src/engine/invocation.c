@@ -209,7 +209,7 @@ static void on_end(struct call *call)
     }
     if (call->outcome.error) {
         free_reply(reply);
-        *reply = (struct reply){.is_error = true};
+        *reply = (struct reply){.is_error = true, .is_retryable = call->outcome.retryable};
         buf_add_cstr(&reply->head, call->outcome.error);
         if (invocation->clearance.is_asking)
             buf_add(&reply->question, buf_str(&invocation->clearance.question));

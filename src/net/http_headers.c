@@ -33,16 +33,21 @@ struct str http_header(const struct http_headers *headers, const char *name)
     return value;
 }
 
-int64_t http_retry_after(const struct http_headers *headers)
+int64_t http_header_time(const struct http_headers *headers, const char *name)
 {
-    struct str value = http_header(headers, "retry-after");
-    int64_t seconds;
-    if (str_to_int(value, &seconds))
-        return MAX(seconds, 0);
+    struct str value = http_header(headers, name);
     char date[40] = "";
     struct tm fields = {0};
     if (value.len == 0 || value.len >= sizeof date ||
         !strptime(memcpy(date, value.data, value.len), "%a, %d %b %Y %H:%M:%S GMT", &fields))
         return -1;
-    return MAX(timegm(&fields) - timestamp_now(), 0);
+    return timegm(&fields);
+}
+
+int64_t http_retry_after(const struct http_headers *headers)
+{
+    int64_t seconds, time = http_header_time(headers, "retry-after");
+    if (str_to_int(http_header(headers, "retry-after"), &seconds))
+        return MAX(seconds, 0);
+    return time < 0 ? -1 : MAX(time - timestamp_now(), 0);
 }

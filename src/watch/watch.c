@@ -178,8 +178,8 @@ static void on_polled(void *context, const struct reply *reply)
 {
     struct watched *pull = context;
     pull->poll = NULL;
-    /* The poll deals with the forge's errors itself, so this is a refusal by policy or for lack of a token. */
-    pull->refusals = reply->is_error ? pull->refusals + 1 : 0;
+    /* The poll deals with the forge's errors itself. This is a refusal by policy, or for lack of a token or memory. */
+    pull->refusals = reply->is_error && !reply->is_retryable ? pull->refusals + 1 : 0;
     if (reply->is_error) {
         pull->error.len = 0;
         buf_add(&pull->error, buf_str(&reply->head));

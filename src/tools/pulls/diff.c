@@ -7,9 +7,6 @@
  *  read the diff -----------------+--> it may be newer: read the diff again ---+
  *
  * The pull request's updated_at would not do, since it changes only some time after the head has. */
-#include <stdio.h>
-#include <time.h>
-
 #include "base/json_write.h"
 #include "base/timestamp.h"
 #include "engine/reply.h"
@@ -62,11 +59,9 @@ static struct next answer_diff(struct call *call)
 static bool note_date(void *context, const struct http_response *response)
 {
     struct pull_diff *diff = context;
-    char date[40];
-    struct tm fields = {0};
-    (void)snprintf(date, sizeof date, "%.*s", STR_ARG(http_header(&response->headers, "date")));
-    if (strptime(date, "%a, %d %b %Y %H:%M:%S GMT", &fields))
-        diff->asked_at = timegm(&fields) - (int64_t)(loop_now() - diff->asked_ms) / 1000 - CLOCK_MARGIN_SECONDS;
+    int64_t date = http_header_time(&response->headers, "date");
+    if (date >= 0)
+        diff->asked_at = date - (int64_t)(loop_now() - diff->asked_ms) / 1000 - CLOCK_MARGIN_SECONDS;
     return true;
 }
 
