@@ -44,8 +44,8 @@ int __wrap_mbedtls_ecp_mul(mbedtls_ecp_group *group, mbedtls_ecp_point *result, 
         mbedtls_mpi_write_binary_le(scalar, secret, sizeof secret) == 0 &&
         mbedtls_ecp_point_write_binary(group, point, MBEDTLS_ECP_PF_UNCOMPRESSED, &len, base, sizeof base) == 0 &&
         crypto_scalarmult(product, secret, base) == 0;
-    int status =
-        multiplied ? mbedtls_ecp_point_read_binary(group, result, product, sizeof product) : MBEDTLS_ERR_ECP_INVALID_KEY;
+    int status = multiplied ? mbedtls_ecp_point_read_binary(group, result, product, sizeof product)
+                            : MBEDTLS_ERR_ECP_INVALID_KEY;
     sodium_memzero(secret, sizeof secret);
     sodium_memzero(product, sizeof product);
     return status;
