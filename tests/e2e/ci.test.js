@@ -180,3 +180,22 @@ test('a watch tells what reviewers say, once, and the context holds it all', asy
   );
   assert.equal(header.files.length, 6);
 });
+
+/** A repository whose only workflow is started by hand, with a runner and a session. */
+async function withManualWorkflow(t, options) {
+  const owner = await createUser();
+  const files = { '.gitea/workflows/deploy.yml': workflow(['deploy'], { on: 'workflow_dispatch' }) };
+  const repository = await createRepository(owner, { files, ...options });
+  const runner = await createRunner(owner, repository);
+  return { repository, runner, mcp: await connect({ t, env: owner.env, defaults: { repo: repository.fullName } }) };
+}
+
+test('nothing is dispatched where Actions are off', async (t) => {
+  const { repository, runner, mcp } = await withManualWorkflow(t);
+  await repository.api('PATCH', '', { has_actions: false });
+  for (const ref of [undefined, 'main'])
+    assert.match(await mcp.fail('dispatch_workflow', { workflow: 'deploy.yml', ref }), /Actions are off/);
+  await repository.api('PATCH', '', { has_actions: true });
+  await mcp.call('dispatch_workflow', { workflow: 'deploy.yml' });
+  assert.equal((await runner.take()).runNumber, 1);
+});

@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/suggest.h"
 #include "engine/flavour.h"
+#include "engine/refusal.h"
 #include "engine/reply.h"
 #include "forge/handles.h"
 #include "forge/quirks.h"
@@ -168,6 +169,9 @@ static struct next send_dispatch(struct call *call)
 static struct next read_chosen(struct call *call)
 {
     struct dispatch *state = STATE_OF(call, struct dispatch);
+    /* Forgejo 11 would start a run that no page shows. */
+    if (!require_feature(call, state->repository.json, FEATURE_ACTIONS))
+        return done();
     struct suggestion suggestion = {.given = arg_str(call, param_workflow.name)};
     for (size_t i = 0; i < state->workflows.count; i++) {
         if (str_is(suggestion.given, state->workflows.items[i].name)) {
@@ -193,8 +197,7 @@ static struct next dispatch(struct call *call)
     if (ref)
         call_fetch(call, &(struct request){ENDPOINT_BRANCH, VARS({"branch", ref}), .tolerate = HTTP_STATUS_NOT_FOUND},
                    &state->branch);
-    else
-        call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &state->repository);
+    call_fetch(call, &(struct request){ENDPOINT_REPOSITORY}, &state->repository);
     call_list_workflows(call, ref, &state->workflows);
     return then(read_chosen);
 }
