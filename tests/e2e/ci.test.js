@@ -199,3 +199,14 @@ test('nothing is dispatched where Actions are off', async (t) => {
   await mcp.call('dispatch_workflow', { workflow: 'deploy.yml' });
   assert.equal((await runner.take()).runNumber, 1);
 });
+
+test('a dispatch in a private repository answers with a way to follow its run', async (t) => {
+  const { runner, mcp } = await withManualWorkflow(t, { private: true });
+  const { run_id, run_number, ref, note } = await mcp.call('dispatch_workflow', { workflow: 'deploy.yml' });
+  await (await runner.take()).finish('failure');
+  if (!run_id) {
+    assert.match(note, /list_action_runs.*build_watch by ref/);
+    assert.equal((await mcp.call('list_action_runs')).items[0].run_number, run_number);
+  }
+  assert.equal((await mcp.call('build_status', run_id ? { run_id } : { ref })).conclusion, 'failure');
+});

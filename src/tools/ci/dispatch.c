@@ -45,6 +45,22 @@ static void read_dispatched_runs(struct call *call)
                   &STATE_OF(call, struct dispatch)->runs);
 }
 
+/* Where no route takes a run's id, the tools take its handle, but only if a visitor may see the run's page. */
+static void replace_run_id(struct call *call, struct json *run)
+{
+    const struct json *repository = STATE_OF(call, struct dispatch)->repository.json;
+    struct handle handle = {HANDLE_PAGE, json_get_int(run, "run_number")};
+    if (!json_get_bool(repository, "private") && !json_get_bool(repository, "internal")) {
+        json_set(run, "run_id", json_new_int(call->arena, handle_id(handle)));
+        return;
+    }
+    json_remove(run, "run_id");
+    row_set(call->arena, run, "html_url", handle_page_url(call->arena, call->forge, call_repository(call), handle));
+    row_set(call->arena, run, "note",
+            "This server does not serve a private repository's runs. Once list_action_runs shows a job with this "
+            "run_number, follow it with build_watch by ref. Until then, a verdict leaves the run out.");
+}
+
 static struct next answer_dispatch(struct call *call)
 {
     const struct dispatch *state = STATE_OF(call, struct dispatch);
@@ -61,11 +77,8 @@ static struct next answer_dispatch(struct call *call)
     json_put_bool(out, "ok", true);
     json_put_cstr(out, "ref", ref ? ref : json_get_cstr(state->repository.json, "default_branch"));
     if (state->started.json) {
-        /* Where no route takes the run's id, its handle is of more use. */
         if (!forge_endpoint(call->forge, ENDPOINT_RUN))
-            json_set(state->started.json, "run_id",
-                     json_new_int(call->arena, handle_id((struct handle){
-                                                   HANDLE_PAGE, json_get_int(state->started.json, "run_number")})));
+            replace_run_id(call, state->started.json);
         json_add_members(out, state->started.json);
     } else if (count == 1) {
         json_put(out, "run_id", json_get(started, "id"));
