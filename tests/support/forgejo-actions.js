@@ -64,7 +64,9 @@ export async function forgejoActions(version) {
     'GET /actions/runs': ({ query }) => {
       const chosen = (data.wasTransferred ? [] : runs).filter(
         (each) =>
-          [null, each.status].includes(query.get('status')) && [null, each.commit_sha].includes(query.get('head_sha')),
+          [null, each.status].includes(query.get('status')) &&
+          [null, each.commit_sha].includes(query.get('head_sha')) &&
+          [null, `${each.index_in_repo}`].includes(query.get('run_number')),
       );
       const limit = Number(query.get('limit'));
       return [
@@ -80,7 +82,8 @@ export async function forgejoActions(version) {
   function servePage({ method, path, headers }, response) {
     const hasAttempts = parseInt(version) >= 13;
     const [, number, rest] = path.match(/runs\/(\d+)(.*)/);
-    const shown = withId(runs, Number(number) + 100);
+    const takesRunId = parseInt(version) >= 13 && rest.startsWith('/artifacts/');
+    const shown = withId(runs, Number(number) + (takesRunId ? 0 : 100));
     const [, index, attempt, logs] = rest.match(/^\/jobs\/(\d+)(?:\/attempt\/(\d+))?(\/logs)?$/) ?? [];
     if (data.isPrivate || !shown || (index && hasAttempts !== Boolean(attempt)))
       return response.writeHead(404).end('Not found.');

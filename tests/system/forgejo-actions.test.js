@@ -179,3 +179,17 @@ test('after a transfer, Forgejo 15 lists no earlier run, and a failed dispatched
   assert.deepEqual([status.conclusion, status.limited], ['success', undefined]);
   assert.equal((await mcp.call('list_action_runs', { head_sha: SHA })).limited, undefined);
 });
+
+test("Forgejo 15 serves an artifact by its run's id, which a transfer hides", async (t) => {
+  const { forge, mcp } = await start(t, '15.0.3');
+  const byNumber = 1000000010000;
+  const listed = async (run_id) =>
+    (await mcp.all('list_action_artifacts', { run_id, fields: ['id', 'archive_download_url'] }))[0];
+  for (const run of [101, byNumber])
+    assert.equal((await listed(run)).archive_download_url, `${forge.url}/acme/app/actions/runs/101/artifacts/report`);
+
+  forge.data.wasTransferred = true;
+  const { id, archive_download_url } = await listed(byNumber);
+  assert.equal(archive_download_url, undefined);
+  assert.match(await mcp.fail('get_action_artifact', { id }), /transfer\. Open http:\S+\/actions\/runs\/1$/);
+});

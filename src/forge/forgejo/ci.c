@@ -63,7 +63,10 @@ const struct endpoint forgejo_ci[] = {
     {ENDPOINT_PAGE_LOG, HTTP_GET, RUN_PAGE "/jobs/{job_index}/attempt/{attempt}/logs", .since = {13}},
     {ENDPOINT_PAGE_ARTIFACTS, HTTP_GET, RUN_PAGE "/artifacts", &view_page_artifact, LIST("artifacts", .unpaged = true),
      .until = {16}, .adapt = adapt_page_artifact},
-    {ENDPOINT_PAGE_ARTIFACT_ZIP, HTTP_GET, RUN_PAGE "/artifacts/{name}", .until = {16}},
+    {ENDPOINT_PAGE_ARTIFACT_ZIP, HTTP_GET, RUN_PAGE "/artifacts/{name}", .until = {13}},
+    /* From 13 this one page takes the run's id where all the others take its number. */
+    {ENDPOINT_PAGE_ARTIFACT_ZIP, HTTP_GET, "^/{owner}/{repo}/actions/runs/{run_id}/artifacts/{name}", .since = {13},
+     .until = {16}},
     {ENDPOINT_ARTIFACTS, HTTP_GET, "~/actions/artifacts", &view_artifact, LIST(), .since = {16}},
     {ENDPOINT_RUN_ARTIFACTS, HTTP_GET, "~/actions/runs/{run_id}/artifacts", &view_artifact, LIST(), .since = {16}},
     {ENDPOINT_ARTIFACT_ZIP, HTTP_GET, "~/actions/artifacts/{id}/zip", .since = {16}},
