@@ -9,6 +9,8 @@
 #include "engine/flavour.h"
 #include "engine/guards/publication.h"
 
+enum { MAX_UNSTARTED_ATTEMPTS = 9 };
+
 struct run_reader {
     int64_t id;
     unsigned reading;
@@ -17,6 +19,7 @@ struct run_reader {
     struct response run, page, ci_repository;
     struct rows jobs;
     struct buf *csrf_header;
+    int64_t unstarted_attempts;
 };
 
 struct json *run_detail_job(const struct run_detail *detail, int64_t job_id)
@@ -115,6 +118,21 @@ static struct next take_page(struct call *call)
     return done();
 }
 
+static struct next post_for_page(struct call *call);
+
+/* From 15, Forgejo also counts an attempt in which the job was skipped, or cancelled in the queue. Once the job has run
+ * in a later one, the page of such an attempt is a 500. Any attempt that did start lists them all. */
+static struct next check_attempt(struct call *call)
+{
+    struct run_reader *reader = STATE_OF(call, struct run_reader);
+    if (reader->page.outcome.status != HTTP_STATUS_INTERNAL_SERVER_ERROR ||
+        !endpoint_names(forge_endpoint(call->forge, ENDPOINT_RUN_PAGE), "attempt") ||
+        reader->unstarted_attempts++ == MAX_UNSTARTED_ATTEMPTS)
+        return then(take_page);
+    reader->page = (struct response){0};
+    return then(post_for_page);
+}
+
 static struct next post_for_page(struct call *call)
 {
     struct run_reader *reader = STATE_OF(call, struct run_reader);
@@ -123,10 +141,11 @@ static struct next post_for_page(struct call *call)
     call_fetch(call,
                &(struct request){ENDPOINT_RUN_PAGE,
                                  VARS({"run_number", var_int(call, reader->handle.run)},
-                                      {"job_index", var_int(call, MAX(reader->handle.part - 1, 0))}),
+                                      {"job_index", var_int(call, MAX(reader->handle.part - 1, 0))},
+                                      {"attempt", var_int(call, reader->unstarted_attempts + 1)}),
                                  .body = STR("{}"), .headers = buf_cstr(reader->csrf_header), .optional = true},
                &reader->page);
-    return then(take_page);
+    return then(check_attempt);
 }
 
 static bool keep_csrf_cookie(void *header, const struct http_response *response)

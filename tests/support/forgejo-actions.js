@@ -42,6 +42,7 @@ export async function forgejoActions(version) {
   const data = {
     isPrivate: false,
     wasTransferred: false,
+    attempts: [2, 1], // those in which a runner took the jobs
     statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')],
     tasks: [{ id: 7, name: 'test', run_number: 1, status: 'running', head_sha: SHA }],
     workflows: { 'ci.yml': WORKFLOW },
@@ -92,12 +93,13 @@ export async function forgejoActions(version) {
         'set-cookie': '_csrf=visitor; Path=/',
       });
     if (rest === '/artifacts/report') return response.end('3 passed\n');
+    if (attempt && !data.attempts.includes(Number(attempt))) return response.writeHead(500).end();
     const own = jobsOf(shown.id);
     if (logs) return response.end(`${(own[index] ?? own[0]).name}.c:1:1: error: in attempt ${attempt ?? 2}\n`);
     if (method !== 'POST' || (!hasAttempts && headers['x-csrf-token'] !== 'visitor'))
       return response.writeHead(400).end();
     const commit = { link: `/acme/app/commit/${shown.commit_sha}` };
-    const currentJob = hasAttempts ? { allAttempts: [{ number: 2 }, { number: 1 }] } : {};
+    const currentJob = hasAttempts ? { allAttempts: data.attempts.map((each) => ({ number: each })) } : {};
     return replyJson(response, {
       state: { run: { link: `/acme/app/actions/runs/${number}`, status: shown.status, jobs: own, commit }, currentJob },
     });

@@ -193,3 +193,14 @@ test("Forgejo 15 serves an artifact by its run's id, which a transfer hides", as
   assert.equal(archive_download_url, undefined);
   assert.match(await mcp.fail('get_action_artifact', { id }), /transfer\. Open http:\S+\/actions\/runs\/1$/);
 });
+
+test('Forgejo 15 has no page for an attempt in which the job never started', async (t) => {
+  const { forge, mcp } = await start(t, '15.0.3');
+  forge.data.attempts = [4, 3];
+  const [{ job_id }] = (await mcp.call('build_status', { ref: 'main' })).failing;
+  assert.match((await mcp.read('get_action_job_logs', { job_id })).text, /in attempt 4/);
+  assert.equal((await mcp.call('list_action_run_jobs', { run_id: 101 })).count, 2);
+
+  forge.data.attempts = [];
+  assert.match(await mcp.fail('get_action_job_logs', { job_id }), /500/);
+});

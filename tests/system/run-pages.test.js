@@ -5,7 +5,9 @@ import { zipOf } from '../support/attachments.js';
 import { createRepository, createUser, isForgejo, plainForge } from '../support/forge.js';
 import { send } from '../support/http.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 import { createRunner, workflow } from '../support/runner.js';
+import { createPerson } from '../support/sign-in.js';
 
 const skip = !isForgejo() && 'these pages are those of Forgejo';
 
@@ -29,4 +31,19 @@ test("an artifact is read from its own run, whose id is not the run's number", {
   assert.equal((await mcp.read('get_action_artifact', { id: artifact.id, path: 'a.txt' })).text, 'A line\n');
   const headers = { authorization: `token ${owner.token}` };
   assert.equal((await send(artifact.archive_download_url, { headers })).status, 200);
+});
+
+test('a job that first ran when its run was repeated has a log', { skip }, async (t) => {
+  const owner = await createPerson();
+  const { repository, mcp, runner } = await startRun(t, owner, { test: {}, deploy: { needs: ['test'] } });
+  await (await runner.take()).finish('failure');
+  await eventually(async () => (await mcp.call('build_status', { ref: 'main' })).terminal);
+  // No API route repeats a run. Before 14, the page that does needs the CSRF cookie that comes with any other.
+  const page = `${plainForge.url}/${repository.fullName}/actions/runs/1`;
+  await owner.visit(page);
+  assert.equal((await owner.visit(`${page}/rerun`, { _csrf: owner.cookies.get('_csrf') ?? '' })).status, 200);
+  await (await runner.take()).finish('success');
+  await (await runner.take()).finish('failure', ['deploy.sh: error: no such host']);
+
+  assert.match((await mcp.read('explain_ci_failure', { ref: 'main' })).text, /no such host/);
 });

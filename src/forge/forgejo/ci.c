@@ -57,7 +57,7 @@ const struct endpoint forgejo_ci[] = {
     {ENDPOINT_PAGE_TOKEN, HTTP_GET, RUN_PAGE "/artifacts", .until = {15}},
     {ENDPOINT_RUN_PAGE, HTTP_POST, RUN_PAGE "/jobs/{job_index}", &gitea_view_run_page, .until = {13},
      .adapt = gitea_adapt_run_page, .only_reads = true},
-    {ENDPOINT_RUN_PAGE, HTTP_POST, RUN_PAGE "/jobs/{job_index}/attempt/1", &gitea_view_run_page, .since = {13},
+    {ENDPOINT_RUN_PAGE, HTTP_POST, RUN_PAGE "/jobs/{job_index}/attempt/{attempt}", &gitea_view_run_page, .since = {13},
      .adapt = gitea_adapt_run_page, .only_reads = true},
     {ENDPOINT_PAGE_LOG, HTTP_GET, RUN_PAGE "/jobs/{job_index}/logs", .until = {13}},
     {ENDPOINT_PAGE_LOG, HTTP_GET, RUN_PAGE "/jobs/{job_index}/attempt/{attempt}/logs", .since = {13}},
