@@ -17,8 +17,8 @@ static const struct {
     /* With the db indexer, issue search looks for its whole text, operators included. Seen on 11, and not on 15. */
     {QUIRK_DB_SEARCH_IS_LITERAL, FORGE_FORGEJO, .until = {15}},
     /* A review comment is stored with the number that its line has in the commit that last changed it. A later comment
-     * of the same review that is sent with that number is put on the earlier one's line. */
-    {QUIRK_BLAMED_COMMENT_LINES, FORGE_FORGEJO, .since = {15}},
+     * of the same review that is sent with that number is put on the earlier one's line. It began with 13.0.3. */
+    {QUIRK_BLAMED_COMMENT_LINES, FORGE_FORGEJO, .since = {13}},
     /* The list of pull requests ignores the order "recentclose". */
     {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_GITEA, .until = {1, 25}},
     {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_FORGEJO, .until = {15}},

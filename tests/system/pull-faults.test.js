@@ -165,6 +165,21 @@ test('Forgejo 15: a comment is reported on its line, and not on that of the comm
   assert.deepEqual(JSON.parse(writes()[0].body), { path: 'a', body: 'Yes', new_position: 21 });
 });
 
+test('Forgejo 13 and 14 store the line of that commit too, and 12 does not', async (t) => {
+  for (const [version, position] of [
+    ['12.0.4', 21],
+    ['13.0.5', 23],
+    ['14.0.5', 23],
+  ]) {
+    const { session } = await sessionWith(t, `${version}+gitea-1.22.0`, {
+      'GET /pulls/1': open,
+      'GET /pulls/1/reviews': reviewed(1),
+      'GET /pulls/1/reviews/1/comments': [inline(7, 21, MOVED_HUNK)],
+    });
+    assert.equal((await session.all('list_review_comments', { index: 1 }))[0].position, position, version);
+  }
+});
+
 test("Forgejo 15: a comment that the forge puts on another's line is posted again by itself", async (t) => {
   const hunk = '@@ -0,0 +1,3 @@\n+a\n+b\n+c';
   const { session, writes } = await sessionWith(t, FORGEJO_15, {

@@ -1,5 +1,5 @@
 /*  lock --> read the pull request and its reviews --> find the comments' lines in the diff --> read the head again
- *       --> submit --> on Forgejo 15 and later, read the comments back, and move any that is on another's line */
+ *       --> submit --> on Forgejo 13 and later, read the comments back, and move any that is on another's line */
 #include "base/json_write.h"
 #include "engine/flavour.h"
 #include "engine/reply.h"
