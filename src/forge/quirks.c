@@ -21,7 +21,7 @@ static const struct {
     {QUIRK_BLAMED_COMMENT_LINES, FORGE_FORGEJO, .since = {13}},
     /* The list of pull requests ignores the order "recentclose". */
     {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_GITEA, .until = {1, 25}},
-    {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_FORGEJO, .until = {15}},
+    {QUIRK_CANNOT_SORT_BY_CLOSING, FORGE_FORGEJO, .until = {12}},
     /* A required check whose state is "warning" lets a pull request merge. */
     {QUIRK_MERGES_ON_WARNING, FORGE_GITEA, .since = {1, 25}},
     /* The list of pull requests ignores "poster". */

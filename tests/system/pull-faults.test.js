@@ -232,7 +232,7 @@ test('Forgejo 11: a mistyped head is named, although the forge answers 500', asy
     'POST /pulls': (_, response) => replyJson(response, { message: '' }, 500),
   });
   assert.match(await session.fail('create_pull_request', { title: 'T', head: 'typo' }), /"typo" is not in o\/r/);
-  assert.match(await session.fail('list_pull_requests', { sort: 'recentclose' }), /needs .*Forgejo 15/);
+  assert.match(await session.fail('list_pull_requests', { sort: 'recentclose' }), /needs .*Forgejo 12/);
 });
 
 test('an AGit pull request is merged without asking for a branch to be deleted', async () => {
@@ -367,4 +367,10 @@ test('a page of review comments reads only the reviews that it shows', async (t)
     reviews.map(({ id }) => id),
   );
   assert.equal(server.requests.filter(({ path }) => path.endsWith('/comments')).length, 40);
+});
+
+test('Forgejo 12 sorts pull requests by when they were closed', async (t) => {
+  const { session, server } = await sessionWith(t, '12.0.4+gitea-1.22.0', { 'GET /pulls': [] });
+  await session.call('list_pull_requests', { sort: 'recentclose' });
+  assert.ok(server.requests.some(({ query }) => query.get('sort') === 'recentclose'));
 });

@@ -175,7 +175,7 @@ static struct next list_filtered(struct call *call)
 {
     struct pull_list *list = STATE_OF(call, struct pull_list);
     if (arg_is(call, "sort", "recentclose") && forge_has_quirk(call->forge, QUIRK_CANNOT_SORT_BY_CLOSING))
-        return call_fail(call, "Sorting by \"recentclose\" needs Gitea 1.25 or Forgejo 15. Choose recentupdate.");
+        return call_fail(call, "Sorting by \"recentclose\" needs Gitea 1.25 or Forgejo 12. Choose recentupdate.");
     /* In this order, the reading can stop at the first row that is too old. */
     list->is_by_update = arg(call, "since") && (!arg(call, "sort") || arg_is(call, "sort", "recentupdate"));
     if (list->is_by_update)
