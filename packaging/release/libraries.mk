@@ -33,7 +33,7 @@ mbedtls.by_file := $(call wrap,ssl_,x509_crt_parse_der) $(call wrap,psa_crypto_e
 libsodium.sources := $(addprefix src/libsodium/,*/*.c */*/*.c */*/*/*.c)
 libsodium.public := -isystem %/src/libsodium/include -DSODIUM_STATIC
 libsodium.flags := -I%/src/libsodium/include/sodium -fno-strict-aliasing -D_GNU_SOURCE -DCONFIGURED -DMINIMAL \
-    -DNATIVE_LITTLE_ENDIAN -DHAVE_TI_MODE -DHAVE_INLINE_ASM -DHAVE_ATOMIC_OPS
+    -DNATIVE_LITTLE_ENDIAN -DHAVE_TI_MODE -DHAVE_INLINE_ASM -DHAVE_ATOMIC_OPS $(if $(filter linux,$(SYSTEM)),-DHAVE_EXPLICIT_BZERO)
 ifeq ($(CPU),x86_64)
 libsodium.flags += -DHAVE_CPUID -DHAVE__XGETBV $(foreach set,EMM PMM TMM SMM AVX AVX2,-DHAVE_$(set)INTRIN_H)
 libsodium.by_file := ssse3=-mssse3 sse41=-msse4.1 avx2=-mavx2 runtime=-mxsave runtime=--include=immintrin.h

@@ -20,6 +20,7 @@ enum {
     /* A request's body goes out in slices, so that a large one is neither copied whole nor encrypted in one step. */
     SLICE_BYTES = 256 * 1024,
     FILE_SLICE_BYTES = 64 * 1024,
+    LONG_REPLY_BYTES = 12 * 1024,
 };
 
 struct http_connection {
@@ -125,6 +126,7 @@ static void set_paused(struct http_connection *connection, bool paused)
 static void become_idle(struct http_connection *connection)
 {
     set_paused(connection, false);
+    stream_expect_more(connection->stream, false);
     stream_background(connection->stream, true);
     connection->idle_since = loop_now();
     start_timer(connection, IDLE_MS);
@@ -164,6 +166,7 @@ static bool on_body(void *context, struct str bytes)
 {
     struct http_connection *connection = context;
     connection->body_bytes += (int64_t)bytes.len;
+    stream_expect_more(connection->stream, connection->body_bytes > LONG_REPLY_BYTES);
     if (!connection->attempt)
         return connection->body_bytes <= connection->drain_until;
     return connection->attempt->handler->on_body(connection->attempt, bytes) ||

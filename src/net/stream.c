@@ -8,6 +8,10 @@
 /* A stream that has read this much since it last wrote waits among the loop's other long work, of which one slice runs
  * in each turn. So many downloads at once delay a small call no more than one does. */
 #define SLICE_BYTES (256 * KIB)
+/* Forgejo and Gitea send a long reply 4 KiB at a time, and being woken for a piece costs as much as parsing it. So
+ * after a read that is this small, a stream that expects more lets it gather for a moment. */
+#define SMALL_READ (32 * KIB)
+enum { GATHER_MS = 1 };
 
 struct stream {
     union {
@@ -23,9 +27,10 @@ struct stream {
     struct list handshake_link; /* while it waits for its turn */
     struct buf handshake_input;
     struct deferred failing, resuming;
+    struct timer gathering;
     int error;
     size_t read_in_slice;
-    bool connecting, paused, ended, closed;
+    bool connecting, paused, ended, closed, expects_more, is_gathering;
 };
 
 struct queued_write {
@@ -202,6 +207,13 @@ static void resume_after_turn(void *context)
     update_reading(stream);
 }
 
+static void resume_after_gathering(void *context)
+{
+    struct stream *stream = context;
+    stream->is_gathering = false;
+    update_reading(stream);
+}
+
 static void on_read(uv_stream_t *uv, ssize_t got, const uv_buf_t *space)
 {
     struct stream *stream = CONTAINER_OF(uv, struct stream, uv);
@@ -221,13 +233,18 @@ static void on_read(uv_stream_t *uv, ssize_t got, const uv_buf_t *space)
         decrypt(stream, bytes);
     else
         queue_handshake(stream, bytes);
+    if (stream->expects_more && bytes.len < SMALL_READ && !stream->closed) {
+        stream->is_gathering = true;
+        update_reading(stream);
+        timer_start(&stream->gathering, GATHER_MS, resume_after_gathering, stream);
+    }
 }
 
 static void update_reading(struct stream *stream)
 {
     if (stream->closed || stream->connecting || !stream->handler->on_data)
         return;
-    if (stream->paused || stream->ended || stream->error || stream->handshake_link.next ||
+    if (stream->paused || stream->ended || stream->error || stream->handshake_link.next || stream->is_gathering ||
         stream->read_in_slice >= SLICE_BYTES)
         uv_read_stop(&stream->uv.stream);
     else
@@ -238,6 +255,11 @@ void stream_pause(struct stream *stream, bool paused)
 {
     stream->paused = paused;
     update_reading(stream);
+}
+
+void stream_expect_more(struct stream *stream, bool expects_more)
+{
+    stream->expects_more = expects_more;
 }
 
 void stream_set_handler(struct stream *stream, const struct stream_handler *handler, void *context)
@@ -342,5 +364,6 @@ void stream_close(struct stream *stream)
     list_remove(&stream->handshake_link);
     deferred_cancel(&stream->failing);
     deferred_cancel(&stream->resuming);
+    timer_free(&stream->gathering);
     uv_close(&stream->uv.handle, on_closed);
 }

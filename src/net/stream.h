@@ -35,6 +35,8 @@ void stream_write_pair(struct stream *stream, struct str first, struct str secon
 size_t stream_queued(const struct stream *stream);
 /* Bytes that were already read, 64 KiB at most, still arrive after a pause. */
 void stream_pause(struct stream *stream, bool paused);
+/* While much more is to come, small pieces are read together, at the price of a millisecond's delay. */
+void stream_expect_more(struct stream *stream, bool expects_more);
 /* Whether the process may exit while this stream is open. */
 void stream_background(struct stream *stream, bool background);
 /* Drops queued writes. No callback runs afterwards. NULL is allowed. */
