@@ -101,6 +101,8 @@ struct verdict verdict_on(struct arena *arena, const struct evidence *evidence)
     apply_required(arena, evidence, checks, &verdict);
     for (size_t i = 0; i < verdict.count; i++)
         verdict.in[checks[i]->state.bucket]++;
+    run_each (run, &evidence->runs)
+        verdict.needs_approval |= !run->is_replaced && json_get_bool(run->row, "needs_approval");
     return verdict;
 }
 
@@ -189,6 +191,8 @@ void verdict_add_gaps(struct buf *out, const struct verdict *verdict)
             json_add_str(out, utf8_head(str_of(verdict->missing[i]), MAX_NAME));
         json_close(out, ']');
     }
+    if (verdict->needs_approval)
+        json_put_cstr(out, "needs_approval", "A run will not start until a maintainer approves it on the forge's web page.");
     if (verdict->unread)
         json_put_words(out, "unread", verdict->unread);
     struct buf limited = {0};

@@ -28,6 +28,7 @@ struct verdict {
     const char *const *unread, *const *limited;
     const char *const *blocking; /* required, and missing or not passed; never NULL */
     bool incomplete;             /* more checks may exist or yet appear, so nothing is final */
+    bool needs_approval; /* a run will not start until a person approves it */
 };
 
 /* Borrows from `evidence`. */
@@ -46,5 +47,5 @@ int64_t verdict_changed_at(const struct verdict *verdict);
 /* Writes the members conclusion, terminal, counts, the first of the failing, cancelled, pending and missing checks, and
  * what could not be read. */
 void verdict_add(struct buf *out, const struct verdict *verdict, bool terminal);
-/* Writes only the members missing, unread and limited. */
+/* Writes only the members missing, needs_approval, unread and limited. */
 void verdict_add_gaps(struct buf *out, const struct verdict *verdict);

@@ -204,3 +204,22 @@ test('Forgejo 15 has no page for an attempt in which the job never started', asy
   forge.data.attempts = [];
   assert.match(await mcp.fail('get_action_job_logs', { job_id }), /500/);
 });
+
+for (const version of ['15.0.3', '16.0.1']) {
+  test(`on Forgejo ${version}, a run that awaits approval says so, and so does its verdict`, async (t) => {
+    const { forge, mcp } = await start(t, version);
+    const held = Object.assign(forge.runs[1], { status: 'waiting', need_approval: true });
+    for (const job of forge.jobs) job.status = 'blocked';
+    for (const status of forge.data.statuses) status.status = 'pending';
+    const flags = async () => (await mcp.all('list_action_runs')).map((run) => run.needs_approval);
+    assert.deepEqual(await flags(), [undefined, true]);
+    for (const target of [{ ref: 'main' }, { run_id: 101 }]) {
+      const { conclusion, needs_approval, runs } = await mcp.call('build_status', target);
+      assert.deepEqual([conclusion, runs[0].needs_approval], ['pending', true]);
+      assert.match(needs_approval, /until a maintainer approves/);
+    }
+    held.status = 'cancelled';
+    assert.deepEqual(await flags(), [undefined, undefined]);
+    assert.equal((await mcp.call('build_status', { ref: 'main' })).needs_approval, undefined);
+  });
+}

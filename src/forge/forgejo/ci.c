@@ -4,7 +4,7 @@ static const struct view view_run =
     VIEW({"id"}, {"index_in_repo", .as = "run_number"}, {"title", .as = "display_title"},
          {"workflow_id", .as = "workflow"}, {"event"}, {"trigger_event"}, {"status"},
          {"prettyref", .as = "head_branch"}, {"commit_sha", .as = "head_sha"}, {"started", FIELD_TIME, "started_at"},
-         {"stopped", FIELD_TIME, "completed_at"}, {"trigger_user.login", .as = "actor"}, {"html_url"});
+         {"stopped", FIELD_TIME, "completed_at"}, {"trigger_user.login", .as = "actor"}, {"html_url"}, {"need_approval", .as = "needs_approval"});
 static const struct view view_job =
     VIEW({"id"}, {"name"}, {"status"}, {"run_id"}, {"attempt", .as = "run_attempt"}, {"runs_on", .as = "labels"});
 static const struct view view_artifact =
@@ -21,6 +21,9 @@ static void adapt_run(struct arena *arena, struct json *row)
         row_set(arena, row, "event", trigger);
     json_remove(row, "trigger_event");
     gitea_adapt_state(arena, row);
+    /* A run that was cancelled while it waited keeps the flag. */
+    if (json_get(row, "conclusion"))
+        json_remove(row, "needs_approval");
 }
 
 static void adapt_page_artifact(struct arena *arena, struct json *row)

@@ -23,7 +23,7 @@ static const struct view view_run =
          {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow},
          {"event", FIELD_BRIEF, .convert = convert_event}, {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF},
          {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF}, {"started_at", FIELD_BRIEF | FIELD_TIME},
-         {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"}, {"html_url"});
+         {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"}, {"html_url"}, {"needs_approval", FIELD_BRIEF});
 static const struct view view_step = VIEW({"name"}, {"status"}, {"conclusion"});
 static const struct view view_job =
     VIEW({"id", FIELD_ID}, {"name", FIELD_BRIEF}, {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF},

@@ -47,7 +47,7 @@ static struct next answer_status(struct call *call)
     const struct json *row = rows->first;
     for (; row && room > 0; row = row->next, room--) {
         json_open(out, '{');
-        row_put(out, row, WORDS("id", "run_number", "workflow", "event", "status", "conclusion"));
+        row_put(out, row, WORDS("id", "run_number", "workflow", "event", "status", "conclusion", "needs_approval"));
         json_close(out, '}');
     }
     json_close(out, ']');
