@@ -51,7 +51,7 @@ static struct next take_rows(struct call *call)
 {
     struct artifact_reader *reader = STATE_OF(call, struct artifact_reader);
     if (reader->listed.outcome.error) {
-        struct outcome failure = page_failure(call, reader->handle, &reader->listed.outcome);
+        struct outcome failure = page_failure(call, ENDPOINT_RUN_ARTIFACTS, reader->handle, &reader->listed.outcome);
         return call_fail_with(call, &failure);
     }
     if (reader->numbered.outcome.retryable)

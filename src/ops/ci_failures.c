@@ -129,7 +129,7 @@ static struct next open_runs(struct call *call)
         if (run_id && !opened(finder, run_id)) {
             struct opened_run *run = &finder->runs[finder->run_count++];
             run->id = run_id;
-            call_read_run(call, run_id, RUN_WITH_JOBS | RUN_OPTIONAL, &run->detail);
+            call_read_run(call, run_id, RUN_WITH_JOBS | RUN_FOR_LOGS | RUN_OPTIONAL, &run->detail);
         }
     }
     return then(collect);

@@ -79,7 +79,7 @@ static struct next check_text(struct call *call)
     bool is_sign_in_page = fetch->handle.source && outcome->status == HTTP_STATUS_OK;
     /* The run's page fails for a private repository, and so tells that from a job without a log. */
     if (fetch->handle.source && !fetch->job && (outcome->status == HTTP_STATUS_NOT_FOUND || is_sign_in_page))
-        call_read_run(call, fetch->log->job_id, RUN_WITH_JOBS, &fetch->own_run);
+        call_read_run(call, fetch->log->job_id, RUN_WITH_JOBS | RUN_FOR_LOGS, &fetch->own_run);
     if (!is_missing)
         return then(fail_with_response);
     if (!fetch->handle.source && !fetch->log->is_from_forge && forge_endpoint(call->forge, ENDPOINT_JOB))
@@ -214,7 +214,7 @@ static struct next choose_source(struct call *call)
         return then(fetch_text);
     fetch->run = log->run && !is_page ? log->run : &fetch->own_run;
     if (fetch->run == &fetch->own_run)
-        call_read_run(call, log->job_id, RUN_WITH_JOBS, &fetch->own_run);
+        call_read_run(call, log->job_id, RUN_WITH_JOBS | RUN_FOR_LOGS, &fetch->own_run);
     return then(find_job);
 }
 

@@ -13,7 +13,12 @@ struct run_detail {
     const char *ci_repository; /* Woodpecker's id for the repository */
 };
 
-enum run_reading { RUN_ALONE = 0, RUN_WITH_JOBS = 1, RUN_OPTIONAL = 2 };
+enum run_reading {
+    RUN_ALONE = 0,
+    RUN_WITH_JOBS = 1,
+    RUN_OPTIONAL = 2,
+    RUN_FOR_LOGS = 4, /* only changes the words of a failure */
+};
 
 /* An operation. `id` is a run's, or any handle of it or of one of its jobs. With RUN_OPTIONAL a failure is left in
  * `outcome`. */
@@ -22,5 +27,5 @@ void call_read_run(struct call *call, int64_t id, unsigned reading, struct run_d
 struct json *run_detail_job(const struct run_detail *detail, int64_t job_id);
 /* Whether a pipeline is of this repository and commit. Anybody who can post a status chooses its link. */
 bool run_detail_is_behind(const struct run_detail *pipeline, const struct check *status, const char *sha);
-/* Why a request for a web page failed, for a person: most often the repository is private. */
-struct outcome page_failure(struct call *call, struct handle handle, const struct outcome *outcome);
+/* Why a request for a web page failed, for a person: most often the repository is private. `wanted` is the route of the API that the page stands in for. */
+struct outcome page_failure(struct call *call, enum endpoint_id wanted, struct handle handle, const struct outcome *outcome);

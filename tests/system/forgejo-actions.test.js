@@ -105,6 +105,10 @@ for (const version of ['11.0.3', '15.0.3', '16.0.0-dev']) {
       /needs Forgejo 16.*only in a public repository.*Open http:\S+\/acme\/app\/actions\/runs\/1\/jobs\/1$/;
     assert.match(await mcp.fail('get_action_job_logs', { job_id }), refusal);
     assert.match((await mcp.call('explain_ci_failure', { ref: 'main' })).failures[0].note, refusal);
+    assert.match(await mcp.fail('get_action_job_logs', { job_id }), /cannot read a job's log/);
+    assert.match(await mcp.fail('get_action_job', { job_id }), /cannot read a job\./);
+    for (const tool of ['get_action_run', 'list_action_run_jobs', 'list_action_artifacts', 'build_status'])
+      assert.doesNotMatch(await mcp.fail(tool, { run_id: 1000000010000 }), /job's log/, tool);
   });
 
   test(`Forgejo ${version} leaves the statuses of a replaced run pending, but the verdict is cancelled`, async (t) => {
