@@ -125,7 +125,7 @@ static struct feature_denial denial_by_state(struct call *call, const struct inq
 }
 
 /* What a token's limit would have to do with this refusal, or NULL. */
-static const char *token_limit_advice(const struct inquiry *inquiry)
+static const char *token_limit_advice(const struct call *call, const struct inquiry *inquiry)
 {
     const struct outcome *outcome = inquiry->refusal.outcome;
     const struct json *repository = inquiry->repository.json;
@@ -136,9 +136,12 @@ static const char *token_limit_advice(const struct inquiry *inquiry)
     bool is_shut_out = inquiry->repository.outcome.status == HTTP_STATUS_NOT_FOUND ||
                        (repository && outcome->status == HTTP_STATUS_FORBIDDEN &&
                         !json_get_bool(json_get(repository, "permissions"), "push"));
-    return is_shut_out && !inquiry->denial.cause
-               ? "If the token is limited to chosen repositories, this one is not among them: add it to a new token."
-               : NULL;
+    if (inquiry->denial.cause)
+        return NULL;
+    /* Other tools only try such a route, and go on without it: they should not wait for this advice. */
+    if (outcome->cause == CAUSE_NEEDS_ADMIN && call->tool && call->tool->endpoint == inquiry->refusal.endpoint->id)
+        return "A token that is limited to chosen repositories never has an administrator's rights, even an owner's.";
+    return is_shut_out ? "If the token is limited to chosen repositories, this one is not among them: add it to a new token." : NULL;
 }
 
 static struct next judge_repository(struct call *call)
@@ -150,7 +153,7 @@ static struct next judge_repository(struct call *call)
         return done();
     }
     inquiry->denial = denial_by_state(call, inquiry);
-    inquiry->if_limited = inquiry->refusal.attempt->has_token ? token_limit_advice(inquiry) : NULL;
+    inquiry->if_limited = inquiry->refusal.attempt->has_token ? token_limit_advice(call, inquiry) : NULL;
     if (inquiry->if_limited)
         call_suspect_token_limit(call, &inquiry->may_be_limited);
     return then(explain);

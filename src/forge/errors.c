@@ -74,6 +74,8 @@ enum cause forge_cause(const char *message)
         {"token scope is limited", CAUSE_MISSING_SCOPE},
         {"insufficient_scope", CAUSE_MISSING_SCOPE},
         {"user does not exist", CAUSE_NO_SUCH_USER},
+        {"collaborator with admin write", CAUSE_NEEDS_ADMIN},
+        {"should be the owner of the repo", CAUSE_NEEDS_ADMIN},
         {"secondary rate limit", CAUSE_SECONDARY_RATE_LIMIT},
         {"sha does not match", CAUSE_STALE_FILE},
         {"try again later", CAUSE_MERGE_LATER},

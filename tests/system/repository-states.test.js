@@ -242,6 +242,8 @@ test('a missing ref is named once, and a missing pull request may be an issue', 
 });
 
 const LIMIT = /limited to chosen repositories, this one is not among them/;
+const NO_ADMIN = /limited to chosen repositories never has an administrator's rights/;
+const ADMIN_READS = [['list_branch_protections'], ['list_webhooks']];
 
 test('errors name the limit of a token for chosen repositories, and of no other', async (t) => {
   const [chosen, open, closed] = await Promise.all(
@@ -254,6 +256,7 @@ test('errors name the limit of a token for chosen repositories, and of no other'
   await assertAllFail(open.fullName, LIMIT, [['create_tag', { tag_name: 'v1' }]], limited);
   await assertAllFail(closed.fullName, LIMIT, [['get_repository'], ['list_tags']], limited);
   assert.match(await limited.fail('list_notifications'), /limited to chosen repositories cannot have it/);
+  await assertAllFail(chosen.fullName, NO_ADMIN, ADMIN_READS, limited);
   await limited.call('create_tag', { repo: chosen.fullName, tag_name: 'v1' });
 });
 
@@ -287,6 +290,8 @@ test('a limited token and a new fork are explained on a stand-in that answers as
       return refuse(403, 'token does not have at least one of required scope(s): [read:user]');
     if (path === '/api/v1/repos/ann/open')
       return replyJson(response, { full_name: 'ann/open', permissions: { pull: true } });
+    if (/\/(hooks|branch_protections)$/.test(path))
+      return refuse(403, 'user should be an owner or a collaborator with admin write of a repository');
     if (path.endsWith('/userinfo')) return refuse(401, 'no valid authorization');
     if (query.get('is_private')) return replyJson(response, { data: [{ full_name: 'ann/chosen' }] });
     if (path === '/api/v1/repos/ann/mirror') return replyJson(response, { full_name: 'ann/mirror', mirror: true });
@@ -299,6 +304,7 @@ test('a limited token and a new fork are explained on a stand-in that answers as
   });
   const server = startAgainst(t, forge.url);
   await assertAllFail('ann/open', LIMIT, [['create_tag', { tag_name: 'v1' }]], server);
+  await assertAllFail('ann/chosen', NO_ADMIN, ADMIN_READS, server);
   await assertAllFail('ann/mirror', /is a mirror/, [['create_tag', { tag_name: 'v1' }]], server);
   const { stdout } = await run(['doctor'], { env: { FORGEJO_BASE_URL: forge.url, FORGEJO_TOKEN: TOKEN } });
   assert.match(stdout, /ok .*limited to chosen repositories/);
