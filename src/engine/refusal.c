@@ -116,6 +116,8 @@ static struct feature_denial denial_by_state(struct call *call, const struct inq
     bool is_write = inquiry->refusal.attempt->is_write && (feature || status == HTTP_STATUS_LOCKED) &&
                     (status != HTTP_STATUS_NOT_FOUND || feature == FEATURE_CODE);
     struct feature_denial denial = feature_denial(call->arena, repository, feature, is_write);
+    if (!feature && status == HTTP_STATUS_NOT_FOUND && inquiry->refusal.attempt->is_write)
+        denial = shared_feature_denial(call->arena, repository, inquiry->refusal.endpoint->id);
     if (denial.cause || status != HTTP_STATUS_NOT_FOUND || !json_get_bool(repository, "empty") ||
         (feature != FEATURE_CODE && feature != FEATURE_PULLS))
         return denial;

@@ -59,3 +59,15 @@ struct feature_denial feature_denial(struct arena *arena, const struct json *rep
                                        name)};
     return feature ? switch_denial(arena, repository, feature) : (struct feature_denial){CAUSE_OTHER};
 }
+
+struct feature_denial shared_feature_denial(struct arena *arena, const struct json *repository, enum endpoint_id id)
+{
+    struct str path = str_of(endpoint_model(id)->path);
+    if (!str_starts(path, "~/labels") && !str_starts(path, "~/milestones"))
+        return (struct feature_denial){CAUSE_OTHER};
+    struct feature_denial issues = switch_denial(arena, repository, FEATURE_ISSUES),
+                          pulls = feature_denial(arena, repository, FEATURE_PULLS, false);
+    if (!issues.cause || !pulls.cause)
+        return (struct feature_denial){CAUSE_OTHER};
+    return (struct feature_denial){issues.cause, arena_printf(arena, "Labels and milestones need issues or pull requests. %s %s", issues.sentence, pulls.sentence)};
+}

@@ -20,6 +20,8 @@ const ALL_OFF = {
   has_releases: false,
   has_actions: false,
 };
+const BOTH_OFF = /issues are off.*pull requests are off/;
+const SHARED_WRITES = [['create_milestone', { title: 'One' }], ['create_label', { name: 'bug', color: '#ff0000' }]];
 
 before(async (t) => {
   // A forge offers SHA-256 only with git 2.42 or later.
@@ -80,6 +82,24 @@ test('a feature that is off is named', async () => {
   ]);
   await assertAllFail(repo, /pull requests are off/, [['list_pull_requests']]);
   await assertAllFail(repo, /wiki is off/, [['list_wiki_pages'], ['get_wiki_page', { title: 'Home' }]]);
+  await assertAllFail(repo, /releases are off/, [['create_release', { tag_name: 'v1' }]]);
+  assert.deepEqual(await owner.api('GET', `/repos/${repo}/tags`), []);
+  if (isForgejo(15)) await assertAllFail(repo, BOTH_OFF, SHARED_WRITES);
+});
+
+test('a feature that is off is named on a stand-in that takes a release as Forgejo 11 does, and refuses as 15 does', async (t) => {
+  const forge = await serveFor(t, ({ path, method }, response) => {
+    if (path.endsWith('/version')) return replyJson(response, { version: '11.0.1+gitea-1.22.0' });
+    if (path.endsWith('/ann/off')) return replyJson(response, { full_name: 'ann/off', ...ALL_OFF });
+    if (path.endsWith('/releases')) return replyJson(response, { id: 1, tag_name: 'v1' }, 201);
+    return method === 'GET' && /\/(labels|milestones)$/.test(path)
+      ? replyJson(response, [])
+      : replyJson(response, { message: "The target couldn't be found." }, 404);
+  });
+  const server = startAgainst(t, forge.url);
+  await assertAllFail('ann/off', /releases are off/, [['create_release', { tag_name: 'v1' }]], server);
+  assert.ok(forge.requests.every(({ method }) => method === 'GET'));
+  await assertAllFail('ann/off', BOTH_OFF, SHARED_WRITES, server);
 });
 
 test('an external wiki is named by its address', async () => {

@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "engine/refusal.h"
 #include "engine/rest.h"
 #include "ops/params.h"
 #include "ops/refs.h"
@@ -88,6 +89,8 @@ static void read_tag(struct call *call, const char *name)
 static struct next create_release(struct call *call)
 {
     CALL_STATE(call, struct targeting);
+    /* Forgejo 11 lets an owner make a release, and its tag, that no page shows. */
+    call_require_feature(call, FEATURE_RELEASES);
     read_tag(call, arg_cstr(call, "tag_name"));
     return then(write_if_on_target);
 }
