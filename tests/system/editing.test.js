@@ -325,7 +325,9 @@ test('a new branch that git cannot have beside another is named as the cause', a
       await mcp.fail('create_file', { path: 'x', content: 'x', new_branch }),
       /beside the branch "topic\/one"/,
     );
+    assert.match(await mcp.fail('create_branch', { new_branch_name: new_branch }), /beside the branch "topic\/one"/);
   }
+  assert.match(await mcp.fail('create_branch', { new_branch_name: 'topic/one' }), /already exists/);
 });
 
 test('when the pull request fails, the reply says that the commit stands', async () => {

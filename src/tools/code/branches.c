@@ -1,5 +1,6 @@
 #include "ops/branches.h"
 
+#include "engine/rest.h"
 #include "ops/refs.h"
 #include "tools/catalog.h"
 
@@ -7,6 +8,21 @@ static const struct param param_new_name = {"new_branch_name", .check = check_br
 static const struct param param_start = {
     "old_ref_name", .description = "Branch, tag or commit to start from; the default branch if absent",
     .prepare = prepare_ref};
+
+/* The forge says that the branch exists when its name only clashes with another's. */
+static struct next check_created(struct call *call)
+{
+    const struct outcome *outcome = STATE_OF(call, struct outcome);
+    if (outcome->status == HTTP_STATUS_CONFLICT)
+        return fail_new_branch(call, arg_cstr(call, param_new_name.name), outcome);
+    return outcome->error ? call_fail_with(call, outcome) : done();
+}
+
+static struct next create_branch(struct call *call)
+{
+    call_spawn(call, rest_run, NULL, CALL_STATE(call, struct outcome));
+    return then(check_created);
+}
 
 static const struct tool tools[] = {
     {
@@ -30,6 +46,7 @@ static const struct tool tools[] = {
         .required = PARAMS(&param_new_name),
         .optional = PARAMS(&param_start),
         .endpoint = ENDPOINT_CREATE_BRANCH,
+        .start = create_branch,
     },
 };
 

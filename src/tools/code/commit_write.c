@@ -8,31 +8,12 @@
 #include "base/suggest.h"
 #include "crypto/crypto.h"
 #include "engine/lock.h"
+#include "ops/branches.h"
 #include "ops/refs.h"
 
 enum { MAX_ATTEMPTS = 10, PAUSE_STEP_MS = 50 };
 
 static struct next send_commit(struct call *call);
-
-/* Git cannot have both "a" and "a/b". */
-static bool clashes(struct call *call, void *target, const struct json *row)
-{
-    (void)call;
-    struct str name = json_get_str(row, "ref"), wanted = str_of(((const struct commit_target *)target)->new_branch);
-    str_take_prefix(&name, "refs/heads/");
-    return !str_equal(name, wanted) && (is_at_or_below(name, wanted) || is_at_or_below(wanted, name));
-}
-
-static struct next explain_clash(struct call *call)
-{
-    const struct commit_write *write = STATE_OF(call, struct commit_write);
-    struct str name = json_get_str(json_first(write->clashes.json), "ref");
-    if (!str_take_prefix(&name, "refs/heads/"))
-        return call_fail_with(call, &write->written.outcome);
-    return call_fail(
-        call, "Git cannot have a branch %s beside the branch %s. Choose another new_branch. Nothing was changed.",
-        quoted(call->arena, str_of(write->target->new_branch)), quoted(call->arena, name));
-}
 
 static struct next fail_as_refused(struct call *call)
 {
@@ -105,11 +86,7 @@ static struct next check_written(struct call *call)
         call_spawn(call, read_again, write, &write->recheck);
         return then(judge_race);
     }
-    call_list(call,
-              &(struct listing){
-                  {ENDPOINT_REFS, VARS({"ref", "heads"}), .optional = true}, .take = 1, .filter = {clashes, target}},
-              &write->clashes);
-    return then(explain_clash);
+    return fail_new_branch(call, target->new_branch, outcome);
 }
 
 static struct next send_commit(struct call *call)

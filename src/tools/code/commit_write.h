@@ -18,7 +18,6 @@ struct commit_write {
     const char *head_now;
     struct tree_entry *entries_now;
     struct outcome recheck;
-    struct rows clashes;
 };
 
 /* An operation. A commit that loses a race for its branch is sent again, as long as its entries are unchanged. */
