@@ -1,8 +1,10 @@
 // Opening and editing pull requests, with names as people write them, and edits that the forge refuses halfway.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { createRepository, createUser } from '../support/forge.js';
+import { createRepository, createUser, git, isForgejo } from '../support/forge.js';
+import { proxyTo, replyJson } from '../support/http.js';
 import { connect } from '../support/mcp.js';
+import { eventually } from '../support/programs.js';
 
 let author, reviewer, repo, mcp;
 
@@ -50,4 +52,20 @@ test('a reviewer may be "me"', async () => {
 test('an empty list says so if its base is no branch', async () => {
   assert.match((await mcp.call('list_pull_requests', { base: 'master' })).note, /no branch/);
   assert.equal((await mcp.call('list_pull_requests', { base: 'one' })).note, undefined);
+});
+
+test('unrelated histories are named when the forge answers with a blank 500, as Forgejo 15 does', async (t) => {
+  git(repo.clone, 'checkout', '-q', '--orphan', 'lone');
+  git(repo.clone, 'commit', '-qm', 'Start again');
+  repo.push();
+  await eventually(async () => (await repo.api.raw('GET', '/branches/lone')).status === 200, 'the branch');
+  const proxy = await proxyTo(author.instance);
+  t.after(() => proxy.close());
+  proxy.intercept = (request, response, forward) =>
+    request.method === 'POST' ? replyJson(response, { message: '' }, 500) : forward();
+  const session = await connect({ t, env: { ...author.env, FORGEJO_BASE_URL: proxy.url } });
+  const open = (client, head) => client.fail('create_pull_request', { repo: repo.fullName, title: 'New', head });
+  assert.match(await open(session, 'lone'), /"lone" and "main" have no commit in common/);
+  assert.match(await open(session, 'next'), /outcome is unknown/);
+  if (isForgejo(15)) assert.match(await open(mcp, 'lone'), /no commit in common/);
 });

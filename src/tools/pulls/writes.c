@@ -7,6 +7,7 @@
 #include "engine/target.h"
 #include "ops/access.h"
 #include "ops/branches.h"
+#include "ops/history.h"
 #include "ops/issue_changes.h"
 #include "ops/names.h"
 #include "ops/params.h"
@@ -36,25 +37,42 @@ static struct str duplicate_named_in(const struct outcome *outcome)
                                                                                              : STR("");
 }
 
-/*  read the repository --> create it, here or on the parent of a fork --> after a 404 or 500, seek the head branch */
+/*  read the repository --> create it, here or on the parent of a fork --> after a 404 or 500, seek the head branch
+ *    --> after a 500, seek a commit that it shares with the base */
 
 struct creation {
     struct response repository, pull;
     const char *head_repository;
     struct str head_branch;
     struct outcome search; /* for the head's repository */
-    struct response head_row, head;
+    struct response head_row, head, base;
+    const char *base_branch, *merge_base;
+    bool has_compared;
 };
 
 static struct next explain_failure(struct call *call)
 {
     const struct creation *creation = STATE_OF(call, struct creation);
+    if (creation->has_compared && !creation->search.error && !creation->merge_base)
+        return call_fail(call, "The branches %s and %s have no commit in common. Start a branch from the base, and put the changes there. Nothing was changed.",
+                         quoted(call->arena, creation->head_branch), quoted(call->arena, str_of(creation->base_branch)));
     if (!creation->head_row.json || creation->head.outcome.status != HTTP_STATUS_NOT_FOUND)
         return call_fail_with(call, &creation->pull.outcome);
     return call_fail(call,
                      "The head branch %s is not in %s. If it is only in a checkout, push it first; if it is in a fork, "
                      "give owner:branch. Nothing was changed.",
                      quoted(call->arena, creation->head_branch), creation->head_repository);
+}
+
+/* From 15 on, Forgejo answers unrelated histories with a blank 500. A fork that lacks the base's commit cannot tell. */
+static struct next compare_histories(struct call *call)
+{
+    struct creation *creation = STATE_OF(call, struct creation);
+    const char *base = json_get_cstr(creation->base.json, "sha"), *head = json_get_cstr(creation->head.json, "sha");
+    creation->has_compared = base && head;
+    if (creation->has_compared)
+        call_find_merge_base(call_in(call, creation->head_repository), base, head, &creation->merge_base);
+    return done();
 }
 
 static struct next read_head_branch(struct call *call)
@@ -66,7 +84,9 @@ static struct next read_head_branch(struct call *call)
                &(struct request){ENDPOINT_BRANCH, VARS({"branch", creation->head_branch.data}), .optional = true,
                                  .tolerate = HTTP_STATUS_NOT_FOUND},
                &creation->head);
-    return done();
+    if (creation->pull.outcome.status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
+        call_fetch(call, &(struct request){ENDPOINT_BRANCH, VARS({"branch", creation->base_branch}), .optional = true}, &creation->base);
+    return then(compare_histories);
 }
 
 static struct next find_head_repository(struct call *call)
@@ -124,6 +144,7 @@ static struct next send_new_pull(struct call *call)
     if (may_be_for_parent(call) && json_get(repository, "parent"))
         return create_on_parent(call, repository);
     const char *base = arg(call, "base") ? arg_cstr(call, "base") : json_get_cstr(repository, "default_branch");
+    creation->base_branch = base;
     row_set(call->arena, call->wire, "base", base);
     struct request request = rest_request(call);
     request.subject = arena_printf(call->arena, "the head branch %s or the base branch %s",
