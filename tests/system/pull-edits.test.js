@@ -31,6 +31,11 @@ test('an edit that is refused halfway says what it has changed', async () => {
   await mcp.call('edit_pull_request', { index: 1, state: 'open' });
 });
 
+test('a pull request cannot be given its own head as its base', async () => {
+  assert.match(await mcp.fail('edit_pull_request', { index: 1, base: 'one' }), /is this pull request's head/);
+  assert.equal((await repo.api('GET', '/pulls/1')).base.ref, 'main');
+});
+
 test('a branch may be given as its full ref', async () => {
   const opened = await mcp.call('create_pull_request', {
     title: 'Two',

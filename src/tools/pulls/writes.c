@@ -275,12 +275,33 @@ static const char *check_head(struct arena *arena, struct str *text)
     return str_contains(*text, ":") ? NULL : check_branch_name(arena, text);
 }
 
+static struct next refuse_own_head(struct call *call)
+{
+    const struct preparation *preparation = STATE_OF(call, struct preparation);
+    const struct json *pull = ((const struct response *)preparation->state)->json;
+    if (str_equal(json_get_str(pull, "head_ref"), preparation->value->text) &&
+        str_equal(json_get_str(pull, "head_repo"), json_get_str(pull, "base_repo")))
+        return call_fail(call, "%s is this pull request's head, so it cannot be its base. Nothing was changed.",
+                         quoted(call->arena, preparation->value->text));
+    return done();
+}
+
+/* The forge would let a pull request merge a branch into itself. */
+static struct next prepare_new_base(struct call *call)
+{
+    struct preparation *preparation = STATE_OF(call, struct preparation);
+    preparation->state = ARENA_NEW(call->arena, struct response);
+    call_spawn(call, prepare_branch, preparation, NULL);
+    call_read_pull(call, arg_int(call, "index"), preparation->state);
+    return then(refuse_own_head);
+}
+
 static const struct param param_head = {"head", .description = "Branch, or owner:branch of a fork", .check = check_head,
                                         .prepare = prepare_head};
 static const struct param param_base = {"base", .check = check_branch_name, .confirm = "base"};
 /* The forge applies an edit field by field, so a base that it would refuse is caught first. */
 static const struct param param_new_base = {"base", .description = "Target branch", .check = check_branch_name,
-                                            .prepare = prepare_branch, .confirm = "base"};
+                                            .prepare = prepare_new_base, .confirm = "base"};
 static const struct param param_draft = {"draft", PARAM_BOOLEAN, .local = true, .confirm = "draft"};
 static const struct param param_maintainer_edit = {"allow_maintainer_edit", PARAM_BOOLEAN,
                                                    .confirm = "allow_maintainer_edit"};
