@@ -76,6 +76,7 @@ enum cause forge_cause(const char *message)
         {"user does not exist", CAUSE_NO_SUCH_USER},
         {"collaborator with admin write", CAUSE_NEEDS_ADMIN},
         {"should be the owner of the repo", CAUSE_NEEDS_ADMIN},
+        {"can not delete default", CAUSE_DEFAULT_BRANCH},
         {"secondary rate limit", CAUSE_SECONDARY_RATE_LIMIT},
         {"sha does not match", CAUSE_STALE_FILE},
         {"try again later", CAUSE_MERGE_LATER},
@@ -96,6 +97,8 @@ static const char *advice_for(struct arena *arena, const struct forge_attempt *a
         return retry_after >= 0
                    ? arena_printf(arena, " The rate limit is reached: try again in %" PRId64 " s.", retry_after)
                    : " The rate limit is reached: try again later.";
+    if (forge_cause(complaint) == CAUSE_DEFAULT_BRANCH)
+        return " Nothing was changed.";
     if (status == HTTP_STATUS_FORBIDDEN)
         return forge_cause(complaint) == CAUSE_MISSING_SCOPE ? " Make a token that has that scope."
                                                              : " The token or its user lacks the permission for this.";

@@ -339,3 +339,11 @@ test('a limited token and a new fork are explained on a stand-in that answers as
     server,
   );
 });
+
+test('the default branch cannot be deleted, and no permission is blamed', async (t) => {
+  const { fullName: repo } = await createRepository(owner, { auto_init: true });
+  const env = { ...owner.env, FORGEJO_MCP_ELEVATED: '1', FORGEJO_MCP_ELEVATED_TOKEN: await owner.newToken() };
+  const message = await (await connect({ t, env })).fail('delete_branch', { repo, branch: 'main' });
+  assert.match(message, /can not delete default/);
+  assert.doesNotMatch(message, /permission/);
+});
