@@ -41,6 +41,7 @@ export async function forgejoActions(version) {
   });
   const data = {
     isPrivate: false,
+    hasActions: true,
     wasTransferred: false,
     attempts: [2, 1], // those in which a runner took the jobs
     statuses: [status(1, 'build', 'success'), status(2, 'test', 'failure')],
@@ -54,7 +55,7 @@ export async function forgejoActions(version) {
     return [undefined, 204];
   };
   const routes = {
-    'GET ': () => [{ default_branch: 'main' }],
+    'GET ': () => [{ full_name: 'acme/app', default_branch: 'main', private: data.isPrivate, has_actions: data.hasActions }],
     'GET /git/trees/(.+)': (_, folder) => {
       const tree = Object.keys(data.workflows).map((path) => ({ path, type: 'blob' }));
       return folder.endsWith('.forgejo%2Fworkflows') ? [{ tree, total_count: tree.length }] : [{}, 400];

@@ -227,3 +227,21 @@ for (const version of ['15.0.3', '16.0.1']) {
     assert.equal((await mcp.call('build_status', { ref: 'main' })).needs_approval, undefined);
   });
 }
+
+test('Forgejo 11 would take a dispatch where Actions are off, so none is sent', async (t) => {
+  const { forge, mcp } = await start(t, '11.0.3');
+  forge.data.hasActions = false;
+  for (const ref of [undefined, 'main'])
+    assert.match(await mcp.fail('dispatch_workflow', { workflow: 'ci.yml', ref }), /Actions are off/);
+  assert.ok(forge.requests.every(({ method }) => method === 'GET'));
+});
+
+test('on Forgejo 11, a dispatch gives a run_id only in a public repository', async (t) => {
+  const { forge, mcp } = await start(t, '11.0.3');
+  const dispatch = () => mcp.call('dispatch_workflow', { workflow: 'ci.yml' });
+  assert.equal((await dispatch()).run_id, 1000000030000);
+  forge.data.isPrivate = true;
+  const { run_id, run_number, html_url, note } = await dispatch();
+  assert.deepEqual([run_id, run_number, html_url], [undefined, 3, `${forge.url}/acme/app/actions/runs/3`]);
+  assert.match(note, /build_watch by ref/);
+});
