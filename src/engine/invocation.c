@@ -284,6 +284,14 @@ void call_progress(struct call *call, const char *format, ...)
     buf_free(&message);
 }
 
+void *call_prepared_state(const struct call *call, const struct param *param)
+{
+    for (size_t i = 0; i < call->invocation->preparation_count; i++)
+        if (call->invocation->preparations[i].param == param)
+            return call->invocation->preparations[i].state;
+    return NULL;
+}
+
 bool call_was_given(const struct call *call, const char *name)
 {
     return json_get_str(call->invocation->request.arguments, name).len > 0;

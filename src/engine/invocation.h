@@ -33,6 +33,8 @@ bool call_is_task(const struct call *call);
 bool call_is_stopping(const struct call *call);
 /* Whether the caller gave the argument, as opposed to the checkout or a default. */
 bool call_was_given(const struct call *call, const char *name);
+/* The state that a parameter's preparation left, or NULL if the argument was not given. */
+void *call_prepared_state(const struct call *call, const struct param *param);
 /* An operation: another tool as an invocation of its own, through the whole of policy, as the same caller. Its reply,
  * which may be an error, is put in `into`, whose buffers then belong to the call's arena unless it is the call's own
  * reply.

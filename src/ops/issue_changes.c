@@ -1,8 +1,8 @@
 /*  the batch:   read the names and issues --> resolve the names --> check the users --> change a group of issues
  *                                                                                              ^-----------+
  *
- *  each issue:  lock --> (read it again) --> assignees and milestone --> remove labels --> add labels
- *                 --> state --> comment
+ *  each issue:  lock --> (attach assumed labels) --> (read it again) --> assignees and milestone --> remove labels
+ *                 --> add labels --> state --> comment
  *
  * The forge replaces the assignees as a whole, so they are worked out from a reading made just before, under the lock.
  */
@@ -27,11 +27,10 @@ const struct tool_lock issue_lock = {"issue", "index"};
 struct task {
     struct issue_change *change;
     const char *index;
-    const struct names *labels; /* all that the repository has */
     struct lock *lock;
     struct response issue, response;
     bool is_fresh;                           /* `issue` was read under the lock, with no wait before the first write */
-    const struct json *to_add;               /* rows of labels */
+    struct attachment to_add;
     const struct json *removing, *milestone; /* the row of the next label to remove, and the milestone's */
 };
 
@@ -111,7 +110,7 @@ static struct next confirm_labels(struct call *call)
 {
     const struct task *task = STATE_OF(call, struct task);
     struct json *ignored = json_new(call->arena, JSON_ARRAY);
-    json_each (label, task->to_add)
+    json_each (label, task->to_add.labels)
         if (!names_contain(task->response.json, label))
             json_append(ignored, json_new_str(call->arena, json_get_str(label, "name")));
     record(task->change, &task->change->add_labels, ignored);
@@ -121,10 +120,10 @@ static struct next confirm_labels(struct call *call)
 static struct next add_labels(struct call *call)
 {
     const struct task *task = STATE_OF(call, struct task);
-    if (task->to_add->count == 0)
+    if (task->to_add.labels->count == 0)
         return then(set_state);
     struct buf *body = open_body(call);
-    json_put(body, "labels", names_ids(call->arena, task->to_add));
+    json_put(body, "labels", names_ids(call->arena, task->to_add.labels));
     send_body(call, ENDPOINT_ADD_ISSUE_LABELS, body);
     return then(confirm_labels);
 }
@@ -138,11 +137,11 @@ static struct next remove_labels(struct call *call)
     }
     const struct json *label = task->removing;
     task->removing = label->next;
-    bool had_label = name_among(json_get(task->issue.json, "labels"), json_get_str(label, "id"), str_equal);
+    bool had_label = names_contain(json_get(task->issue.json, "labels"), label);
     task->change->removed_label |= had_label;
-    if (had_label || !task->is_fresh) {
+    if (json_get(label, "id") && (had_label || !task->is_fresh)) {
         /* From version 15 on, Forgejo takes the id for a label's name first. */
-        const char *id = names_distinct_id(call, task->labels, label);
+        const char *id = names_distinct_id(call, task->to_add.known, label);
         call_fetch(call, &(struct request){ENDPOINT_REMOVE_ISSUE_LABEL, VARS({"index", task->index}, {"id", id})},
                    NULL);
     }
@@ -207,9 +206,17 @@ static void read_issue(struct call *call, struct task *task)
 static struct next read_assignees(struct call *call)
 {
     struct task *task = STATE_OF(call, struct task);
+    task->is_fresh &= !task->to_add.response.json;
     if (changes_assignees(task->change) && !task->is_fresh)
         read_issue(call, task);
     return then(edit_fields);
+}
+
+/* These could not be checked beforehand, so they come before any other change. */
+static struct next attach_assumed(struct call *call)
+{
+    call_attach_assumed(call, &STATE_OF(call, struct task)->to_add);
+    return then(read_assignees);
 }
 
 static struct next release_issue(struct call *call)
@@ -227,7 +234,7 @@ static struct next change_unless_stopping(struct call *call)
     if (task->change->not_started)
         task->change->outcome.error = "Not started, because the server is shutting down.";
     else
-        call_spawn(call, read_assignees, task, &task->change->outcome);
+        call_spawn(call, attach_assumed, task, &task->change->outcome);
     return then(release_issue);
 }
 
@@ -274,17 +281,18 @@ static struct json *labels_to_remove(struct call *call, const struct names *know
     return labels;
 }
 
-static void resolve_task(struct call *call, const struct batch *batch, struct task *task)
+static void resolve_task(struct call *call, struct batch *batch, struct task *task)
 {
     const struct issue_change *change = task->change;
     replace_me(change->add_assignees.value, batch->own_name);
     replace_me(change->remove_assignees.value, batch->own_name);
-    task->to_add = labels_to_attach(call, &batch->labels, change->add_labels.value);
+    labels_assume(call, &batch->labels, change->add_labels.value);
+    task->to_add = (struct attachment){&batch->labels, task->index, labels_to_attach(call, &batch->labels, change->add_labels.value)};
     const struct json *to_remove = labels_to_remove(call, &batch->labels, change->remove_labels.value);
     task->removing = to_remove->first;
     if (change->milestone.value)
         task->milestone = names_find(call, &batch->milestones, change->milestone.value->text);
-    json_each (label, task->to_add)
+    json_each (label, task->to_add.labels)
         if (names_contain(to_remove, label))
             refuse_contradiction(call, task, json_get_str(label, "name"));
     json_each (user, change->add_assignees.value)
@@ -306,6 +314,14 @@ static struct next resolve_names(struct call *call)
     }
     resolve_task(call, batch, &batch->tasks[batch->resolved++]);
     return call_yield(call, resolve_names);
+}
+
+static struct next learn_labels(struct call *call)
+{
+    struct batch *batch = STATE_OF(call, struct batch);
+    for (size_t i = 0; i < batch->count; i++)
+        labels_learn(call, &batch->labels, json_get(batch->tasks[i].issue.json, "labels"));
+    return then(resolve_names);
 }
 
 static void read_one_issue(struct call *worker, void *tasks, size_t index)
@@ -333,7 +349,7 @@ static struct next read_all(struct call *call)
     if (has_me)
         call_read_own_name(call, &batch->own_name);
     call_fan_out(call, batch->count, READS_AT_ONCE, read_one_issue, batch->tasks);
-    return then(resolve_names);
+    return then(learn_labels);
 }
 
 /* A single issue is locked before it is read, which saves reading it twice. */
@@ -350,6 +366,6 @@ void call_change_issues(struct call *call, struct issue_change *changes, size_t 
     struct batch *batch = ARENA_MAKE(call->arena, struct batch, .users = json_new(call->arena, JSON_ARRAY),
                                      .tasks = ARENA_ARRAY(call->arena, struct task, count), .count = count);
     for (size_t i = 0; i < count; i++)
-        batch->tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index), &batch->labels};
+        batch->tasks[i] = (struct task){&changes[i], var_int(call, changes[i].index)};
     call_spawn(call, begin, batch, NULL);
 }

@@ -28,7 +28,7 @@ struct issue_change {
 };
 
 /* An operation. It fails, with nothing changed, unless every name and issue exists. From then on, an issue's failure
- * is its own outcome. */
+ * is its own outcome, and so is a label that could only be assumed. */
 void call_change_issues(struct call *call, struct issue_change *changes, size_t count);
 /* For a tool that changes its own issue or pull request in another way. */
 extern const struct tool_lock issue_lock;

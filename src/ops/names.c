@@ -1,5 +1,6 @@
 #include "ops/names.h"
 
+#include "base/json_write.h"
 #include "base/suggest.h"
 
 /* As many as an argument may have items. */
@@ -16,6 +17,12 @@ static const char *nothing_changed(const struct call *call)
     return call->tool->effect == EFFECT_READ ? "" : " Nothing was changed.";
 }
 
+static void inherit(struct call *call, struct names *known, struct json *row)
+{
+    json_set(row, "organization", json_new_str(call->arena, arg_str(call, "owner")));
+    json_append(known->rows, row);
+}
+
 static struct next merge_rows(struct call *call)
 {
     const struct reading *reading = STATE_OF(call, struct reading);
@@ -24,14 +31,12 @@ static struct next merge_rows(struct call *call)
     names->rows = reading->own.json;
     /* 404: the owner is a user. A token without the organization scope gets 403, whoever the owner is. */
     if (outcome->error && outcome->status == HTTP_STATUS_FORBIDDEN)
-        names->unread = arena_printf(call->arena, "If the owner is an organisation, its labels could not be read: %s",
+        names->unread = arena_printf(call->arena, "If the owner is an organisation, add_labels takes its labels by their exact names, but they could not be read: %s",
                                      outcome->error);
     else if (outcome->error && outcome->status != HTTP_STATUS_NOT_FOUND)
         return call_fail_with(call, outcome);
-    json_each (row, reading->inherited.json) {
-        json_set(row, "organization", json_new_str(call->arena, arg_str(call, "owner")));
-        json_append(names->rows, json_copy(call->arena, row));
-    }
+    json_each (row, reading->inherited.json)
+        inherit(call, names, json_copy(call->arena, row));
     json_each (row, names->rows)
         if (json_get_int(row, "id") < 1)
             return call_fail(call, "The forge listed a %s without an id.%s", names->noun, nothing_changed(call));
@@ -80,17 +85,28 @@ static struct json *rows_with(struct call *call, const struct names *names, cons
     return found;
 }
 
-static struct json *refuse_unknown(struct call *call, const struct names *names, struct str given)
+static bool is_assumed(const struct json *row)
+{
+    return !json_get(row, "id");
+}
+
+/* The sentences that say that nothing is known by the name, and what may have been meant. */
+static const char *describe_unknown(struct call *call, const struct names *names, struct str given)
 {
     struct suggestion suggestion = {.given = given};
     json_each (row, names->rows)
-        suggest_offer(&suggestion, json_get_str(row, "name"));
-    call_fail(call, "%s has no %s %s%s.%s%s%s%s", call_repository(call), names->noun, quoted(call->arena, given),
+        if (!is_assumed(row))
+            suggest_offer(&suggestion, json_get_str(row, "name"));
+    return arena_printf(call->arena, "%s has no %s %s%s.%s", call_repository(call), names->noun, quoted(call->arena, given),
               names->unread ? " of its own" : "",
               suggestion.count || !forge_endpoint(call->forge, ENDPOINT_MILESTONES)
                   ? suggest_sentence(call->arena, &suggestion)
-                  : arena_printf(call->arena, " See list_%ss.", names->noun),
-              nothing_changed(call), names->unread ? " " : "", names->unread ? names->unread : "");
+                  : arena_printf(call->arena, " See list_%ss.", names->noun));
+}
+
+static struct json *refuse_unknown(struct call *call, const struct names *names, struct str given)
+{
+    call_fail(call, "%s%s%s%s", describe_unknown(call, names, given), nothing_changed(call), names->unread ? " " : "", names->unread ? names->unread : "");
     return NULL;
 }
 
@@ -112,7 +128,7 @@ static bool equal_but_for_spaces(struct str a, struct str b)
     return str_equal_nocase(str_trim(a), str_trim(b));
 }
 
-struct json *names_matching(struct call *call, const struct names *names, struct str given)
+static struct json *rows_called(struct call *call, const struct names *names, struct str given)
 {
     struct str id = str_trim(given);
     str_take_prefix(&id, "#");
@@ -123,6 +139,12 @@ struct json *names_matching(struct call *call, const struct names *names, struct
         found = rows_with(call, names, "name", given, equal_but_for_spaces);
     if (found->count == 0)
         found = rows_with(call, names, "id", id, str_equal);
+    return found;
+}
+
+struct json *names_matching(struct call *call, const struct names *names, struct str given)
+{
+    struct json *found = rows_called(call, names, given);
     json_each (row, found)
         if (!str_equal(json_get_str(row, "name"), json_get_str(found->first, "name")))
             return refuse_ambiguous(call, names, given, found);
@@ -228,7 +250,7 @@ const struct json *label_rival(const struct json *labels, const struct json *lab
 bool names_contain(const struct json *rows, const struct json *wanted)
 {
     json_each (row, rows)
-        if (json_get_int(row, "id") == json_get_int(wanted, "id"))
+        if (is_assumed(wanted) ? str_equal(json_get_str(row, "name"), json_get_str(wanted, "name")) : json_get_int(row, "id") == json_get_int(wanted, "id"))
             return true;
     return false;
 }
@@ -259,6 +281,98 @@ struct json *names_ids(struct arena *arena, const struct json *rows)
     json_each (row, rows)
         json_append(ids, json_new_int(arena, json_get_int(row, "id")));
     return ids;
+}
+
+void labels_learn(struct call *call, struct names *known, const struct json *rows)
+{
+    json_each (row, known->unread ? rows : NULL)
+        if (!names_contain(known->rows, row))
+            inherit(call, known, json_copy(call->arena, row));
+}
+
+void labels_assume(struct call *call, struct names *known, struct json *list)
+{
+    if (!known->unread || !list)
+        return;
+    names_split(call, known, list);
+    json_each (item, list) {
+        if (rows_called(call, known, item->text)->count > 0)
+            continue;
+        struct json *row = json_new(call->arena, JSON_OBJECT);
+        json_set(row, "name", json_new_str(call->arena, item->text));
+        inherit(call, known, row);
+    }
+}
+
+const char *labels_doubt(struct call *call, const struct names *known)
+{
+    json_each (row, known->rows)
+        if (is_assumed(row))
+            return arena_printf(call->arena, "%s %s", describe_unknown(call, known, json_get_str(row, "name")), known->unread);
+    return NULL;
+}
+
+/* The forge drops a name that it does not know, and says nothing. */
+static struct next check_attached(struct call *call)
+{
+    struct attachment *attachment = STATE_OF(call, struct attachment);
+    const struct names present = {.rows = attachment->response.json};
+    const struct json *dropped = NULL;
+    struct buf *attached = arena_buf(call->arena);
+    json_each (label, attachment->labels) {
+        if (!is_assumed(label))
+            continue;
+        struct str name = json_get_str(label, "name");
+        const struct json *id = json_get(rows_with(call, &present, "name", name, str_equal_nocase)->first, "id");
+        if (id) {
+            json_set(label, "id", json_copy(call->arena, id));
+            buf_join(attached, ", ", str_of(quoted(call->arena, name)));
+        } else if (!dropped) {
+            dropped = label;
+        }
+    }
+    if (!dropped)
+        return done();
+    return call_fail(call, "%s The forge attached no other label of exactly that name. %s %s",
+                     describe_unknown(call, attachment->known, json_get_str(dropped, "name")),
+                     attached->len > 0 ? arena_printf(call->arena, "Issue %s now has %s, and is otherwise unchanged.", attachment->index, buf_cstr(attached))
+                                       : arena_printf(call->arena, "Issue %s is unchanged.", attachment->index),
+                     attachment->known->unread);
+}
+
+/* Names and ids cannot share a request. The known labels are not sent by name, since a name stands for every label
+ * that has it. */
+static struct next attach_assumed(struct call *call)
+{
+    struct attachment *attachment = STATE_OF(call, struct attachment);
+    struct json *names = json_new(call->arena, JSON_ARRAY);
+    json_each (label, attachment->labels)
+        if (is_assumed(label))
+            json_append(names, json_new_str(call->arena, json_get_str(label, "name")));
+    if (names->count == 0)
+        return done();
+    attachment->is_complete = names->count == attachment->labels->count;
+    struct buf *body = arena_buf(call->arena);
+    json_open(body, '{');
+    json_put(body, "labels", names);
+    json_close(body, '}');
+    call_fetch(call, &(struct request){ENDPOINT_ADD_ISSUE_LABELS, VARS({"index", attachment->index}), .body = buf_str(body)},
+               &attachment->response);
+    return then(check_attached);
+}
+
+void call_attach_assumed(struct call *call, struct attachment *attachment)
+{
+    call_spawn(call, attach_assumed, attachment, NULL);
+}
+
+static struct next plan_attachment(struct call *call)
+{
+    struct preparation *preparation = STATE_OF(call, struct preparation);
+    struct names *known = preparation->state;
+    labels_assume(call, known, preparation->value);
+    preparation->state = ARENA_MAKE(call->arena, struct attachment, known, arg_cstr(call, "index"), labels_to_attach(call, known, preparation->value));
+    return done();
 }
 
 static struct next send_label_ids(struct call *call)
@@ -292,19 +406,21 @@ static struct next prepare_label_ids(struct call *call)
     return then(send_label_ids);
 }
 
+static struct next prepare_attachment(struct call *call)
+{
+    call_read_labels(call, new_names(call));
+    return then(plan_attachment);
+}
+
 struct next prepare_milestone_ids(struct call *call)
 {
     call_read_milestones(call, new_names(call));
     return then(send_milestone_id);
 }
 
-const struct param param_labels = {"labels",
-                                   .list = true,
-                                   .numbered = true,
-                                   .exact = true,
-                                   .prepare = prepare_label_ids,
-                                   .confirm = "labels",
-                                   .clear_with = "\"labels\":[]"};
+#define LABELS_PARAM "labels", .list = true, .numbered = true, .exact = true, .confirm = "labels", .clear_with = "\"labels\":[]"
+const struct param param_labels = {LABELS_PARAM, .prepare = prepare_label_ids};
+const struct param param_attached_labels = {LABELS_PARAM, .prepare = prepare_attachment};
 const struct param param_milestone = {"milestone",
                                       .numbered = true,
                                       .exact = true,

@@ -7,6 +7,8 @@
 
 /* To set on an issue or pull request: checked first, and confirmed afterwards. */
 extern const struct param param_labels, param_milestone, param_assignees;
+/* The same as param_labels, for a tool that sends the labels itself. Its prepared state is a struct attachment. */
+extern const struct param param_attached_labels;
 /* "id", by name or id. A milestone is looked up and sent as its id; a label is left for the tool to find. */
 extern const struct param param_label_id, param_milestone_id;
 
@@ -51,3 +53,24 @@ void names_split(struct call *call, const struct names *names, struct json *list
 const struct json *name_among(const struct json *list, struct str name, bool (*equal)(struct str, struct str));
 /* A listing's filter: whether an issue or pull request has all of the argument "labels". */
 bool has_every_label(struct call *call, void *context, const struct json *row);
+
+/* A token without the organization scope, such as one for chosen repositories, cannot list its owner's labels. It still
+ * sees them on issues, and the forge attaches them by their exact names. The next two do nothing for other tokens. */
+/* Adds an issue's labels, as rows with id and name, to those that are known. */
+void labels_learn(struct call *call, struct names *known, const struct json *rows);
+/* Takes each unknown name in `list`, which may be NULL, for a label of the owner's. Its row has no id. */
+void labels_assume(struct call *call, struct names *known, struct json *list);
+/* For a filter that found nothing: says which of its labels were only assumed, or is NULL. */
+const char *labels_doubt(struct call *call, const struct names *known);
+
+struct attachment {
+    const struct names *known;
+    const char *index;
+    struct json *labels; /* from labels_to_attach */
+    /* The issue's labels afterwards, if any was assumed. */
+    struct response response;
+    bool is_complete; /* every one of `labels` was assumed, so none is left to attach */
+};
+
+/* An operation: attaches the assumed labels by name, and gives their rows ids. It fails if the forge drops one. */
+void call_attach_assumed(struct call *call, struct attachment *attachment);

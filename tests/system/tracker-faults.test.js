@@ -285,7 +285,7 @@ test("the organisation's labels are listed, and a failure to read them is not ta
   const narrow = await session(t, { token: await owner.newToken(['write:issue']) });
   assert.equal((await narrow.call('list_issues', { labels: 'bug' })).count, 2);
   assert.match((await narrow.call('list_labels')).incomplete, /read:organization/);
-  await refused('add_labels', { index: 1, labels: 'inherited' }, /read:organization/, narrow);
+  await refused('create_issue', { title: 'New', labels: 'inherited' }, /read:organization/, narrow);
   intercept(t, (request, response, forward) =>
     request.path.includes('/orgs/') ? replyJson(response, {}, 500) : forward(),
   );

@@ -19,7 +19,8 @@ static const struct view view_found_issue =
 static const struct view view_written_issue =
     VIEW({"number", FIELD_ID}, {"state", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"labels.name"},
          {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME});
-static const struct view view_issue_ids = VIEW({"labels.id"}, {"assignees.login"}, {"milestone.id"}, {"state"});
+static const struct view view_label_name = VIEW({"id"}, {"name"});
+static const struct view view_issue_ids = VIEW({"labels", .view = &view_label_name}, {"assignees.login"}, {"milestone.id"}, {"state"});
 static const struct view view_comment =
     VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF}, {"created_at", FIELD_BRIEF},
          {"assets.browser_download_url", FIELD_BRIEF}, {"updated_at"}, {"html_url"});
@@ -56,7 +57,6 @@ static void adapt_dependency(struct arena *arena, struct json *row)
 static const struct view view_time = VIEW({"id", FIELD_ID}, {"issue.number", FIELD_ID}, {"time", FIELD_ID},
                                           {"user_name", FIELD_BRIEF}, {"created", FIELD_BRIEF});
 static const struct view view_login = VIEW({"login"});
-static const struct view view_label_name = VIEW({"id"}, {"name"});
 
 const struct endpoint gitea_issues[] = {
     {ENDPOINT_ISSUES, HTTP_GET, "~/issues?assigned_by={assignee}&q={q}", &view_issue, LIST()},

@@ -1,5 +1,6 @@
 /* One issue's labels and assignees. */
 #include "base/json_write.h"
+#include "engine/invocation.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/issue_changes.h"
@@ -25,9 +26,26 @@ static struct next answer_labels(struct call *call)
 
 static struct next send_labels(struct call *call)
 {
+    const struct attachment *attachment = call_prepared_state(call, &param_attached_labels);
+    struct response *response = CALL_STATE(call, struct response);
+    if (attachment && attachment->is_complete && call->tool->endpoint == ENDPOINT_ADD_ISSUE_LABELS) {
+        *response = attachment->response;
+        return then(answer_labels);
+    }
+    if (attachment)
+        json_set(call->wire, "labels", names_ids(call->arena, attachment->labels));
     struct request request = rest_request(call);
-    call_fetch(call, &request, CALL_STATE(call, struct response));
+    call_fetch(call, &request, response);
     return then(answer_labels);
+}
+
+/* Assumed labels go first, so that a misspelt one is found out before set_labels takes any away. */
+static struct next write_labels(struct call *call)
+{
+    struct attachment *attachment = call_prepared_state(call, &param_attached_labels);
+    if (attachment)
+        call_attach_assumed(call, attachment);
+    return then(send_labels);
 }
 
 static struct next answer_change(struct call *call)
@@ -78,10 +96,10 @@ static const struct tool tools[] = {
         .keywords = "tag apply attach issue pull",
         .effect = EFFECT_WRITE,
         .idempotent = true,
-        .required = PARAMS(&param_index, &param_labels),
+        .required = PARAMS(&param_index, &param_attached_labels),
         .endpoint = ENDPOINT_ADD_ISSUE_LABELS,
         .lock = &issue_lock,
-        .start = send_labels,
+        .start = write_labels,
     },
     {
         .name = "set_labels",
@@ -90,11 +108,11 @@ static const struct tool tools[] = {
         .effect = EFFECT_WRITE,
         .idempotent = true,
         .required = PARAMS(&param_index),
-        .optional = PARAMS(&param_labels, &param_clear),
+        .optional = PARAMS(&param_attached_labels, &param_clear),
         .endpoint = ENDPOINT_SET_ISSUE_LABELS,
         .is_edit = true,
         .lock = &issue_lock,
-        .start = send_labels,
+        .start = write_labels,
     },
     {
         .name = "remove_label",

@@ -73,6 +73,8 @@ static void add_own_filters(struct call *call, struct query *query)
 static void open_reply(struct call *call, const struct query *query)
 {
     struct buf *out = reply_open(call);
+    if (query->rows.count == 0)
+        json_put_cstr(out, "unknown_label", labels_doubt(call, &query->labels));
     if (query->search.unsure)
         json_put_cstr(out, "not_searched",
                       arena_printf(call->arena,
@@ -90,6 +92,7 @@ static void choose_labels(struct call *call, struct query *query, struct json *l
 {
     struct json *sent = json_new(call->arena, JSON_ARRAY);
     names_split(call, &query->labels, labels);
+    labels_assume(call, &query->labels, labels);
     json_each (item, labels) {
         const struct json *label = json_first(names_matching(call, &query->labels, item->text));
         if (!label)

@@ -2,6 +2,8 @@
 
 #include "base/json_write.h"
 #include "base/suggest.h"
+#include "engine/invocation.h"
+#include "engine/reply.h"
 #include "engine/rest.h"
 #include "ops/assignees.h"
 #include "ops/names.h"
@@ -13,6 +15,7 @@ struct creation {
     struct rows templates;
     struct names labels;
     struct assignable assignable;
+    const char *doubt; /* about a label of the template's that may be the organisation's */
 };
 
 /* A template goes by its name, or by its file's with or without the folder and the extension. */
@@ -91,7 +94,7 @@ static struct str prefixed_title(struct call *call, struct str prefix)
 static struct next fill_template(struct call *call)
 {
     struct preparation *preparation = STATE_OF(call, struct preparation);
-    const struct creation *creation = preparation->state;
+    struct creation *creation = preparation->state;
     const struct json *template = find_template(call, creation->templates.json), *form = json_get(template, "form");
     if (!template)
         return done();
@@ -108,6 +111,8 @@ static struct next fill_template(struct call *call)
     json_set(issue, "body", json_new_str(call->arena, buf_str(body)));
     json_set(issue, "ref", json_new_str(call->arena, json_get_str(template, "ref")));
     json_set(issue, "labels", preset_labels(call, &creation->labels, template));
+    labels_assume(call, &creation->labels, json_copy(call->arena, json_get(template, "labels")));
+    creation->doubt = labels_doubt(call, &creation->labels);
     json_set(issue, "assignees", preset_assignees(call, &creation->assignable, template));
     if (!call->outcome.error)
         json_set(issue, "title",
@@ -139,7 +144,7 @@ static void send_together(struct call *call, const struct json *issue, const cha
         json_set(call->wire, name, list);
 }
 
-struct next create_from_template(struct call *call)
+static struct next send_filled(struct call *call)
 {
     const struct json *issue = json_get(call->wire, param_template.name);
     row_set(call->arena, call->wire, "title", json_get_cstr(issue, "title"));
@@ -153,4 +158,18 @@ struct next create_from_template(struct call *call)
     struct request request = rest_request(call);
     request.body = buf_str(members);
     return rest_send(call, &request);
+}
+
+static struct next remark_on_labels(struct call *call)
+{
+    const struct creation *creation = call_prepared_state(call, &param_template);
+    if (creation->doubt)
+        reply_add_remark(call, "unknown_label", creation->doubt);
+    return done();
+}
+
+struct next create_from_template(struct call *call)
+{
+    call_spawn(call, send_filled, NULL, NULL);
+    return then(remark_on_labels);
 }

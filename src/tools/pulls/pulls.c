@@ -65,14 +65,15 @@ static bool passes_filters(struct call *call, void *context, const struct json *
 
 /* Given several ids, the forge lists a pull request once for each that it has, so it is given one at most. Returns
  * whether that is the whole filter. */
-static bool send_one_label(struct call *call, const struct names *known, struct json *labels)
+static bool send_one_label(struct call *call, struct names *known, struct json *labels)
 {
     struct json *sent = json_new(call->arena, JSON_NULL);
     names_split(call, known, labels);
+    labels_assume(call, known, labels);
     json_each (item, labels) {
         const struct json *found = names_matching(call, known, item->text);
         item->text = json_get_str(json_first(found), "name");
-        if (json_count(found) == 1)
+        if (json_count(found) == 1 && json_get(found->first, "id"))
             sent = json_copy(call->arena, json_get(found->first, "id"));
     }
     json_set(call->wire, "labels", sent);
@@ -104,6 +105,9 @@ static struct next answer_list(struct call *call)
     }
     reply_open(call);
     reply_page(call, &list->rows);
+    const char *doubt = list->rows.count == 0 ? labels_doubt(call, &list->labels) : NULL;
+    if (doubt)
+        reply_add_remark(call, "unknown_label", doubt);
     if (list->base.outcome.status == HTTP_STATUS_NOT_FOUND)
         reply_add_remark(call, "note", "The repository has no branch of the name in \"base\".");
     return done();
@@ -157,7 +161,7 @@ static struct next correct_rows(struct call *call)
     return then(answer_list);
 }
 
-static bool must_filter(struct call *call, const struct pull_list *list)
+static bool must_filter(struct call *call, struct pull_list *list)
 {
     struct json *labels = arg(call, "labels");
     bool filters = arg_is(call, "state", forge_has_quirk(call->forge, QUIRK_CLOSED_OMITS_MERGED) ? "closed" : "merged");
