@@ -171,23 +171,22 @@ static const char *batch_refusal(const struct mcp_peer *peer, const struct json 
     return modern ? "This version of the protocol has no batches" : NULL;
 }
 
-struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_peer *peer, struct str text,
+struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_peer *peer, struct mcp_message received,
                                  const struct mcp_channel *channel, void *context)
 {
     struct mcp_exchange *exchange = NEW(struct mcp_exchange);
-    *exchange = (struct mcp_exchange){.channel = channel, .context = context, .unanswered = 1};
+    *exchange = (struct mcp_exchange){.arena = received.arena, .channel = channel, .context = context, .unanswered = 1};
     exchange->can_elicit = peer->can_elicit;
     exchange->has_listener = peer->negotiated != NULL;
     exchange->session = peer->session ? arena_cstr(&exchange->arena, str_of(peer->session)) : NULL;
     struct mcp_peer sender = *peer;
     sender.caller = caller_copy(&exchange->arena, peer->caller);
 
-    struct json_error error;
-    const struct json *root = json_parse(&exchange->arena, str_without_bom(text), &error);
+    const struct json *root = received.root;
     const char *refusal = json_is(root, JSON_ARRAY) ? batch_refusal(peer, root) : NULL;
     if (!root) {
         mcp_fail(add_request(server, exchange, sender.caller), RPC_PARSE_ERROR, NULL, "Parse error at byte %zu: %s",
-                 error.offset, error.cause);
+                 received.error.offset, received.error.cause);
     } else if (refusal) {
         mcp_fail(add_request(server, exchange, sender.caller), RPC_INVALID_REQUEST, NULL, "%s", refusal);
     } else if (root->type == JSON_ARRAY) {

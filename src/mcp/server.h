@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "mcp/message.h"
 
 #define MCP_MAX_MESSAGE (16 * MIB)
 
@@ -60,8 +61,8 @@ void mcp_server_stop(struct mcp_server *server);
 /* No exchange may be left. */
 void mcp_server_free(struct mcp_server *server);
 
-/* Handles one message or batch. Returns NULL if it was answered already. */
-struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_peer *peer, struct str text,
+/* Takes over one message or batch, and handles it. Returns NULL if it was answered already. */
+struct mcp_exchange *mcp_receive(struct mcp_server *server, const struct mcp_peer *peer, struct mcp_message received,
                                  const struct mcp_channel *channel, void *context);
 /* Whether the exchange is of the era in which closing the connection cancels it. */
 bool mcp_exchange_is_modern(const struct mcp_exchange *exchange);

@@ -50,6 +50,8 @@ void http_server_drain(struct http_server *server, bool abort);
 /* Refuses a body of more than `limit` bytes. */
 void http_read_body(struct server_exchange *exchange, size_t limit,
                     void (*on_body)(void *context, struct server_exchange *exchange), void *context);
+/* Gives the caller the body to own. It then no longer counts towards the cap on buffered bytes. */
+struct buf http_take_body(struct server_exchange *exchange);
 /* The other end of the connection, which may be a proxy. */
 struct in6_addr http_peer(const struct server_exchange *exchange);
 

@@ -14,7 +14,7 @@ enum { LINGER_MS = 2000 };
 
 static void advance(void *context);
 
-static void count_buffered(struct client_connection *connection)
+void client_count_buffered(struct client_connection *connection)
 {
     size_t body = connection->served ? connection->served->parser.request.body.len : 0;
     size_t buffered = body + connection->held.len + stream_queued(connection->stream) +
@@ -70,7 +70,7 @@ static void set_deadline(struct client_connection *connection)
                  : connection->phase == PHASE_LINGER ? LINGER_MS
                                                      : limits->stall_seconds * 1000;
     connection->queued = stream_queued(connection->stream);
-    count_buffered(connection);
+    client_count_buffered(connection);
     if (connection->phase == PHASE_HANDLER && connection->queued == 0)
         timer_stop(&connection->deadline);
     else
@@ -98,7 +98,7 @@ void client_write(struct client_connection *connection, struct str first, struct
         connection->queued += stream_queued(connection->stream) - before;
     else if (stream_queued(connection->stream) > 0)
         set_deadline(connection);
-    count_buffered(connection);
+    client_count_buffered(connection);
 }
 
 static void begin_request(struct client_connection *connection)
@@ -113,7 +113,7 @@ static void begin_request(struct client_connection *connection)
 static bool is_overloaded(struct client_connection *connection)
 {
     const struct http_server *server = connection->server;
-    count_buffered(connection);
+    client_count_buffered(connection);
     return server->statistics.buffered_bytes > (size_t)server->limits.buffered_bytes ||
            (connection->phase == PHASE_HEAD && server->statistics.connections > (size_t)server->limits.connections &&
             connection->last_request);
@@ -179,7 +179,7 @@ static void hold(struct client_connection *connection, struct str input)
     } else {
         buf_add(&connection->held, input);
     }
-    count_buffered(connection);
+    client_count_buffered(connection);
     stream_pause(connection->stream, connection->held.len > MAX_HELD);
 }
 
@@ -188,7 +188,7 @@ static void advance(void *context)
     struct client_connection *connection = context;
     if (connection->phase == PHASE_REPLIED) {
         drop_request(connection);
-        count_buffered(connection);
+        client_count_buffered(connection);
         if (stream_queued(connection->stream) > 0)
             return;
         if (!connection->must_linger && (connection->last_request || !connection->server->listener)) {

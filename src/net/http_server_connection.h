@@ -57,6 +57,8 @@ static inline struct served_request *served_of(const struct server_exchange *exc
 }
 
 void client_accept(struct http_server *server, struct uv_stream_s *listener);
+/* Brings the connection's part of the server's buffered bytes up to date. */
+void client_count_buffered(struct client_connection *connection);
 void client_close(struct client_connection *connection);
 /* Also sets the phase's deadline, and goes on with held input soon. */
 void client_enter(struct client_connection *connection, enum client_phase phase);

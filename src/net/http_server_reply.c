@@ -31,6 +31,15 @@ void http_read_body(struct server_exchange *exchange, size_t limit,
     client_enter(served->connection, PHASE_BODY);
 }
 
+struct buf http_take_body(struct server_exchange *exchange)
+{
+    struct served_request *served = served_of(exchange);
+    struct buf body = served->parser.request.body;
+    served->parser.request.body = (struct buf){0};
+    client_count_buffered(served->connection);
+    return body;
+}
+
 struct in6_addr http_peer(const struct server_exchange *exchange)
 {
     struct sockaddr_storage address = {0};

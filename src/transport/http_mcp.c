@@ -24,11 +24,12 @@ struct message {
     struct http_transport *transport;
     struct admission *admission;
     struct server_exchange *http; /* NULL once it is gone */
+    struct mcp_parsing *parsing;  /* of a long body, before the work begins */
     struct mcp_exchange *work;
     struct accepted accepted;
     struct ttl_entry *in_flight; /* the caller's, while this message counts in it */
     int64_t weight;
-    int64_t charged; /* what its parsed form counts towards the cap on buffered bytes */
+    int64_t charged; /* what its text, and later its parsed form, counts towards the cap on buffered bytes */
     uint64_t started;
     bool streaming;
     struct timer keep_alive;
@@ -125,6 +126,13 @@ static void send_answer(struct message *message, const struct mcp_answer *answer
     http_stream_end(http);
 }
 
+static void charge(struct message *message, size_t bytes)
+{
+    if (message->transport->http)
+        http_server_charge(message->transport->http, (int64_t)bytes - message->charged);
+    message->charged = (int64_t)bytes;
+}
+
 static void end_work(struct message *message)
 {
     struct http_transport *transport = message->transport;
@@ -133,8 +141,7 @@ static void end_work(struct message *message)
     if (message->in_flight && (message->in_flight->count -= message->weight) == 0)
         ttl_map_remove(&transport->in_flight, message->in_flight);
     metrics_count_duration(&transport->metrics, loop_now() - message->started);
-    if (transport->http)
-        http_server_charge(transport->http, -message->charged);
+    charge(message, 0);
     http_transport_check_soon(transport);
     if (!message->http)
         free(message);
@@ -166,20 +173,21 @@ static void on_exchange_gone(void *context)
     struct message *message = context;
     message->http = NULL;
     timer_free(&message->keep_alive);
+    if (message->parsing) {
+        mcp_parsing_cancel(message->parsing);
+        charge(message, 0);
+    }
     if (!message->link.next)
         free(message);
     else if (mcp_exchange_is_modern(message->work))
         cancel(message);
 }
 
-static int64_t count_requests(struct str text)
+static int64_t count_requests(const struct json *root)
 {
-    struct arena arena = {0};
-    const struct json *root = json_parse(&arena, text, NULL);
     int64_t count = json_get(root, "id") && json_get(root, "method");
     json_each (member, json_is(root, JSON_ARRAY) ? root : NULL)
         count += json_get(member, "id") && json_get(member, "method");
-    arena_free(&arena);
     return count;
 }
 
@@ -192,22 +200,21 @@ static bool holds_too_much(const struct http_transport *transport, const struct 
     list_each (link, &transport->messages) {
         const struct message *other = CONTAINER_OF(link, struct message, link);
         if (other->in_flight == running)
-            held += other->charged + (other->http ? (int64_t)other->http->request->body.len : 0);
+            held += other->charged;
     }
     return held > room / 4;
 }
 
-/* A batch weighs as much as its requests, and a cancellation passes even at the cap. Only those two cases pay for a
- * second parse. False after refusing the message. */
-static bool take_capacity(struct message *message, struct str text)
+/* A batch weighs as much as its requests, and a cancellation passes even at the cap. False after refusing the
+ * message. */
+static bool take_capacity(struct message *message, const struct json *root)
 {
     struct http_transport *transport = message->transport;
     struct str caller = str_of(message->admission->caller.name);
     const struct ttl_entry *running = ttl_map_find(&transport->in_flight, caller);
     int64_t most = auth_config(&transport->auth)->limits.calls_in_flight, room = most - (running ? running->count : 0);
     bool greedy = holds_too_much(transport, running);
-    text = str_trim(str_without_bom(text));
-    message->weight = greedy || room < 1 || !str_starts(text, "{") ? count_requests(text) : 1;
+    message->weight = count_requests(root);
     if (message->weight == 0)
         return true;
     if (greedy || message->weight > room) {
@@ -224,30 +231,47 @@ static bool take_capacity(struct message *message, struct str text)
     return true;
 }
 
-static void on_body(void *context, struct server_exchange *http)
+static void on_parsed(void *context, struct mcp_message parsed)
 {
     static const struct mcp_channel channel = {send_event, on_answer};
     struct message *message = context;
     struct http_transport *transport = message->transport;
+    struct server_exchange *http = message->http;
     const struct http_headers *headers = &http->request->headers;
-    struct str text = buf_str(&http->request->body), session = http_header(headers, "mcp-session-id");
-    if (!oauth_scope_covers(message->admission, text) || !take_capacity(message, text))
+    struct str session = http_header(headers, "mcp-session-id");
+    message->parsing = NULL;
+    charge(message, 0);
+    if (!oauth_scope_covers(message->admission, parsed.root) || !take_capacity(message, parsed.root)) {
+        arena_free(&parsed.arena);
         return;
+    }
     struct mcp_headers routing = {http_header(headers, "mcp-protocol-version"), http_header(headers, "mcp-method"),
                                   http_header(headers, "mcp-name")};
     struct mcp_peer peer = {&message->admission->caller, session.len > 0 ? arena_cstr(&http->arena, session) : NULL,
                             &routing, .can_elicit = message->accepted.events && str_ends(session, CAN_ELICIT)};
     list_append(&transport->messages, &message->link);
     message->started = loop_now();
-    message->work = mcp_receive(transport->server, &peer, text, &channel, message);
-    if (message->work) {
-        message->charged = (int64_t)mcp_exchange_size(message->work);
-        http_server_charge(transport->http, message->charged);
-    }
+    message->work = mcp_receive(transport->server, &peer, parsed, &channel, message);
+    if (message->work)
+        charge(message, mcp_exchange_size(message->work));
     if (message->work && message->accepted.names_events)
         await_silence(message);
     if (transport->draining)
         mcp_server_drain(transport->server);
+}
+
+static void on_body(void *context, struct server_exchange *http)
+{
+    struct message *message = context;
+    struct buf text = http_take_body(http);
+    if (text.len >= MCP_LONG_MESSAGE) {
+        charge(message, text.len);
+        message->parsing = mcp_parsing_start(text, on_parsed, message);
+        return;
+    }
+    struct mcp_message parsed = mcp_message_parse(buf_str(&text));
+    buf_free(&text);
+    on_parsed(message, parsed);
 }
 
 void endpoint_mcp(void *context, struct admission *admission)

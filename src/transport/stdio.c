@@ -96,7 +96,7 @@ static void receive_line(struct stdio_transport *transport, struct str line)
     transport->in_flight++;
     struct mcp_peer peer = {&caller_operator, "stdio", .negotiated = &transport->negotiated,
                             .can_elicit = transport->can_elicit && !transport->input_ended};
-    struct mcp_exchange *exchange = mcp_receive(transport->server, &peer, line, &channel, message);
+    struct mcp_exchange *exchange = mcp_receive(transport->server, &peer, mcp_message_parse(line), &channel, message);
     if (exchange)
         message->exchange = exchange;
 }

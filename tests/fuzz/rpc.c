@@ -131,7 +131,7 @@ void fuzz_one(struct arena *arena, struct str input)
     struct client client = {arena};
     enum mcp_version version = (enum mcp_version)fuzz_pick(MCP_2026_07_28);
     struct mcp_exchange *exchange = mcp_receive(server, &(struct mcp_peer){&caller_operator, "session", NULL, &version},
-                                                message, &channel, &client);
+                                                mcp_message_parse(message), &channel, &client);
     REQUIRE(client.answered == !exchange);
     for (int turn = 0; turn < MAX_TURNS && !client.answered; turn++)
         uv_run(loop_get(), UV_RUN_NOWAIT);

@@ -194,7 +194,7 @@ describe('limits', { concurrency: true }, () => {
     const daemon = await startDaemon({ t, env, limits: { bufferedBytes: 1000000 } });
     await postForStream(
       daemon,
-      modern('subscriptions/listen', { notifications: {}, padding: 'x'.repeat(300000) }),
+      modern('subscriptions/listen', { notifications: {}, padding: 'x'.repeat(600000) }),
       alice,
     );
     const status = async (request, caller) => (await post(daemon, request, caller)).status;

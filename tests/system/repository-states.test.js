@@ -21,7 +21,10 @@ const ALL_OFF = {
   has_actions: false,
 };
 const BOTH_OFF = /issues are off.*pull requests are off/;
-const SHARED_WRITES = [['create_milestone', { title: 'One' }], ['create_label', { name: 'bug', color: '#ff0000' }]];
+const SHARED_WRITES = [
+  ['create_milestone', { title: 'One' }],
+  ['create_label', { name: 'bug', color: '#ff0000' }],
+];
 
 before(async (t) => {
   // A forge offers SHA-256 only with git 2.42 or later.

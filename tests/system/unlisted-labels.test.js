@@ -9,7 +9,8 @@ import { eventually } from '../support/programs.js';
 const LIMIT = () => (isForgejo(15) ? /limited to chosen repositories/ : /read:organization/);
 let repository, mcp;
 
-const labelsOf = async (index) => (await repository.api('GET', `/issues/${index}/labels`)).map(({ name }) => name).sort();
+const labelsOf = async (index) =>
+  (await repository.api('GET', `/issues/${index}/labels`)).map(({ name }) => name).sort();
 const newIssue = async () => (await repository.api('POST', '/issues', { title: 'One' })).number;
 
 before(async () => {
@@ -17,7 +18,9 @@ before(async () => {
   const { username: organization } = await owner.api('POST', '/orgs', { username: unique('org') });
   for (const name of ['bug', 'urgent', 'shared', 'found'])
     await owner.api('POST', `/orgs/${organization}/labels`, { name, color: '#ff0000' });
-  const files = { '.gitea/ISSUE_TEMPLATE/report.md': '---\nname: Report\nabout: Faults\nlabels: [bug, own]\n---\nText\n' };
+  const files = {
+    '.gitea/ISSUE_TEMPLATE/report.md': '---\nname: Report\nabout: Faults\nlabels: [bug, own]\n---\nText\n',
+  };
   repository = await createRepository(owner, { organization, private: true, files });
   for (const name of ['own', 'shared']) await repository.api('POST', '/labels', { name, color: '#00ff00' });
   const token = await owner.newToken(['write:repository', 'write:issue'], isForgejo(15) ? [repository] : undefined);
@@ -71,7 +74,10 @@ test('they filter issues and pull requests, and an empty list says that the name
   const open = () => repository.api.raw('POST', '/pulls', { title: 'Topic', head: 'topic', base: 'main' });
   await eventually(async () => (await open()).status === 201, 'the pull request');
   const [{ number: pull }] = await repository.api('GET', '/pulls');
-  for (const [tool, index] of [['list_issues', await newIssue()], ['list_pull_requests', pull]]) {
+  for (const [tool, index] of [
+    ['list_issues', await newIssue()],
+    ['list_pull_requests', pull],
+  ]) {
     await mcp.call('add_labels', { index, labels: 'found' });
     const { items, unknown_label } = await mcp.call(tool, { labels: 'found' });
     assert.deepEqual([items.map(({ number }) => number), unknown_label], [[index], undefined]);

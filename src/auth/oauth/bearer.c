@@ -52,20 +52,17 @@ bool oauth_grant_is_valid(struct auth *auth, struct arena *arena, struct str id)
 }
 
 /* The tier of the tool that the message calls, if the caller's own tier is all that stands in its way. */
-static enum tier tier_needed(const struct engine *engine, struct caller caller, struct str text)
+static enum tier tier_needed(const struct engine *engine, struct caller caller, const struct json *message)
 {
-    struct arena arena = {0};
-    const struct json *message = json_parse(&arena, text, NULL);
     const struct tool *tool = str_is(json_get_str(message, "method"), "tools/call")
                                   ? engine_tool(engine, json_get_str(json_get(message, "params"), "name"))
                                   : NULL;
-    arena_free(&arena);
     caller.tier = TIER_ELEVATED;
     return tool && !policy_tool_denial(engine, &caller, tool) ? tool_tier(tool) : TIER_READ;
 }
 
 /* This only tells a client that it can ask for more. What a call may do is decided by engine/policy.h. */
-bool oauth_scope_covers(struct admission *admission, struct str message)
+bool oauth_scope_covers(struct admission *admission, const struct json *message)
 {
     const struct engine *engine = admission->auth->engine;
     struct arena *arena = &admission->exchange->arena;

@@ -31,4 +31,4 @@ void oauth_identify(struct admission *admission);
 /* Whether a grant that let a request in is still good, as far as is known without waiting. */
 bool oauth_grant_is_valid(struct auth *auth, struct arena *arena, struct str id);
 /* For any caller, on or off. False after answering 403 to an app whose MCP message needs a wider grant. */
-bool oauth_scope_covers(struct admission *admission, struct str message);
+bool oauth_scope_covers(struct admission *admission, const struct json *message);
