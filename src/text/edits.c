@@ -6,7 +6,8 @@
 #include "base/utf8.h"
 #include "text/lines.h"
 
-enum { MAX_SHOWN_BYTES = 600, MAX_SHOWN_LINES = 5, TRIGRAM_SLOTS = 1 << 16, LOWER_CASE_BIT = 'a' - 'A' };
+enum { MAX_SHOWN_BYTES = 600, MAX_SHOWN_LINES = 5, MAX_COMPARED_LINES = 1024 };
+enum { TRIGRAM_SLOTS = 1 << 16, LOWER_CASE_BIT = 'a' - 'A' };
 
 static const char *find(struct str text, const char *from, struct str wanted)
 {
@@ -71,26 +72,28 @@ static struct trigram_count count_trigrams(struct str line, bool *known, bool le
     return count;
 }
 
-/* The run of as many lines as `wanted` has that is most like it; empty when none is. */
+/* The run of as many lines as `wanted` has that is most like it; empty when none is. Of a very long text only the
+ * first lines are compared, and the run goes on to the end of the file. */
 static struct str nearest_lines(struct arena *arena, struct str file, struct str wanted)
 {
     bool *known = ARENA_ARRAY(arena, bool, TRIGRAM_SLOTS);
     size_t wanted_lines = 0, wanted_trigrams = 0;
-    for (; wanted.len > 0; wanted_lines++)
+    for (; wanted.len > 0 && wanted_lines < MAX_COMPARED_LINES; wanted_lines++)
         wanted_trigrams += count_trigrams(take_line(&wanted), known, true).all;
     struct str best = {0}, start = file, end = file;
-    struct trigram_count window = {0};
+    struct trigram_count window = {0}, ring[MAX_COMPARED_LINES] = {0};
     double best_likeness = 0.2;
-    for (size_t lines = 1; end.len > 0; lines++) {
-        struct trigram_count entering = count_trigrams(take_line(&end), known, false), leaving = {0};
+    for (size_t lines = 1, slot = 0; end.len > 0; lines++, slot = slot + 1 < wanted_lines ? slot + 1 : 0) {
+        struct trigram_count entering = count_trigrams(take_line(&end), known, false);
         if (lines > wanted_lines)
-            leaving = count_trigrams(take_line(&start), known, false);
-        window.all += entering.all - leaving.all;
-        window.known += entering.known - leaving.known;
+            take_line(&start);
+        window.all += entering.all - ring[slot].all;
+        window.known += entering.known - ring[slot].known;
+        ring[slot] = entering;
         double likeness = (double)MIN(window.known, wanted_trigrams) / (double)(window.all + wanted_trigrams + 1);
         if (likeness > best_likeness) {
             best_likeness = likeness;
-            best = str_head(start, start.len - end.len);
+            best = wanted.len > 0 ? start : str_head(start, start.len - end.len);
         }
     }
     return best;

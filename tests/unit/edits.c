@@ -70,6 +70,19 @@ static void absent_text_shows_the_nearest(void **state)
     expect_refusal(STR(""), "x", "", "nothing is like it");
 }
 
+static void a_long_absent_text_shows_where_it_differs(void **state)
+{
+    (void)state;
+    struct buf file = {0}, wanted = {0};
+    for (int line = 1; line <= 1600; line++) {
+        buf_printf(&file, "value_%d = %d;\n", line, line * 7919);
+        buf_printf(&wanted, "value_%d = %d;\n", line, line == 1500 ? 0 : line * 7919);
+    }
+    expect_refusal(buf_str(&file), buf_cstr(&wanted), "", "from line 1500, is \"value_1500 = 11878500;");
+    buf_free(&file);
+    buf_free(&wanted);
+}
+
 static void other_encodings_are_not_damaged(void **state)
 {
     (void)state;
@@ -176,6 +189,7 @@ int main(void)
         cmocka_unit_test(line_feeds_follow_the_file),
         cmocka_unit_test(repeated_text_is_counted),
         cmocka_unit_test(absent_text_shows_the_nearest),
+        cmocka_unit_test(a_long_absent_text_shows_where_it_differs),
         cmocka_unit_test(other_encodings_are_not_damaged),
         cmocka_unit_test(a_patch_shows_only_what_differs),
         cmocka_unit_test(a_comparison_keeps_equal_lines_and_as_many_as_can_be),
