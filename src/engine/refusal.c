@@ -143,7 +143,9 @@ static const char *token_limit_advice(const struct call *call, const struct inqu
     /* Other tools only try such a route, and go on without it: they should not wait for this advice. */
     if (outcome->cause == CAUSE_NEEDS_ADMIN && call->tool && call->tool->endpoint == inquiry->refusal.endpoint->id)
         return "A token that is limited to chosen repositories never has an administrator's rights, even an owner's.";
-    return is_shut_out ? "If the token is limited to chosen repositories, this one is not among them: add it to a new token." : NULL;
+    return is_shut_out
+               ? "If the token is limited to chosen repositories, this one is not among them: add it to a new token."
+               : NULL;
 }
 
 static struct next judge_repository(struct call *call)

@@ -10,7 +10,7 @@ enum cause {
     CAUSE_MISSING_SCOPE, /* of the token */
     CAUSE_NO_SUCH_USER,
     CAUSE_DEFAULT_BRANCH, /* which nobody may delete */
-    CAUSE_NEEDS_ADMIN, /* of the repository */
+    CAUSE_NEEDS_ADMIN,    /* of the repository */
     /* The state of the repository: see forge/features.h. */
     CAUSE_ARCHIVED,
     CAUSE_MIRROR,

@@ -69,5 +69,7 @@ struct feature_denial shared_feature_denial(struct arena *arena, const struct js
                           pulls = feature_denial(arena, repository, FEATURE_PULLS, false);
     if (!issues.cause || !pulls.cause)
         return (struct feature_denial){CAUSE_OTHER};
-    return (struct feature_denial){issues.cause, arena_printf(arena, "Labels and milestones need issues or pull requests. %s %s", issues.sentence, pulls.sentence)};
+    return (struct feature_denial){issues.cause,
+                                   arena_printf(arena, "Labels and milestones need issues or pull requests. %s %s",
+                                                issues.sentence, pulls.sentence)};
 }

@@ -24,6 +24,6 @@ struct feature_denial {
 /* Why the feature cannot be used, going by a row of ENDPOINT_REPOSITORY with all its fields, which may be NULL. */
 struct feature_denial feature_denial(struct arena *arena, const struct json *repository, enum feature feature,
                                      bool is_write);
-/* The same for a write to labels or milestones, which needs either issues or pull requests. Nothing stands in the way of
- * any other endpoint. */
+/* The same for a write to labels or milestones, which needs either issues or pull requests. Nothing stands in the way
+ * of any other endpoint. */
 struct feature_denial shared_feature_denial(struct arena *arena, const struct json *repository, enum endpoint_id id);

@@ -192,7 +192,8 @@ void verdict_add_gaps(struct buf *out, const struct verdict *verdict)
         json_close(out, ']');
     }
     if (verdict->needs_approval)
-        json_put_cstr(out, "needs_approval", "A run will not start until a maintainer approves it on the forge's web page.");
+        json_put_cstr(out, "needs_approval",
+                      "A run will not start until a maintainer approves it on the forge's web page.");
     if (verdict->unread)
         json_put_words(out, "unread", verdict->unread);
     struct buf limited = {0};

@@ -28,7 +28,7 @@ struct verdict {
     const char *const *unread, *const *limited;
     const char *const *blocking; /* required, and missing or not passed; never NULL */
     bool incomplete;             /* more checks may exist or yet appear, so nothing is final */
-    bool needs_approval; /* a run will not start until a person approves it */
+    bool needs_approval;         /* a run will not start until a person approves it */
 };
 
 /* Borrows from `evidence`. */

@@ -43,15 +43,18 @@ static struct next explain_clash(struct call *call)
     struct str other = json_get_str(json_first(branch->clashes.json), "ref");
     if (!str_take_prefix(&other, "refs/heads/"))
         return call_fail_with(call, &branch->refusal);
-    return call_fail(call, "Git cannot have a branch %s beside the branch %s. Choose another name. Nothing was changed.",
-        quoted(call->arena, branch->name), quoted(call->arena, other));
+    return call_fail(call,
+                     "Git cannot have a branch %s beside the branch %s. Choose another name. Nothing was changed.",
+                     quoted(call->arena, branch->name), quoted(call->arena, other));
 }
 
 struct next fail_new_branch(struct call *call, const char *name, const struct outcome *refusal)
 {
     struct refused_branch *branch = CALL_STATE(call, struct refused_branch);
     *branch = (struct refused_branch){str_of(name), *refusal};
-    call_list(call, &(struct listing){{ENDPOINT_REFS, VARS({"ref", "heads"}), .optional = true}, .take = 1, .filter = {clashes, branch}},
+    call_list(call,
+              &(struct listing){
+                  {ENDPOINT_REFS, VARS({"ref", "heads"}), .optional = true}, .take = 1, .filter = {clashes, branch}},
               &branch->clashes);
     return then(explain_clash);
 }

@@ -31,7 +31,9 @@ static struct next merge_rows(struct call *call)
     names->rows = reading->own.json;
     /* 404: the owner is a user. A token without the organization scope gets 403, whoever the owner is. */
     if (outcome->error && outcome->status == HTTP_STATUS_FORBIDDEN)
-        names->unread = arena_printf(call->arena, "If the owner is an organisation, add_labels takes its labels by their exact names, but they could not be read: %s",
+        names->unread = arena_printf(call->arena,
+                                     "If the owner is an organisation, add_labels takes its labels by their exact "
+                                     "names, but they could not be read: %s",
                                      outcome->error);
     else if (outcome->error && outcome->status != HTTP_STATUS_NOT_FOUND)
         return call_fail_with(call, outcome);
@@ -97,16 +99,17 @@ static const char *describe_unknown(struct call *call, const struct names *names
     json_each (row, names->rows)
         if (!is_assumed(row))
             suggest_offer(&suggestion, json_get_str(row, "name"));
-    return arena_printf(call->arena, "%s has no %s %s%s.%s", call_repository(call), names->noun, quoted(call->arena, given),
-              names->unread ? " of its own" : "",
-              suggestion.count || !forge_endpoint(call->forge, ENDPOINT_MILESTONES)
-                  ? suggest_sentence(call->arena, &suggestion)
-                  : arena_printf(call->arena, " See list_%ss.", names->noun));
+    return arena_printf(call->arena, "%s has no %s %s%s.%s", call_repository(call), names->noun,
+                        quoted(call->arena, given), names->unread ? " of its own" : "",
+                        suggestion.count || !forge_endpoint(call->forge, ENDPOINT_MILESTONES)
+                            ? suggest_sentence(call->arena, &suggestion)
+                            : arena_printf(call->arena, " See list_%ss.", names->noun));
 }
 
 static struct json *refuse_unknown(struct call *call, const struct names *names, struct str given)
 {
-    call_fail(call, "%s%s%s%s", describe_unknown(call, names, given), nothing_changed(call), names->unread ? " " : "", names->unread ? names->unread : "");
+    call_fail(call, "%s%s%s%s", describe_unknown(call, names, given), nothing_changed(call), names->unread ? " " : "",
+              names->unread ? names->unread : "");
     return NULL;
 }
 
@@ -250,7 +253,8 @@ const struct json *label_rival(const struct json *labels, const struct json *lab
 bool names_contain(const struct json *rows, const struct json *wanted)
 {
     json_each (row, rows)
-        if (is_assumed(wanted) ? str_equal(json_get_str(row, "name"), json_get_str(wanted, "name")) : json_get_int(row, "id") == json_get_int(wanted, "id"))
+        if (is_assumed(wanted) ? str_equal(json_get_str(row, "name"), json_get_str(wanted, "name"))
+                               : json_get_int(row, "id") == json_get_int(wanted, "id"))
             return true;
     return false;
 }
@@ -308,7 +312,8 @@ const char *labels_doubt(struct call *call, const struct names *known)
 {
     json_each (row, known->rows)
         if (is_assumed(row))
-            return arena_printf(call->arena, "%s %s", describe_unknown(call, known, json_get_str(row, "name")), known->unread);
+            return arena_printf(call->arena, "%s %s", describe_unknown(call, known, json_get_str(row, "name")),
+                                known->unread);
     return NULL;
 }
 
@@ -335,7 +340,8 @@ static struct next check_attached(struct call *call)
         return done();
     return call_fail(call, "%s The forge attached no other label of exactly that name. %s %s",
                      describe_unknown(call, attachment->known, json_get_str(dropped, "name")),
-                     attached->len > 0 ? arena_printf(call->arena, "Issue %s now has %s, and is otherwise unchanged.", attachment->index, buf_cstr(attached))
+                     attached->len > 0 ? arena_printf(call->arena, "Issue %s now has %s, and is otherwise unchanged.",
+                                                      attachment->index, buf_cstr(attached))
                                        : arena_printf(call->arena, "Issue %s is unchanged.", attachment->index),
                      attachment->known->unread);
 }
@@ -356,7 +362,8 @@ static struct next attach_assumed(struct call *call)
     json_open(body, '{');
     json_put(body, "labels", names);
     json_close(body, '}');
-    call_fetch(call, &(struct request){ENDPOINT_ADD_ISSUE_LABELS, VARS({"index", attachment->index}), .body = buf_str(body)},
+    call_fetch(call,
+               &(struct request){ENDPOINT_ADD_ISSUE_LABELS, VARS({"index", attachment->index}), .body = buf_str(body)},
                &attachment->response);
     return then(check_attached);
 }
@@ -371,7 +378,8 @@ static struct next plan_attachment(struct call *call)
     struct preparation *preparation = STATE_OF(call, struct preparation);
     struct names *known = preparation->state;
     labels_assume(call, known, preparation->value);
-    preparation->state = ARENA_MAKE(call->arena, struct attachment, known, arg_cstr(call, "index"), labels_to_attach(call, known, preparation->value));
+    preparation->state = ARENA_MAKE(call->arena, struct attachment, known, arg_cstr(call, "index"),
+                                    labels_to_attach(call, known, preparation->value));
     return done();
 }
 
@@ -418,7 +426,8 @@ struct next prepare_milestone_ids(struct call *call)
     return then(send_milestone_id);
 }
 
-#define LABELS_PARAM "labels", .list = true, .numbered = true, .exact = true, .confirm = "labels", .clear_with = "\"labels\":[]"
+#define LABELS_PARAM                                                                                                   \
+    "labels", .list = true, .numbered = true, .exact = true, .confirm = "labels", .clear_with = "\"labels\":[]"
 const struct param param_labels = {LABELS_PARAM, .prepare = prepare_label_ids};
 const struct param param_attached_labels = {LABELS_PARAM, .prepare = prepare_attachment};
 const struct param param_milestone = {"milestone",

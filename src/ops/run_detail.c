@@ -37,7 +37,8 @@ bool run_detail_is_behind(const struct run_detail *pipeline, const struct check 
            str_is(json_get_str(pipeline->row, "head_sha"), sha);
 }
 
-struct outcome page_failure(struct call *call, enum endpoint_id wanted, struct handle handle, const struct outcome *outcome)
+struct outcome page_failure(struct call *call, enum endpoint_id wanted, struct handle handle,
+                            const struct outcome *outcome)
 {
     /* What a visitor may not see is either not found, or leads to the page for signing in. */
     bool is_sign_in_page = outcome->status == HTTP_STATUS_OK;
@@ -45,13 +46,14 @@ struct outcome page_failure(struct call *call, enum endpoint_id wanted, struct h
         return *outcome;
     const char *denial = forge_endpoint_denial(call->arena, call->forge, wanted);
     if (!denial)
-        denial = forge_endpoint(call->forge, ENDPOINT_JOB_LOG) ? "This server gives a job's id only to the repository's owner." : "This id stands for a web page.";
+        denial = forge_endpoint(call->forge, ENDPOINT_JOB_LOG)
+                     ? "This server gives a job's id only to the repository's owner."
+                     : "This id stands for a web page.";
     return (struct outcome){
         arena_printf(call->arena,
                      "%s The web pages ignore tokens, so they serve a run only in a public repository, and did not "
                      "serve this one. Open %s%s%s",
-                     denial,
-                     handle_page_url(call->arena, call->forge, call_repository(call), handle),
+                     denial, handle_page_url(call->arena, call->forge, call_repository(call), handle),
                      is_sign_in_page ? " . " : "", is_sign_in_page ? outcome->error : ""),
         HTTP_STATUS_NOT_FOUND};
 }
@@ -94,9 +96,10 @@ static struct next read_pipeline(struct call *call)
 /* The route that the page stands in for. */
 static enum endpoint_id wanted_route(const struct run_reader *reader)
 {
-    return reader->reading & RUN_FOR_LOGS ? ENDPOINT_JOB_LOG
-           : reader->handle.part ? ENDPOINT_JOB
-           : reader->reading & RUN_WITH_JOBS ? ENDPOINT_RUN_JOBS : ENDPOINT_RUN;
+    return reader->reading & RUN_FOR_LOGS    ? ENDPOINT_JOB_LOG
+           : reader->handle.part             ? ENDPOINT_JOB
+           : reader->reading & RUN_WITH_JOBS ? ENDPOINT_RUN_JOBS
+                                             : ENDPOINT_RUN;
 }
 
 static struct next take_page(struct call *call)

@@ -27,5 +27,7 @@ void call_read_run(struct call *call, int64_t id, unsigned reading, struct run_d
 struct json *run_detail_job(const struct run_detail *detail, int64_t job_id);
 /* Whether a pipeline is of this repository and commit. Anybody who can post a status chooses its link. */
 bool run_detail_is_behind(const struct run_detail *pipeline, const struct check *status, const char *sha);
-/* Why a request for a web page failed, for a person: most often the repository is private. `wanted` is the route of the API that the page stands in for. */
-struct outcome page_failure(struct call *call, enum endpoint_id wanted, struct handle handle, const struct outcome *outcome);
+/* Why a request for a web page failed, for a person: most often the repository is private. `wanted` is the route of the
+ * API that the page stands in for. */
+struct outcome page_failure(struct call *call, enum endpoint_id wanted, struct handle handle,
+                            const struct outcome *outcome);

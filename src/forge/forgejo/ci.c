@@ -1,10 +1,10 @@
 #include "forge/gitea/gitea.h"
 
-static const struct view view_run =
-    VIEW({"id"}, {"index_in_repo", .as = "run_number"}, {"title", .as = "display_title"},
-         {"workflow_id", .as = "workflow"}, {"event"}, {"trigger_event"}, {"status"},
-         {"prettyref", .as = "head_branch"}, {"commit_sha", .as = "head_sha"}, {"started", FIELD_TIME, "started_at"},
-         {"stopped", FIELD_TIME, "completed_at"}, {"trigger_user.login", .as = "actor"}, {"html_url"}, {"need_approval", .as = "needs_approval"});
+static const struct view view_run = VIEW(
+    {"id"}, {"index_in_repo", .as = "run_number"}, {"title", .as = "display_title"}, {"workflow_id", .as = "workflow"},
+    {"event"}, {"trigger_event"}, {"status"}, {"prettyref", .as = "head_branch"}, {"commit_sha", .as = "head_sha"},
+    {"started", FIELD_TIME, "started_at"}, {"stopped", FIELD_TIME, "completed_at"},
+    {"trigger_user.login", .as = "actor"}, {"html_url"}, {"need_approval", .as = "needs_approval"});
 static const struct view view_job =
     VIEW({"id"}, {"name"}, {"status"}, {"run_id"}, {"attempt", .as = "run_attempt"}, {"runs_on", .as = "labels"});
 static const struct view view_artifact =

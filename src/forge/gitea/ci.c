@@ -18,12 +18,12 @@ static struct str convert_event(struct str event, struct buf *scratch)
     return words_find(parts, event) >= 0 ? STR("pull_request") : event;
 }
 
-static const struct view view_run =
-    VIEW({"id", FIELD_ID}, {"run_number", FIELD_BRIEF}, {"display_title", FIELD_BRIEF},
-         {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow},
-         {"event", FIELD_BRIEF, .convert = convert_event}, {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF},
-         {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF}, {"started_at", FIELD_BRIEF | FIELD_TIME},
-         {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"}, {"html_url"}, {"needs_approval", FIELD_BRIEF});
+static const struct view view_run = VIEW(
+    {"id", FIELD_ID}, {"run_number", FIELD_BRIEF}, {"display_title", FIELD_BRIEF},
+    {"path", FIELD_BRIEF, "workflow", .convert = convert_workflow}, {"event", FIELD_BRIEF, .convert = convert_event},
+    {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF}, {"head_branch", FIELD_BRIEF}, {"head_sha", FIELD_BRIEF},
+    {"started_at", FIELD_BRIEF | FIELD_TIME}, {"completed_at", FIELD_TIME}, {"trigger_actor.login", .as = "actor"},
+    {"html_url"}, {"needs_approval", FIELD_BRIEF});
 static const struct view view_step = VIEW({"name"}, {"status"}, {"conclusion"});
 static const struct view view_job =
     VIEW({"id", FIELD_ID}, {"name", FIELD_BRIEF}, {"status", FIELD_BRIEF}, {"conclusion", FIELD_BRIEF},

@@ -20,7 +20,8 @@ static const struct view view_written_issue =
     VIEW({"number", FIELD_ID}, {"state", FIELD_ID}, {"html_url", FIELD_ID}, {"title"}, {"labels.name"},
          {"assignees.login"}, {"milestone.title"}, {"due_date", FIELD_TIME});
 static const struct view view_label_name = VIEW({"id"}, {"name"});
-static const struct view view_issue_ids = VIEW({"labels", .view = &view_label_name}, {"assignees.login"}, {"milestone.id"}, {"state"});
+static const struct view view_issue_ids =
+    VIEW({"labels", .view = &view_label_name}, {"assignees.login"}, {"milestone.id"}, {"state"});
 static const struct view view_comment =
     VIEW({"id", FIELD_ID}, {"user.login", FIELD_BRIEF}, {"body", FIELD_BRIEF}, {"created_at", FIELD_BRIEF},
          {"assets.browser_download_url", FIELD_BRIEF}, {"updated_at"}, {"html_url"});

@@ -1,14 +1,13 @@
 #include "tools/code/change_body.h"
 
 #include "base/json_write.h"
-#include "crypto/crypto.h"
+#include "ops/base64.h"
 
 /* Room for the rest of a usual request, so that adding it does not move the content. */
 #define SPARE_BYTES (64 * KIB)
 
 struct encoding {
     const struct change *change, *end;
-    struct str rest; /* of that change's content */
     struct buf *body;
 };
 
@@ -22,14 +21,9 @@ static struct next finish_change(struct call *call)
     return then(open_change);
 }
 
-static struct next encode_content(struct call *call)
+static struct next close_content(struct call *call)
 {
-    struct encoding *encoding = STATE_OF(call, struct encoding);
-    base64_encode(encoding->body, str_head(encoding->rest, CHANGES_SLICE_BYTES));
-    encoding->rest = str_skip(encoding->rest, CHANGES_SLICE_BYTES);
-    if (encoding->rest.len > 0)
-        return call_yield(call, encode_content);
-    buf_add(encoding->body, STR("\"}"));
+    buf_add(STATE_OF(call, struct encoding)->body, STR("\"}"));
     return call_yield(call, finish_change);
 }
 
@@ -59,8 +53,8 @@ static struct next open_change(struct call *call)
         return then(finish_change);
     }
     json_open_at(body, "content", '"');
-    encoding->rest = buf_str(change->after);
-    return then(encode_content);
+    call_encode_base64(call, body, buf_str(change->after));
+    return then(close_content);
 }
 
 void call_encode_changes(struct call *call, const struct change_set *set, struct buf *body)
@@ -69,5 +63,5 @@ void call_encode_changes(struct call *call, const struct change_set *set, struct
         buf_reserve(body, set->bytes / 3 * 4 + SPARE_BYTES);
     json_open_at(body, "files", '[');
     call_spawn(call, open_change,
-               ARENA_MAKE(call->arena, struct encoding, set->changes, set->changes + set->count, .body = body), NULL);
+               ARENA_MAKE(call->arena, struct encoding, set->changes, set->changes + set->count, body), NULL);
 }

@@ -25,13 +25,18 @@ static struct next answer_edit(struct call *call)
 
 static struct next send_edit(struct call *call)
 {
+    struct request request = rest_request(call);
+    call_fetch(call, &request, STATE_OF(call, struct response));
+    return then(answer_edit);
+}
+
+static struct next change_text(struct call *call)
+{
     struct response *response = STATE_OF(call, struct response);
     if (arg(call, "edits") && !response->json)
         return refuse_other_kind(call);
-    struct request request = rest_request(call);
-    if (edit_body(call, response->json))
-        call_fetch(call, &request, response);
-    return then(answer_edit);
+    call_edit_body(call, response->json);
+    return then(send_edit);
 }
 
 static struct next edit_comment(struct call *call)
@@ -39,7 +44,7 @@ static struct next edit_comment(struct call *call)
     struct response *response = CALL_STATE(call, struct response);
     if (arg(call, "edits"))
         call_fetch(call, &(struct request){ENDPOINT_COMMENT}, response);
-    return then(send_edit);
+    return then(change_text);
 }
 
 static struct next delete_if_comment(struct call *call)

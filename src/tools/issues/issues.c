@@ -109,11 +109,16 @@ static struct next send_edit(struct call *call)
 
 static struct next secure_assignees(struct call *call)
 {
+    call_secure_assignees(call);
+    return then(send_edit);
+}
+
+static struct next change_text(struct call *call)
+{
     const struct json *issue = STATE_OF(call, struct edit)->current.json;
     refuse_draft(call, issue);
-    if (!call->outcome.error && edit_body(call, issue))
-        call_secure_assignees(call);
-    return then(send_edit);
+    call_edit_body(call, issue);
+    return then(secure_assignees);
 }
 
 static struct next edit_issue(struct call *call)
@@ -121,7 +126,7 @@ static struct next edit_issue(struct call *call)
     struct edit *edit = CALL_STATE(call, struct edit);
     if (arg(call, "edits"))
         call_fetch(call, &(struct request){ENDPOINT_ISSUE}, &edit->current);
-    return then(secure_assignees);
+    return then(change_text);
 }
 
 static const struct tool tools[] = {

@@ -54,8 +54,11 @@ static struct next explain_failure(struct call *call)
 {
     const struct creation *creation = STATE_OF(call, struct creation);
     if (creation->has_compared && !creation->search.error && !creation->merge_base)
-        return call_fail(call, "The branches %s and %s have no commit in common. Start a branch from the base, and put the changes there. Nothing was changed.",
-                         quoted(call->arena, creation->head_branch), quoted(call->arena, str_of(creation->base_branch)));
+        return call_fail(call,
+                         "The branches %s and %s have no commit in common. Start a branch from the base, and put the "
+                         "changes there. Nothing was changed.",
+                         quoted(call->arena, creation->head_branch),
+                         quoted(call->arena, str_of(creation->base_branch)));
     if (!creation->head_row.json || creation->head.outcome.status != HTTP_STATUS_NOT_FOUND)
         return call_fail_with(call, &creation->pull.outcome);
     return call_fail(call,
@@ -85,7 +88,8 @@ static struct next read_head_branch(struct call *call)
                                  .tolerate = HTTP_STATUS_NOT_FOUND},
                &creation->head);
     if (creation->pull.outcome.status == HTTP_STATUS_INTERNAL_SERVER_ERROR)
-        call_fetch(call, &(struct request){ENDPOINT_BRANCH, VARS({"branch", creation->base_branch}), .optional = true}, &creation->base);
+        call_fetch(call, &(struct request){ENDPOINT_BRANCH, VARS({"branch", creation->base_branch}), .optional = true},
+                   &creation->base);
     return then(compare_histories);
 }
 
@@ -248,19 +252,25 @@ static struct next check_edit(struct call *call)
 
 static struct next send_edit(struct call *call)
 {
-    struct response *pull = &STATE_OF(call, struct edit)->pull;
-    if ((arg(call, "title") || arg(call, "draft")) && !draft_mark_title(call, pull->json))
-        return done();
-    if (edit_body(call, pull->json))
-        call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true, .optional = true}, pull);
+    call_fetch(call, &(struct request){ENDPOINT_EDIT_PULL, .with_args = true, .optional = true},
+               &STATE_OF(call, struct edit)->pull);
     return then(check_edit);
+}
+
+static struct next change_text(struct call *call)
+{
+    const struct json *pull = STATE_OF(call, struct edit)->pull.json;
+    if ((arg(call, "title") || arg(call, "draft")) && !draft_mark_title(call, pull))
+        return done();
+    call_edit_body(call, pull);
+    return then(send_edit);
 }
 
 static struct next read_present_text(struct call *call)
 {
     if (arg(call, "title") || arg(call, "draft") || arg(call, "edits"))
         call_read_pull(call, arg_int(call, "index"), &STATE_OF(call, struct edit)->pull);
-    return then(send_edit);
+    return then(change_text);
 }
 
 static struct next edit_pull(struct call *call)

@@ -115,14 +115,19 @@ static struct next adjust_edit(struct call *call)
 {
     const struct targeting *targeting = STATE_OF(call, struct targeting);
     const struct json *release = targeting->release.json;
-    struct str notes;
-    if (arg(call, param_edits.name) && apply_edits(call, "body", json_get_str(release, "body"), &notes))
-        json_set(call->wire, "body", json_new_str(call->arena, notes.len > 0 ? notes : STR(LEAST_TEXT)));
+    if (arg(call, param_edits.name) && json_get_str(call->wire, "body").len == 0)
+        row_set(call->arena, call->wire, "body", LEAST_TEXT);
     if (arg(call, "tag_name"))
         change_tag(call, targeting);
     else if (arg(call, "target_commitish"))
         read_tag(call, json_get_cstr(release, "tag_name"));
     return then(write_if_on_target);
+}
+
+static struct next change_notes(struct call *call)
+{
+    call_edit_body(call, STATE_OF(call, struct targeting)->release.json);
+    return then(adjust_edit);
 }
 
 static struct next edit_release(struct call *call)
@@ -132,7 +137,7 @@ static struct next edit_release(struct call *call)
         call_fetch(call, &(struct request){ENDPOINT_RELEASE}, &targeting->release);
     if (arg(call, "tag_name"))
         read_tag(call, arg_cstr(call, "tag_name"));
-    return then(adjust_edit);
+    return then(change_notes);
 }
 
 /* The forge writes a whole release back, so two edits of different fields at once could undo each other. */

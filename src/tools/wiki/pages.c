@@ -5,6 +5,7 @@
 #include "engine/refusal.h"
 #include "engine/reply.h"
 #include "engine/rest.h"
+#include "ops/base64.h"
 #include "ops/rows.h"
 #include "ops/text_edits.h"
 #include "ops/wiki.h"
@@ -85,10 +86,12 @@ static struct next list_revisions(struct call *call)
 }
 
 /*  create:  lock --> is the title free? --> write
- *  edit:    lock --> (is the new title free?) --> read the page --> write */
+ *  edit:    lock --> (is the new title free?) --> read the page --> (apply the edits) --> write */
 struct page_write {
     struct wiki_page page; /* as it was; zeroed for a new one */
     bool is_title_taken;
+    struct str original, text;
+    struct buf *body;
     struct response written;
 };
 
@@ -111,21 +114,27 @@ static struct next answer_written(struct call *call)
     return reply_close(call);
 }
 
+static struct next send_page(struct call *call)
+{
+    struct page_write *write = STATE_OF(call, struct page_write);
+    buf_add(write->body, STR("\"}"));
+    call_fetch(
+        call,
+        &(struct request){call->tool->endpoint, VARS({"address", write->page.address}), .body = buf_str(write->body)},
+        &write->written);
+    return then(answer_written);
+}
+
 /* Both the title and the content are always sent: the forge erases whichever is missing. */
 static struct next write_page(struct call *call, struct str title, struct str content)
 {
-    struct page_write *write = STATE_OF(call, struct page_write);
-    struct buf *body = arena_buf(call->arena), *encoded = arena_buf(call->arena);
-    base64_encode(encoded, content);
+    struct buf *body = STATE_OF(call, struct page_write)->body = arena_buf(call->arena);
     json_open(body, '{');
     json_put_text(body, "title", title);
-    json_put_text(body, "content_base64", buf_str(encoded));
     json_put(body, "message", arg(call, "message"));
-    json_close(body, '}');
-    call_fetch(call,
-               &(struct request){call->tool->endpoint, VARS({"address", write->page.address}), .body = buf_str(body)},
-               &write->written);
-    return then(answer_written);
+    json_open_at(body, "content_base64", '"');
+    call_encode_base64(call, body, content);
+    return then(send_page);
 }
 
 static struct next send_new_page(struct call *call)
@@ -145,31 +154,39 @@ static struct next create_page(struct call *call)
 static struct next send_edit(struct call *call)
 {
     const struct page_write *write = STATE_OF(call, struct page_write);
+    if (!guard_redaction(call, write->original, write->text))
+        return done();
+    struct str title =
+        is_renamed(call, &write->page) ? arg_str(call, "new_title") : json_get_str(write->page.json, "title");
+    return write_page(call, title, write->text);
+}
+
+static struct next change_text(struct call *call)
+{
+    struct page_write *write = STATE_OF(call, struct page_write);
     bool renames = is_renamed(call, &write->page);
-    struct str original, text = arg_str(call, "content");
     if (renames && write->is_title_taken)
         return call_fail(call, "The wiki already has a page %s, which the rename would overwrite. Nothing was changed.",
                          quoted(call->arena, arg_str(call, "new_title")));
     if (write->page.is_in_folder && !renames)
         return call_fail(call, "This page is in a folder, and the forge's API would move it out of there and break its "
                                "links. Change it with git, or give another \"new_title\". Nothing was changed.");
-    if (!decode_page(call, &write->page, &original))
+    if (!decode_page(call, &write->page, &write->original))
         return done();
-    if (original.len == 0 && !arg(call, "content"))
+    if (write->original.len == 0 && !arg(call, "content"))
         return call_fail(call,
                          "The page " EMPTY_OR_WITHHELD ", so a change could lose its text. Give all of \"content\".");
-    text = arg(call, "content") ? text : original;
-    if ((arg(call, param_edits.name) && !apply_edits(call, "content", original, &text)) ||
-        !guard_redaction(call, original, text))
-        return done();
-    return write_page(call, renames ? arg_str(call, "new_title") : json_get_str(write->page.json, "title"), text);
+    write->text = arg(call, "content") ? arg_str(call, "content") : write->original;
+    if (arg(call, param_edits.name))
+        call_apply_edits(call, "content", write->original, &write->text);
+    return then(send_edit);
 }
 
 /* The page is read last, since listing a wiki is slow and the text that is written back must be fresh. */
 static struct next read_page(struct call *call)
 {
     call_find_wiki_page(call, &STATE_OF(call, struct page_write)->page);
-    return then(send_edit);
+    return then(change_text);
 }
 
 static struct next edit_page(struct call *call)
