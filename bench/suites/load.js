@@ -30,6 +30,17 @@ const searchLongLines = (query) => ({
   act: ({ call }) => call('search_code', { ref: 'long-lines', query, regex: true }),
 });
 
+const LARGE_FILE = `the first line\n${codeLines(110_000)}`.slice(0, 7_500_000);
+
+const commitLargeFile = (count, fileOf) => ({
+  count,
+  act: ({ call }, n) =>
+    call('commit_changes', { branch: 'main', new_branch: `edit-${n}`, message: 'Change it', files: [fileOf(n)] }),
+});
+
+const editLargeFile = (count, old_text) =>
+  commitLargeFile(count, (n) => ({ path: 'large.c', edits: [{ old_text, new_text: `line ${n}` }] }));
+
 async function shakeHands({ daemon, secureContext }) {
   const socket = tls.connect({ host: '127.0.0.1', port: daemon.port, secureContext }).on('error', () => {});
   await once(socket.unref(), 'secureConnect');
@@ -45,16 +56,9 @@ async function callWhileStoreIsLocked({ call, env }) {
 
 /** `act(context, n)` runs `count` times at once, and throws if it is refused. */
 const LOADS = {
-  [`60 one-line edits of a 7.5 MB file, each held ${WRITE_HOLD_MS / 1000} s`]: {
-    count: 60,
-    act: ({ call }, n) =>
-      call('commit_changes', {
-        branch: 'main',
-        new_branch: `edit-${n}`,
-        message: 'Edit one line',
-        files: [{ path: 'large.c', edits: [{ old_text: 'the first line', new_text: `line ${n}` }] }],
-      }),
-  },
+  [`60 one-line edits of a 7.5 MB file, each held ${WRITE_HOLD_MS / 1000} s`]: editLargeFile(60, 'the first line'),
+  'Ten edits of that file whose text does not occur': editLargeFile(10, 'static int nowhere(void)'),
+  'Ten commits of such a file, sent whole': commitLargeFile(10, () => ({ path: 'new.c', content: LARGE_FILE })),
   '`^.*a.*b.*c.*z$` over 30 one-line files of 500 KB': searchLongLines('^.*a.*b.*c.*z$'),
   '`function.*password` over the same': searchLongLines('function.*password'),
   'An alternation over the same, without PCRE2’s JIT': searchLongLines('(*NO_JIT)TODO|FIXME'),
@@ -81,7 +85,7 @@ const LOADS = {
 
 async function createContent(user) {
   const repository = await createRepository(user);
-  repository.commit({ 'large.c': `the first line\n${codeLines(110_000)}`.slice(0, 7_500_000) });
+  repository.commit({ 'large.c': LARGE_FILE });
   const longLine = (n) => `${'function a(b,c){return b+c};'.repeat(18_000)}${n}z;\n`;
   repository.commit(
     { 'large.c': null, ...Object.fromEntries(range(30).map((n) => [`bundle${n}.js`, longLine(n)])) },

@@ -82,7 +82,10 @@ export async function createUser(instance = plainForge, name = unique('user')) {
   const withPassword = apiFor(instance, `Basic ${base64(`${name}:${PASSWORD}`)}`);
   /** `chosen` limits it to some repositories, which Forgejo 15 and later can do. */
   const newToken = async (scopes = ['all'], chosen = undefined) => {
-    const repositories = chosen?.map((repository) => ({ owner: repository.fullName.split('/')[0], name: repository.name }));
+    const repositories = chosen?.map((repository) => ({
+      owner: repository.fullName.split('/')[0],
+      name: repository.name,
+    }));
     return watchFor(
       (await withPassword('POST', `/users/${name}/tokens`, { name: unique('token'), scopes, repositories })).sha1,
     );

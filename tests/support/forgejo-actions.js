@@ -55,7 +55,9 @@ export async function forgejoActions(version) {
     return [undefined, 204];
   };
   const routes = {
-    'GET ': () => [{ full_name: 'acme/app', default_branch: 'main', private: data.isPrivate, has_actions: data.hasActions }],
+    'GET ': () => [
+      { full_name: 'acme/app', default_branch: 'main', private: data.isPrivate, has_actions: data.hasActions },
+    ],
     'GET /git/trees/(.+)': (_, folder) => {
       const tree = Object.keys(data.workflows).map((path) => ({ path, type: 'blob' }));
       return folder.endsWith('.forgejo%2Fworkflows') ? [{ tree, total_count: tree.length }] : [{}, 400];
