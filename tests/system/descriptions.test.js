@@ -29,7 +29,7 @@ const KNOWN_GAPS = [
 
 // Fields that only one of the forges has. A view leaves out what a reply lacks.
 const OF_THE_OTHER_FORGE = {
-  gitea: / field:(assets\.type|apply_to_admins)$/,
+  gitea: / field:(assets\.type|apply_to_admins|needs_approval)$/,
   forgejo: / field:(has_code|priority|block_admin_merge_override|(enable_)?force_push\w*)$/,
 };
 
