@@ -32,7 +32,7 @@ mbedtls.by_file := $(call wrap,ssl_,x509_crt_parse_der) $(call wrap,psa_crypto_e
 # It asks the processor which of the vector instructions it has.
 libsodium.sources := $(addprefix src/libsodium/,*/*.c */*/*.c */*/*/*.c)
 libsodium.public := -isystem %/src/libsodium/include -DSODIUM_STATIC
-libsodium.flags := -I%/src/libsodium/include/sodium -fno-strict-aliasing -D_GNU_SOURCE -DCONFIGURED -DMINIMAL \
+libsodium.flags := -I%/src/libsodium/include/sodium -fno-strict-aliasing -D_GNU_SOURCE -DCONFIGURED \
     -DNATIVE_LITTLE_ENDIAN -DHAVE_TI_MODE -DHAVE_INLINE_ASM -DHAVE_ATOMIC_OPS $(if $(filter linux,$(SYSTEM)),-DHAVE_EXPLICIT_BZERO)
 ifeq ($(CPU),x86_64)
 libsodium.flags += -DHAVE_CPUID -DHAVE__XGETBV $(foreach set,EMM PMM TMM SMM AVX AVX2,-DHAVE_$(set)INTRIN_H)
