@@ -25,6 +25,7 @@ struct forge {
     struct buf pull_heads[16];     /* that pull requests were last seen to have: see ops/pull.h */
     bool from_workspace;           /* found through a remote, not configured */
     bool retired;                  /* no remote leads to it now; it stays for the calls that still use it */
+    bool has_refused_org_labels;   /* to some token, so the next look-up of labels prepares for that */
     const char *borrowed_token;    /* from gh or glab: see engine/login.h */
 };
 

@@ -9,6 +9,8 @@ enum { MAX_NAMES = 100 };
 struct reading {
     struct names *names;
     struct rows own, inherited;
+    bool has_asked_for_teams;
+    struct response teams;
 };
 
 /* The sentence that ends a refusal, with a space before it; or "" in a tool that only reads. */
@@ -23,19 +25,36 @@ static void inherit(struct call *call, struct names *known, struct json *row)
     json_append(known->rows, row);
 }
 
+/* A token without the organization scope is refused the owner's labels, whoever the owner is. But it may ask for the
+ * repository's teams, and that is answered with 405 if the owner is a user. */
+static void ask_for_teams(struct call *call, struct reading *reading)
+{
+    reading->has_asked_for_teams = call->forge->has_refused_org_labels = true;
+    call_fetch(
+        call,
+        &(struct request){ENDPOINT_REPOSITORY_TEAMS, .optional = true, .tolerate = HTTP_STATUS_METHOD_NOT_ALLOWED},
+        &reading->teams);
+}
+
 static struct next merge_rows(struct call *call)
 {
-    const struct reading *reading = STATE_OF(call, struct reading);
+    struct reading *reading = STATE_OF(call, struct reading);
     struct names *names = reading->names;
     const struct outcome *outcome = &reading->inherited.outcome;
     names->rows = reading->own.json;
-    /* 404: the owner is a user. A token without the organization scope gets 403, whoever the owner is. */
-    if (outcome->error && outcome->status == HTTP_STATUS_FORBIDDEN)
+    bool is_refused = outcome->status == HTTP_STATUS_FORBIDDEN;
+    if (is_refused && !reading->has_asked_for_teams) {
+        ask_for_teams(call, reading);
+        return then(merge_rows);
+    }
+    bool is_owned_by_user =
+        outcome->status == HTTP_STATUS_NOT_FOUND || reading->teams.outcome.status == HTTP_STATUS_METHOD_NOT_ALLOWED;
+    if (is_refused && !is_owned_by_user)
         names->unread = arena_printf(call->arena,
                                      "If the owner is an organisation, add_labels takes its labels by their exact "
                                      "names, but they could not be read: %s",
                                      outcome->error);
-    else if (outcome->error && outcome->status != HTTP_STATUS_NOT_FOUND)
+    else if (outcome->error && !is_owned_by_user)
         return call_fail_with(call, outcome);
     json_each (row, reading->inherited.json)
         inherit(call, names, json_copy(call->arena, row));
@@ -51,6 +70,8 @@ static struct next list_labels(struct call *call)
     call_list(call, &(struct listing){{ENDPOINT_LABELS}}, &reading->own);
     if (forge_endpoint(call->forge, ENDPOINT_ORG_LABELS))
         call_list(call, &(struct listing){{ENDPOINT_ORG_LABELS, .optional = true}}, &reading->inherited);
+    if (call->forge->has_refused_org_labels)
+        ask_for_teams(call, reading);
     return then(merge_rows);
 }
 

@@ -95,3 +95,21 @@ test('where the forge takes only ids, the answer names the limit and the way rou
   assert.match(unknown_label, /"bug".*add_labels/);
   assert.deepEqual(await labelsOf(number), ['own']);
 });
+
+test("in a user's repository the same token still has every name checked first", async (t) => {
+  const owner = await createUser();
+  const own = await createRepository(owner);
+  await own.api('POST', '/labels', { name: 'bug', color: '#00ff00' });
+  for (const title of ['One', 'Two']) await own.api('POST', '/issues', { title });
+  const token = await owner.newToken(['write:repository', 'write:issue'], isForgejo(15) ? [own] : undefined);
+  const narrow = await connect({ env: { ...owner.env, FORGEJO_TOKEN: token }, defaults: { repo: own.fullName } });
+  t.after(() => narrow.close());
+  const changes = [
+    { index: 1, add_labels: ['bug'] },
+    { index: 2, add_labels: ['bgu'] },
+  ];
+  assert.match(await narrow.fail('triage_issues', { changes }), /no label "bgu"\..*Nothing was changed\.$/);
+  assert.deepEqual(await own.api('GET', '/issues/1/labels'), []);
+  assert.match(await narrow.fail('list_issues', { labels: 'bgu' }), /no label "bgu"\./);
+  assert.equal((await narrow.call('list_labels')).incomplete, undefined);
+});
