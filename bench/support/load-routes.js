@@ -1,7 +1,7 @@
 // The forge of the load suite. What is too large to make on a real forge in good time is made up here. Other reads go to
 // the real forge once and are then answered from memory, so that the forge does not compete with the daemon for cores.
-import { finished } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pipeline } from 'node:stream/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { workerData } from 'node:worker_threads';
 import { gzipSync } from 'node:zlib';
 import { send } from '../../tests/support/http.js';
@@ -113,19 +113,43 @@ function hugeArchive() {
   });
 }
 
+/**
+ * A real forge serves a small request beside large ones. This one has a single thread, so it moves only one slice of
+ * one large body in each turn. Otherwise the small caller would wait here, and the daemon be blamed.
+ */
+const SLICE_BYTES = 256 * 1024;
+let lastTurn = Promise.resolve();
+const nextTurn = () => (lastTurn = lastTurn.then(() => setImmediate()));
+
+async function* inTurns(body) {
+  for (let at = 0; at < body.length; at += SLICE_BYTES) {
+    await nextTurn();
+    yield body.subarray(at, at + SLICE_BYTES);
+  }
+}
+
+async function receive(request) {
+  const pieces = request[Symbol.asyncIterator]();
+  while (!(await pieces.next()).done) await nextTurn();
+}
+
+/** The daemon drops the connection of a download that has to wait. */
+const sendInTurns = (response, body) => pipeline(inTurns(body), response).catch(() => {});
+
 async function passOn({ request, response }) {
   if (request.method !== 'GET') {
-    await Promise.all([finished(request.resume()).catch(() => {}), sleep(WRITE_HOLD_MS)]);
+    await Promise.all([receive(request).catch(() => {}), sleep(WRITE_HOLD_MS)]);
     response.statusCode = 201;
     // The forge repeats the content of each file that it has written.
     const file = () => ({ path: 'large.c', sha: SHA, content: Buffer.alloc(7_500_000, PROSE).toString('base64') });
-    return asJson({ request, response }, () => ({ commit: { sha: SHA, parents: [] }, files: [file()] }));
+    const written = asJson({ request, response }, () => ({ commit: { sha: SHA, parents: [] }, files: [file()] }));
+    return sendInTurns(response, written);
   }
   const { authorization } = request.headers;
   const reply = await onlyOnce(request.url, () =>
     send(workerData.upstream + request.url, { headers: { authorization } }),
   );
-  response.writeHead(reply.status, reply.headers).end(reply.body);
+  return sendInTurns(response.writeHead(reply.status, reply.headers), reply.body);
 }
 
 const ownCommit = `(${Object.values(COMMITS).join('|')})`;

@@ -13,10 +13,16 @@ const CONNECTIONS = 4;
 /** Calls are made on time even while earlier ones are unanswered, so a long stall counts for each call that it delays. */
 async function probe(daemon) {
   const agent = new (daemon.caFile ? https : http).Agent({ keepAlive: true, maxSockets: CONNECTIONS });
+  let hasFailed = false;
   const timeCall = async (n) => {
     const started = performance.now();
-    const { json } = await post(daemon, getIssue(modern, n + 1, n), { agent }).catch(() => ({}));
-    return json?.result && !json.result.isError ? performance.now() - started : Infinity;
+    const { json, text } = await post(daemon, getIssue(modern, n + 1, n), { agent }).catch((error) => ({
+      text: error.message,
+    }));
+    if (json?.result && !json.result.isError) return performance.now() - started;
+    if (!hasFailed) console.error(`A small call failed: ${json?.result?.content[0].text ?? text}`);
+    hasFailed = true;
+    return Infinity;
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, () => repeat(25, timeCall)));
   const calls = [];
