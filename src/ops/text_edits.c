@@ -2,7 +2,6 @@
 
 #include "engine/guards/outsiders.h"
 #include "engine/guards/publication.h"
-#include "text/edits.h"
 
 static const struct param param_old_text = {"old_text", PARAM_TEXT};
 static const struct param param_new_text = {"new_text", PARAM_TEXT, .may_be_empty = true};
@@ -19,29 +18,45 @@ static struct next refuse_edit(struct call *call, const char *whole, size_t inde
     return call_fail(call, "In edits[%zu], %s Nothing was changed.", index, problem);
 }
 
+static struct next advance_edit(struct call *call)
+{
+    return edit_advance(call->arena, STATE_OF(call, struct text_edit)) ? call_yield(call, advance_edit) : done();
+}
+
+static struct next await_turn(struct call *call)
+{
+    return call_yield(call, advance_edit);
+}
+
+const struct text_edit *call_apply_edit(struct call *call, struct buf *text, const struct json *item)
+{
+    struct text_edit *edit =
+        ARENA_MAKE(call->arena, struct text_edit, text, json_get_str(item, "old_text"), json_get_str(item, "new_text"));
+    call_spawn(call, await_turn, edit, NULL);
+    return edit;
+}
+
 struct editing {
     const char *whole;
-    const struct json *edit; /* the next one */
-    size_t index;
+    const struct json *next;
+    const struct text_edit *latest;
+    size_t count;
     struct buf *text;
     struct str *edited;
 };
 
-/* Each edit searches the whole text, which may be megabytes long, so other calls run between them. */
 static struct next apply_next(struct call *call)
 {
     struct editing *editing = STATE_OF(call, struct editing);
-    const struct json *edit = editing->edit;
+    if (editing->latest && editing->latest->problem)
+        return refuse_edit(call, editing->whole, editing->count - 1, editing->latest->problem);
     *editing->edited = (struct str){buf_cstr(editing->text), editing->text->len};
-    if (!edit)
+    if (!editing->next)
         return done();
-    const char *problem =
-        edit_apply(call->arena, editing->text, json_get_str(edit, "old_text"), json_get_str(edit, "new_text"));
-    if (problem)
-        return refuse_edit(call, editing->whole, editing->index, problem);
-    editing->edit = edit->next;
-    editing->index++;
-    return call_yield(call, apply_next);
+    editing->latest = call_apply_edit(call, editing->text, editing->next);
+    editing->next = editing->next->next;
+    editing->count++;
+    return then(apply_next);
 }
 
 void call_apply_edits(struct call *call, const char *whole, struct str text, struct str *edited)

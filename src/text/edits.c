@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "text/lines.h"
 
+#define SLICE_BYTES (512 * KIB)
 enum { MAX_SHOWN_BYTES = 600, MAX_SHOWN_LINES = 5, MAX_COMPARED_LINES = 1024 };
 enum { TRIGRAM_SLOTS = 1 << 16, LOWER_CASE_BIT = 'a' - 'A' };
 
@@ -72,36 +73,48 @@ static struct trigram_count count_trigrams(struct str line, bool *known, bool le
     return count;
 }
 
-/* The run of as many lines as `wanted` has that is most like it; empty when none is. Of a very long text only the
- * first lines are compared, and the run goes on to the end of the file. */
-static struct str nearest_lines(struct arena *arena, struct str file, struct str wanted)
+/* Looks for the run of as many lines as the wanted text has that is most like it. Of a very long text only the first
+ * lines are compared, and the run goes on to the end of the file. */
+struct nearest_search {
+    bool known[TRIGRAM_SLOTS], is_cut;
+    size_t wanted_lines, wanted_trigrams;
+    struct str start, end; /* the rest of the file, from either end of the window */
+    size_t lines;
+    struct trigram_count window, ring[MAX_COMPARED_LINES];
+    struct str best; /* empty when nothing is alike */
+    double best_likeness;
+};
+
+static struct nearest_search *start_search(struct arena *arena, struct str file, struct str wanted)
 {
-    bool *known = ARENA_ARRAY(arena, bool, TRIGRAM_SLOTS);
-    size_t wanted_lines = 0, wanted_trigrams = 0;
-    for (; wanted.len > 0 && wanted_lines < MAX_COMPARED_LINES; wanted_lines++)
-        wanted_trigrams += count_trigrams(take_line(&wanted), known, true).all;
-    struct str best = {0}, start = file, end = file;
-    struct trigram_count window = {0}, ring[MAX_COMPARED_LINES] = {0};
-    double best_likeness = 0.2;
-    for (size_t lines = 1, slot = 0; end.len > 0; lines++, slot = slot + 1 < wanted_lines ? slot + 1 : 0) {
-        struct trigram_count entering = count_trigrams(take_line(&end), known, false);
-        if (lines > wanted_lines)
-            take_line(&start);
-        window.all += entering.all - ring[slot].all;
-        window.known += entering.known - ring[slot].known;
-        ring[slot] = entering;
-        double likeness = (double)MIN(window.known, wanted_trigrams) / (double)(window.all + wanted_trigrams + 1);
-        if (likeness > best_likeness) {
-            best_likeness = likeness;
-            best = wanted.len > 0 ? start : str_head(start, start.len - end.len);
-        }
-    }
-    return best;
+    struct nearest_search *search = ARENA_NEW(arena, struct nearest_search);
+    for (; wanted.len > 0 && search->wanted_lines < MAX_COMPARED_LINES; search->wanted_lines++)
+        search->wanted_trigrams += count_trigrams(take_line(&wanted), search->known, true).all;
+    search->is_cut = wanted.len > 0;
+    search->start = search->end = file;
+    search->best_likeness = 0.2;
+    return search;
 }
 
-static const char *explain_absence(struct arena *arena, struct str file, struct str wanted)
+static void advance_window(struct nearest_search *search)
 {
-    struct str nearest = nearest_lines(arena, file, wanted);
+    struct trigram_count entering = count_trigrams(take_line(&search->end), search->known, false);
+    struct trigram_count *window = &search->window, *leaving = &search->ring[search->lines % search->wanted_lines];
+    if (++search->lines > search->wanted_lines)
+        take_line(&search->start);
+    window->all += entering.all - leaving->all;
+    window->known += entering.known - leaving->known;
+    *leaving = entering;
+    double likeness =
+        (double)MIN(window->known, search->wanted_trigrams) / (double)(window->all + search->wanted_trigrams + 1);
+    if (likeness > search->best_likeness) {
+        search->best_likeness = likeness;
+        search->best = search->is_cut ? search->start : str_head(search->start, search->start.len - search->end.len);
+    }
+}
+
+static const char *explain_absence(struct arena *arena, struct str file, struct str wanted, struct str nearest)
+{
     if (nearest.len == 0)
         return "old_text does not occur, and nothing is like it. Read the file again.";
     /* Of a long text, show where it starts to differ. */
@@ -129,9 +142,11 @@ static const char *explain_repetition(struct arena *arena, struct str file, cons
                         buf_cstr(lines), count > MAX_SHOWN_LINES ? ", ..." : "");
 }
 
-const char *edit_apply(struct arena *arena, struct buf *file, struct str old_text, struct str new_text)
+/* Returns the problem, if it is known already. */
+static const char *replace(struct arena *arena, struct text_edit *edit)
 {
-    struct str text = buf_str(file);
+    struct buf *file = edit->file;
+    struct str text = buf_str(file), old_text = edit->old_text, new_text = edit->new_text;
     if (shows_binary(text, 0))
         return "the file is binary. Replace it whole, with base64 content.";
     if (!(is_ascii(old_text) && is_ascii(new_text)) && !utf8_valid(text))
@@ -145,8 +160,11 @@ const char *edit_apply(struct arena *arena, struct buf *file, struct str old_tex
         new_text = with_line_ends(arena, new_text, means_crlf ? "\r\n" : "\n");
     }
     const char *found = find(text, text.data, old_text);
-    if (!found)
-        return explain_absence(arena, text, old_text);
+    if (!found) {
+        edit->old_text = old_text;
+        edit->nearest = start_search(arena, text, old_text);
+        return NULL;
+    }
     if (find(text, found + 1, old_text))
         return explain_repetition(arena, text, found, old_text);
     size_t at = (size_t)(found - text.data), after = text.len - at - old_text.len;
@@ -155,4 +173,18 @@ const char *edit_apply(struct arena *arena, struct buf *file, struct str old_tex
     memcpy(file->data + at, new_text.data, new_text.len);
     file->len = at + new_text.len + after;
     return NULL;
+}
+
+bool edit_advance(struct arena *arena, struct text_edit *edit)
+{
+    struct nearest_search *search = edit->nearest;
+    if (!search) {
+        edit->problem = replace(arena, edit);
+        return edit->nearest != NULL;
+    }
+    for (size_t until = search->end.len - MIN(search->end.len, SLICE_BYTES); search->end.len > until;)
+        advance_window(search);
+    if (search->end.len == 0)
+        edit->problem = explain_absence(arena, buf_str(edit->file), edit->old_text, search->best);
+    return search->end.len > 0;
 }

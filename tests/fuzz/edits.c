@@ -66,7 +66,10 @@ void fuzz_one(struct arena *arena, struct str input)
         return;
     struct buf *file = arena_buf(arena);
     buf_add(file, before);
-    const char *refusal = edit_apply(arena, file, old_text, new_text);
+    struct text_edit edit = {file, old_text, new_text};
+    while (edit_advance(arena, &edit))
+        continue;
+    const char *refusal = edit.problem;
     struct str after = buf_str(file);
     size_t occurrences = 0;
     if (refusal) {

@@ -8,12 +8,20 @@
 #include "text/merge.h"
 #include "text/patch.h"
 
+static const char *apply(struct arena *arena, struct buf *file, const char *old_text, const char *new_text)
+{
+    struct text_edit edit = {file, str_of(old_text), str_of(new_text)};
+    while (edit_advance(arena, &edit))
+        continue;
+    return edit.problem;
+}
+
 static void expect_edit(const char *before, const char *old_text, const char *new_text, const char *after)
 {
     struct arena arena = {0};
     struct buf *file = arena_buf(&arena);
     buf_add_cstr(file, before);
-    assert_null(edit_apply(&arena, file, str_of(old_text), str_of(new_text)));
+    assert_null(apply(&arena, file, old_text, new_text));
     assert_string_equal(buf_cstr(file), after);
     arena_free(&arena);
 }
@@ -23,7 +31,7 @@ static void expect_refusal(struct str before, const char *old_text, const char *
     struct arena arena = {0};
     struct buf *file = arena_buf(&arena);
     buf_add(file, before);
-    const char *problem = edit_apply(&arena, file, str_of(old_text), str_of(new_text));
+    const char *problem = apply(&arena, file, old_text, new_text);
     if (!problem || !strstr(problem, words))
         fail_msg("expected \"%s\" in: %s", words, problem ? problem : "(success)");
     assert_true(str_equal(buf_str(file), before));
@@ -79,6 +87,9 @@ static void a_long_absent_text_shows_where_it_differs(void **state)
         buf_printf(&wanted, "value_%d = %d;\n", line, line == 1500 ? 0 : line * 7919);
     }
     expect_refusal(buf_str(&file), buf_cstr(&wanted), "", "from line 1500, is \"value_1500 = 11878500;");
+    for (int line = 1601; line <= 100000; line++)
+        buf_add_cstr(&file, line == 90000 ? "return the_last_word;\n" : "one more line of filling\n");
+    expect_refusal(buf_str(&file), "return the_lost_word;", "", "from line 90000,");
     buf_free(&file);
     buf_free(&wanted);
 }

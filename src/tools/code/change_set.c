@@ -9,7 +9,7 @@
 #include "ops/blobs.h"
 #include "ops/files.h"
 #include "ops/refs.h"
-#include "text/edits.h"
+#include "ops/text_edits.h"
 #include "text/lines.h"
 
 enum { SHORTEST_SHA = 7 };
@@ -198,27 +198,34 @@ static const char *check_content(const struct change *change)
 
 static struct next start_change(struct call *call);
 
+static struct next apply_edit(struct call *call);
+
+static struct next check_edit(struct call *call)
+{
+    struct change_set *set = STATE_OF(call, struct change_set);
+    const struct change *change = &set->changes[set->editing];
+    set->bytes += change->after->len;
+    if (set->edit->problem)
+        return refuse_change(call, change->source->path,
+                             arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, set->edit->problem));
+    if (set->bytes > CHANGES_MAX_BYTES)
+        return refuse_change(call, change->path, too_large);
+    set->next_edit = set->next_edit->next;
+    set->edit_number++;
+    return then(apply_edit);
+}
+
 static struct next apply_edit(struct call *call)
 {
     struct change_set *set = STATE_OF(call, struct change_set);
     const struct change *change = &set->changes[set->editing];
-    const struct json *edit = set->next_edit;
-    if (!edit) {
+    if (!set->next_edit) {
         set->editing++;
         return then(start_change);
     }
     set->bytes -= change->after->len;
-    const char *problem =
-        edit_apply(call->arena, change->after, json_get_str(edit, "old_text"), json_get_str(edit, "new_text"));
-    set->bytes += change->after->len;
-    if (problem)
-        return refuse_change(call, change->source->path,
-                             arena_printf(call->arena, "in edits[%zu], %s", set->edit_number, problem));
-    if (set->bytes > CHANGES_MAX_BYTES)
-        return refuse_change(call, change->path, too_large);
-    set->next_edit = edit->next;
-    set->edit_number++;
-    return call_yield(call, apply_edit);
+    set->edit = call_apply_edit(call, change->after, set->next_edit);
+    return then(check_edit);
 }
 
 static struct next copy_source(struct call *call)

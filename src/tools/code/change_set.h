@@ -38,7 +38,8 @@ struct change_set {
 
     const char *ref, *name; /* what is read: the first for trees, the second for content */
     bool is_by_name, is_unverified;
-    size_t editing;               /* the change whose turn it is */
+    size_t editing; /* the change whose turn it is */
+    const struct text_edit *edit;
     const struct json *next_edit; /* of that change */
     size_t edit_number;
 };
