@@ -250,7 +250,11 @@ async function tryEveryFault(t, recording) {
     done.push(...trials.filter(wasTried));
     places = places.filter((_, i) => !wasTried(trials[i]));
   }
-  assert.deepEqual(places, [], 'these faults were never reached');
+  assert.deepEqual(
+    places.map(([at, { name }]) => `${name} at ${recording.requests[at].key}`),
+    [],
+    'these faults were never reached',
+  );
   return done;
 }
 

@@ -165,7 +165,10 @@ describe('following CI and reviews', { concurrency: true }, () => {
     }
     assert.equal((await mcp.call('build_status', { ref: 'actions' })).conclusion, 'cancelled');
     await t.test("a run's jobs", { skip: lacks('GET ~/actions/runs/{id}/jobs') }, async () => {
-      assert.equal((await mcp.call('list_action_run_jobs', { run_id: job.runId })).items[0].id, job.id);
+      const [{ id, name }] = (await mcp.call('list_action_run_jobs', { run_id: job.runId })).items;
+      assert.equal(name, 'test');
+      // Where logs come from the web pages, a job's id says where its page is.
+      if (!lacks('GET ~/actions/jobs/{id}/logs')) assert.equal(id, job.id);
     });
   });
 
@@ -340,7 +343,8 @@ describe('following CI and reviews', { concurrency: true }, () => {
       return mcp.call('pr_watch', { watch, wait_secs: 0 });
     };
     assert.deepEqual((await poll()).events, []);
-    const runs = lacks('GET ~/actions/runs') ? [sha, 'tasks'] : ['runs'];
+    // Where Forgejo lists no run for the commit, two more requests tell whether a transfer has hidden some.
+    const runs = lacks('GET ~/actions/runs') ? [sha, 'tasks'] : isForgejo() ? ['runs', 'runs', 'tasks'] : ['runs'];
     const unchanged = (...more) => [index, 'main', 'status', ...runs, ...more].map((each) => `304 ${each}`).sort();
     assert.deepEqual(answered.sort(), unchanged('comments', 'reviews'));
     assert.equal((await poll()).watching[0].checks, 'pending');
@@ -440,7 +444,8 @@ describe('following CI and reviews', { concurrency: true }, () => {
     assert.deepEqual(
       header.threads.map((each) => [each.path, each.line, each.old_line, each.resolved]),
       [
-        ['README.md', undefined, 1, false],
+        // Forgejo 16 moves a comment to the new side if its line is still there.
+        isForgejo(16) ? ['README.md', 1, undefined, false] : ['README.md', undefined, 1, false],
         ['many', 1, undefined, true],
       ],
     );
