@@ -122,7 +122,13 @@ static struct json *read_string(struct reader *reader, const struct param *param
     if (choices)
         return read_choice(reader, choices, name, text);
     const char *expected = param->check ? param->check(reader->arena, &text) : NULL;
-    return expected ? mismatch(reader, name, given, expected) : json_new_str(reader->arena, text);
+    if (expected)
+        return mismatch(reader, name, given, expected);
+    /* A file's content can be megabytes long, and the given arguments outlive the call. */
+    bool is_unchanged = text.data == given->text.data && text.len == given->text.len;
+    struct json *value = json_new(reader->arena, JSON_STRING);
+    value->text = is_unchanged ? text : arena_str(reader->arena, text);
+    return value;
 }
 
 /* Containers often arrive as strings that hold their JSON. */

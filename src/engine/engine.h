@@ -40,6 +40,8 @@ struct call_hooks {
     void (*audit)(void *context, const struct call *call, bool cancelled);
     /* The memory of the calls in flight has grown, or shrunk, by this much. */
     void (*charge)(void *context, int64_t bytes);
+    /* By how much it may still grow. */
+    size_t (*spare)(void *context);
     void *context;
 };
 

@@ -114,6 +114,14 @@ static void start_preparations(struct call *call, param_list params)
     }
 }
 
+static size_t text_size(const struct json *value)
+{
+    size_t size = value->text.len;
+    json_each (member, value)
+        size += text_size(member);
+    return size;
+}
+
 static struct next prepare(struct call *call)
 {
     const struct call_hooks *hooks = &call->engine->hooks;
@@ -124,6 +132,8 @@ static struct next prepare(struct call *call)
     call->invocation->is_admitted = true;
     if (denial)
         return call_fail(call, "%s", policy_refusal(call, denial));
+    if (is_guarded(call) && !memory_expect(call, text_size(call->args)))
+        return done();
     if (endpoint_varies(call->tool->endpoint))
         call_learn_flavour(call);
     call->invocation->preparations =

@@ -23,7 +23,8 @@ static bool has_room(const struct memory_share *share, size_t needed)
 {
     const struct engine *engine = share->root->engine;
     size_t others = engine->runtime->call_memory - share->charged;
-    return others == 0 || others + needed <= engine->max_call_memory;
+    size_t spare = engine->hooks.spare ? engine->hooks.spare(engine->hooks.context) : SIZE_MAX;
+    return others == 0 || (others + needed <= engine->max_call_memory && needed - share->charged <= spare);
 }
 
 static void start_waiting_calls(struct runtime *runtime)
@@ -82,7 +83,8 @@ static bool measure(struct call *call)
     struct memory_share *share = call->memory;
     const struct tool *tool = share->root->tool;
     bool reads = tool->effect == EFFECT_READ;
-    size_t needed = MAX(held_by(call) * (reads ? READ_COPIES : WRITE_COPIES), share->reserved);
+    size_t copies = share->has_written ? 1 : reads ? READ_COPIES : WRITE_COPIES;
+    size_t needed = MAX(held_by(call) * copies, share->reserved);
     /* A git command is not known to the engine as a write. */
     bool can_start_again = !share->must_finish && (reads || tool->scope != SCOPE_CHECKOUT);
     bool jumps_queue = share->charged == 0 && call->engine->runtime->memory_queue.waiting > 0;

@@ -22,8 +22,8 @@ struct memory_share {
 
 /* An operation, before an attempt's first step: waits until there is room for what is reserved. */
 void call_await_memory(struct call *call);
-/* These are for each piece of a reply that the call takes in, and for a body that it is about to keep whole. They
- * return false after dropping the attempt. */
+/* These are for each piece of a reply that the call takes in, and for a text that it is about to keep whole or
+ * send. They return false after dropping the attempt. */
 bool memory_admit(struct call *call, size_t received);
 bool memory_expect(struct call *call, size_t length);
 /* From now on the attempt is never dropped. It is charged anew, for no more than it holds at this moment. */

@@ -30,7 +30,6 @@ static void parse(uv_work_t *work)
 {
     struct mcp_parsing *parsing = CONTAINER_OF(work, struct mcp_parsing, work);
     parsing->message = mcp_message_parse(buf_str(&parsing->text));
-    buf_free(&parsing->text);
 }
 
 static void start_next(void);
@@ -40,6 +39,8 @@ static void on_thread_done(uv_work_t *work, int status)
     (void)status;
     struct mcp_parsing *parsing = CONTAINER_OF(work, struct mcp_parsing, work);
     is_thread_busy = false;
+    /* mimalloc is slow to reuse a block that another thread has freed. */
+    buf_free(&parsing->text);
     if (parsing->on_parsed)
         parsing->on_parsed(parsing->context, parsing->message);
     else

@@ -77,6 +77,9 @@ static int on_body(llhttp_t *llhttp, const char *at, size_t len)
     struct http_request_parser *parser = owner(llhttp);
     if (parser->request.body.len + len > parser->max_body)
         return refuse(parser, HTTP_STATUS_PAYLOAD_TOO_LARGE, "The request's body is too large");
+    /* Doubling the buffer would leave as much again behind in the allocator. */
+    if (parser->request.body.len == 0 && parser->request.length > 0)
+        buf_reserve(&parser->request.body, MIN((size_t)parser->request.length, parser->max_body));
     buf_add(&parser->request.body, (struct str){at, len});
     return HPE_OK;
 }

@@ -9,6 +9,7 @@
 enum { LINGER_MS = 2000 };
 /* Reading goes on while a handler works, to see the client leave, but only this far. */
 #define MAX_HELD (64 * KIB)
+#define SMALL_BODY (64 * KIB)
 /* Each stretch of a body has the whole stall deadline. */
 #define BODY_STRETCH (256 * KIB)
 
@@ -114,7 +115,10 @@ static bool is_overloaded(struct client_connection *connection)
 {
     const struct http_server *server = connection->server;
     client_count_buffered(connection);
-    return server->statistics.buffered_bytes > (size_t)server->limits.buffered_bytes ||
+    /* The last sixteenth of the room is for small requests. */
+    size_t room = (size_t)server->limits.buffered_bytes;
+    bool is_large = connection->served->parser.request.body.len > SMALL_BODY;
+    return server->statistics.buffered_bytes > (is_large ? room - room / 16 : room) ||
            (connection->phase == PHASE_HEAD && server->statistics.connections > (size_t)server->limits.connections &&
             connection->last_request);
 }

@@ -124,9 +124,17 @@ static void charge_calls(void *context, int64_t bytes)
         http_server_charge(transport->http, bytes);
 }
 
+/* The last quarter is left to requests, and to what the allocator keeps of large blocks. */
+static size_t spare_for_calls(void *context)
+{
+    const struct http_transport *transport = context;
+    size_t room = (size_t)auth_config(&transport->auth)->limits.http.buffered_bytes / 4 * 3;
+    return transport->http ? room - MIN(http_server_statistics(transport->http)->buffered_bytes, room) : room;
+}
+
 static void adopt(struct http_transport *transport, struct engine *engine, struct tls_context *tls)
 {
-    engine->hooks = (struct call_hooks){admit_call, on_call_end, charge_calls, transport};
+    engine->hooks = (struct call_hooks){admit_call, on_call_end, charge_calls, spare_for_calls, transport};
     engine->max_call_memory = (size_t)engine->config->daemon->limits.http.buffered_bytes / 2;
     http_server_configure(transport->http, &engine->config->daemon->limits.http, tls);
 }
@@ -174,6 +182,7 @@ struct http_transport *http_transport_start(struct mcp_server *server, void (*on
     struct http_transport *transport = NEW(struct http_transport);
     *transport = (struct http_transport){server, .on_closed = on_closed, .context = context};
     list_init(&transport->messages);
+    list_init(&transport->arriving);
     struct tls_context *tls;
     if (load_credentials(transport, server->engine, &tls)) {
         if (start_listening(transport, cannot_listen)) {

@@ -18,6 +18,7 @@ struct http_transport {
     struct http_server *http; /* NULL once it has closed */
     struct auth auth;
     struct list messages; /* being worked on, with or without a client to answer */
+    struct list arriving; /* long messages that are being read or parsed */
     struct ttl_map in_flight;
     struct http_metrics metrics;
     bool draining, aborting;

@@ -20,7 +20,8 @@ struct accepted {
 
 /* It is freed when both the work and the HTTP exchange are over, which can happen in either order. */
 struct message {
-    struct list link; /* in the transport's messages while it is worked on */
+    struct list link;          /* in the transport's messages while it is worked on */
+    struct list arriving_link; /* of one that was announced, until it has been parsed */
     struct http_transport *transport;
     struct admission *admission;
     struct server_exchange *http; /* NULL once it is gone */
@@ -31,6 +32,7 @@ struct message {
     int64_t weight;
     int64_t charged; /* what its text, and later its parsed form, counts towards the cap on buffered bytes */
     uint64_t started;
+    bool was_announced; /* its head said that it is long, and it was given room then */
     bool streaming;
     struct timer keep_alive;
 };
@@ -173,6 +175,7 @@ static void on_exchange_gone(void *context)
     struct message *message = context;
     message->http = NULL;
     timer_free(&message->keep_alive);
+    list_remove(&message->arriving_link);
     if (message->parsing) {
         mcp_parsing_cancel(message->parsing);
         charge(message, 0);
@@ -191,18 +194,34 @@ static int64_t count_requests(const struct json *root)
     return count;
 }
 
-/* Once half of the room is taken, a caller whose running calls hold a quarter of it gets no more. */
-static bool holds_too_much(const struct http_transport *transport, const struct ttl_entry *running)
+/* Once half of the room is taken or promised, a caller whose messages hold a quarter of it gets no more. */
+static bool holds_too_much(const struct message *message)
 {
+    struct http_transport *transport = message->transport;
+    const char *caller = message->admission->caller.name;
+    const struct ttl_entry *running = ttl_map_find(&transport->in_flight, str_of(caller));
     int64_t room = auth_config(&transport->auth)->limits.http.buffered_bytes, held = 0;
-    if (!running || http_server_statistics(transport->http)->buffered_bytes <= (size_t)room / 2)
+    int64_t taken = (int64_t)http_server_statistics(transport->http)->buffered_bytes;
+    list_each (link, &transport->arriving) {
+        const struct message *other = CONTAINER_OF(link, struct message, arriving_link);
+        const struct http_incoming *request = other->http->request;
+        taken += other->parsing ? 0 : request->length - (int64_t)request->body.len;
+        held += strcmp(other->admission->caller.name, caller) == 0 ? request->length : 0;
+    }
+    if (taken <= room / 2)
         return false;
     list_each (link, &transport->messages) {
         const struct message *other = CONTAINER_OF(link, struct message, link);
-        if (other->in_flight == running)
+        if (running && other->in_flight == running)
             held += other->charged;
     }
     return held > room / 4;
+}
+
+static void refuse_greedy(struct message *message)
+{
+    http_refuse_for(message->http, HTTP_STATUS_TOO_MANY_REQUESTS, 1,
+                    "This caller's calls in flight hold too much memory");
 }
 
 /* A batch weighs as much as its requests, and a cancellation passes even at the cap. False after refusing the
@@ -213,15 +232,17 @@ static bool take_capacity(struct message *message, const struct json *root)
     struct str caller = str_of(message->admission->caller.name);
     const struct ttl_entry *running = ttl_map_find(&transport->in_flight, caller);
     int64_t most = auth_config(&transport->auth)->limits.calls_in_flight, room = most - (running ? running->count : 0);
-    bool greedy = holds_too_much(transport, running);
     message->weight = count_requests(root);
     if (message->weight == 0)
         return true;
-    if (greedy || message->weight > room) {
+    if (!message->was_announced && holds_too_much(message)) {
+        refuse_greedy(message);
+        return false;
+    }
+    if (message->weight > room) {
         http_refuse_for(
             message->http, HTTP_STATUS_TOO_MANY_REQUESTS, 1,
-            greedy ? "This caller's calls in flight hold too much memory"
-                   : arena_printf(&message->http->arena, "At most %" PRId64 " calls may be in flight at once", most));
+            arena_printf(&message->http->arena, "At most %" PRId64 " calls may be in flight at once", most));
         return false;
     }
     if (message->weight > 1 && !admission_spend(message->admission, message->weight - 1))
@@ -240,6 +261,7 @@ static void on_parsed(void *context, struct mcp_message parsed)
     const struct http_headers *headers = &http->request->headers;
     struct str session = http_header(headers, "mcp-session-id");
     message->parsing = NULL;
+    list_remove(&message->arriving_link);
     charge(message, 0);
     if (!oauth_scope_covers(message->admission, parsed.root) || !take_capacity(message, parsed.root)) {
         arena_free(&parsed.arena);
@@ -274,6 +296,21 @@ static void on_body(void *context, struct server_exchange *http)
     on_parsed(message, parsed);
 }
 
+/* A long message is judged by its head, so that the bodies of those that will be refused do not fill the server. */
+static void read_message(struct message *message)
+{
+    struct server_exchange *http = message->http;
+    int64_t length = http->request->length, most = auth_config(message->admission->auth)->limits.message_bytes;
+    message->was_announced = length >= (int64_t)MCP_LONG_MESSAGE && length <= most;
+    if (message->was_announced && holds_too_much(message)) {
+        refuse_greedy(message);
+        return;
+    }
+    if (message->was_announced)
+        list_append(&message->transport->arriving, &message->arriving_link);
+    http_read_body(http, (size_t)most, on_body, message);
+}
+
 void endpoint_mcp(void *context, struct admission *admission)
 {
     struct server_exchange *http = admission->exchange;
@@ -292,6 +329,6 @@ void endpoint_mcp(void *context, struct admission *admission)
         struct message *message = NEW(struct message);
         *message = (struct message){.transport = context, .admission = admission, .http = http, .accepted = accepted};
         arena_on_free(&http->arena, on_exchange_gone, message);
-        http_read_body(http, (size_t)auth_config(admission->auth)->limits.message_bytes, on_body, message);
+        read_message(message);
     }
 }

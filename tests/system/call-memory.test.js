@@ -56,6 +56,39 @@ test('large edits beyond the limit wait, and each lands once', async (t) => {
   assert.ok((await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) < 1 << 20);
 });
 
+test('files that are sent whole wait too, and leave room for the small calls of others', async (t) => {
+  const { api, daemon, held, other, call, letThrough } = await setUp(t);
+  const names = ['a', 'b', 'c'];
+  const commit = (name) =>
+    call('commit_changes', { new_branch: name, message: 'Add', files: [{ path: 'new.c', content: name + REST }] });
+  const commits = names.map(commit);
+  await eventually(() => held.length > 0);
+  await call('list_branches', {}, { token: other });
+  assert.ok((await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) < 15 << 20);
+  for (let left = names.length; left > 0; left--) await letThrough();
+  await Promise.all(commits);
+  for (const name of names) {
+    const { content } = await api('GET', `/contents/new.c?ref=${name}`);
+    assert.ok(Buffer.from(content, 'base64').toString() === name + REST, name);
+  }
+});
+
+test('a write is charged for no further copies while its answer arrives', async (t) => {
+  const { daemon, proxy, edit } = await setUp(t);
+  const charges = [];
+  proxy.intercept = async (request, response, forward) => {
+    if (request.method !== 'POST') return forward();
+    charges.push(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'));
+    // More than the sockets hold, so that the daemon has read some of it when the write returns.
+    await new Promise((resolve) => response.writeHead(201).write(`{"ignored":[${'0,'.repeat(8 << 20)}0],`, resolve));
+    charges.push(await metric(daemon, 'forgejo_mcp_http_buffered_bytes'));
+    response.end(`"commit":{"sha":"${'a'.repeat(40)}"}}`);
+  };
+  await edit('only');
+  assert.equal(charges.length, 2);
+  assert.ok(charges[1] < charges[0] * 1.5, charges.join());
+});
+
 test('callers take turns at memory, and a call that is cancelled while it waits writes nothing', async (t) => {
   const { held, other, edit, downloads, letThrough } = await setUp(t);
   const edits = [edit('first')];

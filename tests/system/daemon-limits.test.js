@@ -204,6 +204,35 @@ describe('limits', { concurrency: true }, () => {
     );
   });
 
+  test('large bodies leave the last sixteenth of the room to small ones', async (t) => {
+    const { env, alice, bob } = await twoTokens({});
+    const daemon = await startDaemon({ t, env, limits: { bufferedBytes: 1600000 } });
+    const status = async (bytes) =>
+      (await post(daemon, legacy('ping', { _meta: { padding: 'x'.repeat(bytes) } }), bob)).status;
+    const { socket } = await dial(daemon);
+    socket.write(headOf(alice, 'Content-Length: 2000000') + ' '.repeat(1460000));
+    await eventually(async () => (await metric(daemon, 'forgejo_mcp_http_buffered_bytes')) >= 1460000);
+    assert.deepEqual([await status(100000), await status(60000)], [503, 200]);
+    socket.destroy();
+  });
+
+  test("one caller's long messages are refused by their heads once they would take too much", async (t) => {
+    const { env, alice, bob } = await twoTokens({});
+    const daemon = await startDaemon({ t, env, limits: { bufferedBytes: 4000000 } });
+    const announce = async (caller) => {
+      const client = await dial(daemon);
+      client.socket.write(headOf(caller, 'Content-Length: 1200000', 'Expect: 100-continue'));
+      return { ...client, status: (await client.until(/^HTTP\/1.1 (\d+)/))[1] };
+    };
+    const clients = [await announce(alice), await announce(alice), await announce(alice), await announce(bob)];
+    assert.deepEqual(
+      clients.map(({ status }) => status),
+      ['100', '100', '429', '100'],
+    );
+    for (const { socket } of clients) socket.destroy();
+    await eventually(async () => (await post(daemon, ping, alice)).status === 200, 'the room to be given back');
+  });
+
   test('requests sent ahead of a reply cannot fill the server', async (t) => {
     const forge = await startSlowForge(t);
     const daemon = await startDaemon({ t, env: forge.env, limits: { bufferedBytes: 16384 } });
