@@ -20,7 +20,9 @@ enum {
     /* A request's body goes out in slices, so that a large one is neither copied whole nor encrypted in one step. */
     SLICE_BYTES = 256 * 1024,
     FILE_SLICE_BYTES = 64 * 1024,
-    LONG_REPLY_BYTES = 12 * 1024,
+    /* Between these sizes, a reply's pieces are gathered. The pauses would add up in a longer one. */
+    GATHER_FROM_BYTES = 12 * 1024,
+    GATHER_UNTIL_BYTES = 1024 * 1024,
 };
 
 struct http_connection {
@@ -166,7 +168,8 @@ static bool on_body(void *context, struct str bytes)
 {
     struct http_connection *connection = context;
     connection->body_bytes += (int64_t)bytes.len;
-    stream_expect_more(connection->stream, connection->body_bytes > LONG_REPLY_BYTES);
+    stream_expect_more(connection->stream,
+                       connection->body_bytes > GATHER_FROM_BYTES && connection->body_bytes < GATHER_UNTIL_BYTES);
     if (!connection->attempt)
         return connection->body_bytes <= connection->drain_until;
     return connection->attempt->handler->on_body(connection->attempt, bytes) ||
