@@ -30,7 +30,7 @@ struct task {
     struct lock *lock;
     struct response issue, response;
     bool is_fresh; /* `issue` was read under the lock, with no wait before the first write */
-    struct attachment to_add;
+    struct label_write to_add;
     const struct json *removing, *milestone; /* the row of the next label to remove, and the milestone's */
 };
 
@@ -287,8 +287,8 @@ static void resolve_task(struct call *call, struct batch *batch, struct task *ta
     replace_me(change->add_assignees.value, batch->own_name);
     replace_me(change->remove_assignees.value, batch->own_name);
     labels_assume(call, &batch->labels, change->add_labels.value);
-    task->to_add = (struct attachment){&batch->labels, task->index,
-                                       labels_to_attach(call, &batch->labels, change->add_labels.value)};
+    task->to_add = (struct label_write){&batch->labels, task->index,
+                                        labels_to_attach(call, &batch->labels, change->add_labels.value)};
     const struct json *to_remove = labels_to_remove(call, &batch->labels, change->remove_labels.value);
     task->removing = to_remove->first;
     if (change->milestone.value)

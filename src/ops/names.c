@@ -341,11 +341,11 @@ const char *labels_doubt(struct call *call, const struct names *known)
 /* The forge drops a name that it does not know, and says nothing. */
 static struct next check_attached(struct call *call)
 {
-    struct attachment *attachment = STATE_OF(call, struct attachment);
-    const struct names present = {.rows = attachment->response.json};
+    struct label_write *write = STATE_OF(call, struct label_write);
+    const struct names present = {.rows = write->response.json};
     const struct json *dropped = NULL;
     struct buf *attached = arena_buf(call->arena);
-    json_each (label, attachment->labels) {
+    json_each (label, write->labels) {
         if (!is_assumed(label))
             continue;
         struct str name = json_get_str(label, "name");
@@ -360,46 +360,45 @@ static struct next check_attached(struct call *call)
     if (!dropped)
         return done();
     return call_fail(call, "%s The forge attached no other label of exactly that name. %s %s",
-                     describe_unknown(call, attachment->known, json_get_str(dropped, "name")),
+                     describe_unknown(call, write->known, json_get_str(dropped, "name")),
                      attached->len > 0 ? arena_printf(call->arena, "Issue %s now has %s, and is otherwise unchanged.",
-                                                      attachment->index, buf_cstr(attached))
-                                       : arena_printf(call->arena, "Issue %s is unchanged.", attachment->index),
-                     attachment->known->unread);
+                                                      write->index, buf_cstr(attached))
+                                       : arena_printf(call->arena, "Issue %s is unchanged.", write->index),
+                     write->known->unread);
 }
 
 /* Names and ids cannot share a request. The known labels are not sent by name, since a name stands for every label
  * that has it. */
 static struct next attach_assumed(struct call *call)
 {
-    struct attachment *attachment = STATE_OF(call, struct attachment);
+    struct label_write *write = STATE_OF(call, struct label_write);
     struct json *names = json_new(call->arena, JSON_ARRAY);
-    json_each (label, attachment->labels)
+    json_each (label, write->labels)
         if (is_assumed(label))
             json_append(names, json_new_str(call->arena, json_get_str(label, "name")));
     if (names->count == 0)
         return done();
-    attachment->is_complete = names->count == attachment->labels->count;
+    write->is_complete = names->count == write->labels->count;
     struct buf *body = arena_buf(call->arena);
     json_open(body, '{');
     json_put(body, "labels", names);
     json_close(body, '}');
-    call_fetch(call,
-               &(struct request){ENDPOINT_ADD_ISSUE_LABELS, VARS({"index", attachment->index}), .body = buf_str(body)},
-               &attachment->response);
+    call_fetch(call, &(struct request){ENDPOINT_ADD_ISSUE_LABELS, VARS({"index", write->index}), .body = buf_str(body)},
+               &write->response);
     return then(check_attached);
 }
 
-void call_attach_assumed(struct call *call, struct attachment *attachment)
+void call_attach_assumed(struct call *call, struct label_write *write)
 {
-    call_spawn(call, attach_assumed, attachment, NULL);
+    call_spawn(call, attach_assumed, write, NULL);
 }
 
-static struct next plan_attachment(struct call *call)
+static struct next plan_label_write(struct call *call)
 {
     struct preparation *preparation = STATE_OF(call, struct preparation);
     struct names *known = preparation->state;
     labels_assume(call, known, preparation->value);
-    preparation->state = ARENA_MAKE(call->arena, struct attachment, known, arg_cstr(call, "index"),
+    preparation->state = ARENA_MAKE(call->arena, struct label_write, known, arg_cstr(call, "index"),
                                     labels_to_attach(call, known, preparation->value));
     return done();
 }
@@ -435,10 +434,10 @@ static struct next prepare_label_ids(struct call *call)
     return then(send_label_ids);
 }
 
-static struct next prepare_attachment(struct call *call)
+static struct next prepare_label_write(struct call *call)
 {
     call_read_labels(call, new_names(call));
-    return then(plan_attachment);
+    return then(plan_label_write);
 }
 
 struct next prepare_milestone_ids(struct call *call)
@@ -450,7 +449,7 @@ struct next prepare_milestone_ids(struct call *call)
 #define LABELS_PARAM                                                                                                   \
     "labels", .list = true, .numbered = true, .exact = true, .confirm = "labels", .clear_with = "\"labels\":[]"
 const struct param param_labels = {LABELS_PARAM, .prepare = prepare_label_ids};
-const struct param param_attached_labels = {LABELS_PARAM, .prepare = prepare_attachment};
+const struct param param_attached_labels = {LABELS_PARAM, .prepare = prepare_label_write};
 const struct param param_milestone = {"milestone",
                                       .numbered = true,
                                       .exact = true,

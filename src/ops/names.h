@@ -7,7 +7,7 @@
 
 /* To set on an issue or pull request: checked first, and confirmed afterwards. */
 extern const struct param param_labels, param_milestone, param_assignees;
-/* The same as param_labels, for a tool that sends the labels itself. Its prepared state is a struct attachment. */
+/* The same as param_labels, for a tool that sends the labels itself. Its prepared state is a struct label_write. */
 extern const struct param param_attached_labels;
 /* "id", by name or id. A milestone is looked up and sent as its id; a label is left for the tool to find. */
 extern const struct param param_label_id, param_milestone_id;
@@ -63,7 +63,7 @@ void labels_assume(struct call *call, struct names *known, struct json *list);
 /* For a filter that found nothing: says which of its labels were only assumed, or is NULL. */
 const char *labels_doubt(struct call *call, const struct names *known);
 
-struct attachment {
+struct label_write {
     const struct names *known;
     const char *index;
     struct json *labels; /* from labels_to_attach */
@@ -73,4 +73,4 @@ struct attachment {
 };
 
 /* An operation: attaches the assumed labels by name, and gives their rows ids. It fails if the forge drops one. */
-void call_attach_assumed(struct call *call, struct attachment *attachment);
+void call_attach_assumed(struct call *call, struct label_write *write);

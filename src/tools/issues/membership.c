@@ -26,14 +26,14 @@ static struct next answer_labels(struct call *call)
 
 static struct next send_labels(struct call *call)
 {
-    const struct attachment *attachment = call_prepared_state(call, &param_attached_labels);
+    const struct label_write *write = call_prepared_state(call, &param_attached_labels);
     struct response *response = CALL_STATE(call, struct response);
-    if (attachment && attachment->is_complete && call->tool->endpoint == ENDPOINT_ADD_ISSUE_LABELS) {
-        *response = attachment->response;
+    if (write && write->is_complete && call->tool->endpoint == ENDPOINT_ADD_ISSUE_LABELS) {
+        *response = write->response;
         return then(answer_labels);
     }
-    if (attachment)
-        json_set(call->wire, "labels", names_ids(call->arena, attachment->labels));
+    if (write)
+        json_set(call->wire, "labels", names_ids(call->arena, write->labels));
     struct request request = rest_request(call);
     call_fetch(call, &request, response);
     return then(answer_labels);
@@ -42,9 +42,9 @@ static struct next send_labels(struct call *call)
 /* Assumed labels go first, so that a misspelt one is found out before set_labels takes any away. */
 static struct next write_labels(struct call *call)
 {
-    struct attachment *attachment = call_prepared_state(call, &param_attached_labels);
-    if (attachment)
-        call_attach_assumed(call, attachment);
+    struct label_write *write = call_prepared_state(call, &param_attached_labels);
+    if (write)
+        call_attach_assumed(call, write);
     return then(send_labels);
 }
 
