@@ -32,7 +32,6 @@ struct message {
     int64_t weight;
     int64_t charged; /* what its text, and later its parsed form, counts towards the cap on buffered bytes */
     uint64_t started;
-    bool was_announced; /* its head said that it is long, and it was given room then */
     bool streaming;
     struct timer keep_alive;
 };
@@ -194,6 +193,12 @@ static int64_t count_requests(const struct json *root)
     return count;
 }
 
+/* Whether its head says that it is long. Such a message is given room, or refused, before its body is read. */
+static bool is_announced(const struct message *message)
+{
+    return message->http->request->length >= (int64_t)MCP_LONG_MESSAGE;
+}
+
 /* Once half of the room is taken or promised, a caller whose messages hold a quarter of it gets no more. */
 static bool holds_too_much(const struct message *message)
 {
@@ -235,7 +240,7 @@ static bool take_capacity(struct message *message, const struct json *root)
     message->weight = count_requests(root);
     if (message->weight == 0)
         return true;
-    if (!message->was_announced && holds_too_much(message)) {
+    if (!is_announced(message) && holds_too_much(message)) {
         refuse_greedy(message);
         return false;
     }
@@ -301,13 +306,13 @@ static void read_message(struct message *message)
 {
     struct server_exchange *http = message->http;
     int64_t length = http->request->length, most = auth_config(message->admission->auth)->limits.message_bytes;
-    message->was_announced = length >= (int64_t)MCP_LONG_MESSAGE && length <= most;
-    if (message->was_announced && holds_too_much(message)) {
-        refuse_greedy(message);
-        return;
-    }
-    if (message->was_announced)
+    if (is_announced(message) && length <= most) {
+        if (holds_too_much(message)) {
+            refuse_greedy(message);
+            return;
+        }
         list_append(&message->transport->arriving, &message->arriving_link);
+    }
     http_read_body(http, (size_t)most, on_body, message);
 }
 
