@@ -168,7 +168,7 @@ describe('following CI and reviews', { concurrency: true }, () => {
       const [{ id, name }] = (await mcp.call('list_action_run_jobs', { run_id: job.runId })).items;
       assert.equal(name, 'test');
       // Where logs come from the web pages, a job's id says where its page is.
-      if (!lacks('GET ~/actions/jobs/{id}/logs')) assert.equal(id, job.id);
+      assert.equal(id, lacks('GET ~/actions/jobs/{id}/logs') ? 1000000010001 : job.id);
     });
   });
 
