@@ -48,6 +48,9 @@ test('round trips in series', async (t) => {
   // A third is for reading a file, where a comment may be older than the head.
   const { items } = await within(3, 'list_review_comments', { index });
   await within(3, 'get_pull_request_context', { index });
+  // The search finds the pull requests, which lead to their checks and reviews.
+  const { items: inbox } = await within(4, 'get_inbox', { repo: undefined });
+  assert.ok(inbox.length > 0);
   await within(3, 'pr_watch', { index, wait_secs: 0 });
   await within(3, 'reply_to_review_threads', { index, replies: items.map(({ id }) => ({ thread: id, body: 'Yes' })) });
   await eventually(async () => (await repo.api('GET', '/pulls/2')).mergeable);
